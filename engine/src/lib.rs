@@ -1,0 +1,1 @@
+//! Stack loading, planning, execution and state for cairn.

@@ -1,0 +1,1 @@
+//! Shared cairn state in Azure Blob Storage.

@@ -1,0 +1,1 @@
+//! The std, random and tls packages of cairn.

@@ -1,0 +1,1 @@
+//! The embedded catalog of azure-native types.

@@ -1,0 +1,1 @@
+//! The classic azure package of cairn.

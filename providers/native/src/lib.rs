@@ -1,0 +1,1 @@
+//! The azure-native package of cairn.
