@@ -1,1 +1,21 @@
-//! Stack loading, planning, execution and state for cairn.
+//! The engine of cairn: it loads a stack, plans it against state and executes the plan.
+//!
+//! Data flows one way: [`stack`] → [`plan`] → [`execute`] → [`state`]. Loading and planning are
+//! pure; the cloud is reached only through the traits in [`provider`].
+
+pub mod asset;
+mod check;
+pub mod diagnostic;
+mod eval;
+pub mod execute;
+pub mod files;
+pub mod id;
+mod naming;
+pub mod path;
+pub mod plan;
+pub mod provider;
+pub mod schema;
+pub mod secrets;
+pub mod stack;
+pub mod state;
+pub mod value;

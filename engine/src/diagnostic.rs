@@ -1,0 +1,103 @@
+//! Problems found in a stack. They are collected, so that the user sees them all at once.
+
+use crate::path::PropertyPath;
+
+/// A range of bytes in one of a stack's sources.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Span {
+    /// An index into [`crate::stack::Stack::sources`].
+    pub source: u32,
+    pub start: u32,
+    pub end: u32,
+}
+
+/// Whether a problem stops the run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Severity {
+    Error,
+    Warning,
+}
+
+/// What is wrong, where, and what to try. Its texts never hold a secret.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Diagnostic {
+    pub span: Option<Span>,
+    pub severity: Severity,
+    pub message: String,
+    /// Other places that take part, each with its label.
+    pub related: Vec<(Span, String)>,
+    pub hint: Option<String>,
+}
+
+impl Diagnostic {
+    /// An error, at a place if it has one.
+    pub fn error(span: impl Into<Option<Span>>, message: impl Into<String>) -> Self {
+        let (span, message) = (span.into(), message.into());
+        Self { span, severity: Severity::Error, message, related: Vec::new(), hint: None }
+    }
+
+    /// A warning, at a place if it has one.
+    pub fn warning(span: impl Into<Option<Span>>, message: impl Into<String>) -> Self {
+        Self { severity: Severity::Warning, ..Self::error(span, message) }
+    }
+
+    /// Adds what to try.
+    pub fn hint(self, hint: impl Into<String>) -> Self {
+        Self { hint: Some(hint.into()), ..self }
+    }
+
+    /// Adds another place that takes part.
+    pub fn related(mut self, span: Span, label: impl Into<String>) -> Self {
+        self.related.push((span, label.into()));
+        self
+    }
+
+    /// Whether it stops the run.
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+}
+
+/// A fault in some inputs, placed by property path. The engine finds its line.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Problem {
+    pub path: PropertyPath,
+    pub severity: Severity,
+    pub message: String,
+    pub hint: Option<String>,
+}
+
+impl Problem {
+    /// An error at `path`.
+    pub fn error(path: PropertyPath, message: impl Into<String>) -> Self {
+        Self { path, severity: Severity::Error, message: message.into(), hint: None }
+    }
+
+    /// A warning at `path`.
+    pub fn warning(path: PropertyPath, message: impl Into<String>) -> Self {
+        Self { severity: Severity::Warning, ..Self::error(path, message) }
+    }
+
+    /// Adds what to try.
+    pub fn hint(self, hint: impl Into<String>) -> Self {
+        Self { hint: Some(hint.into()), ..self }
+    }
+
+    pub(crate) fn at(self, span: Span) -> Diagnostic {
+        let Self { severity, message, hint, .. } = self;
+        Diagnostic { span: Some(span), severity, message, related: Vec::new(), hint }
+    }
+}
+
+/// The candidate that `typed` is most likely a slip for.
+pub fn closest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let typed = typed.to_lowercase();
+    let slips = (typed.len() / 3).clamp(1, 4);
+    candidates
+        .into_iter()
+        .filter(|candidate| candidate.len().abs_diff(typed.len()) <= slips)
+        .map(|candidate| (strsim::osa_distance(&typed, &candidate.to_lowercase()), candidate))
+        .filter(|(distance, _)| *distance <= slips)
+        .min()
+        .map(|(_, candidate)| candidate)
+}

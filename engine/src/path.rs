@@ -1,0 +1,151 @@
+//! Property paths: `a.b`, `a[0].b`, `a["x.y"]`, and `*` for every key or index.
+
+use std::fmt;
+use std::str::FromStr;
+
+use crate::value::{Map, Value};
+
+/// One step of a path.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Segment {
+    Key(String),
+    Index(usize),
+    /// Every key or index. Only patterns hold it.
+    Any,
+}
+
+/// A place in a resource's inputs or outputs, or a pattern for several.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct PropertyPath(pub Vec<Segment>);
+
+/// Why some text is not a path.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum PathError {
+    #[error("the path is empty")]
+    Empty,
+    #[error("a `[` is never closed")]
+    Unclosed,
+    #[error("`[{0}]` is neither a list index nor a key in double quotes")]
+    BadIndex(String),
+}
+
+impl PropertyPath {
+    /// The path of a top-level property.
+    pub fn of(name: &str) -> Self {
+        Self(vec![Segment::Key(name.to_owned())])
+    }
+
+    /// This path, one key further.
+    pub fn key(&self, name: &str) -> Self {
+        self.with(Segment::Key(name.to_owned()))
+    }
+
+    /// This path, one list index further.
+    pub fn index(&self, index: usize) -> Self {
+        self.with(Segment::Index(index))
+    }
+
+    fn with(&self, segment: Segment) -> Self {
+        Self(self.0.iter().cloned().chain([segment]).collect())
+    }
+
+    /// The name of the top-level property.
+    pub fn root(&self) -> Option<&str> {
+        match self.0.first()? {
+            Segment::Key(name) => Some(name),
+            _ => None,
+        }
+    }
+
+    /// Whether `other` is at or under this pattern.
+    pub fn covers(&self, other: &Self) -> bool {
+        self.0.len() <= other.0.len() && self.overlaps(other)
+    }
+
+    /// Whether either path is at or under the other.
+    pub fn overlaps(&self, other: &Self) -> bool {
+        let matches =
+            |(a, b): (&Segment, &Segment)| a == b || *a == Segment::Any || *b == Segment::Any;
+        self.0.iter().zip(&other.0).all(matches)
+    }
+
+    /// The value at this path. Secret marks above it are passed through, not carried down.
+    pub fn find<'a>(&self, members: &'a Map) -> Option<&'a Value> {
+        self.0.iter().skip(1).try_fold(members.get(self.root()?)?, |value, segment| match segment {
+            Segment::Key(name) => value.get(name),
+            Segment::Index(index) => value.as_list()?.get(*index),
+            Segment::Any => None,
+        })
+    }
+
+    /// Reads a path from the start of `text`, up to its end or an unquoted `end`.
+    /// Returns the rest, which starts with `end` if that was met. A bare `*` is [`Segment::Any`].
+    pub(crate) fn parse_until(text: &str, end: Option<char>) -> Result<(Self, &str), PathError> {
+        let mut segments = Vec::new();
+        let mut rest = text.trim_start_matches('.');
+        while rest.chars().next().is_some_and(|next| Some(next) != end) {
+            let (segment, after) = match rest.strip_prefix('[') {
+                Some(inside) => parse_bracket(inside)?,
+                None => {
+                    let stop = rest.find(|c| c == '.' || c == '[' || Some(c) == end);
+                    let (name, after) = rest.split_at(stop.unwrap_or(rest.len()));
+                    (if name == "*" { Segment::Any } else { Segment::Key(name.to_owned()) }, after)
+                }
+            };
+            segments.push(segment);
+            rest = after.trim_start_matches('.');
+        }
+        if segments.is_empty() { Err(PathError::Empty) } else { Ok((Self(segments), rest)) }
+    }
+}
+
+fn parse_bracket(inside: &str) -> Result<(Segment, &str), PathError> {
+    if let Some(mut rest) = inside.strip_prefix('"') {
+        let mut key = String::new();
+        loop {
+            let (piece, after) = rest.split_once('"').ok_or(PathError::Unclosed)?;
+            match piece.strip_suffix('\\') {
+                Some(before) => key.extend([before, "\""]),
+                None => {
+                    let after = after.strip_prefix(']').ok_or(PathError::Unclosed)?;
+                    return Ok((Segment::Key(key + piece), after));
+                }
+            }
+            rest = after;
+        }
+    }
+    let (index, after) = inside.split_once(']').ok_or(PathError::Unclosed)?;
+    let segment = match index {
+        "*" => Segment::Any,
+        _ => Segment::Index(index.parse().map_err(|_| PathError::BadIndex(index.to_owned()))?),
+    };
+    Ok((segment, after))
+}
+
+impl FromStr for PropertyPath {
+    type Err = PathError;
+
+    fn from_str(text: &str) -> Result<Self, PathError> {
+        Self::parse_until(text, None).map(|(path, _)| path)
+    }
+}
+
+impl fmt::Display for PropertyPath {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let is_bare = |name: &str| {
+            !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "_-$:".contains(c))
+        };
+        for (position, segment) in self.0.iter().enumerate() {
+            match segment {
+                Segment::Key(name) if is_bare(name) && position == 0 => {
+                    write!(formatter, "{name}")?
+                }
+                Segment::Key(name) if is_bare(name) => write!(formatter, ".{name}")?,
+                Segment::Key(name) => write!(formatter, "[\"{}\"]", name.replace('"', "\\\""))?,
+                Segment::Index(index) => write!(formatter, "[{index}]")?,
+                Segment::Any => write!(formatter, "[*]")?,
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,192 @@
+//! A plan as plain data. Text, Markdown, JSON and the saved plan are views of it.
+
+use crate::diagnostic::Diagnostic;
+use crate::path::PropertyPath;
+use crate::value::Value;
+
+/// What an apply would do.
+#[derive(Clone, Debug, Default)]
+pub struct Plan {
+    /// One for each resource that changes: declarations in dependency order, then deletions.
+    pub steps: Vec<Step>,
+    /// How many resources stay as they are.
+    pub same: usize,
+    /// Changes to the stack's outputs. The root of each path is an output's name.
+    pub outputs: Vec<Change>,
+    /// What changed outside cairn, if the plan was refreshed.
+    pub drift: Vec<Drift>,
+    /// Secrets that could not be compared for want of the key, by resource key.
+    pub uncompared: Vec<(String, PropertyPath)>,
+    pub warnings: Vec<Diagnostic>,
+}
+
+/// What happens to one resource.
+#[derive(Clone, Debug, Default)]
+pub struct Step {
+    pub key: String,
+    pub token: String,
+    pub op: Op,
+    /// The ID that it will have, if known; for a delete, the one that it has.
+    pub id: Option<String>,
+    /// The ID that a replacement deletes, where that is another.
+    pub old_id: Option<String>,
+    /// The key that its record had.
+    pub moved_from: Option<String>,
+    /// For a create, each input; for a delete, none.
+    pub changes: Vec<Change>,
+    /// Why, where the changes do not say it all.
+    pub reason: Option<Reason>,
+    /// The key of the step that brings this one about.
+    pub caused_by: Option<String>,
+    /// A replacement deletes the old resource before it creates the new one.
+    pub delete_first: bool,
+    /// A replacement that rests on an unknown, and is skipped if that turns out unchanged.
+    pub conditional: bool,
+    /// The old resource is only forgotten (`retainOnDelete`).
+    pub retained: bool,
+    /// It deletes users' data.
+    pub loses_data: bool,
+    /// Keys of the managed resources that are deleted with it.
+    pub takes: Vec<String>,
+    /// IDs that are deleted with it and are not in state. Listed only by
+    /// [`super::list_unmanaged`].
+    pub unmanaged: Vec<String>,
+    /// Why apply will refuse the whole plan, and the way out.
+    pub blocked: Option<String>,
+    pub notes: Vec<Note>,
+    /// The file and line of its declaration.
+    pub source: Option<(String, usize)>,
+}
+
+/// The kind of a step.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Op {
+    #[default]
+    Create,
+    Update,
+    Replace,
+    Delete,
+    /// It is taken into state. With changes, it is then updated.
+    Import,
+    /// Only its key changes.
+    Move,
+}
+
+/// Why a step is there, beyond its own changes. `Display` gives a phrase.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Reason {
+    /// `--replace` names it.
+    Requested,
+    /// Its `replacementTrigger` changed.
+    Trigger,
+    /// Its ID changes, though none of its inputs does.
+    NewId,
+    /// It lies under the resource `caused_by`, whose deletion takes it.
+    ParentDeleted,
+    /// A property that cannot be updated holds the ID of `caused_by`, which is deleted first.
+    BoundTo(PropertyPath),
+    /// Its `deletedWith` or `replaceWith` names `caused_by`.
+    TiedByOption,
+    /// An earlier run started this and did not see it end.
+    Unfinished,
+    /// Its last write failed.
+    Repair,
+    /// It has vanished from the cloud.
+    Vanished,
+    /// The stack no longer declares it.
+    Undeclared,
+    /// It is the old half of an earlier replacement.
+    Leftover,
+    /// It was recorded under this other type.
+    Retyped(String),
+}
+
+/// One difference. `None` is "not set".
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Change {
+    /// An index is the item's place in the new list; for a removed item, in the old one.
+    pub path: PropertyPath,
+    pub old: Option<Value>,
+    pub new: Option<Value>,
+    pub forces_replacement: bool,
+    /// `hideDiffs` covers it: views show the path alone.
+    pub hidden: bool,
+    /// For an item added to or removed from a list: what stands around it.
+    pub neighbours: Option<Box<Neighbours>>,
+}
+
+/// The unchanged items next to a changed one.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Neighbours {
+    pub before: Option<Value>,
+    pub after: Option<Value>,
+    /// How many items of the whole list are unchanged.
+    pub unchanged: usize,
+}
+
+/// Something that a reviewer should know about a step.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Note {
+    Info(String),
+    /// Shown among the dangers.
+    Warning(String),
+}
+
+/// What happened to one resource outside cairn.
+#[derive(Clone, Debug, Default)]
+pub struct Drift {
+    pub key: String,
+    pub token: String,
+    pub id: String,
+    pub vanished: bool,
+    /// From the last answer to the present one.
+    pub changes: Vec<Change>,
+}
+
+impl Plan {
+    /// How many steps are of one kind.
+    pub fn count(&self, op: Op) -> usize {
+        self.steps.iter().filter(|step| step.op == op).count()
+    }
+
+    /// Whether a resource or an output changes.
+    pub fn has_changes(&self) -> bool {
+        !self.steps.is_empty() || !self.outputs.is_empty()
+    }
+}
+
+impl Op {
+    /// Its name in every view.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Create => "create",
+            Self::Update => "update",
+            Self::Replace => "replace",
+            Self::Delete => "delete",
+            Self::Import => "import",
+            Self::Move => "move",
+        }
+    }
+}
+
+impl std::fmt::Display for Reason {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let phrase = match self {
+            Self::Requested => "--replace names it",
+            Self::Trigger => "its replacementTrigger changed",
+            Self::NewId => "its ID changes",
+            Self::ParentDeleted => "it is deleted with its parent",
+            Self::BoundTo(path) => {
+                return write!(formatter, "{path} ties it to a resource that is deleted first");
+            }
+            Self::TiedByOption => "deletedWith or replaceWith ties it to another resource",
+            Self::Unfinished => "an earlier run left it unfinished",
+            Self::Repair => "its last write failed",
+            Self::Vanished => "it was deleted outside cairn",
+            Self::Undeclared => "it is no longer declared",
+            Self::Leftover => "it is left over from an earlier replacement",
+            Self::Retyped(token) => return write!(formatter, "it was recorded as {token}"),
+        };
+        formatter.write_str(phrase)
+    }
+}

@@ -1,0 +1,159 @@
+//! A stack, loaded: its nodes, with names and tokens resolved and nothing yet evaluated.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::diagnostic::{Diagnostic, Span};
+use crate::files::Files;
+use crate::naming::Autonaming;
+use crate::path::PropertyPath;
+use crate::provider::{Function, Packages, ResourceType, Settings};
+
+/// An index into [`Stack::nodes`].
+pub(crate) type NodeId = usize;
+
+/// Which stack to load.
+#[derive(Clone, Default)]
+pub struct LoadOptions {
+    /// The stack file, if it is not the usual one in the working directory.
+    pub file: Option<PathBuf>,
+    /// The stack instance, such as `dev`.
+    pub instance: String,
+    /// Config keys and values from the command line.
+    pub overrides: Vec<(String, String)>,
+    /// Opens `secure:` values. Without it they are sealed.
+    pub passphrase: Option<String>,
+}
+
+/// A file that diagnostics point into.
+pub struct Source {
+    pub name: String,
+    pub text: String,
+}
+
+/// A loaded stack. Loading goes on past errors, so that all of them are found in one run.
+pub struct Stack {
+    pub project: String,
+    pub instance: String,
+    pub sources: Vec<Source>,
+    /// What loading found. With an error among them the stack can be checked but not planned.
+    pub diagnostics: Vec<Diagnostic>,
+    /// Config keys outside the project's namespace, by namespace: `azure-native`, `cairn`.
+    pub settings: BTreeMap<String, Settings>,
+    pub(crate) nodes: Vec<Node>,
+    pub(crate) autonaming: Autonaming,
+    pub(crate) files: Arc<dyn Files>,
+    /// Where relative paths in the program start.
+    pub(crate) folder: PathBuf,
+}
+
+impl Stack {
+    /// Loads the project file, the program and the instance's config.
+    pub fn load(_options: &LoadOptions, _files: Arc<dyn Files>, _packages: &Packages) -> Self {
+        todo!()
+    }
+
+    /// The name of a span's file, and the line that it starts on. Takes logarithmic time.
+    pub fn locate(&self, _span: Span) -> (&str, usize) {
+        todo!()
+    }
+}
+
+/// Anything that has a value.
+pub(crate) struct Node {
+    /// Its name in the stack. A call has the key of the node that it stands in.
+    pub(crate) key: String,
+    pub(crate) span: Span,
+    pub(crate) kind: NodeKind,
+    /// The nodes that it names anywhere, options included, each once with the first place.
+    pub(crate) references: Vec<(NodeId, Span)>,
+}
+
+pub(crate) enum NodeKind {
+    /// A config value or a variable.
+    Value(Expr),
+    Output(Expr),
+    /// An invoke, lifted out of the expression that held it.
+    Call(Box<Invoke>),
+    /// An explicit provider.
+    Provider {
+        package: String,
+        properties: Expr,
+    },
+    Resource(Box<Declaration>),
+    /// A declaration that could not be loaded. Its value is unknown, and its record is kept.
+    Invalid,
+}
+
+pub(crate) struct Invoke {
+    pub(crate) function: Arc<dyn Function>,
+    pub(crate) arguments: Expr,
+    /// The explicit provider, named or marked `defaultProvider`.
+    pub(crate) provider: Option<NodeId>,
+}
+
+pub(crate) struct Declaration {
+    /// As written. `resource_type` is what it resolves to when state holds no version.
+    pub(crate) token: String,
+    pub(crate) resource_type: Arc<dyn ResourceType>,
+    /// The logical name.
+    pub(crate) name: String,
+    /// Yields an object.
+    pub(crate) properties: Expr,
+    /// The ID of a resource that is only read.
+    pub(crate) get: Option<Expr>,
+    pub(crate) options: Options,
+}
+
+/// Resource options, with what is inherited from `parent` filled in. `dependsOn` and `parent`
+/// need nothing more than their place in [`Node::references`].
+#[derive(Default)]
+pub(crate) struct Options {
+    pub(crate) protect: bool,
+    pub(crate) retain_on_delete: bool,
+    pub(crate) delete_before_replace: Option<bool>,
+    pub(crate) ignore_changes: Vec<PropertyPath>,
+    pub(crate) replace_on_changes: Vec<PropertyPath>,
+    pub(crate) hide_diffs: Vec<PropertyPath>,
+    pub(crate) additional_secret_outputs: Vec<String>,
+    pub(crate) deleted_with: Option<NodeId>,
+    pub(crate) replace_with: Vec<NodeId>,
+    pub(crate) replacement_trigger: Option<Expr>,
+    pub(crate) provider: Option<NodeId>,
+    pub(crate) aliases: Vec<Alias>,
+    pub(crate) import: Option<String>,
+    pub(crate) timeouts: Timeouts,
+}
+
+/// An earlier identity, with the parts that the stack leaves out filled in.
+pub(crate) struct Alias {
+    /// Canonical where the token still resolves.
+    pub(crate) token: String,
+    pub(crate) name: String,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Timeouts {
+    pub(crate) create: Option<Duration>,
+    pub(crate) update: Option<Duration>,
+    pub(crate) delete: Option<Duration>,
+    pub(crate) read: Option<Duration>,
+}
+
+pub(crate) struct Expr {
+    pub(crate) span: Span,
+}
+
+impl Expr {
+    /// The place of the property at `path`, or of the nearest thing around it that is written out.
+    pub(crate) fn span_at(&self, _path: &PropertyPath) -> Span {
+        self.span
+    }
+
+    /// The nodes that the property at `path` takes its value from.
+    pub(crate) fn references_at(&self, _path: &PropertyPath) -> Vec<NodeId> {
+        todo!()
+    }
+}

@@ -1,0 +1,151 @@
+//! State in memory, and the edits that change it.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use jiff::Timestamp;
+
+use crate::path::PropertyPath;
+use crate::provider::{Known, Settings};
+use crate::value::{Map, Value};
+
+/// Numbers a record for its whole life, whatever its key becomes.
+pub type Instance = u64;
+
+/// Everything that cairn knows of one stack instance. Cheap to clone.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct State {
+    /// The cloud that the records are in.
+    pub cloud: Option<String>,
+    /// Generated names derive from it.
+    pub seed: Option<String>,
+    pub records: BTreeMap<Instance, Arc<Record>>,
+    /// The own properties of each explicit provider that a record uses, by key.
+    pub providers: BTreeMap<String, Settings>,
+    pub outputs: Map,
+}
+
+/// One resource.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Record {
+    pub instance: Instance,
+    /// Its key in the stack. Unique among the records that are not retired.
+    pub key: String,
+    /// Its logical name.
+    pub name: String,
+    /// Its type's canonical token.
+    pub token: String,
+    pub id: String,
+    /// The API version that it was written with.
+    pub version: Option<String>,
+    pub subscription: Option<String>,
+    /// The key of its explicit provider.
+    pub provider: Option<String>,
+    pub status: Status,
+    /// The old half of a replacement, or a record whose key another has taken. It awaits deletion.
+    pub retired: bool,
+    pub origin: Origin,
+    /// What was sent.
+    pub inputs: Map,
+    /// What the cloud returned for those inputs at the last write or refresh. Drift starts here.
+    pub live: Map,
+    pub outputs: Map,
+    /// The provider's own data.
+    pub private: Value,
+    /// Inputs that the resource has and that cairn has never seen.
+    pub unreadable: Vec<PropertyPath>,
+    /// The keys of the resources that it needs.
+    pub dependencies: Vec<String>,
+    /// How many times it has been replaced.
+    pub generation: u32,
+    /// The last value of its `replacementTrigger`.
+    pub trigger: Value,
+    pub protect: bool,
+    pub retain_on_delete: bool,
+    /// The key of the resource whose deletion deletes it.
+    pub deleted_with: Option<String>,
+    pub delete_timeout: Option<Duration>,
+}
+
+/// Whether a record can be taken at its word.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Status {
+    #[default]
+    Ready,
+    /// It exists, but its last write failed or is in doubt, so it needs another.
+    Failed,
+    /// A create may have been sent. `inputs` are the ones intended.
+    Creating(Pending),
+    /// An update may have been sent. `inputs` are still the old ones.
+    Updating(Pending),
+    /// A delete may have been sent.
+    Deleting(Pending),
+}
+
+/// A write whose end was not seen.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Pending {
+    pub since: Timestamp,
+    /// The provider's handle on it, once the cloud accepted it.
+    pub operation: Option<String>,
+}
+
+/// Where a record's `inputs` come from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Origin {
+    /// A declaration.
+    #[default]
+    Declared,
+    /// An import whose declaration no apply has seen yet. It cannot be deleted as undeclared.
+    Imported,
+}
+
+/// One change to state. Applying it twice is the same as applying it once.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Edit {
+    Put(Arc<Record>),
+    Remove(Instance),
+    Cloud(String),
+    Seed(String),
+    Providers(BTreeMap<String, Settings>),
+    Outputs(Map),
+}
+
+impl State {
+    /// Applies one edit.
+    pub fn apply(&mut self, edit: Edit) {
+        match edit {
+            Edit::Put(record) => drop(self.records.insert(record.instance, record)),
+            Edit::Remove(instance) => drop(self.records.remove(&instance)),
+            Edit::Cloud(cloud) => self.cloud = Some(cloud),
+            Edit::Seed(seed) => self.seed = Some(seed),
+            Edit::Providers(providers) => self.providers = providers,
+            Edit::Outputs(outputs) => self.outputs = outputs,
+        }
+    }
+
+    /// A number that no record has.
+    pub fn next_instance(&self) -> Instance {
+        self.records.last_key_value().map_or(1, |(last, _)| last.saturating_add(1))
+    }
+}
+
+impl Record {
+    /// The part of it that its provider sees.
+    pub fn known(&self) -> Known<'_> {
+        Known { inputs: &self.inputs, outputs: &self.outputs, private: &self.private }
+    }
+}
+
+impl Status {
+    /// The write whose end was not seen, if there is one.
+    pub fn pending(&self) -> Option<&Pending> {
+        match self {
+            Self::Ready | Self::Failed => None,
+            Self::Creating(pending) | Self::Updating(pending) | Self::Deleting(pending) => {
+                Some(pending)
+            }
+        }
+    }
+}
