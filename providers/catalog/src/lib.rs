@@ -1,1 +1,19 @@
-//! The embedded catalog of azure-native types.
+//! The embedded catalog of azure-native types, and facts about Resource Manager's types.
+//!
+//! Nothing is decoded until it is asked for, and what is decoded stays for the life of the
+//! process. Every lookup ignores case.
+
+mod archive;
+pub mod facts;
+mod model;
+mod path;
+mod token;
+
+pub use model::{
+    ArmType, AutoName, Function, Limits, Member, Method, NameStrategy, Object, ObjectRef, Read,
+    Resource, Shape, Singleton, Tag,
+};
+pub use path::{
+    Piece, Template, arm_type, arm_type_of, child_types, functions_at, resources_at, resources_of,
+};
+pub use token::{Found, Missing, function, function_tokens, resource, resource_tokens};

@@ -1,0 +1,80 @@
+//! How Resource Manager's types behave, where no specification says so.
+//!
+//! The facts are keyed by Resource Manager type, so they hold for any token that reaches it.
+
+mod tables;
+
+use std::time::Duration;
+
+/// What is known of one type. A type that no table names has the harmless default of each.
+#[derive(Clone, Debug)]
+pub struct Facts {
+    /// Lists in its body whose items are also resources of their own.
+    pub inline_children: Vec<InlineChildren>,
+    /// Azure refuses a write to it while its parent or a sibling is being written.
+    pub takes_turns: bool,
+    /// Azure refuses a write to it while a child that takes turns is being written.
+    pub children_take_turns: bool,
+    /// Its name is unique in the whole cloud, not just in its group.
+    pub global_name: bool,
+    /// Members of its `properties` whose values, taken together, no two siblings can share.
+    pub unique_among_siblings: &'static [&'static str],
+    /// A deleted one is kept for a while, and keeps its name taken.
+    pub soft_deletes: bool,
+    /// Deleting it deletes users' data.
+    pub holds_data: bool,
+    pub name_rule: Option<NameRule>,
+    /// About how long a create takes.
+    pub typical_duration: Option<Duration>,
+    /// An item of its collection says all that a GET says.
+    pub complete_in_lists: bool,
+    /// A PUT runs a template, and a DELETE removes only the record of that run.
+    pub is_deployment: bool,
+}
+
+/// A list that a parent's PUT replaces, though its items can be managed one by one.
+#[derive(Clone, Copy, Debug)]
+pub struct InlineChildren {
+    /// The list's name in the parent's `properties`.
+    pub property: &'static str,
+    /// The last part of the children's type.
+    pub collection: &'static str,
+}
+
+/// What a name may be.
+#[derive(Clone, Copy, Debug)]
+pub struct NameRule {
+    pub min_length: usize,
+    pub max_length: usize,
+    /// It has no capitals.
+    pub lowercase: bool,
+    /// It has only letters and digits.
+    pub alphanumeric: bool,
+}
+
+/// The facts of a type such as `Microsoft.Network/virtualNetworks`.
+pub fn of(arm_type: &str) -> Facts {
+    let is = |name: &str| name.eq_ignore_ascii_case(arm_type);
+    let listed = |table: &[&str]| table.iter().any(|name| is(name));
+    let parent = arm_type.rsplit_once('/').map_or("", |(parent, _)| parent);
+    let inline = tables::INLINE_CHILDREN.iter().filter(|(name, ..)| is(name));
+    Facts {
+        inline_children: inline
+            .map(|&(_, property, collection)| InlineChildren { property, collection })
+            .collect(),
+        takes_turns: tables::ONE_WRITE_AT_A_TIME.iter().any(|p| p.eq_ignore_ascii_case(parent)),
+        children_take_turns: listed(tables::ONE_WRITE_AT_A_TIME),
+        global_name: listed(tables::GLOBAL_NAMES),
+        unique_among_siblings: row(tables::UNIQUE_AMONG_SIBLINGS, arm_type).unwrap_or_default(),
+        soft_deletes: listed(tables::SOFT_DELETING),
+        holds_data: listed(tables::HOLDING_DATA),
+        name_rule: row(tables::NAMES, arm_type),
+        typical_duration: row(tables::SECONDS_TO_CREATE, arm_type).map(Duration::from_secs),
+        complete_in_lists: listed(tables::COMPLETE_IN_LISTS),
+        is_deployment: is("Microsoft.Resources/deployments"),
+    }
+}
+
+fn row<T: Copy>(table: &[(&str, T)], arm_type: &str) -> Option<T> {
+    table.iter().find(|(name, _)| name.eq_ignore_ascii_case(arm_type)).map(|(_, value)| *value)
+}
