@@ -1,1 +1,56 @@
-//! A local Azure Resource Manager for cairn.
+//! A local Azure Resource Manager, reached over HTTP on loopback.
+//!
+//! It shares no code with cairn's engine or client, so that each checks the other.
+//!
+//! ```
+//! use cairn_sandbox::{Options, SUBSCRIPTION, Sandbox};
+//!
+//! let sandbox = Sandbox::start(Options::default())?;
+//! let group = format!("/subscriptions/{SUBSCRIPTION}/resourceGroups/lab");
+//! sandbox.put(&group, serde_json::json!({"location": "northeurope"}))?;
+//! assert!(sandbox.url().starts_with("http://127.0.0.1:"));
+//! assert_eq!(sandbox.ids()?, [group]);
+//! # Ok::<(), cairn_sandbox::Error>(())
+//! ```
+
+mod cloud;
+mod data_file;
+mod error;
+mod groups;
+mod http;
+mod id;
+mod invent;
+mod json;
+mod lists;
+mod operations;
+mod options;
+mod resources;
+mod sandbox;
+mod script;
+mod server;
+mod store;
+
+pub use error::Error;
+pub use options::Options;
+pub use sandbox::Sandbox;
+pub use script::{Request, Rule, Script};
+
+/// The subscription to use when none is configured. Any other works too.
+pub const SUBSCRIPTION: &str = "00000000-0000-0000-0000-000000000001";
+/// The tenant of everything in the sandbox.
+pub const TENANT: &str = "00000000-0000-0000-0000-000000000002";
+/// The application that every caller is taken to be.
+pub const CLIENT: &str = "00000000-0000-0000-0000-000000000003";
+/// The object ID of [`CLIENT`]'s service principal.
+pub const PRINCIPAL: &str = "00000000-0000-0000-0000-000000000004";
+
+/// A bearer token shaped like Entra's, naming [`TENANT`], [`CLIENT`] and [`PRINCIPAL`].
+/// The sandbox accepts any other token as well.
+pub fn access_token() -> String {
+    use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
+    let claims =
+        serde_json::json!({"tid": TENANT, "appid": CLIENT, "oid": PRINCIPAL, "idtyp": "app"});
+    [r#"{"typ":"JWT","alg":"none"}"#, &claims.to_string(), "sandbox"]
+        .map(|part| BASE64_URL_SAFE_NO_PAD.encode(part))
+        .join(".")
+}

@@ -1,0 +1,149 @@
+//! The handle on a running sandbox.
+
+use std::net::{Ipv4Addr, TcpListener};
+use std::sync::{Arc, Mutex};
+use std::thread::JoinHandle;
+
+use serde_json::Value;
+use tokio::sync::oneshot;
+
+use crate::cloud::{Cloud, resource_id};
+use crate::http::ORIGIN;
+use crate::id::Id;
+use crate::server::{Server, lock};
+use crate::{Error, Options, Request, Rule, Script};
+
+/// A running sandbox. It has a thread of its own, so it needs no async runtime; dropping it stops it.
+pub struct Sandbox {
+    server: Arc<Server>,
+    running: Option<(oneshot::Sender<()>, JoinHandle<()>)>,
+}
+
+impl Sandbox {
+    /// Starts serving. Stored data is not read until something needs it.
+    pub fn start(options: Options) -> Result<Self, Error> {
+        let port = options.port;
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port))
+            .map_err(|cause| Error::Listen { port, cause })?;
+        listener.set_nonblocking(true)?;
+        let server = Arc::new(Server {
+            url: format!("http://{}", listener.local_addr()?),
+            cloud: Mutex::new(Cloud::new(&options)?),
+            stage: Mutex::default(),
+            record: options.record,
+            latency: options.latency,
+        });
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        let (stop, stopped) = oneshot::channel();
+        let served = server.clone();
+        let thread = std::thread::Builder::new().name("sandbox".into()).spawn(move || {
+            runtime
+                .spawn(async { served.serve(tokio::net::TcpListener::from_std(listener)?).await });
+            // Ends when the sender is dropped.
+            let _ = runtime.block_on(stopped);
+        })?;
+        Ok(Self { server, running: Some((stop, thread)) })
+    }
+
+    /// The endpoint, such as `http://127.0.0.1:50123`, with no final slash.
+    pub fn url(&self) -> &str {
+        &self.server.url
+    }
+
+    /// Stops serving and closes every connection.
+    pub fn stop(self) {}
+
+    /// From now on, every missing resource group reads as if it existed. Call it before planning.
+    pub fn assume_groups(&self) {
+        lock(&self.server.cloud).assumptions.start();
+    }
+
+    /// Names every ID that the stack declares, so that the groups among them are no longer assumed.
+    /// Call it between planning and applying.
+    pub fn declare<'a>(&self, ids: impl IntoIterator<Item = &'a str>) {
+        lock(&self.server.cloud).assumptions.declare(ids.into_iter().map(Id::parse));
+    }
+
+    /// The IDs of the groups that the stack names but does not declare, and that nobody has made.
+    pub fn assumed_groups(&self) -> Result<Vec<String>, Error> {
+        let mut cloud = lock(&self.server.cloud);
+        if cloud.assumptions.named().next().is_none() {
+            return Ok(Vec::new());
+        }
+        cloud.transact(|cloud| {
+            let missing =
+                cloud.assumptions.named().filter(|(key, _)| cloud.store.get(key).is_none());
+            missing.map(|(_, id)| id.clone()).collect()
+        })
+    }
+
+    /// What a read of the resource returns once its operations are over, if it is stored.
+    pub fn get(&self, id: &str) -> Result<Option<Value>, Error> {
+        let resource =
+            lock(&self.server.cloud).transact(|cloud| cloud.store.get(&Id::parse(id).key))?;
+        Ok(resource.and_then(|resource| {
+            serde_json::from_str(&resource.body.to_string().replace(ORIGIN, self.url())).ok()
+        }))
+    }
+
+    /// What the writes to the resource add up to, with the members that a read withholds.
+    pub fn written(&self, id: &str) -> Result<Option<Value>, Error> {
+        let resource =
+            lock(&self.server.cloud).transact(|cloud| cloud.store.get(&Id::parse(id).key))?;
+        Ok(resource.map(|resource| resource.sent.clone()))
+    }
+
+    /// Stores a body unchecked, as someone else's doing. It gains `id`, `name` and `type` if it lacks
+    /// them, and missing parents are made.
+    pub fn put(&self, id: &str, body: Value) -> Result<(), Error> {
+        let id = resource_id(id)?;
+        lock(&self.server.cloud).transact(|cloud| cloud.plant(&id, body))
+    }
+
+    /// Removes a resource and all that lies under it.
+    pub fn remove(&self, id: &str) -> Result<(), Error> {
+        let id = resource_id(id)?;
+        lock(&self.server.cloud).transact(|cloud| cloud.store.remove(&id.key))
+    }
+
+    /// The IDs of all stored resources, parents first.
+    pub fn ids(&self) -> Result<Vec<String>, Error> {
+        lock(&self.server.cloud).transact(|cloud| {
+            let ids = cloud
+                .store
+                .under("", "")
+                .map(|(key, resource)| resource.body["id"].as_str().unwrap_or(key));
+            ids.map(str::to_owned).collect()
+        })
+    }
+
+    /// The requests so far, in the order of their arrival.
+    pub fn requests(&self) -> Vec<Request> {
+        lock(&self.server.stage).requests.clone()
+    }
+
+    /// Like [`Self::requests`], and forgets them.
+    pub fn take_requests(&self) -> Vec<Request> {
+        std::mem::take(&mut lock(&self.server.stage).requests)
+    }
+
+    /// Puts a rule in force. Earlier rules go first.
+    pub fn script(&self, rule: Rule) -> Script {
+        lock(&self.server.stage).add(rule)
+    }
+
+    /// While this is on, no long-running operation ends.
+    pub fn pause_operations(&self, paused: bool) {
+        lock(&self.server.cloud).operations.paused = paused;
+    }
+}
+
+impl Drop for Sandbox {
+    fn drop(&mut self) {
+        if let Some((stop, thread)) = self.running.take() {
+            drop(stop);
+            // A panic there has been printed already.
+            let _ = thread.join();
+        }
+    }
+}

@@ -1,0 +1,140 @@
+//! The resources, in the order of their IDs, so that what lies under one is a range.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Bound;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::Error;
+use crate::data_file::DataFile;
+use crate::id::Id;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Resource {
+    /// What a read returns.
+    pub(crate) body: Value,
+    /// What was last written, with the members that a read withholds.
+    pub(crate) sent: Value,
+}
+
+/// What one request did: each key's new resource, or none if it was removed.
+type Changes = Vec<(String, Option<Arc<Resource>>)>;
+
+#[derive(Default)]
+pub(crate) struct Store {
+    resources: BTreeMap<String, Arc<Resource>>,
+    /// Each resource's type and key, for lists that span groups.
+    by_kind: BTreeSet<(String, String)>,
+    directory: Option<PathBuf>,
+    file: Option<DataFile>,
+    unsaved: Changes,
+}
+
+impl Store {
+    pub(crate) fn new(directory: Option<PathBuf>) -> Self {
+        Self { directory, ..Self::default() }
+    }
+
+    /// Shuts out other processes and catches up with them. The first call loads the data.
+    pub(crate) fn begin(&mut self) -> Result<(), Error> {
+        if let (None, Some(directory)) = (&self.file, self.directory.clone()) {
+            self.file = Some(DataFile::open(&directory, |records| self.load(records))?);
+        }
+        let records: Vec<Changes> =
+            self.file.as_mut().map(DataFile::lock).transpose()?.unwrap_or_default();
+        records.into_iter().flatten().for_each(|(key, resource)| self.apply(key, resource));
+        Ok(())
+    }
+
+    /// Saves the changes since [`Self::begin`] as one, and lets other processes in.
+    pub(crate) fn end(&mut self, begun: Result<(), Error>) -> Result<(), Error> {
+        let changes = std::mem::take(&mut self.unsaved);
+        let Some(file) = &mut self.file else { return begun };
+        let saved =
+            begun.and_then(|()| if changes.is_empty() { Ok(()) } else { file.append(&changes) });
+        let saved = saved.and_then(|()| file.unlock());
+        if saved.is_err() {
+            // Memory and disk may now disagree, and the disk is what the next run will see.
+            *self = Self::new(self.directory.take());
+        }
+        saved
+    }
+
+    /// Replays the data, and sums it up if most of it has been overwritten.
+    fn load(&mut self, records: Vec<Changes>) -> Option<Changes> {
+        let written: usize = records.iter().map(Vec::len).sum();
+        records.into_iter().flatten().for_each(|(key, resource)| self.apply(key, resource));
+        (written > 2 * self.resources.len()).then(|| {
+            self.resources
+                .iter()
+                .map(|(key, resource)| (key.clone(), Some(resource.clone())))
+                .collect()
+        })
+    }
+
+    fn apply(&mut self, key: String, resource: Option<Arc<Resource>>) {
+        let indexed = (Id::parse(&key).kind, key.clone());
+        if let Some(resource) = resource {
+            self.by_kind.insert(indexed);
+            self.resources.insert(key, resource);
+        } else {
+            self.by_kind.remove(&indexed);
+            self.resources.remove(&key);
+        }
+    }
+
+    fn change(&mut self, key: String, resource: Option<Arc<Resource>>) {
+        if self.file.is_some() {
+            self.unsaved.push((key.clone(), resource.clone()));
+        }
+        self.apply(key, resource);
+    }
+
+    pub(crate) fn get(&self, key: &str) -> Option<Arc<Resource>> {
+        self.resources.get(key).cloned()
+    }
+
+    pub(crate) fn insert(&mut self, key: &str, resource: Resource) {
+        self.change(key.to_owned(), Some(Arc::new(resource)));
+    }
+
+    /// Removes a resource and all that lies under it.
+    pub(crate) fn remove(&mut self, key: &str) {
+        let mut keys: Vec<String> = self.under(key, "").map(|(key, _)| key.to_owned()).collect();
+        keys.extend(self.resources.contains_key(key).then(|| key.to_owned()));
+        keys.into_iter().for_each(|key| self.change(key, None));
+    }
+
+    /// Everything under `key`, at any depth, that sorts after `after`.
+    pub(crate) fn under<'a>(
+        &'a self,
+        key: &str,
+        after: &str,
+    ) -> impl Iterator<Item = (&'a str, &'a Resource)> + use<'a> {
+        let prefix = format!("{key}/");
+        self.resources
+            .range((Bound::Excluded(after.max(&prefix).to_owned()), Bound::Unbounded))
+            .take_while(move |(key, _)| key.starts_with(&prefix))
+            .map(|(key, resource)| (key.as_str(), &**resource))
+    }
+
+    /// The resources of one type under `scope` that sort after `after`.
+    pub(crate) fn of_kind<'a>(
+        &'a self,
+        kind: &'a str,
+        scope: &str,
+        after: &str,
+    ) -> impl Iterator<Item = (&'a str, &'a Resource)> + use<'a> {
+        let prefix = format!("{scope}/");
+        self.by_kind
+            .range((
+                Bound::Excluded((kind.to_owned(), after.max(&prefix).to_owned())),
+                Bound::Unbounded,
+            ))
+            .take_while(move |(other, key)| other == kind && key.starts_with(&prefix))
+            .filter_map(|(_, key)| Some((key.as_str(), &**self.resources.get(key)?)))
+    }
+}
