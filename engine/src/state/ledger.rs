@@ -1,64 +1,173 @@
 //! Open state: the last saved file with its journal replayed over it.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use super::{Edit, State, Store};
-use crate::secrets::KeySource;
+use tokio::sync::{mpsc, oneshot};
+use tokio::task::JoinHandle;
+
+use super::format::{self, Stored};
+use super::scribe::Scribe;
+use super::{Edit, State, StateError, Store, load};
+use crate::secrets::{Envelope, KeySource, Keyring};
+
+/// The most records in one write, which bounds the memory that a write takes.
+const GROUP: usize = 1024;
 
 /// What a command will do with state.
 #[derive(Clone, Copy, Debug)]
 pub enum Access {
-    /// Takes no lock and writes nothing.
+    /// Takes no lock and writes nothing. Edits are kept in memory only.
     Read,
     /// Takes the lock, waiting this long for it.
     Write { lock_timeout: Duration },
 }
 
-/// Why state could not be read or written.
-#[derive(Clone, Debug, thiserror::Error)]
-#[error("{message}")]
-pub struct StateError {
-    pub message: String,
-    pub hint: Option<String>,
+/// State, open for a command. Dropping it without [`Self::close`] leaves the journal to the next.
+pub struct Ledger {
+    state: Mutex<State>,
+    as_opened: Stored,
+    keyring: Arc<Keyring>,
+    writer: Option<Writer>,
 }
 
-/// State, open for a command.
-pub struct Ledger {}
+struct Writer {
+    requests: mpsc::UnboundedSender<Request>,
+    task: JoinHandle<(Scribe, Result<(), StateError>)>,
+}
+
+enum Request {
+    Append(Vec<Edit>),
+    Flush(oneshot::Sender<Result<(), StateError>>),
+}
 
 impl Ledger {
     /// Reads state and replays the journal.
     pub async fn open(
-        _store: Arc<dyn Store>,
-        _keys: KeySource,
-        _access: Access,
+        store: Arc<dyn Store>,
+        keys: KeySource,
+        access: Access,
     ) -> Result<Self, StateError> {
-        todo!()
+        Self::open_with_notices(store, keys, access, &|_| {}).await
+    }
+
+    /// Like [`Self::open`], and tells `notice` who holds a lock that it waits for.
+    pub async fn open_with_notices(
+        store: Arc<dyn Store>,
+        keys: KeySource,
+        access: Access,
+        notice: &(dyn Fn(&str) + Sync),
+    ) -> Result<Self, StateError> {
+        let Access::Write { lock_timeout } = access else {
+            return Self::reading(&*store, load::load(&*store).await?.stored, keys);
+        };
+        let mut scribe = Scribe::lock(store.clone(), lock_timeout, notice).await?;
+        let opened = async {
+            let loaded = load::load(&*store).await?;
+            // The key is checked first: with a wrong one, not even the journal is folded.
+            let ledger = Self::reading(&*store, loaded.stored.clone(), keys)?;
+            scribe.resume(loaded).await.map(|()| ledger)
+        };
+        match opened.await {
+            Ok(ledger) => {
+                let (requests, inbox) = mpsc::unbounded_channel();
+                let task = tokio::spawn(serve(scribe, ledger.keyring.clone(), inbox));
+                Ok(Self { writer: Some(Writer { requests, task }), ..ledger })
+            }
+            failed => scribe.finish(failed).await,
+        }
+    }
+
+    fn reading(store: &dyn Store, stored: Stored, keys: KeySource) -> Result<Self, StateError> {
+        let (keyring, state) = load::unseal(store, &stored, keys)?;
+        Ok(Self { state: state.into(), as_opened: stored, keyring: keyring.into(), writer: None })
+    }
+
+    fn locked_state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// State with every edit so far.
     pub fn state(&self) -> State {
-        todo!()
+        self.locked_state().clone()
+    }
+
+    /// The SHA-256, in hex, of state as it was opened. It is the same with the key or without,
+    /// and before or after a journal is folded.
+    pub fn digest(&self) -> Result<String, StateError> {
+        format::render(&self.as_opened).map(|file| format::digest(&file))
     }
 
     /// Makes sure that secrets can be written. Without a key, a secret is stored as withheld.
     pub fn require_key(&self) -> Result<(), StateError> {
-        todo!()
+        Ok(self.keyring.require().map(drop)?)
+    }
+
+    /// Encrypts bytes with this state's key. If there is none yet, this may make the key file.
+    pub fn seal(&self, plaintext: &[u8]) -> Result<Envelope, StateError> {
+        Ok(self.keyring.seal(plaintext)?)
+    }
+
+    /// Decrypts what [`Self::seal`] made, in this run or another.
+    pub fn unseal(&self, envelope: &Envelope) -> Result<Vec<u8>, StateError> {
+        Ok(self.keyring.unseal(envelope)?)
     }
 
     /// Queues edits for the journal as one atomic record. They are written soon, and in order.
-    pub fn append(&self, _edits: Vec<Edit>) {
-        todo!()
+    pub fn append(&self, edits: Vec<Edit>) {
+        let mut state = self.locked_state();
+        edits.iter().for_each(|edit| state.apply(edit.clone()));
+        if let Some(writer) = &self.writer {
+            // If the writer is gone, the next flush says so.
+            drop(writer.requests.send(Request::Append(edits)));
+        }
     }
 
     /// Waits until all that was appended before this call is durable. Callers share one flush.
     /// After a failure it fails for good.
     pub async fn flush(&self) -> Result<(), StateError> {
-        todo!()
+        let writer = self.writer.as_ref();
+        let writer = writer.ok_or_else(|| StateError::new("state is open for reading only"))?;
+        let (reply, outcome) = oneshot::channel();
+        drop(writer.requests.send(Request::Flush(reply)));
+        outcome.await.map_err(writer_stopped)?
     }
 
     /// Folds the journal into the state file, if there is one to fold, and releases the lock.
     pub async fn close(self) -> Result<(), StateError> {
-        todo!()
+        let Some(Writer { requests, task }) = self.writer else { return Ok(()) };
+        drop(requests);
+        let (mut scribe, mut outcome) = task.await.map_err(writer_stopped)?;
+        if outcome.is_ok() {
+            outcome = scribe.fold().await;
+        }
+        scribe.finish(outcome).await
     }
+}
+
+fn writer_stopped(cause: impl std::fmt::Display) -> StateError {
+    StateError::new(format!("the journal's writer has stopped: {cause}"))
+}
+
+/// Group commit: whatever arrives during one write goes into the next.
+async fn serve(
+    mut scribe: Scribe,
+    keyring: Arc<Keyring>,
+    mut inbox: mpsc::UnboundedReceiver<Request>,
+) -> (Scribe, Result<(), StateError>) {
+    let (mut requests, mut outcome) = (Vec::new(), Ok(()));
+    while inbox.recv_many(&mut requests, GROUP).await > 0 {
+        let (mut records, mut waiting) = (Vec::new(), Vec::new());
+        for request in requests.drain(..) {
+            match request {
+                Request::Append(edits) => records.push(edits),
+                Request::Flush(reply) => waiting.push(reply),
+            }
+        }
+        if outcome.is_ok() {
+            outcome = scribe.commit(records, &keyring).await;
+        }
+        waiting.into_iter().for_each(|reply| drop(reply.send(outcome.clone())));
+    }
+    (scribe, outcome)
 }

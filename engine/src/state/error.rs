@@ -1,0 +1,29 @@
+//! The error of everything that touches state.
+
+use crate::secrets::KeyError;
+
+/// Why state could not be read or written.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{message}")]
+pub struct StateError {
+    pub message: String,
+    pub hint: Option<String>,
+}
+
+impl StateError {
+    /// An error with no hint.
+    pub fn new(message: impl Into<String>) -> Self {
+        Self { message: message.into(), hint: None }
+    }
+
+    /// Adds what to try.
+    pub fn hint(self, hint: impl Into<String>) -> Self {
+        Self { hint: Some(hint.into()), ..self }
+    }
+}
+
+impl From<KeyError> for StateError {
+    fn from(error: KeyError) -> Self {
+        Self { message: error.to_string(), hint: error.hint() }
+    }
+}

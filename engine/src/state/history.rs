@@ -1,0 +1,60 @@
+//! The last states that were saved or replaced, the present one included.
+
+use jiff::Timestamp;
+
+use super::{Lock, StateError, Store};
+
+const KEPT: usize = 20;
+const DIGEST_DIGITS: usize = 16;
+
+/// One state in the history. Its name says all of this, so listing reads no state.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Version {
+    pub(super) number: u64,
+    pub(super) kept_at: Timestamp,
+    digest: String,
+    pub(super) name: String,
+}
+
+impl Version {
+    fn parse(name: String) -> Option<Self> {
+        let (number, rest) = name.strip_suffix(".json")?.split_once('-')?;
+        let (seconds, digest) = rest.split_once('-')?;
+        let kept_at = Timestamp::from_second(seconds.parse().ok()?).ok()?;
+        Some(Self { number: number.parse().ok()?, kept_at, digest: digest.to_owned(), name })
+    }
+
+    /// Whether it is the state file with this digest.
+    pub(super) fn holds(&self, digest: &str) -> bool {
+        digest.get(..DIGEST_DIGITS) == Some(&self.digest)
+    }
+}
+
+/// Oldest first.
+pub(super) async fn list(store: &dyn Store) -> Result<Vec<Version>, StateError> {
+    let names = store.versions().await?;
+    let mut versions: Vec<_> = names.into_iter().filter_map(Version::parse).collect();
+    versions.sort();
+    Ok(versions)
+}
+
+/// Adds a state file unless it is the newest there, and drops the oldest.
+pub(super) async fn keep(
+    store: &dyn Store,
+    lock: &mut dyn Lock,
+    file: Vec<u8>,
+    digest: &str,
+) -> Result<(), StateError> {
+    let versions = list(store).await?;
+    if versions.last().is_some_and(|newest| newest.holds(digest)) {
+        return Ok(());
+    }
+    let number = versions.last().map_or(1, |newest| newest.number.saturating_add(1));
+    let name =
+        format!("{number:06}-{}-{digest:.DIGEST_DIGITS$}.json", Timestamp::now().as_second());
+    lock.keep_version(&name, file).await?;
+    for version in versions.iter().rev().skip(KEPT - 1) {
+        lock.forget_version(&version.name).await?;
+    }
+    Ok(())
+}

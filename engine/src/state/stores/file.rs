@@ -1,0 +1,171 @@
+//! State in a file, with its journal, lock and history beside it.
+
+use std::fs::TryLockError;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use async_trait::async_trait;
+use fs_err::{File, OpenOptions};
+
+use super::{Attempt, Holder, Lock, Part, Store};
+use crate::state::{StateError, disk};
+
+/// State on the local disk.
+#[derive(Clone, Debug)]
+pub struct FileStore {
+    state: PathBuf,
+}
+
+impl FileStore {
+    /// The store whose state file is `path`. A link is followed, so that all who reach one state
+    /// share one lock, and saving does not replace the link.
+    pub fn new(path: impl Into<PathBuf>) -> Self {
+        let path = path.into();
+        let target = path.read_link().map(|target| disk::folder_of(&path).join(target));
+        Self { state: target.map_or(path, |target| target.canonicalize().unwrap_or(target)) }
+    }
+
+    fn beside(&self, suffix: &str) -> PathBuf {
+        disk::with_suffix(&self.state, suffix)
+    }
+
+    fn path(&self, part: Part<'_>) -> PathBuf {
+        match part {
+            Part::State => self.state.clone(),
+            Part::Journal => self.beside(".journal"),
+            Part::Version(name) => self.beside(".history").join(name),
+        }
+    }
+
+    /// The lock is on a file that is never replaced or deleted: state itself is, by each save.
+    fn take_lock(&self, holder: &Holder) -> io::Result<Attempt> {
+        disk::create_folder(disk::folder_of(&self.state))?;
+        let path = self.beside(".lock");
+        let mut file = OpenOptions::new().write(true).create(true).truncate(false).open(&path)?;
+        match file.try_lock() {
+            Ok(()) => {}
+            Err(TryLockError::WouldBlock) => return Ok(Attempt::Held(self.holder())),
+            Err(TryLockError::Error(error)) => return Err(error),
+        }
+        file.set_len(0)?;
+        file.write_all(&serde_json::to_vec(holder)?)?;
+        Ok(Attempt::Taken(Box::new(FileLock { store: self.clone(), file, journal: None })))
+    }
+
+    fn holder(&self) -> Option<Holder> {
+        serde_json::from_slice(&fs_err::read(self.beside(".lock")).ok()?).ok()
+    }
+
+    fn replace(&self, path: &Path, bytes: &[u8]) -> io::Result<()> {
+        disk::create_folder(disk::folder_of(path))?;
+        disk::replace(path, &self.beside(".new"), &self.state, bytes)
+    }
+}
+
+#[async_trait]
+impl Store for FileStore {
+    fn describe(&self, part: Part<'_>) -> String {
+        self.path(part).display().to_string()
+    }
+
+    async fn read(&self, part: Part<'_>) -> Result<Option<Vec<u8>>, StateError> {
+        disk::read_if_present(&self.path(part)).map_err(failure)
+    }
+
+    async fn versions(&self) -> Result<Vec<String>, StateError> {
+        let entries = disk::if_present(fs_err::read_dir(self.beside(".history")));
+        let entries = entries.map_err(failure)?.into_iter().flatten();
+        let names = entries.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned()));
+        names.collect::<io::Result<_>>().map_err(failure)
+    }
+
+    async fn try_lock(&self, holder: &Holder) -> Result<Attempt, StateError> {
+        self.take_lock(holder).map_err(failure)
+    }
+
+    async fn break_lock(&self) -> Result<bool, StateError> {
+        let file = disk::if_present(File::open(self.beside(".lock"))).map_err(failure)?;
+        match file.map_or(Ok(()), |file| file.try_lock()) {
+            Ok(()) => Ok(false),
+            Err(TryLockError::Error(error)) => Err(failure(error)),
+            Err(TryLockError::WouldBlock) => {
+                let holder = self.holder().map_or("a process".to_owned(), |by| by.to_string());
+                let state = self.state.display();
+                Err(StateError::new(format!("{state} is locked by {holder}, which is running"))
+                    .hint("a file's lock ends with its process: let that finish, or stop it"))
+            }
+        }
+    }
+}
+
+struct FileLock {
+    store: FileStore,
+    file: File,
+    journal: Option<File>,
+}
+
+#[async_trait]
+impl Lock for FileLock {
+    async fn save(&mut self, state: Vec<u8>) -> Result<(), StateError> {
+        let store = self.store.clone();
+        blocking(move || store.replace(&store.state, &state)).await
+    }
+
+    async fn append(&mut self, lines: Vec<u8>) -> Result<(), StateError> {
+        let (open, path) = (self.journal.take(), self.store.path(Part::Journal));
+        let append = move || {
+            let mut journal = match open {
+                // `git clean` removes the journal, and writes to it would still succeed.
+                Some(journal) => fs_err::metadata(&path).map(|_| journal)?,
+                None => {
+                    let journal = OpenOptions::new().append(true).create(true).open(&path)?;
+                    disk::sync_folder_of(&path).map(|()| journal)?
+                }
+            };
+            journal.write_all(&lines)?;
+            journal.sync_data().map(|()| journal)
+        };
+        self.journal = Some(blocking(append).await?);
+        Ok(())
+    }
+
+    async fn clear_journal(&mut self) -> Result<(), StateError> {
+        self.journal = None;
+        let path = self.store.path(Part::Journal);
+        blocking(move || {
+            disk::if_present(fs_err::remove_file(&path))?;
+            disk::sync_folder_of(&path)
+        })
+        .await
+    }
+
+    async fn keep_version(&mut self, name: &str, state: Vec<u8>) -> Result<(), StateError> {
+        let (store, path) = (self.store.clone(), self.store.path(Part::Version(name)));
+        blocking(move || store.replace(&path, &state)).await
+    }
+
+    async fn forget_version(&mut self, name: &str) -> Result<(), StateError> {
+        fs_err::remove_file(self.store.path(Part::Version(name))).map_err(failure)
+    }
+
+    async fn release(self: Box<Self>) -> Result<(), StateError> {
+        self.file.set_len(0).and_then(|()| self.file.unlock()).map_err(failure)
+    }
+}
+
+async fn blocking<T: Send + 'static>(
+    work: impl FnOnce() -> io::Result<T> + Send + 'static,
+) -> Result<T, StateError> {
+    tokio::task::spawn_blocking(work).await.unwrap_or_else(|end| Err(end.into())).map_err(failure)
+}
+
+fn failure(error: io::Error) -> StateError {
+    use io::ErrorKind::{FileTooLarge, QuotaExceeded, StorageFull};
+    let described = StateError::new(format!("cannot use state: {error}"));
+    match error.kind() {
+        StorageFull | QuotaExceeded | FileTooLarge => {
+            described.hint("make room on the disk and run the command again; nothing is lost")
+        }
+        _ => described,
+    }
+}

@@ -1,0 +1,113 @@
+//! Where state and its journal are kept.
+
+mod file;
+mod holder;
+mod memory;
+
+use std::time::Duration;
+
+use async_trait::async_trait;
+use tokio::time::Instant;
+
+pub use file::FileStore;
+pub use holder::Holder;
+pub use memory::MemoryStore;
+
+use super::StateError;
+
+const LOCK_POLL: Duration = Duration::from_millis(250);
+
+/// One of the things that a store keeps.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Part<'a> {
+    State,
+    Journal,
+    /// A state in the history, by name.
+    Version(&'a str),
+}
+
+/// A place for the bytes of one stack instance's state, journal and lock. Reading needs no lock
+/// and creates nothing; all writing goes through a [`Lock`].
+#[async_trait]
+pub trait Store: Send + Sync {
+    /// Where a part is, for messages. It holds no credential.
+    fn describe(&self, part: Part<'_>) -> String;
+
+    /// A part's bytes, if it exists.
+    async fn read(&self, part: Part<'_>) -> Result<Option<Vec<u8>>, StateError>;
+
+    /// The names in the history, in any order.
+    async fn versions(&self) -> Result<Vec<String>, StateError>;
+
+    /// Tries once to take the lock.
+    async fn try_lock(&self, holder: &Holder) -> Result<Attempt, StateError>;
+
+    /// Takes the lock away from whoever has it. False if nobody does.
+    async fn break_lock(&self) -> Result<bool, StateError>;
+}
+
+/// What came of trying to take the lock.
+pub enum Attempt {
+    Taken(Box<dyn Lock>),
+    /// A live process has it.
+    Held(Option<Holder>),
+    /// Its holder may be dead. Within seconds it lapses, or proves to be [`Self::Held`].
+    InDoubt(Option<Holder>),
+}
+
+/// The right to write. Each write is durable when it returns, and fails if the lock was lost.
+/// Dropping it is like dying: the lock ends by itself.
+#[async_trait]
+pub trait Lock: Send + Sync {
+    /// Replaces the state, atomically.
+    async fn save(&mut self, state: Vec<u8>) -> Result<(), StateError>;
+
+    /// Adds whole lines to the journal.
+    async fn append(&mut self, lines: Vec<u8>) -> Result<(), StateError>;
+
+    /// Whether the journal should be folded and cleared before more is appended.
+    fn is_journal_full(&self) -> bool {
+        false
+    }
+
+    /// Empties the journal.
+    async fn clear_journal(&mut self) -> Result<(), StateError>;
+
+    /// Adds a state to the history.
+    async fn keep_version(&mut self, name: &str, state: Vec<u8>) -> Result<(), StateError>;
+
+    /// Removes a state from the history.
+    async fn forget_version(&mut self, name: &str) -> Result<(), StateError>;
+
+    /// Gives the lock up.
+    async fn release(self: Box<Self>) -> Result<(), StateError>;
+}
+
+/// Takes the lock. `notice` is told whom it waits for.
+pub(super) async fn acquire(
+    store: &dyn Store,
+    timeout: Duration,
+    notice: &(dyn Fn(&str) + Sync),
+) -> Result<Box<dyn Lock>, StateError> {
+    let (started, mut told) = (Instant::now(), String::new());
+    loop {
+        let (holder, alive) = match store.try_lock(&Holder::this_process()).await? {
+            Attempt::Taken(lock) => return Ok(lock),
+            Attempt::Held(holder) => (holder, true),
+            Attempt::InDoubt(holder) => (holder, false),
+        };
+        let holder = holder.map_or("another process".to_owned(), |holder| holder.to_string());
+        let locked = format!("{} is locked by {holder}", store.describe(Part::State));
+        if alive && started.elapsed() >= timeout {
+            return Err(StateError::new(locked).hint(
+                "wait for that run with --lock-timeout, such as `--lock-timeout 10m`; \
+                 the lock of a run that has died ends by itself",
+            ));
+        }
+        if told != locked {
+            notice(&format!("{locked}; waiting"));
+            told = locked;
+        }
+        tokio::time::sleep(LOCK_POLL).await;
+    }
+}
