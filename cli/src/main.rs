@@ -1,3 +1,47 @@
-//! The `cairn` binary.
+//! The `cairn` command: arguments, prompts, progress and views. It holds no planning logic.
 
-fn main() {}
+mod commands;
+mod console;
+mod context;
+mod error;
+mod view;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::commands::Cli;
+use crate::console::Console;
+use crate::context::Context;
+use crate::error::Result;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn main() -> ExitCode {
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(usage) => {
+            // clap would exit with 2, which here means "there are changes".
+            let _ = usage.print();
+            return if usage.use_stderr() { ExitCode::FAILURE } else { ExitCode::SUCCESS };
+        }
+    };
+    let console = Console::new(cli.options.color, cli.options.verbose);
+    let outcome = run(cli, &console).and_then(|code| console.finish().map(|()| code));
+    outcome.unwrap_or_else(|error| {
+        console.error(&error);
+        ExitCode::FAILURE
+    })
+}
+
+fn run(cli: Cli, console: &Console) -> Result<ExitCode> {
+    let context = Context::new(cli.options, console.clone())?;
+    // The command runs on this thread. Workers drive connections, leases and the sandbox.
+    let runtime =
+        tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?;
+    let outcome = runtime.block_on(cli.command.run(&context));
+    // An unanswered prompt must not hold up the exit.
+    runtime.shutdown_background();
+    outcome
+}

@@ -1,0 +1,59 @@
+//! The command line. Each command has a file of its own.
+
+mod apply;
+mod destroy;
+mod output;
+mod plan;
+mod planning;
+mod validate;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::context::{Context, Options};
+use crate::error::Result;
+
+/// Runs Pulumi YAML stacks against Azure Resource Manager
+#[derive(Parser)]
+#[command(name = "cairn", bin_name = "cairn", version, max_term_width = 100)]
+#[command(after_help = "Examples:
+  cairn plan
+  cairn apply --sandbox
+  cairn -C infra -s prod plan --format markdown")]
+pub(crate) struct Cli {
+    #[command(subcommand)]
+    pub(crate) command: Command,
+
+    #[command(flatten)]
+    pub(crate) options: Options,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// Show what apply would do
+    #[command(visible_alias = "preview")]
+    Plan(plan::Args),
+    /// Make Azure match the stack
+    #[command(visible_alias = "up")]
+    Apply(apply::Args),
+    /// Delete everything that is in state
+    Destroy(destroy::Args),
+    /// Print the stack's outputs
+    Output(output::Args),
+    /// Check the stack, with no state, credentials or network
+    Validate(validate::Args),
+}
+
+impl Command {
+    pub(crate) async fn run(self, context: &Context) -> Result<ExitCode> {
+        match self {
+            Self::Plan(args) => return plan::run(args, context).await,
+            Self::Apply(args) => apply::run(args, context).await?,
+            Self::Destroy(args) => destroy::run(args, context).await?,
+            Self::Output(args) => output::run(args, context).await?,
+            Self::Validate(args) => validate::run(args, context).await?,
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}

@@ -1,0 +1,137 @@
+//! What `plan`, `apply`, `destroy` and `graph` share: making a plan, showing it and gating it.
+
+use cairn_engine::plan::{self, Op, Plan, PlanOptions, Planned};
+use cairn_engine::provider::Environment;
+use cairn_engine::state::State;
+use clap::ValueEnum;
+
+use crate::console::Console;
+use crate::console::text::counted;
+use crate::context::Workspace;
+use crate::error::{Error, Result};
+use crate::view::{self, Review};
+
+/// What to plan.
+#[derive(clap::Args, Clone, Default)]
+pub(super) struct Scope {
+    /// Read Azure first, and take in what changed outside cairn
+    #[arg(long)]
+    pub(super) refresh: bool,
+
+    /// Delete everything that is in state
+    #[arg(long)]
+    pub(super) destroy: bool,
+
+    /// Keep to this resource and what it needs; may be repeated
+    #[arg(long = "target", value_name = "KEY")]
+    pub(super) targets: Vec<String>,
+
+    /// Replace this resource even if nothing forces it; may be repeated
+    #[arg(long, value_name = "KEY", conflicts_with = "destroy")]
+    pub(super) replace: Vec<String>,
+}
+
+/// How a plan is shown, and what it must not hold.
+#[derive(clap::Args, Clone)]
+pub(super) struct Presentation {
+    /// How to print the plan
+    #[arg(long, default_value = "text")]
+    pub(super) format: Format,
+
+    /// Print the plan, then fail if it has a step of these kinds
+    #[arg(long, value_name = "KINDS", value_delimiter = ',')]
+    deny: Vec<Kind>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub(super) enum Format {
+    Text,
+    Markdown,
+    Json,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Kind {
+    Create,
+    Update,
+    Replace,
+    Delete,
+    Import,
+    Move,
+}
+
+impl Scope {
+    pub(super) fn options(&self) -> PlanOptions {
+        let Self { destroy, targets, replace, .. } = self.clone();
+        PlanOptions { destroy, targets, replace, drift: Vec::new() }
+    }
+}
+
+/// Plans the stack. Its errors are shown here.
+pub(super) async fn make(
+    workspace: &Workspace<'_>,
+    state: &State,
+    environment: &Environment,
+    options: &PlanOptions,
+) -> Result<Planned> {
+    workspace.assume_groups();
+    let planned = plan::plan(workspace.stack, state, environment, options).await;
+    let planned =
+        planned.map_err(|all| workspace.context.console.rejected(workspace.stack, &all))?;
+    workspace.context.console.diagnostics(workspace.stack, &planned.plan.warnings);
+    workspace.declare(&planned.plan, state)?;
+    Ok(planned)
+}
+
+impl Presentation {
+    /// Prints the plan, and then holds it to `--deny`.
+    pub(super) fn show(&self, review: &Review, console: &Console) -> Result<()> {
+        match self.format {
+            Format::Text => {
+                let mut text = console.result_text();
+                view::terminal::render(review, &mut text);
+                console.show(&text);
+            }
+            Format::Markdown => console.print(view::markdown::render(review)),
+            Format::Json => console.print_json(&view::json::document(review)),
+        }
+        self.gate(review.plan)
+    }
+
+    fn gate(&self, plan: &Plan) -> Result<()> {
+        let is_denied = |op| self.deny.iter().any(|kind| kind.op() == op);
+        let denied = plan.steps.iter().filter(|step| is_denied(step.op));
+        let denied: Vec<_> =
+            denied.map(|step| format!("{} {}", step.op.name(), step.key)).collect();
+        if denied.is_empty() {
+            return Ok(());
+        }
+        Err(Error::new(format!(
+            "--deny forbids {}:\n{}",
+            counted(denied.len(), "step"),
+            some_of(&denied)
+        )))
+    }
+}
+
+impl Kind {
+    fn op(self) -> Op {
+        match self {
+            Self::Create => Op::Create,
+            Self::Update => Op::Update,
+            Self::Replace => Op::Replace,
+            Self::Delete => Op::Delete,
+            Self::Import => Op::Import,
+            Self::Move => Op::Move,
+        }
+    }
+}
+
+/// The first lines of a list for a message, and how many more there are.
+pub(super) fn some_of(lines: &[String]) -> String {
+    const MOST: usize = 20;
+    let shown =
+        lines.iter().take(MOST).map(|line| format!("- {}", crate::console::text::one_line(line)));
+    let rest = (lines.len() > MOST).then(|| format!("- and {} more", lines.len() - MOST));
+    shown.chain(rest).collect::<Vec<_>>().join("\n")
+}

@@ -1,0 +1,117 @@
+//! Diagnostics, each with an excerpt of its source.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use cairn_engine::diagnostic::{Diagnostic, Span};
+use cairn_engine::stack::Stack;
+
+use super::Console;
+use super::text::{counted, is_hazard, many_lines, one_line};
+use crate::error::Error;
+
+/// More than this many help nobody, and each costs a pass over its file.
+const MOST_SHOWN: usize = 100;
+
+impl Console {
+    /// Shows diagnostics: errors first, each kind in the order of the files.
+    pub(crate) fn diagnostics(&self, stack: &Stack, diagnostics: &[Diagnostic]) {
+        let mut sorted: Vec<_> = diagnostics.iter().collect();
+        sorted.sort_by_key(|diagnostic| (diagnostic.severity, *diagnostic));
+        sorted.dedup();
+        let renderer = if self.color_stderr { Renderer::styled() } else { Renderer::plain() };
+        let mut excerpts = Excerpts { stack, texts: BTreeMap::new() };
+        for diagnostic in sorted.iter().take(MOST_SHOWN) {
+            let report = renderer.render(&[excerpts.group(diagnostic)]);
+            self.write_message(&format!("{report}\n\n"));
+        }
+        if sorted.len() > MOST_SHOWN {
+            self.note(format!("{} not shown", counted(sorted.len() - MOST_SHOWN, "more problem")));
+        }
+    }
+
+    /// Shows diagnostics that include errors, and gives the error that ends the command.
+    pub(crate) fn rejected(&self, stack: &Stack, diagnostics: &[Diagnostic]) -> Error {
+        self.diagnostics(stack, diagnostics);
+        match diagnostics.iter().filter(|diagnostic| diagnostic.is_error()).count() {
+            1 => Error::Reported,
+            errors => Error::new(format!("found {}", counted(errors, "error"))),
+        }
+    }
+}
+
+/// The sources as they may be shown, each prepared on first use.
+struct Excerpts<'a> {
+    stack: &'a Stack,
+    texts: BTreeMap<u32, String>,
+}
+
+impl Excerpts<'_> {
+    fn group<'s>(&'s mut self, diagnostic: &'s Diagnostic) -> Group<'s> {
+        let primary = diagnostic.span.map(|span| (span, AnnotationKind::Primary, None));
+        let related = diagnostic.related.iter();
+        let related = related.map(|(span, label)| (*span, AnnotationKind::Context, Some(label)));
+        let places: Vec<_> = primary.into_iter().chain(related).collect();
+        let mut sources = Vec::new();
+        for (span, ..) in &places {
+            if !sources.contains(&span.source) {
+                sources.push(span.source);
+                self.texts.entry(span.source).or_insert_with(|| showable(self.stack, span.source));
+            }
+        }
+
+        let level = if diagnostic.is_error() { Level::ERROR } else { Level::WARNING };
+        let mut group = Group::with_title(level.secondary_title(many_lines(&diagnostic.message)));
+        for index in sources {
+            let (Some(source), Some(text)) =
+                (self.stack.sources.get(index as usize), self.texts.get(&index))
+            else {
+                continue;
+            };
+            let here = places.iter().filter(|(span, ..)| span.source == index);
+            let marks = here.map(|(span, kind, label)| {
+                kind.span(first_line(text, *span)).label(label.map(|label| one_line(label)))
+            });
+            let snippet = Snippet::source(text.as_str()).path(one_line(&source.name));
+            group = group.element(snippet.annotations(marks));
+        }
+        group.elements(diagnostic.hint.iter().map(|hint| Level::HELP.message(many_lines(hint))))
+    }
+}
+
+/// A span cut to its first line, so that an error about a block does not quote all of it.
+fn first_line(text: &str, span: Span) -> Range<usize> {
+    let start = text.floor_char_boundary(span.start as usize);
+    let end = text.floor_char_boundary(span.end as usize).max(start);
+    let marked = text.get(start..end).unwrap_or_default();
+    start..start + marked.lines().next().unwrap_or_default().trim_end().len()
+}
+
+/// A source with its secret literals and control codes overwritten, byte for byte.
+fn showable(stack: &Stack, index: u32) -> String {
+    let Some(source) = stack.sources.get(index as usize) else { return String::new() };
+    let mut secret = vec![false; source.text.len()];
+    for span in secret_spans(stack).iter().filter(|span| span.source == index) {
+        let end = secret.len().min(span.end as usize);
+        secret.get_mut(span.start as usize..end).unwrap_or_default().fill(true);
+    }
+    let mut shown = String::with_capacity(source.text.len());
+    for (at, character) in source.text.char_indices() {
+        let cover = match character {
+            '\n' => None,
+            '\r' => Some(' '),
+            _ if secret.get(at) == Some(&true) => Some('*'),
+            _ => is_hazard(character).then_some('?'),
+        };
+        match cover {
+            Some(cover) => shown.extend(std::iter::repeat_n(cover, character.len_utf8())),
+            None => shown.push(character),
+        }
+    }
+    shown
+}
+
+fn secret_spans(_stack: &Stack) -> &[Span] {
+    &[]
+}

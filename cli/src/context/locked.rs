@@ -1,0 +1,138 @@
+//! A command's time under the state's lock, and what Ctrl-C does during it.
+
+use std::time::Duration;
+
+use cairn_engine::execute::{self, Controls, Event, Failure};
+use cairn_engine::provider::Environment;
+use cairn_engine::state::{Access, Ledger};
+use tokio_util::sync::CancellationToken;
+
+use super::Workspace;
+use crate::console::Console;
+use crate::console::progress::Progress;
+use crate::error::{Error, Result};
+
+/// How many steps run at once unless `--parallel` says otherwise.
+pub(crate) const DEFAULT_PARALLEL: u16 = 32;
+
+/// State, open for writing.
+pub(crate) struct Locked<'a> {
+    pub(crate) ledger: &'a Ledger,
+    console: &'a Console,
+    stop: CancellationToken,
+}
+
+impl Workspace<'_> {
+    /// Runs `work` under the lock. However it ends, state is saved and the lock released.
+    pub(crate) async fn locked<T>(
+        &self,
+        lock_timeout: Duration,
+        work: impl AsyncFnOnce(&Locked<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let console = &self.context.console;
+        let ledger = self.open_state(Access::Write { lock_timeout }).await?;
+        let outcome = match listen_for_interrupts(console.clone()) {
+            Ok(stop) => work(&Locked { ledger: &ledger, console, stop }).await,
+            Err(error) => Err(error.into()),
+        };
+        match (outcome, ledger.close().await) {
+            (outcome, Ok(())) => outcome,
+            (outcome, Err(unsaved)) => {
+                outcome.inspect_err(|error| console.error(error)).ok();
+                Err(unsaved.into())
+            }
+        }
+    }
+}
+
+impl Locked<'_> {
+    /// Finds out what became of a dead run's writes. Call it before anything else.
+    pub(crate) async fn recover(&self, environment: &Environment, parallel: u16) -> Result<()> {
+        let recover = async |controls: &Controls<'_>| {
+            execute::recover(self.ledger, environment, controls).await
+        };
+        self.watched(parallel, recover).await.map_err(|failures| {
+            self.console.failures(&failures);
+            Error::new("could not find out what became of an earlier run's writes")
+                .hint("they are still on record: remove the cause above and run this again")
+        })
+    }
+
+    /// Runs work of the engine with its progress shown. The first Ctrl-C asks it to stop.
+    pub(crate) async fn watched<T>(
+        &self,
+        parallel: u16,
+        work: impl AsyncFnOnce(&Controls<'_>) -> T,
+    ) -> T {
+        self.console.watched(parallel, self.stop.clone(), work).await
+    }
+
+    /// Runs work that writes nothing, and so can be dropped at the first Ctrl-C.
+    pub(crate) async fn unless_stopped<T>(
+        &self,
+        work: impl Future<Output = Result<T>>,
+    ) -> Result<T> {
+        let outcome = self.stop.run_until_cancelled(work).await;
+        outcome.unwrap_or_else(|| Err(Error::new("interrupted: nothing was changed")))
+    }
+
+    /// Succeeds if `--yes` was given or the user agrees.
+    pub(crate) async fn confirm(&self, question: &str, yes: bool) -> Result<()> {
+        self.unless_stopped(self.console.confirm(question, yes)).await
+    }
+}
+
+impl Console {
+    /// Runs work of the engine with its progress shown.
+    pub(crate) async fn watched<T>(
+        &self,
+        parallel: u16,
+        stop: CancellationToken,
+        work: impl AsyncFnOnce(&Controls<'_>) -> T,
+    ) -> T {
+        let progress = Progress::new(self);
+        let observer = |event: Event<'_>| progress.observe(event);
+        let controls = Controls { parallel: parallel.into(), stop, observer: &observer };
+        progress.during(work(&controls)).await
+    }
+
+    /// Shows each failure as an error of its own.
+    pub(crate) fn failures(&self, failures: &[Failure]) {
+        for Failure { key, message, hint } in failures {
+            self.error(&Error::Failed { message: format!("{key}: {message}"), hint: hint.clone() });
+        }
+    }
+}
+
+/// The first Ctrl-C or SIGTERM cancels the token. The second ends the process, which the
+/// journal makes safe.
+fn listen_for_interrupts(console: Console) -> std::io::Result<CancellationToken> {
+    #[cfg(unix)]
+    let (mut interrupt, mut terminate) = {
+        use tokio::signal::unix::{SignalKind, signal};
+        (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?)
+    };
+    #[cfg(windows)]
+    let (mut interrupt, mut terminate) =
+        (tokio::signal::windows::ctrl_c()?, tokio::signal::windows::ctrl_break()?);
+
+    let stop = CancellationToken::new();
+    let token = stop.clone();
+    tokio::spawn(async move {
+        loop {
+            tokio::select! {
+                _ = interrupt.recv() => {}
+                _ = terminate.recv() => {}
+            }
+            if stop.is_cancelled() {
+                console
+                    .warn("leaving now; the next run finds out what became of the steps in flight");
+                std::process::exit(1);
+            }
+            stop.cancel();
+            console
+                .warn("stopping once the steps in flight have ended; interrupt again to leave now");
+        }
+    });
+    Ok(token)
+}

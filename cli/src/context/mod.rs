@@ -1,0 +1,87 @@
+//! The set-up that commands share: the stack, its state, and the cloud that they work against.
+
+mod cloud;
+mod locked;
+mod options;
+mod storage;
+
+use std::sync::Arc;
+
+use cairn_engine::files::{Disk, Files};
+use cairn_engine::stack::{LoadOptions, Stack};
+
+use self::cloud::Cloud;
+pub(crate) use self::cloud::Reach;
+pub(crate) use self::locked::{DEFAULT_PARALLEL, Locked};
+pub(crate) use self::options::{Options, Writing};
+use crate::console::Console;
+use crate::error::{Error, Result};
+
+/// What every command starts from. Making it reads no file.
+pub(crate) struct Context {
+    pub(crate) options: Options,
+    pub(crate) console: Console,
+}
+
+/// A loaded stack, with the way to its state and its cloud.
+pub(crate) struct Workspace<'a> {
+    pub(crate) context: &'a Context,
+    /// It may hold errors, or be empty for want of a file. It is never dropped: freeing a large
+    /// stack takes longer than leaving.
+    pub(crate) stack: &'static Stack,
+    pub(crate) cloud: Cloud,
+}
+
+impl Context {
+    /// Enters the directory of `-C`.
+    pub(crate) fn new(options: Options, console: Console) -> Result<Self> {
+        if let Some(directory) = &options.directory {
+            std::env::set_current_dir(directory).map_err(|error| {
+                Error::new(format!("cannot change to `{}`: {error}", directory.display()))
+            })?;
+        }
+        Ok(Self { options, console })
+    }
+
+    /// Which stack the command line names.
+    pub(crate) fn load_options(&self) -> Result<LoadOptions> {
+        let split = |setting: &String| {
+            let (key, value) = setting.split_once('=').filter(|(key, _)| !key.is_empty())?;
+            Some((key.to_owned(), value.to_owned()))
+        };
+        // The text is not quoted, since it may be a secret.
+        let overrides = self.options.overrides.iter().map(split).collect::<Option<_>>();
+        let overrides =
+            overrides.ok_or_else(|| Error::new("-c takes KEY=VALUE, as in `-c size=3`"))?;
+        Ok(LoadOptions {
+            file: self.options.stack_file.clone(),
+            instance: self.options.stack.clone(),
+            overrides,
+            // Pulumi seals config with an empty passphrase too.
+            passphrase: variable("PULUMI_CONFIG_PASSPHRASE")
+                .or_else(|| variable("CAIRN_PASSPHRASE"))
+                .or_else(|| std::env::var("PULUMI_CONFIG_PASSPHRASE").ok()),
+        })
+    }
+
+    /// Loads the stack that the command line names, and starts the sandbox if it is asked for.
+    pub(crate) fn workspace(&self) -> Result<Workspace<'_>> {
+        self.workspace_from(&self.load_options()?, Arc::new(Disk))
+    }
+
+    /// Like [`Self::workspace`], for a stack that is kept somewhere else.
+    pub(crate) fn workspace_from(
+        &self,
+        options: &LoadOptions,
+        files: Arc<dyn Files>,
+    ) -> Result<Workspace<'_>> {
+        let cloud = Cloud::start(self, options)?;
+        let stack = Box::leak(Box::new(Stack::load(options, files, &cloud.packages)));
+        Ok(Workspace { context: self, stack, cloud })
+    }
+}
+
+/// An environment variable. CI systems set a missing one to nothing, so that counts as unset.
+fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.is_empty())
+}

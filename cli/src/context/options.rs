@@ -1,0 +1,71 @@
+//! The options that every command takes, before or after its name.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{Args, ColorChoice};
+
+#[derive(Args)]
+#[command(next_help_heading = "Global options")]
+pub(crate) struct Options {
+    /// Change to this directory first
+    #[arg(short = 'C', long, global = true, value_name = "DIR")]
+    pub(crate) directory: Option<PathBuf>,
+
+    /// The stack file [default: Pulumi.yaml or cairn.yaml]
+    #[arg(short = 'f', long = "stack-file", global = true, value_name = "FILE")]
+    pub(crate) stack_file: Option<PathBuf>,
+
+    /// The stack instance
+    #[arg(short, long, global = true, value_name = "NAME", default_value = "dev")]
+    #[arg(value_parser = instance_name)]
+    pub(crate) stack: String,
+
+    /// Override one config key; may be repeated
+    #[arg(short = 'c', long = "config", global = true, value_name = "KEY=VALUE")]
+    pub(crate) overrides: Vec<String>,
+
+    /// Where state is kept: a path, or azblob://CONTAINER/PATH?storage_account=NAME
+    /// [default: CAIRN_STATE, the config key cairn:state, or .cairn/NAME.state.json]
+    #[arg(long = "state", global = true, value_name = "PLACE")]
+    pub(crate) state_place: Option<String>,
+
+    /// Run against the embedded Resource Manager instead of Azure
+    #[arg(long, global = true)]
+    pub(crate) sandbox: bool,
+
+    /// When to use colour; `auto` honours NO_COLOR
+    #[arg(long, global = true, value_name = "WHEN", default_value = "auto")]
+    pub(crate) color: ColorChoice,
+
+    /// Log each HTTP call, with secrets masked
+    #[arg(short, long, global = true)]
+    pub(crate) verbose: bool,
+}
+
+/// The options of a command that writes state.
+#[derive(Args, Clone, Copy)]
+pub(crate) struct Writing {
+    /// Go ahead without being asked
+    #[arg(short, long)]
+    pub(crate) yes: bool,
+
+    /// Wait this long for another run's lock, such as 30s or 10m
+    #[arg(long, value_name = "TIME", default_value = "0s", value_parser = duration)]
+    pub(crate) lock_timeout: Duration,
+}
+
+/// The name becomes part of file names.
+fn instance_name(name: &str) -> Result<String, &'static str> {
+    let fits = |character: char| character.is_alphanumeric() || "-_.".contains(character);
+    if name.is_empty() || name.starts_with('.') || !name.chars().all(fits) {
+        return Err("use letters, digits, `-`, `_` and `.`, as in `prod` or `eu-test`");
+    }
+    Ok(name.to_owned())
+}
+
+fn duration(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.parse().ok().map(Duration::from_secs);
+    let spelled = || text.parse::<jiff::SignedDuration>().ok()?.try_into().ok();
+    seconds.or_else(spelled).ok_or("give a time such as 30s, 10m or 1h30m")
+}

@@ -1,0 +1,120 @@
+//! What a reviewer is told about a step or a plan, beyond the changed properties.
+
+use cairn_engine::plan::{Drift, Note, Op, Plan, Reason, Step};
+
+/// A sentence: `lead`, then `names` as a list, then `tail`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub(super) struct Fact {
+    pub(super) lead: String,
+    pub(super) names: Vec<String>,
+    pub(super) tail: String,
+    pub(super) grave: bool,
+}
+
+impl Fact {
+    fn says(sentence: impl Into<String>) -> Self {
+        Self { lead: sentence.into(), ..Self::default() }
+    }
+
+    /// Nothing, if there are no names.
+    fn naming(lead: &str, names: impl IntoIterator<Item: ToString>, tail: &str) -> Option<Self> {
+        let names: Vec<_> = names.into_iter().map(|name| name.to_string()).collect();
+        (!names.is_empty()).then(|| Self { names, tail: tail.to_owned(), ..Self::says(lead) })
+    }
+
+    fn grave(self) -> Self {
+        Self { grave: true, ..self }
+    }
+}
+
+/// Why a step is there, in which order it goes, and what goes with it.
+pub(super) fn of_step(step: &Step) -> Vec<Fact> {
+    let unmanaged = "Also deletes what cairn does not manage: ";
+    let facts = [
+        step.blocked.as_ref().map(|why| Fact::says(format!("Blocked: {why}")).grave()),
+        Fact::naming("Moved from ", &step.moved_from, "."),
+        forced_by(step),
+        cause(step),
+        order(step),
+        step.loses_data.then(|| Fact::says("The data in it is deleted.").grave()),
+        Fact::naming("Deleted with it: ", &step.takes, ".").map(Fact::grave),
+        Fact::naming(unmanaged, &step.unmanaged, "").map(Fact::grave),
+    ];
+    let notes = step.notes.iter().map(|note| match note {
+        Note::Info(text) => Fact::says(format!("Note: {text}")),
+        Note::Warning(text) => Fact::says(format!("Warning: {text}")).grave(),
+    });
+    facts.into_iter().flatten().chain(notes).collect()
+}
+
+fn forced_by(step: &Step) -> Option<Fact> {
+    let forcing = step.changes.iter().filter(|change| change.forces_replacement);
+    let tail =
+        if step.conditional { ", unless that turns out unchanged during apply." } else { "." };
+    Fact::naming("Forced by ", forcing.map(|change| &change.path), tail)
+}
+
+fn cause(step: &Step) -> Option<Fact> {
+    let reason = step.reason.as_ref().map(Reason::to_string);
+    let tail = reason.as_ref().map_or(".".to_owned(), |reason| format!(": {reason}."));
+    Fact::naming("Caused by ", &step.caused_by, &tail)
+        .or_else(|| reason.map(|reason| Fact::says(format!("Because {reason}."))))
+}
+
+fn order(step: &Step) -> Option<Fact> {
+    Some(Fact::says(match step.op {
+        Op::Delete if step.retained => "It stays in Azure and only leaves state (retainOnDelete).",
+        Op::Replace if step.retained => "The old one stays in Azure (retainOnDelete).",
+        Op::Replace if step.delete_first => {
+            "The old one is deleted first, then the new one is created."
+        }
+        Op::Replace => "The new one is created first, then the old one is deleted.",
+        _ => return None,
+    }))
+}
+
+/// What nobody should miss, however long the plan is.
+pub(super) fn alarms(plan: &Plan) -> Vec<Fact> {
+    let keys =
+        |test: fn(&Step) -> bool| plan.steps.iter().filter(move |it| test(it)).map(|it| &it.key);
+    let unmanaged = "Resources that cairn does not manage are deleted with ";
+    let alarms = [
+        Fact::naming(
+            "This plan cannot be applied. Blocked: ",
+            keys(|it| it.blocked.is_some()),
+            ".",
+        ),
+        Fact::naming("Data is deleted with ", keys(|it| it.loses_data), "."),
+        Fact::naming(unmanaged, keys(|it| !it.unmanaged.is_empty()), "."),
+    ];
+    alarms.into_iter().flatten().map(Fact::grave).collect()
+}
+
+/// The secrets whose changes the plan cannot see.
+pub(super) fn uncompared(plan: &Plan) -> Option<Fact> {
+    let names = plan.uncompared.iter().map(|(key, path)| format!("{key}.{path}"));
+    Fact::naming("Without the key, these secrets were not compared: ", names, ".")
+}
+
+/// What apply does about something that happened outside cairn. `step` is the resource's own.
+pub(super) fn of_drift(drift: &Drift, step: Option<&Step>) -> Vec<Fact> {
+    let op = step.map(|step| step.op);
+    let whole = match op {
+        Some(Op::Create | Op::Replace) if drift.vanished => "It is gone. Apply creates it again.",
+        _ if drift.vanished => "It is gone. Apply drops it from state.",
+        Some(Op::Delete) => "Apply deletes it.",
+        Some(Op::Replace) => "Apply replaces it.",
+        _ => {
+            let planned = step.map_or(&[][..], |step| &step.changes);
+            let paths = drift.changes.iter().map(|change| &change.path);
+            let (overwritten, left): (Vec<_>, Vec<_>) =
+                paths.partition(|path| planned.iter().any(|change| change.path.overlaps(path)));
+            let facts = [
+                Fact::naming("Apply overwrites ", overwritten, "."),
+                Fact::naming("Apply plans no change to ", left, "."),
+            ];
+            return facts.into_iter().flatten().collect();
+        }
+    };
+    vec![Fact::says(whole)]
+}

@@ -1,0 +1,206 @@
+//! The plan for programs. Members may be added to this format, and never changed or removed.
+
+use cairn_engine::plan::{self, Note, Op};
+use cairn_engine::value::Value;
+use serde::Serialize;
+use serde_json::Value as Json;
+
+use super::Review;
+
+const FORMAT_VERSION: u32 = 1;
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Document<'a> {
+    format_version: u32,
+    project: &'a str,
+    stack: &'a str,
+    sandbox: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    base: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    digest: Option<&'a str>,
+    summary: Summary,
+    steps: Vec<Step<'a>>,
+    outputs: Vec<Change>,
+    drift: Vec<Drift<'a>>,
+    uncompared: Vec<Uncompared<'a>>,
+    warnings: Vec<Warning<'a>>,
+}
+
+#[derive(Serialize)]
+struct Summary {
+    create: usize,
+    update: usize,
+    replace: usize,
+    delete: usize,
+    import: usize,
+    r#move: usize,
+    same: usize,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Step<'a> {
+    key: &'a str,
+    r#type: &'a str,
+    op: &'static str,
+    delete_first: bool,
+    id: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    old_id: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    moved_from: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    caused_by: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reason: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    blocked: Option<&'a str>,
+    #[serde(skip_serializing_if = "is_false")]
+    conditional: bool,
+    #[serde(skip_serializing_if = "is_false")]
+    retained: bool,
+    #[serde(skip_serializing_if = "is_false")]
+    loses_data: bool,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    takes: &'a [String],
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    unmanaged: &'a [String],
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    notes: Vec<Remark<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    source: Option<Source<'a>>,
+    changes: Vec<Change>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Change {
+    path: String,
+    old: Option<Json>,
+    new: Option<Json>,
+    forces_replacement: bool,
+    #[serde(skip_serializing_if = "is_false")]
+    hidden: bool,
+}
+
+#[derive(Serialize)]
+struct Remark<'a> {
+    level: &'static str,
+    message: &'a str,
+}
+
+#[derive(Serialize)]
+struct Source<'a> {
+    file: &'a str,
+    line: usize,
+}
+
+#[derive(Serialize)]
+struct Drift<'a> {
+    key: &'a str,
+    r#type: &'a str,
+    id: &'a str,
+    vanished: bool,
+    changes: Vec<Change>,
+}
+
+#[derive(Serialize)]
+struct Uncompared<'a> {
+    key: &'a str,
+    path: String,
+}
+
+#[derive(Serialize)]
+struct Warning<'a> {
+    message: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    source: Option<Source<'a>>,
+}
+
+fn is_false(flag: &bool) -> bool {
+    !flag
+}
+
+/// The whole plan, with secrets masked.
+pub(crate) fn document<'a>(review: &Review<'a>) -> Document<'a> {
+    let plan = review.plan;
+    let uncompared = plan.uncompared.iter();
+    let warnings = review.warnings.iter().map(|&(message, source)| Warning {
+        message,
+        source: source.map(|(file, line)| Source { file, line }),
+    });
+    Document {
+        format_version: FORMAT_VERSION,
+        project: review.project,
+        stack: review.instance,
+        sandbox: review.sandbox,
+        base: review.base,
+        digest: review.digest,
+        summary: Summary {
+            create: plan.count(Op::Create),
+            update: plan.count(Op::Update),
+            replace: plan.count(Op::Replace),
+            delete: plan.count(Op::Delete),
+            import: plan.count(Op::Import),
+            r#move: plan.count(Op::Move),
+            same: plan.same,
+        },
+        steps: plan.steps.iter().map(step).collect(),
+        outputs: changes(&plan.outputs),
+        drift: plan.drift.iter().map(drift).collect(),
+        uncompared: uncompared
+            .map(|(key, path)| Uncompared { key, path: path.to_string() })
+            .collect(),
+        warnings: warnings.collect(),
+    }
+}
+
+fn step(step: &plan::Step) -> Step<'_> {
+    let notes = step.notes.iter().map(|note| match note {
+        Note::Info(message) => Remark { level: "info", message },
+        Note::Warning(message) => Remark { level: "warning", message },
+    });
+    Step {
+        key: &step.key,
+        r#type: &step.token,
+        op: step.op.name(),
+        delete_first: step.delete_first,
+        id: step.id.as_deref(),
+        old_id: step.old_id.as_deref(),
+        moved_from: step.moved_from.as_deref(),
+        caused_by: step.caused_by.as_deref(),
+        reason: step.reason.as_ref().map(ToString::to_string),
+        blocked: step.blocked.as_deref(),
+        conditional: step.conditional,
+        retained: step.retained,
+        loses_data: step.loses_data,
+        takes: &step.takes,
+        unmanaged: &step.unmanaged,
+        notes: notes.collect(),
+        source: step.source.as_ref().map(|(file, line)| Source { file, line: *line }),
+        changes: changes(&step.changes),
+    }
+}
+
+fn drift(drift: &plan::Drift) -> Drift<'_> {
+    let plan::Drift { key, token, id, vanished, .. } = drift;
+    Drift { key, r#type: token, id, vanished: *vanished, changes: changes(&drift.changes) }
+}
+
+fn changes(changes: &[plan::Change]) -> Vec<Change> {
+    let one = |change: &plan::Change| {
+        let shown = |value: &Option<Value>| {
+            value.as_ref().filter(|_| !change.hidden).map(Value::to_masked_json)
+        };
+        Change {
+            path: change.path.to_string(),
+            old: shown(&change.old),
+            new: shown(&change.new),
+            forces_replacement: change.forces_replacement,
+            hidden: change.hidden,
+        }
+    };
+    changes.iter().map(one).collect()
+}

@@ -1,0 +1,205 @@
+//! The plan as a pull-request comment. What does not fit is dropped by risk, never by position.
+
+mod draw;
+mod escape;
+
+use std::fmt::Write;
+
+use cairn_engine::plan::Op;
+
+use self::draw::Detail;
+use self::escape::prose;
+use super::entry::{self, Entry, Section};
+use super::{OPS, Review, facts, place};
+use crate::console::text::{counted, grouped};
+
+/// GitHub takes 65,536 characters. The rest is for a marker and a link that a CI job may add.
+const MOST_BYTES: usize = 65_000;
+
+/// More than the headings, folds and account of omissions that are added around the entries.
+const FRAME_BYTES: usize = 2_000;
+
+/// A run of harmless changes that is longer than this starts folded.
+const FOLD_LINES: usize = 60;
+
+const MOST_WARNINGS: usize = 6;
+
+/// Room is handed out in this order: to dangers or to the others, up to this detail.
+const CLAIMS: [(bool, Detail); 7] = [
+    (true, Detail::Named),
+    (true, Detail::Explained),
+    (true, Detail::Shortened),
+    (false, Detail::Named),
+    (true, Detail::Full),
+    (false, Detail::Shortened),
+    (false, Detail::Full),
+];
+
+/// An entry, as much of it as there is room for.
+struct Drawn<'a> {
+    entry: &'a Entry<'a>,
+    detail: Detail,
+    text: String,
+}
+
+/// The whole comment.
+pub(crate) fn render(review: &Review) -> String {
+    let (head, foot) = (head(review), foot(review));
+    let entries = entry::entries(review.plan);
+    let drawn = fit(&entries, MOST_BYTES.saturating_sub(FRAME_BYTES + head.len() + foot.len()));
+    let mut out = head + &omissions(&drawn);
+    for section in drawn.chunk_by(|a, b| a.entry.body.section == b.entry.body.section) {
+        let shown = section.iter().find(|it| !it.text.is_empty());
+        let Some(Drawn { entry, .. }) = shown else { continue };
+        let _ = write!(out, "#### {}\n\n", entry.body.section.title());
+        match entry.body.section {
+            Section::Dangers => out.push_str(&dangers(section)),
+            _ => out.extend(section.chunk_by(|a, b| a.entry.body.op == b.entry.body.op).map(run)),
+        }
+    }
+    out.push_str(&foot);
+    out.truncate(out.trim_end().len());
+    out + "\n"
+}
+
+fn head(review: &Review) -> String {
+    let name = Detail::Named.code(&format!("{}/{}", review.project, review.instance));
+    let totals = review.totals().into_iter().map(|(op, total)| match op {
+        Some(Op::Delete | Op::Replace) => format!("**{total}**"),
+        _ => total,
+    });
+    let sandbox = if review.sandbox { " on the sandbox" } else { "" };
+    let totals = totals.collect::<Vec<_>>().join(", ");
+    let mut out = format!("### Plan for {name}{sandbox}\n\n{totals}\n\n");
+    let alarms = facts::alarms(review.plan);
+    if !alarms.is_empty() {
+        let alarms: Vec<_> = alarms.iter().map(|it| draw::fact(it, Detail::Named)).collect();
+        let _ = write!(out, "> [!CAUTION]\n> {}\n\n", alarms.join("\n>\n> "));
+    }
+    out
+}
+
+fn foot(review: &Review) -> String {
+    let mut points = Vec::new();
+    for (message, source) in review.warnings.iter().take(MOST_WARNINGS) {
+        let source = source.map(|(file, line)| Detail::Named.code(&place(file, line)));
+        let message = prose(&Detail::Named.fit(message));
+        points.push(format!("In {}: {message}", source.as_deref().unwrap_or("the stack")));
+    }
+    if review.warnings.len() > MOST_WARNINGS {
+        points.push(format!(
+            "And {}.",
+            counted(review.warnings.len() - MOST_WARNINGS, "more warning")
+        ));
+    }
+    points.extend(facts::uncompared(review.plan).map(|it| draw::fact(&it, Detail::Named)));
+    let mut out = String::new();
+    if !points.is_empty() {
+        let _ = write!(out, "#### Warnings\n\n- {}\n\n", points.join("\n- "));
+    }
+    if let Some(base) = review.base {
+        let base = Detail::Named.code(base);
+        let _ = writeln!(out, "---\nCompared with {base}. Neither state nor Azure was read.");
+    }
+    if let Some(digest) = review.digest {
+        let _ = writeln!(out, "---\nSaved plan: {}", escape::code(digest));
+    }
+    out
+}
+
+/// Gives each entry as much detail as `room` allows, the riskiest first.
+fn fit<'a>(entries: &'a [Entry<'a>], mut room: usize) -> Vec<Drawn<'a>> {
+    let undrawn = |entry| Drawn { entry, detail: Detail::Counted, text: String::new() };
+    let mut drawn: Vec<_> = entries.iter().map(undrawn).collect();
+    for (dangers, detail) in CLAIMS {
+        let is_claimant = |it: &&mut Drawn| (it.entry.body.section == Section::Dangers) == dangers;
+        for claimant in drawn.iter_mut().filter(is_claimant) {
+            if claimant.detail == Detail::Counted && detail > Detail::Named {
+                break;
+            }
+            let text = draw::entry(claimant.entry, detail);
+            match (room + claimant.text.len()).checked_sub(text.len()) {
+                Some(left) => (room, claimant.detail, claimant.text) = (left, detail, text),
+                // Nothing less risky is shown in place of a danger.
+                None if detail == Detail::Named && dangers => return drawn,
+                None if detail == Detail::Named => break,
+                None => {}
+            }
+        }
+    }
+    drawn
+}
+
+/// Dangers are never folded. Those without their detail are listed last, kind by kind.
+fn dangers(drawn: &[Drawn]) -> String {
+    let mut out = blocks(drawn);
+    for op in OPS {
+        let names = names(drawn.iter().filter(|it| it.entry.body.op == Some(op)));
+        out.extend(names.map(|names| format!("**Also to {}:** {names}.\n\n", op.name())));
+    }
+    out
+}
+
+/// Other entries of one kind, folded if they are long.
+fn run(drawn: &[Drawn]) -> String {
+    let (mut out, names) = (blocks(drawn), names(drawn.iter()));
+    if names.is_none() && out.lines().nth(FOLD_LINES).is_none() {
+        return out;
+    }
+    out.extend(names.map(|names| format!("With no room for their detail: {names}.\n\n")));
+    let count = resources(drawn.iter());
+    let label = match drawn.first().and_then(|it| it.entry.body.op) {
+        Some(op) => format!("{} to {}", grouped(count), op.name()),
+        None if count == 0 => "Changed outputs".to_owned(),
+        None => format!("{} changed", counted(count, "resource")),
+    };
+    format!("<details><summary>{label}</summary>\n\n{out}</details>\n\n")
+}
+
+fn blocks(drawn: &[Drawn]) -> String {
+    drawn.iter().filter(|it| it.detail > Detail::Named).map(|it| it.text.as_str()).collect()
+}
+
+fn names<'a>(drawn: impl Iterator<Item = &'a Drawn<'a>>) -> Option<String> {
+    let named = drawn.filter(|it| it.detail == Detail::Named);
+    named.map(|it| it.text.as_str()).collect::<String>().strip_suffix(", ").map(str::to_owned)
+}
+
+fn resources<'a>(drawn: impl Iterator<Item = &'a Drawn<'a>>) -> usize {
+    drawn.map(|it| it.entry.members.len()).sum()
+}
+
+/// Counts what was dropped, kind by kind.
+fn omissions(drawn: &[Drawn]) -> String {
+    let is_cut =
+        |it: &&Drawn| it.detail < Detail::Full && it.text != draw::entry(it.entry, Detail::Full);
+    let cut: Vec<_> = drawn.iter().filter(is_cut).collect();
+    let mut parts = Vec::new();
+    for (detail, fate) in [
+        (Detail::Counted, "not listed"),
+        (Detail::Named, "only named"),
+        (Detail::Explained, "without a diff"),
+        (Detail::Shortened, "shortened"),
+    ] {
+        for op in OPS.map(Some).into_iter().chain([None]) {
+            let alike =
+                cut.iter().copied().filter(|it| it.detail == detail && it.entry.body.op == op);
+            let kind = op.map_or("with drift".to_owned(), |op| format!("to {}", op.name()));
+            match resources(alike) {
+                0 => {}
+                count => parts.push(format!("{} {kind} {fate}", grouped(count))),
+            }
+        }
+        if cut.iter().any(|it| it.detail == detail && it.entry.body.section == Section::Outputs) {
+            parts.push(format!("outputs {fate}"));
+        }
+    }
+    if parts.is_empty() {
+        return String::new();
+    }
+    format!(
+        "> [!NOTE]\n> To fit in a comment, the least risky detail was left out: {}. \
+         `cairn plan` shows all of it.\n\n",
+        parts.join(", ")
+    )
+}

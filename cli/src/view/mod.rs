@@ -1,0 +1,71 @@
+//! The views of a plan. Each is a pure function of the same data, so the same plan always gives
+//! the same bytes.
+
+mod diff;
+mod entry;
+mod facts;
+pub(crate) mod json;
+pub(crate) mod markdown;
+pub(crate) mod terminal;
+mod value;
+
+use cairn_engine::plan::{Op, Plan};
+use cairn_engine::stack::Stack;
+
+pub(crate) use self::value::inline;
+use crate::console::text::{counted, grouped};
+
+/// Every kind of step, the gravest first.
+const OPS: [Op; 6] = [Op::Delete, Op::Replace, Op::Update, Op::Create, Op::Import, Op::Move];
+
+/// A plan, with what it is a plan of.
+pub(crate) struct Review<'a> {
+    pub(crate) plan: &'a Plan,
+    pub(crate) project: &'a str,
+    pub(crate) instance: &'a str,
+    pub(crate) sandbox: bool,
+    /// The git revision that it compares with, in place of state.
+    pub(crate) base: Option<&'a str>,
+    /// The digest of the file that it was saved as.
+    pub(crate) digest: Option<&'a str>,
+    /// The plan's warnings, each with its file and line.
+    pub(crate) warnings: Vec<(&'a str, Option<(&'a str, usize)>)>,
+}
+
+impl<'a> Review<'a> {
+    pub(crate) fn new(plan: &'a Plan, stack: &'a Stack, sandbox: bool) -> Self {
+        let warnings = plan.warnings.iter();
+        Self {
+            plan,
+            project: &stack.project,
+            instance: &stack.instance,
+            sandbox,
+            base: None,
+            digest: None,
+            warnings: warnings
+                .map(|it| (it.message.as_str(), it.span.map(|span| stack.locate(span))))
+                .collect(),
+        }
+    }
+
+    /// Each total that is not zero, the gravest first, with the kind of step that it counts.
+    fn totals(&self) -> Vec<(Option<Op>, String)> {
+        let plan = self.plan;
+        let steps = OPS
+            .map(|op| (op, plan.count(op)))
+            .into_iter()
+            .filter(|(_, count)| *count > 0)
+            .map(|(op, count)| (Some(op), format!("{} to {}", grouped(count), op.name())));
+        let others = [
+            (!plan.has_changes()).then(|| "No changes".to_owned()),
+            (!plan.outputs.is_empty()).then(|| counted(plan.outputs.len(), "output change")),
+            (plan.same > 0).then(|| format!("{} unchanged", counted(plan.same, "resource"))),
+        ];
+        steps.chain(others.into_iter().flatten().map(|text| (None, text))).collect()
+    }
+}
+
+/// `file:line`.
+fn place(file: &str, line: usize) -> String {
+    format!("{file}:{line}")
+}

@@ -1,0 +1,152 @@
+//! The plan for a terminal. Colour repeats what words and signs say, and never stands for them.
+
+use anstyle::Style;
+use cairn_engine::plan::Op;
+
+use super::diff::{Line, Mark};
+use super::entry::{self, Entry, Member, Section};
+use super::facts::{self, Fact};
+use super::{Review, place};
+use crate::console::text::{BOLD, CYAN, DIM, GREEN, MAGENTA, PLAIN, RED, Text, YELLOW, grouped};
+
+/// How many of the resources that share a harmless change are named.
+const MOST_NAMED: usize = 20;
+
+/// Past this many lines the top of the plan has scrolled away, so the totals are said again.
+const SCREEN: usize = 40;
+
+const INDENT: &str = "    ";
+
+/// Adds the whole plan to `text`.
+pub(crate) fn render(review: &Review, text: &mut Text) {
+    summary(review, text);
+    let entries = entry::entries(review.plan);
+    for section in entries.chunk_by(|a, b| a.body.section == b.body.section) {
+        let title = section.first().map_or("", |entry| entry.body.section.title());
+        text.end().add(BOLD.underline(), title).end();
+        section.iter().for_each(|it| entry(it, text));
+    }
+    if let Some(uncompared) = facts::uncompared(review.plan) {
+        fact(&uncompared, "", text.end());
+    }
+    if text.as_str().lines().nth(SCREEN).is_some() {
+        summary(review, text.end());
+    }
+    if let Some(digest) = review.digest {
+        text.end().add(PLAIN, "Digest: ").add(BOLD, digest).end();
+    }
+}
+
+fn summary(review: &Review, text: &mut Text) {
+    text.add(PLAIN, "Plan for ").add(BOLD, format!("{}/{}", review.project, review.instance));
+    if let Some(base) = review.base {
+        text.add(PLAIN, ", compared with ").add(BOLD, base);
+    }
+    text.add(PLAIN, if review.sandbox { " on the sandbox" } else { "" });
+    for (position, (op, total)) in review.totals().into_iter().enumerate() {
+        text.add(PLAIN, if position == 0 { ": " } else { ", " });
+        text.add(op.map_or(PLAIN, |op| look(op).1.bold()), total);
+    }
+    text.end();
+    facts::alarms(review.plan).iter().for_each(|alarm| fact(alarm, "", text));
+}
+
+fn look(op: Op) -> (&'static str, Style) {
+    match op {
+        Op::Create => ("+", GREEN),
+        Op::Update => ("~", YELLOW),
+        Op::Replace => ("±", MAGENTA),
+        Op::Delete => ("-", RED),
+        Op::Import => ("<", CYAN),
+        Op::Move => (">", CYAN),
+    }
+}
+
+fn entry(Entry { body, members }: &Entry, text: &mut Text) {
+    text.end();
+    if !members.is_empty() {
+        let (sign, style) = body.op.map_or(("!", YELLOW), look);
+        text.add(style.bold(), format!("{sign} {} ", body.op.map_or("drift", Op::name)));
+    }
+    match members.as_slice() {
+        [] => {}
+        [member] => {
+            text.add(BOLD, member.key).add(PLAIN, "  ").add(PLAIN, body.token);
+            source(member, text).end();
+            ids(member, INDENT, text);
+        }
+        _ => {
+            text.add(BOLD, format!("{} resources alike", grouped(members.len())));
+            text.add(PLAIN, "  ").add(PLAIN, body.token).end();
+            roll(members, body.section == Section::Dangers, text);
+        }
+    }
+    body.facts.iter().for_each(|it| fact(it, INDENT, text));
+    body.lines.iter().for_each(|it| line(it, text));
+}
+
+fn roll(members: &[Member], is_dangerous: bool, text: &mut Text) {
+    let named = if is_dangerous { members.len() } else { MOST_NAMED };
+    for member in members.iter().take(named) {
+        source(member, text.add(PLAIN, INDENT).add(PLAIN, "· ").add(BOLD, member.key)).end();
+        if is_dangerous {
+            ids(member, "      ", text);
+        }
+    }
+    if members.len() > named {
+        let rest = grouped(members.len() - named);
+        text.add(DIM, format!("{INDENT}… and {rest} more; --format json lists them all")).end();
+    }
+}
+
+fn source<'t>(member: &Member, text: &'t mut Text) -> &'t mut Text {
+    match member.source {
+        Some((file, line)) => text.add(PLAIN, "  ").add(DIM, place(file, *line)),
+        None => text,
+    }
+}
+
+fn ids(member: &Member, indent: &str, text: &mut Text) {
+    if let Some(old) = member.old_id {
+        text.add(PLAIN, indent).add(DIM, "old ").add(DIM, old).end();
+        text.add(PLAIN, indent).add(DIM, "new ");
+        text.add(DIM, member.id.unwrap_or("(known after apply)")).end();
+    } else if let Some(id) = member.id {
+        text.add(PLAIN, indent).add(DIM, id).end();
+    }
+}
+
+fn fact(fact: &Fact, indent: &str, text: &mut Text) {
+    let style = if fact.grave { RED } else { PLAIN };
+    text.add(PLAIN, indent);
+    if fact.names.iter().map(String::len).sum::<usize>() > 2 * super::value::WIDTH {
+        text.add(style, fact.lead.trim_end()).end();
+        for name in &fact.names {
+            text.add(PLAIN, indent).add(PLAIN, "  · ").add(style.bold(), name).end();
+        }
+        if fact.tail.len() > 1 {
+            text.add(PLAIN, indent).add(style, fact.tail.trim_start_matches([',', ':', ' '])).end();
+        }
+        return;
+    }
+    text.add(style, &fact.lead);
+    for (position, name) in fact.names.iter().enumerate() {
+        text.add(style, if position == 0 { "" } else { ", " }).add(style.bold(), name);
+    }
+    text.add(style, &fact.tail).end();
+}
+
+fn line(line: &Line, text: &mut Text) {
+    let (sign, style) = match line.mark {
+        Mark::Added => ("+ ", GREEN),
+        Mark::Removed => ("- ", RED),
+        Mark::Changed => ("~ ", YELLOW),
+        Mark::Unchanged | Mark::Folded => ("  ", DIM),
+    };
+    text.add(PLAIN, INDENT).add(style, sign).add(PLAIN, "  ".repeat(line.depth));
+    text.add(style, &line.text);
+    if let Some(remark) = line.remark {
+        text.add(PLAIN, "  ").add(MAGENTA.bold(), format!("# {remark}"));
+    }
+    text.end();
+}

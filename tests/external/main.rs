@@ -1,0 +1,12 @@
+//! End-to-end tests that need reference data or another program. Each fails if the variable that
+//! names it is not set. Run them with `cargo test -p cairn --test external`.
+
+#![allow(
+    clippy::expect_used,
+    clippy::panic,
+    clippy::unwrap_used,
+    reason = "a test fails by panicking"
+)]
+
+#[path = "../support/mod.rs"]
+pub mod support;

@@ -1,0 +1,13 @@
+//! End-to-end tests. Each drives the real binary in a scratch directory, against a sandbox on
+//! loopback.
+
+#![allow(
+    clippy::expect_used,
+    clippy::panic,
+    clippy::unwrap_used,
+    reason = "a test fails by panicking"
+)]
+
+pub mod support;
+
+mod command_line;
