@@ -1,1 +1,35 @@
 //! The Azure Resource Manager client of cairn.
+//!
+//! [`Connections`] is made once for a run and does nothing until a request needs it. Each call of
+//! a provider opens a [`Session`], whose requests share that call's deadline. A request signs in,
+//! waits for quota, is repeated while that may help, and is followed to the end of its operation.
+
+mod auth;
+mod blob;
+mod cloud;
+mod connections;
+mod error;
+mod exchange;
+mod fault;
+mod group;
+mod http;
+pub mod id;
+mod operation;
+mod pace;
+mod register;
+mod request;
+mod retry;
+mod session;
+mod settings;
+mod signed_in;
+mod vault;
+
+pub use blob::{BlobAuth, BlobRequest, BlobService};
+pub use connections::Connections;
+pub use error::{Error, Result};
+pub use http::Reply;
+pub use request::Request;
+pub use reqwest::Method;
+pub use session::Session;
+pub use settings::settings_signature;
+pub use signed_in::ClientConfig;

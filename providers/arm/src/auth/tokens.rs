@@ -1,0 +1,91 @@
+//! One cached token for each scope, with one renewal under way at a time.
+
+use std::collections::HashMap;
+use std::sync::Mutex;
+use std::time::Duration;
+
+use tokio::time::Instant;
+
+use super::{Context, Credential};
+use crate::connections::lock;
+use crate::error::{Cause, Error, Result};
+
+const RENEW_BEFORE: Duration = Duration::from_secs(300);
+/// A refusal is remembered, so that a thousand resources do not each ask again.
+const REFUSAL_KEPT: Duration = Duration::from_secs(30);
+
+/// A bearer token and how long it lasts.
+pub(super) struct Token {
+    pub(super) secret: String,
+    pub(super) lifetime: Duration,
+}
+
+#[derive(Default)]
+pub(crate) struct Tokens {
+    /// By scope and auxiliary tenant.
+    entries: Mutex<HashMap<(String, Option<String>), Entry>>,
+    renewing: tokio::sync::Mutex<()>,
+}
+
+#[derive(Clone)]
+struct Entry {
+    outcome: Result<String>,
+    renew_at: Instant,
+    expires_at: Instant,
+}
+
+impl Tokens {
+    pub(crate) async fn get(
+        &self,
+        credential: &Credential,
+        context: Context<'_>,
+    ) -> Result<String> {
+        let key = (context.scope.to_owned(), context.tenant.map(str::to_owned));
+        let entry = || lock(&self.entries).get(&key).cloned();
+        let fresh = || entry().filter(|entry| Instant::now() < entry.renew_at);
+        if let Some(entry) = fresh() {
+            return entry.outcome;
+        }
+        let _turn = self.renewing.lock().await;
+        if let Some(entry) = fresh() {
+            return entry.outcome;
+        }
+        // Boxed, as it is large and rare, and would otherwise be part of every request's future.
+        let fetched = Box::pin(credential.fetch(context)).await;
+        let now = Instant::now();
+        let renewed = match (fetched, entry().filter(|old| now < old.expires_at)) {
+            (Ok(Token { secret, lifetime }), _) => {
+                let expires_at = now + lifetime;
+                let renew_at = expires_at - RENEW_BEFORE.min(lifetime / 2);
+                Entry { outcome: Ok(secret), renew_at, expires_at }
+            }
+            (Err(_), Some(old)) => {
+                Entry { renew_at: old.expires_at.min(now + REFUSAL_KEPT), ..old }
+            }
+            (Err(error), None) if is_transient(&error) => return Err(error),
+            (Err(error), None) => {
+                Entry { outcome: Err(error), renew_at: now + REFUSAL_KEPT, expires_at: now }
+            }
+        };
+        lock(&self.entries).insert(key.clone(), renewed.clone());
+        renewed.outcome
+    }
+
+    /// The last token for a scope, even if it has lapsed.
+    pub(crate) fn cached(&self, scope: &str) -> Option<String> {
+        lock(&self.entries).get(&(scope.to_owned(), None))?.outcome.clone().ok()
+    }
+
+    /// Stops using a token that was refused. One that has been replaced since is left alone.
+    pub(crate) fn discard(&self, token: &str) {
+        for entry in lock(&self.entries).values_mut() {
+            if entry.outcome.as_deref().is_ok_and(|cached| cached == token) {
+                (entry.renew_at, entry.expires_at) = (Instant::now(), Instant::now());
+            }
+        }
+    }
+}
+
+fn is_transient(error: &Error) -> bool {
+    matches!(error.cause(), Cause::SignIn { transient: true, .. })
+}

@@ -1,0 +1,200 @@
+//! One request, repeated until it has an answer that waiting would not change.
+
+use std::time::Duration;
+
+use cairn_engine::provider::Effect;
+use percent_encoding::percent_decode_str;
+use reqwest::Method;
+use tokio::time::{Instant, sleep, timeout_at};
+
+use crate::blob::SharedKey;
+use crate::error::{Cause, Error, Result};
+use crate::fault::Fault;
+use crate::http::{Outgoing, Reply};
+use crate::retry::{Setback, Situation, backoff};
+use crate::session::Session;
+
+/// What a request is for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    /// It changes nothing, whatever its method.
+    Read,
+    /// It asks how an operation stands.
+    Poll,
+    Write,
+}
+
+/// Who a request goes to, and how it proves who sends it.
+#[derive(Clone, Copy)]
+pub(crate) enum Service<'a> {
+    ResourceManager,
+    /// Another service, with a token for this scope.
+    Scope(&'a str),
+    SharedKey(&'a SharedKey),
+    /// The URL holds a signature.
+    Signed,
+}
+
+impl Session<'_> {
+    /// Sends a request until it succeeds. Any other status is an error.
+    pub(crate) async fn exchange(
+        &self,
+        service: Service<'_>,
+        purpose: Purpose,
+        outgoing: &Outgoing,
+    ) -> Result<Reply> {
+        let path = percent_decode_str(outgoing.url.path()).decode_utf8_lossy();
+        let since = Instant::now();
+        let mut counts = [0; Setback::COUNT];
+        let mut effect = Effect::Refused;
+        loop {
+            let error = match self.attempt(service, purpose, outgoing).await {
+                Ok(reply) => return Ok(reply),
+                Err(error) => error.after(effect),
+            };
+            effect = error.effect();
+            let setback = Setback::of(&error).filter(|s| applies(*s, purpose, &outgoing.method));
+            let Some(setback) = setback else { return Err(locate(error, outgoing)) };
+            let count = &mut counts[setback as usize];
+            *count += 1;
+            // A 500 from a poll may be the operation's own result.
+            let patient = purpose == Purpose::Poll && error.status() != Some(500);
+            let writes = &self.connections.recent_writes;
+            let situation = Situation { since, patient, path: &path, writes };
+            let asked = error.fault().and_then(|fault| fault.retry_after);
+            let delay = asked.filter(|wait| !wait.is_zero()).unwrap_or_else(|| backoff(*count));
+            if !setback.is_worth_retrying(*count, &situation) {
+                return Err(locate(error, outgoing));
+            }
+            if Instant::now() + delay >= self.deadline {
+                let context = format!("timed out waiting for {}", setback.awaits());
+                return Err(locate(error, outgoing).context(context));
+            }
+            if let (Setback::Throttled, Service::ResourceManager) = (setback, service) {
+                self.slow_down(outgoing, &error, delay);
+            }
+            self.progress.waiting(&match error.code() {
+                Some(code) => format!("{} ({code})", setback.awaits()),
+                None => setback.awaits().to_owned(),
+            });
+            sleep(delay).await;
+        }
+    }
+
+    fn slow_down(&self, outgoing: &Outgoing, error: &Error, delay: Duration) {
+        let codes = ["SubscriptionRequestsThrottled", "TenantRequestsThrottled"];
+        let everywhere = error.fault().is_some_and(|fault| fault.is(&codes));
+        let path = outgoing.url.path();
+        let lane = self.connections.pacer.lane(&outgoing.method, path);
+        lane.pause((!everywhere).then_some(path), delay);
+    }
+
+    async fn attempt(
+        &self,
+        service: Service<'_>,
+        purpose: Purpose,
+        outgoing: &Outgoing,
+    ) -> Result<Reply> {
+        let path = outgoing.url.path();
+        let lane = matches!(service, Service::ResourceManager)
+            .then(|| self.connections.pacer.lane(&outgoing.method, path));
+        let mut ticket = None;
+        if let Some(lane) = &lane {
+            let quota = Setback::Throttled.awaits();
+            let admitted =
+                lane.admit(path, purpose == Purpose::Poll, || self.progress.waiting(quota));
+            ticket = Some(self.in_time(quota, admitted).await?);
+        }
+        let mut signed = outgoing.clone();
+        let token = self.in_time("sign-in", self.sign(service, &mut signed)).await??;
+        let sent = Instant::now();
+        let sending = self.in_time("a reply", self.connections.transport.send(signed));
+        let reply = sending.await.and_then(|reply| reply);
+        trace(outgoing, &reply, sent.elapsed());
+        let reply = reply.map_err(|error| doubt(error, purpose))?;
+        if let Some(ticket) = ticket {
+            ticket.answered(&reply);
+        }
+        if reply.is_success() {
+            return Ok(reply);
+        }
+        let error = Fault::of_reply(&reply).into();
+        if let (Some(Setback::TokenLapsed), Some(token)) = (Setback::of(&error), token) {
+            self.client.tokens.discard(&token);
+        }
+        Err(doubt(error, purpose))
+    }
+
+    /// Adds the credentials, and gives the bearer token if there is one.
+    async fn sign(&self, service: Service<'_>, outgoing: &mut Outgoing) -> Result<Option<String>> {
+        outgoing.set_header("x-ms-client-request-id", &uuid::Uuid::new_v4().to_string())?;
+        let token = match service {
+            Service::Signed => return Ok(None),
+            Service::SharedKey(key) => return key.sign(outgoing).map(|()| None),
+            Service::Scope(scope) => self.token_for(scope, None).await?,
+            Service::ResourceManager => {
+                if let Some(tokens) = self.auxiliary_tokens().await? {
+                    outgoing.set_header("x-ms-authorization-auxiliary", &tokens)?;
+                }
+                self.own_token().await?
+            }
+        };
+        outgoing.set_header("authorization", &format!("Bearer {token}"))?;
+        Ok(Some(token))
+    }
+
+    pub(crate) async fn in_time<T>(
+        &self,
+        awaited: &str,
+        work: impl Future<Output = T>,
+    ) -> Result<T> {
+        timeout_at(self.deadline, work).await.map_err(|_| Cause::Timeout(awaited.to_owned()).into())
+    }
+
+    /// Sleeps, saying what for, unless the deadline comes first.
+    pub(crate) async fn wait(&self, awaited: &str, delay: Duration) -> Result<()> {
+        self.progress.waiting(awaited);
+        self.in_time(awaited, sleep(delay)).await
+    }
+}
+
+fn applies(setback: Setback, purpose: Purpose, method: &Method) -> bool {
+    match (purpose, setback) {
+        (Purpose::Write, Setback::ParentUnseen) => method != Method::DELETE,
+        (Purpose::Write, _) | (Purpose::Read, Setback::Busy) => true,
+        _ => !setback.concerns_resource(),
+    }
+}
+
+/// Marks a write that may have landed although it did not succeed.
+fn doubt(error: Error, purpose: Purpose) -> Error {
+    let may_have_landed = match error.cause() {
+        Cause::Azure(fault) => fault.status.is_some_and(|status| status == 408 || status >= 500),
+        Cause::Lost { .. } | Cause::Unexpected(_) | Cause::Timeout(_) => true,
+        Cause::Invalid(_) | Cause::SignIn { .. } | Cause::Unreachable { .. } => false,
+    };
+    if purpose == Purpose::Write && may_have_landed {
+        error.with_effect(Effect::Uncertain)
+    } else {
+        error
+    }
+}
+
+/// Names the request, where it has a bearing on the error.
+fn locate(error: Error, outgoing: &Outgoing) -> Error {
+    match error.cause() {
+        Cause::Invalid(_) | Cause::SignIn { .. } => error,
+        _ => error.context(outgoing.describe()),
+    }
+}
+
+fn trace(outgoing: &Outgoing, reply: &Result<Reply>, elapsed: Duration) {
+    let ms = elapsed.as_millis();
+    match reply {
+        Ok(reply) => {
+            let request_id = reply.header("x-ms-request-id");
+            tracing::debug!(status = reply.status, ms, request_id, "{}", outgoing.describe());
+        }
+        Err(error) => tracing::debug!(%error, ms, "{}", outgoing.describe()),
+    }
+}

@@ -1,0 +1,183 @@
+//! One HTTP request and its reply, over pooled connections.
+
+use std::sync::OnceLock;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use azure_core::Bytes;
+use jiff::Timestamp;
+use reqwest::Method;
+use reqwest::header::{CONTENT_LENGTH, HeaderMap, HeaderName, HeaderValue};
+use serde_json::Value as Json;
+use tokio::time::timeout;
+use url::Url;
+
+use crate::cloud::is_loopback;
+use crate::error::{Cause, Error, Result, root_cause};
+
+/// Well over the 20 MB that Resource Manager lets a provider return.
+const REPLY_LIMIT: usize = 64 << 20;
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(20);
+/// Resource Manager itself gives up on a request after 60 seconds.
+const SILENCE_TIMEOUT: Duration = Duration::from_secs(75);
+const SLOWEST_UPLOAD_PER_SECOND: u64 = 50_000;
+const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(24 * 3600);
+
+#[derive(Clone)]
+pub(crate) struct Outgoing {
+    pub(crate) method: Method,
+    pub(crate) url: Url,
+    pub(crate) headers: HeaderMap,
+    pub(crate) body: Bytes,
+    pub(crate) reply_limit: usize,
+}
+
+impl Outgoing {
+    pub(crate) fn new(method: Method, url: Url) -> Self {
+        Self {
+            method,
+            url,
+            headers: HeaderMap::new(),
+            body: Bytes::new(),
+            reply_limit: REPLY_LIMIT,
+        }
+    }
+
+    pub(crate) fn set_header(&mut self, name: &str, value: &str) -> Result<()> {
+        let invalid = || Error::invalid(format!("the HTTP header `{name}` cannot hold this text"));
+        let key = HeaderName::from_bytes(name.as_bytes()).map_err(|_| invalid())?;
+        self.headers.insert(key, HeaderValue::from_str(value).map_err(|_| invalid())?);
+        Ok(())
+    }
+
+    /// The method and the path. The query is left out, because it may hold a signature.
+    pub(crate) fn describe(&self) -> String {
+        let path = percent_encoding::percent_decode_str(self.url.path()).decode_utf8_lossy();
+        format!("{} {path}", self.method)
+    }
+}
+
+/// A complete HTTP reply.
+pub struct Reply {
+    pub status: u16,
+    pub body: Vec<u8>,
+    pub(crate) headers: HeaderMap,
+}
+
+impl Reply {
+    /// The value of a header.
+    pub fn header(&self, name: &str) -> Option<&str> {
+        self.headers.get(name).and_then(|value| std::str::from_utf8(value.as_bytes()).ok())
+    }
+
+    /// Every header, with its name in lower case.
+    pub fn headers(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.headers.keys().filter_map(|name| Some((name.as_str(), self.header(name.as_str())?)))
+    }
+
+    pub(crate) fn is_success(&self) -> bool {
+        (200..300).contains(&self.status)
+    }
+
+    /// The body, which is null if there is none.
+    pub(crate) fn json(&self) -> Result<Json> {
+        let body = self.body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&self.body);
+        if body.trim_ascii().is_empty() {
+            return Ok(Json::Null);
+        }
+        serde_json::from_slice(body).map_err(|error| {
+            Error::unexpected(format!("the reply (status {}) is not JSON: {error}", self.status))
+                .hint("this reply may be from a proxy and not from Azure")
+        })
+    }
+
+    /// How long the server asks us to wait.
+    pub(crate) fn retry_after(&self) -> Option<Duration> {
+        let number = |name| self.header(name)?.trim().parse::<f64>().ok();
+        let until_date = || {
+            let parser = jiff::fmt::rfc2822::DateTimeParser::new();
+            let date = parser.parse_timestamp(self.header("retry-after")?).ok()?;
+            Some(date.duration_since(Timestamp::now()).as_secs_f64().max(0.0))
+        };
+        let milliseconds = number("retry-after-ms").or_else(|| number("x-ms-retry-after-ms"));
+        let seconds = milliseconds.map(|ms| ms / 1000.0).or_else(|| number("retry-after"));
+        let wait = Duration::try_from_secs_f64(seconds.or_else(until_date)?).ok()?;
+        Some(wait.min(LONGEST_RETRY_AFTER))
+    }
+}
+
+impl std::fmt::Debug for Reply {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("Reply").field("status", &self.status).finish_non_exhaustive()
+    }
+}
+
+/// Carries requests. Tests put a script here, so that they can run on a paused clock.
+#[async_trait]
+pub(crate) trait Transport: Send + Sync {
+    async fn send(&self, outgoing: Outgoing) -> Result<Reply>;
+}
+
+/// The network. Each pool is set up on first use: loading the system's roots takes milliseconds.
+#[derive(Default)]
+pub(crate) struct Network {
+    plain: OnceLock<Result<reqwest::Client>>,
+    loopback: OnceLock<Result<reqwest::Client>>,
+    remote: OnceLock<Result<reqwest::Client>>,
+}
+
+impl Network {
+    fn pool(&self, url: &Url) -> Result<reqwest::Client> {
+        // A proxy could read what goes in plain HTTP, and cannot reach this machine's loopback.
+        let pool = match url.scheme() {
+            "http" => self.plain.get_or_init(|| build(|pool| pool.no_proxy().tls_certs_only([]))),
+            _ if is_loopback(url) => self.loopback.get_or_init(|| build(|pool| pool.no_proxy())),
+            _ => self.remote.get_or_init(|| build(|pool| pool)),
+        };
+        pool.clone()
+    }
+}
+
+fn build(adjust: fn(reqwest::ClientBuilder) -> reqwest::ClientBuilder) -> Result<reqwest::Client> {
+    let builder = reqwest::Client::builder()
+        .user_agent(concat!("cairn/", env!("CARGO_PKG_VERSION")))
+        .redirect(reqwest::redirect::Policy::none())
+        .connect_timeout(CONNECT_TIMEOUT);
+    adjust(builder)
+        .build()
+        .map_err(|error| Error::invalid(format!("cannot set up HTTPS: {}", root_cause(&error))))
+}
+
+#[async_trait]
+impl Transport for Network {
+    async fn send(&self, outgoing: Outgoing) -> Result<Reply> {
+        let Outgoing { method, url, mut headers, body, reply_limit } = outgoing;
+        let pool = self.pool(&url)?;
+        let authority = &url[url::Position::BeforeHost..url::Position::AfterPort];
+        let silent = |_| Cause::Lost { host: authority.to_owned(), reason: "it is silent".into() };
+        let broken = |error: reqwest::Error| {
+            let (host, unsent) = (authority.to_owned(), error.is_connect());
+            let reason = root_cause(&error.without_url());
+            if unsent { Cause::Unreachable { host, reason } } else { Cause::Lost { host, reason } }
+        };
+        if matches!(method, Method::PUT | Method::PATCH | Method::POST) {
+            headers.insert(CONTENT_LENGTH, body.len().into());
+        }
+        let upload = Duration::from_secs(body.len() as u64 / SLOWEST_UPLOAD_PER_SECOND);
+        let sending = pool.request(method, url.clone()).headers(headers).body(body).send();
+        let mut response =
+            timeout(SILENCE_TIMEOUT + upload, sending).await.map_err(silent)?.map_err(broken)?;
+        let mut body = Vec::new();
+        while let Some(chunk) =
+            timeout(SILENCE_TIMEOUT, response.chunk()).await.map_err(silent)?.map_err(broken)?
+        {
+            if body.len() + chunk.len() > reply_limit {
+                let megabytes = reply_limit >> 20;
+                return Err(Error::unexpected(format!("the reply is over {megabytes} MB")));
+            }
+            body.extend_from_slice(&chunk);
+        }
+        let headers = std::mem::take(response.headers_mut());
+        Ok(Reply { status: response.status().as_u16(), headers, body })
+    }
+}

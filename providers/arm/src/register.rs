@@ -1,0 +1,77 @@
+//! Registers a resource provider in a subscription, when a write is refused for want of it.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+
+use reqwest::Method;
+use tokio::sync::OnceCell;
+
+use crate::connections::lock;
+use crate::error::{Error, Result};
+use crate::exchange::Purpose;
+use crate::fault::Fault;
+use crate::id;
+use crate::request::Request;
+use crate::retry::backoff;
+use crate::session::Session;
+
+const API_VERSION: &str = "2016-02-01";
+/// A write may need several namespaces, and a registration reaches the regions one by one.
+pub(crate) const MAX_REFUSALS: u32 = 10;
+
+/// Whether each provider could be registered. Each is tried once, however many writes need it.
+#[derive(Default)]
+pub(crate) struct Registrations(Mutex<HashMap<String, Arc<OnceCell<bool>>>>);
+
+pub(crate) fn is_unregistered(error: &Error) -> bool {
+    error.fault().is_some_and(|fault| fault.is(&["MissingSubscriptionRegistration"]))
+}
+
+fn named_namespace(fault: &Fault) -> Option<&str> {
+    let is_namespace = |text: &&str| {
+        text.contains('.') && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '.')
+    };
+    let quoted = fault.message().and_then(|message| message.rsplit('\'').nth(1));
+    let targets = fault.reasons.iter().filter_map(|reason| reason.target.as_deref());
+    quoted.into_iter().chain(targets).find(is_namespace)
+}
+
+impl Session<'_> {
+    /// Whether `error` was for want of a registration that has now been made.
+    pub(crate) async fn register_for(&self, error: &Error, path: &str) -> bool {
+        if !is_unregistered(error) || !self.client.profile.registers_providers {
+            return false;
+        }
+        let namespace = error.fault().and_then(named_namespace).or_else(|| id::namespace(path));
+        let (Some(subscription), Some(namespace)) = (id::subscription(path), namespace) else {
+            return false;
+        };
+        let provider = format!("/subscriptions/{subscription}/providers/{namespace}");
+        let registrations = &self.connections.registrations.0;
+        let cell = lock(registrations).entry(provider.to_ascii_lowercase()).or_default().clone();
+        let awaited = format!("the registration of {namespace}");
+        self.progress.waiting(&awaited);
+        let registered = cell.get_or_try_init(|| async {
+            match self.register(&provider, &awaited).await {
+                Ok(()) => Ok(true),
+                Err(error) if matches!(error.status(), Some(400..500)) => Ok(false),
+                Err(error) => Err(error),
+            }
+        });
+        matches!(self.in_time(&awaited, registered).await, Ok(Ok(true)))
+    }
+
+    async fn register(&self, provider: &str, awaited: &str) -> Result<()> {
+        let start = Request::new(format!("{provider}/register"), API_VERSION);
+        let start = start.outgoing(Method::POST, self.endpoint())?;
+        let check = Request::new(provider, API_VERSION).outgoing(Method::GET, self.endpoint())?;
+        let mut reply = self.call(Purpose::Write, &start).await?;
+        let mut count = 0;
+        while reply.json()?["registrationState"] != "Registered" {
+            count += 1;
+            self.wait(awaited, backoff(count)).await?;
+            reply = self.call(Purpose::Poll, &check).await?;
+        }
+        Ok(())
+    }
+}

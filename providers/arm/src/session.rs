@@ -1,0 +1,244 @@
+//! The requests of one provider call.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+use std::time::Duration;
+
+use cairn_engine::provider::{Call, Effect, Progress, Settings};
+use reqwest::Method;
+use serde_json::Value as Json;
+use tokio::time::Instant;
+use url::Url;
+
+use crate::connections::{Client, Connections};
+use crate::error::{Error, Result};
+use crate::exchange::{Purpose, Service};
+use crate::http::{Outgoing, Reply};
+use crate::operation::Outcome;
+use crate::register;
+use crate::request::Request;
+use crate::retry::{backoff, is_worth_restarting};
+
+const LONGEST_TIMEOUT: Duration = Duration::from_secs(365 * 24 * 3600);
+const MAX_RESTARTS: u32 = 3;
+const MAX_PAGES: usize = 100_000;
+/// Reads of something just written that may say 404 or 403: about two minutes' worth.
+const UNSEEN_READS: u32 = 17;
+/// The same where the write's own reply can stand in: about five seconds' worth.
+const UNSEEN_READS_WITH_REPLY: u32 = 8;
+
+/// Requests that share one deadline, one identity and one listener for progress.
+pub struct Session<'a> {
+    pub(crate) connections: &'a Connections,
+    pub(crate) client: Arc<Client>,
+    pub(crate) settings: &'a Settings,
+    pub(crate) progress: &'a dyn Progress,
+    pub(crate) deadline: Instant,
+}
+
+impl<'a> Session<'a> {
+    pub(crate) fn new(connections: &'a Connections, client: Arc<Client>, call: Call<'a>) -> Self {
+        let deadline = Instant::now() + call.timeout.min(LONGEST_TIMEOUT);
+        Self { connections, client, settings: call.settings, progress: call.progress, deadline }
+    }
+
+    /// Reads a resource. `None` means that Azure said, for certain, that it does not exist.
+    pub async fn get(&self, request: &Request) -> Result<Option<Json>> {
+        self.read(Method::GET, request).await
+    }
+
+    /// Whether a resource that has no GET exists.
+    pub async fn head(&self, request: &Request) -> Result<bool> {
+        Ok(self.read(Method::HEAD, request).await?.is_some())
+    }
+
+    /// [`Self::get`] by any method. A HEAD that finds the resource gives an empty object.
+    pub async fn read(&self, method: Method, request: &Request) -> Result<Option<Json>> {
+        let is_head = method == Method::HEAD;
+        match self.query(method, request).await {
+            Ok(_) if is_head => Ok(Some(Json::Object(serde_json::Map::new()))),
+            // Some providers answer for what does not exist with 204, or with 200 and no body.
+            Ok(body) => Ok(Some(body).filter(|body| !body.is_null())),
+            Err(error) if is_absent(&error) => Ok(None),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// The answer to a request that changes nothing, such as a POST that lists keys. Here "not
+    /// found" is an error.
+    pub async fn query(&self, method: Method, request: &Request) -> Result<Json> {
+        let outgoing = request.outgoing(method, self.endpoint())?;
+        let reply = self.call(Purpose::Read, &outgoing).await?;
+        let result = if reply.status == 202 && outgoing.method == Method::POST {
+            self.follow(&outgoing, request, reply, Purpose::Read).await.map(Outcome::into_body)
+        } else {
+            reply.json()
+        };
+        result.map_err(|error| error.context(outgoing.describe()).with_effect(Effect::Refused))
+    }
+
+    /// Every item of a collection, through all its pages.
+    pub async fn list(&self, request: &Request) -> Result<Vec<Json>> {
+        let mut outgoing = request.outgoing(Method::GET, self.endpoint())?;
+        let broken = |why: &str| Error::unexpected(format!("the list {} {why}", request.path));
+        let (mut items, mut seen) = (Vec::new(), HashSet::new());
+        loop {
+            let mut page = self.call(Purpose::Read, &outgoing).await?.json()?;
+            match page.get_mut("value") {
+                Some(Json::Array(more)) => items.append(more),
+                Some(Json::Null) => {}
+                _ => return Err(broken("has a page with no `value`")),
+            }
+            let Some(link) = page["nextLink"].as_str().filter(|link| !link.is_empty()) else {
+                return Ok(items);
+            };
+            let next = self.own_url(&outgoing.url, link, &request.api_version);
+            outgoing.url = next.ok_or_else(|| broken("goes on at another host"))?;
+            if !seen.insert(link.to_owned()) || seen.len() > MAX_PAGES {
+                return Err(broken("never ends"));
+            }
+        }
+    }
+
+    /// Creates or replaces a resource, waits until that is over and reads it back.
+    pub async fn put(&self, request: &Request) -> Result<Json> {
+        self.write_and_read(Method::PUT, request).await
+    }
+
+    /// Changes part of a resource, waits until that is over and reads it back.
+    pub async fn patch(&self, request: &Request) -> Result<Json> {
+        self.write_and_read(Method::PATCH, request).await
+    }
+
+    /// Runs an action to its end and gives its result, which is null if it has none.
+    pub async fn post(&self, request: &Request) -> Result<Json> {
+        self.send(Method::POST, request).await
+    }
+
+    /// Deletes a resource and waits until it is gone. One that is gone already is a success.
+    pub async fn delete(&self, request: &Request) -> Result<()> {
+        match self.send(Method::DELETE, request).await {
+            Err(error) if !is_absent(&error) => Err(error),
+            _ => Ok(()),
+        }
+    }
+
+    /// Runs any write to its end, with no read-back, and gives the last body that came.
+    pub async fn send(&self, method: Method, request: &Request) -> Result<Json> {
+        Ok(self.write(method, request).await?.into_body())
+    }
+
+    /// Reads what was just written, waiting while it cannot be seen yet. An error leaves the
+    /// write's effect uncertain.
+    pub async fn read_back(&self, method: Method, request: &Request) -> Result<Json> {
+        self.read_written(method, request, None).await
+    }
+
+    async fn write_and_read(&self, method: Method, request: &Request) -> Result<Json> {
+        match self.write(method, request).await? {
+            Outcome::Read(body) => Ok(body),
+            Outcome::Reply(body) => {
+                let stand_in = Some(body).filter(|body| body.get("id").is_some());
+                self.read_written(Method::GET, &request.bare(), stand_in).await
+            }
+            Outcome::Status(_) => self.read_back(Method::GET, &request.bare()).await,
+        }
+    }
+
+    async fn read_written(
+        &self,
+        method: Method,
+        request: &Request,
+        stand_in: Option<Json>,
+    ) -> Result<Json> {
+        let uncertain = |error: Error| {
+            error.context("written, but not read back").with_effect(Effect::Uncertain)
+        };
+        let patience = if stand_in.is_some() { UNSEEN_READS_WITH_REPLY } else { UNSEEN_READS };
+        let mut count = 0;
+        loop {
+            let unseen = match self.read(method.clone(), request).await {
+                Ok(Some(body)) => return Ok(body),
+                Ok(None) => Error::unexpected(format!("Azure does not find {}", request.path)),
+                Err(error) if error.status() == Some(403) => error,
+                Err(error) => return Err(uncertain(error)),
+            };
+            count += 1;
+            if count >= patience {
+                return stand_in.ok_or_else(|| uncertain(unseen));
+            }
+            self.wait("the new resource to appear", backoff(count)).await.map_err(uncertain)?;
+        }
+    }
+
+    async fn write(&self, method: Method, request: &Request) -> Result<Outcome> {
+        let outgoing = request.outgoing(method, self.endpoint())?;
+        let mut earlier = Effect::Refused;
+        let mut restarts = 0;
+        loop {
+            let reply = self.start(&outgoing, request).await.map_err(|e| e.after(earlier))?;
+            let error = match self.follow(&outgoing, request, reply, Purpose::Write).await {
+                Ok(outcome) => {
+                    let exists = outgoing.method != Method::DELETE;
+                    self.connections.recent_writes.note(&request.path, exists);
+                    return Ok(outcome);
+                }
+                Err(error) => error.context(outgoing.describe()).after(Effect::Uncertain),
+            };
+            earlier = error.effect();
+            restarts += 1;
+            let again = earlier == Effect::Failed && is_worth_restarting(&error);
+            if !again || restarts > MAX_RESTARTS || outgoing.method == Method::POST {
+                return Err(error);
+            }
+            let awaited = format!("another try ({})", error.code().unwrap_or_default());
+            self.wait(&awaited, backoff(2 * restarts)).await.map_err(|_| error)?;
+        }
+    }
+
+    /// Sends a write, registering the resource providers that it turns out to need.
+    async fn start(&self, outgoing: &Outgoing, request: &Request) -> Result<Reply> {
+        let mut earlier = Effect::Refused;
+        for count in 1..register::MAX_REFUSALS {
+            let error = match self.call(Purpose::Write, outgoing).await {
+                Ok(reply) => return Ok(reply),
+                Err(error) => error.after(earlier),
+            };
+            earlier = error.effect();
+            if outgoing.method == Method::DELETE || !self.register_for(&error, &request.path).await
+            {
+                return Err(error);
+            }
+            self.wait("the registration to take effect", backoff(count))
+                .await
+                .map_err(|_| error)?;
+        }
+        self.call(Purpose::Write, outgoing).await.map_err(|error| error.after(earlier))
+    }
+
+    pub(crate) async fn call(&self, purpose: Purpose, outgoing: &Outgoing) -> Result<Reply> {
+        self.exchange(Service::ResourceManager, purpose, outgoing).await
+    }
+
+    pub(crate) fn endpoint(&self) -> &Url {
+        &self.client.profile.endpoint
+    }
+
+    pub(crate) fn is_own(&self, url: &Url) -> bool {
+        url.origin() == self.endpoint().origin() && url.username().is_empty()
+    }
+
+    /// Resolves a link that a reply gave, unless it leads away from the endpoint.
+    pub(crate) fn own_url(&self, base: &Url, link: &str, api_version: &str) -> Option<Url> {
+        let mut url = base.join(link).ok().filter(|url| self.is_own(url))?;
+        if link.starts_with('/') && url.query().is_none() {
+            url.query_pairs_mut().append_pair("api-version", api_version);
+        }
+        Some(url)
+    }
+}
+
+/// Nothing of a namespace can exist in a subscription that is not registered for it.
+fn is_absent(error: &Error) -> bool {
+    error.is_not_found() && error.effect() != Effect::Failed || register::is_unregistered(error)
+}
