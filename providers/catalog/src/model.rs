@@ -25,6 +25,8 @@ pub struct Resource {
     pub deletable: bool,
     /// The specification calls its write long-running.
     pub long_running: bool,
+    /// An omitted `location` is filled in.
+    pub inherits_location: bool,
     /// It comes into being with its parent.
     pub singleton: Option<Singleton>,
     pub auto_name: Option<AutoName>,
@@ -52,7 +54,7 @@ pub struct Function {
     pub getter_of: Option<String>,
     pub inputs: ObjectRef,
     pub outputs: ObjectRef,
-    /// Its response under the wire's names.
+    /// An action's response, under the wire's names.
     pub response: Shape,
 }
 

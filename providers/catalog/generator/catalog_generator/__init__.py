@@ -1,0 +1,1 @@
+"""Builds the embedded catalog of azure-native types."""
