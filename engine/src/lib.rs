@@ -6,10 +6,13 @@
 pub mod asset;
 mod check;
 pub mod diagnostic;
+mod diff;
 mod eval;
 pub mod execute;
 pub mod files;
+mod graph;
 pub mod id;
+mod mask;
 mod naming;
 pub mod path;
 pub mod plan;

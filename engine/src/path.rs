@@ -78,6 +78,16 @@ impl PropertyPath {
         })
     }
 
+    /// Makes `into` agree with `from` at each place that this pattern matches.
+    pub(crate) fn copy(&self, from: &Map, into: &mut Map) {
+        copy_members(&self.0, Some(from), into);
+    }
+
+    /// This path up to its first list index, where places on two sides may stop lining up.
+    pub(crate) fn before_index(&self) -> Self {
+        Self(self.0.iter().take_while(|step| matches!(step, Segment::Key(_))).cloned().collect())
+    }
+
     /// Reads a path from the start of `text`, up to its end or an unquoted `end`.
     /// Returns the rest, which starts with `end` if that was met. A bare `*` is [`Segment::Any`].
     pub(crate) fn parse_until(text: &str, end: Option<char>) -> Result<(Self, &str), PathError> {
@@ -96,6 +106,53 @@ impl PropertyPath {
             rest = after.trim_start_matches('.');
         }
         if segments.is_empty() { Err(PathError::Empty) } else { Ok((Self(segments), rest)) }
+    }
+}
+
+fn copy_members(pattern: &[Segment], from: Option<&Map>, into: &mut Map) {
+    let Some((first, rest)) = pattern.split_first() else { return };
+    let names: Vec<String> = match first {
+        Segment::Key(name) => vec![name.clone()],
+        Segment::Any => into.keys().chain(from.into_iter().flat_map(Map::keys)).cloned().collect(),
+        Segment::Index(_) => Vec::new(),
+    };
+    for name in names {
+        let source = from.and_then(|from| from.get(&name));
+        match (source, into.get_mut(&name)) {
+            (None, _) if rest.is_empty() => drop(into.remove(&name)),
+            (Some(source), _) if rest.is_empty() => drop(into.insert(name, source.clone())),
+            (_, Some(target)) => copy_value(rest, source, target),
+            (Some(_), None) => {
+                let mut made = Value::Object(Map::new());
+                copy_value(rest, source, &mut made);
+                if made.as_object().is_some_and(|members| !members.is_empty()) {
+                    into.insert(name, made);
+                }
+            }
+            (None, None) => {}
+        }
+    }
+}
+
+fn copy_value(pattern: &[Segment], from: Option<&Value>, into: &mut Value) {
+    match (&mut *into, pattern.split_first()) {
+        (_, None) => *into = from.cloned().unwrap_or_default(),
+        (Value::Secret(inner), _) => copy_value(pattern, from.map(Value::exposed), inner),
+        (Value::Object(members), _) => {
+            copy_members(pattern, from.and_then(Value::as_object), members);
+        }
+        (Value::List(items), Some((first, rest))) => {
+            let sources = from.and_then(Value::as_list).unwrap_or_default();
+            for (at, (source, item)) in sources.iter().zip(items).enumerate() {
+                if *first == Segment::Any || *first == Segment::Index(at) {
+                    copy_value(rest, Some(source), item);
+                }
+            }
+        }
+        _ => {}
+    }
+    if matches!(from, Some(Value::Secret(_))) {
+        *into = Value::secret(std::mem::take(into));
     }
 }
 

@@ -13,7 +13,7 @@ use jiff::Timestamp;
 use crate::diagnostic::Problem;
 use crate::files::Files;
 use crate::path::PropertyPath;
-use crate::plan::{Note, Step};
+use crate::plan::{Change, Note, Step};
 use crate::schema::{FunctionSchema, ResourceSchema, Signature};
 use crate::value::{Map, Value};
 
@@ -145,6 +145,11 @@ pub trait ResourceType: Send + Sync {
     /// What a reviewer should know about a step. For a delete, `inputs` are those in state.
     fn advise(&self, _step: &Step, _inputs: &Map) -> Vec<Note> {
         Vec::new()
+    }
+
+    /// Whether an update with these changes erases an input that is unreadable and undeclared.
+    fn update_erases(&self, _unreadable: &PropertyPath, _changes: &[Change]) -> bool {
+        true
     }
 
     /// Something, other than its ID, that no two resources can hold at once. Whatever holds it
@@ -279,8 +284,7 @@ pub struct Observed {
     pub outputs: Map,
     /// Kept in state for the provider. The engine does not look inside.
     pub private: Value,
-    /// Inputs that it evidently has, that the cloud did not return, and that a write without
-    /// them would erase.
+    /// Inputs that it evidently has, and that the cloud did not return.
     pub unreadable: Vec<PropertyPath>,
     /// Its last operation failed, so it needs another write.
     pub failed: bool,

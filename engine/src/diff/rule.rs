@@ -1,0 +1,183 @@
+//! What the schema says about one place in a value, and what counts as equal there.
+
+use std::collections::HashSet;
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use crate::id;
+use crate::schema::{Compare, ForceNew, ObjectShape, Order, Shape, Signature};
+use crate::value::{Map, Value};
+
+/// The schema at one place, with what it inherits from the places around it.
+#[derive(Clone, Copy)]
+pub(super) struct Rule<'a> {
+    signature: &'a Signature,
+    /// `None` at the top, where the object is the inputs themselves.
+    shape: Option<&'a Shape>,
+    compare: Compare,
+    pub(super) order: &'a Order,
+    pub(super) force_new: ForceNew,
+    /// The cloud does not return it, or may hide it.
+    pub(super) withheld: bool,
+    pub(super) write_only: bool,
+    pub(super) cloud_default: bool,
+    pub(super) default: Option<&'a Value>,
+    /// The user's own text, such as a tag: not even an ID in it ignores case.
+    verbatim: bool,
+}
+
+impl<'a> Rule<'a> {
+    pub(super) fn root(signature: &'a Signature) -> Self {
+        Self {
+            signature,
+            shape: None,
+            compare: Compare::Exact,
+            order: &Order::Significant,
+            force_new: ForceNew::No,
+            withheld: false,
+            write_only: false,
+            cloud_default: false,
+            default: None,
+            verbatim: true,
+        }
+    }
+
+    /// The object shape that describes `value` here.
+    pub(super) fn object(self, value: &Value) -> Option<&'a ObjectShape> {
+        match self.shape {
+            None => Some(&self.signature.inputs),
+            Some(shape) => self.signature.object_for(shape, value),
+        }
+    }
+
+    pub(super) fn inputs(self) -> Option<&'a ObjectShape> {
+        Some(&self.signature.inputs)
+    }
+
+    pub(super) fn is_map(self) -> bool {
+        matches!(self.shape, Some(Shape::Map(_)))
+    }
+
+    /// The rule of a member, given what [`Self::object`] found.
+    pub(super) fn member(self, object: Option<&'a ObjectShape>, name: &str) -> Self {
+        let Some(property) = object.and_then(|object| object.properties.get(name)) else {
+            let element = self.element();
+            let is_text_map = self.is_map() && element.shape == Some(&Shape::String);
+            return Self { verbatim: self.verbatim || is_text_map, ..element };
+        };
+        Self {
+            signature: self.signature,
+            shape: Some(&property.shape),
+            compare: property.compare,
+            order: &property.order,
+            force_new: if self.always_forces() { ForceNew::Always } else { property.force_new },
+            withheld: self.withheld || property.write_only || property.secret,
+            write_only: self.write_only || property.write_only,
+            cloud_default: property.cloud_default,
+            default: property.default.as_ref(),
+            verbatim: false,
+        }
+    }
+
+    /// The rule of a list's items or a map's values.
+    pub(super) fn element(self) -> Self {
+        let shape = Some(self.shape.map_or(&Shape::Any, Shape::element));
+        Self { shape, order: &Order::Significant, default: None, ..self }
+    }
+
+    pub(super) fn always_forces(self) -> bool {
+        self.force_new == ForceNew::Always
+    }
+
+    /// Whether adding or removing `value` here replaces the resource.
+    pub(super) fn presence_forces(self, value: &Value) -> bool {
+        match value.exposed() {
+            Value::Null => false,
+            Value::List(items) => items.iter().any(|item| self.element().presence_forces(item)),
+            _ if self.force_new != ForceNew::No => true,
+            Value::Unknown(_) => self.may_force(),
+            Value::Object(members) => {
+                let object = self.object(value);
+                members
+                    .iter()
+                    .any(|(name, member)| self.member(object, name).presence_forces(member))
+            }
+            _ => false,
+        }
+    }
+
+    /// Whether any change at or under this place could replace the resource.
+    pub(super) fn may_force(self) -> bool {
+        let mut seen = HashSet::new();
+        let mut shapes: Vec<&Shape> = self.shape.into_iter().collect();
+        while let Some(shape) = shapes.pop() {
+            let objects = match shape {
+                Shape::Object(object) => vec![*object],
+                Shape::Tagged { variants, .. } => {
+                    variants.iter().map(|(_, object)| *object).collect()
+                }
+                Shape::List(element) | Shape::Map(element) => {
+                    shapes.push(element);
+                    continue;
+                }
+                Shape::OneOf(choices) => {
+                    shapes.extend(choices);
+                    continue;
+                }
+                _ => continue,
+            };
+            let unseen = objects.into_iter().filter(|object| seen.insert(*object));
+            for object in unseen.filter_map(|object| self.signature.objects.get(object.0)) {
+                if object.properties.values().any(|property| property.force_new != ForceNew::No) {
+                    return true;
+                }
+                shapes.extend(object.properties.values().map(|property| &property.shape));
+            }
+        }
+        self.force_new != ForceNew::No
+    }
+
+    /// The form in which text here is compared.
+    pub(super) fn canonical(self, text: &str) -> String {
+        match self.compare {
+            Compare::Caseless => text.to_lowercase(),
+            Compare::Location => text.to_lowercase().replace(' ', ""),
+            Compare::Json => serde_json::from_str::<serde_json::Value>(text)
+                .map_or_else(|_| text.to_owned(), |json| format!("{:?}", Value::from(json))),
+            Compare::Exact if !self.verbatim && id::looks_like_id(text) => id::fold(text),
+            Compare::Exact => text.to_owned(),
+        }
+    }
+
+    /// A hash on which equal values agree, for aligning lists.
+    pub(super) fn fingerprint(self, value: &Value) -> u64 {
+        let mut hasher = DefaultHasher::new();
+        match value.exposed() {
+            Value::String(text) => self.canonical(text).hash(&mut hasher),
+            Value::List(items) => {
+                let mut prints: Vec<_> =
+                    items.iter().map(|item| self.element().fingerprint(item)).collect();
+                if *self.order != Order::Significant {
+                    prints.sort_unstable();
+                }
+                prints.hash(&mut hasher);
+            }
+            Value::Object(members) => {
+                let object = self.object(value);
+                for (name, member) in members {
+                    (name, self.member(object, name).fingerprint(member)).hash(&mut hasher);
+                }
+            }
+            Value::Unknown(symbol) => symbol.hash(&mut hasher),
+            other => (std::mem::discriminant(other), format!("{other:?}")).hash(&mut hasher),
+        }
+        hasher.finish()
+    }
+}
+
+/// A member by name. Keys that are IDs ignore case.
+pub(super) fn member_of<'a>(members: &'a Map, name: &str) -> Option<&'a Value> {
+    members.get(name).or_else(|| {
+        let by_id = || members.iter().find(|(key, _)| id::same(key, name));
+        id::looks_like_id(name).then(by_id).flatten().map(|(_, member)| member)
+    })
+}
