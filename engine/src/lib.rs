@@ -6,7 +6,7 @@
 pub mod asset;
 mod check;
 pub mod diagnostic;
-mod diff;
+pub mod diff;
 mod eval;
 pub mod execute;
 pub mod files;

@@ -43,7 +43,13 @@ impl SecretTexts {
     fn learn_all_of(&mut self, secret: &Value) {
         secret.any(&mut |part| {
             match part {
-                Value::String(text) if !text.is_empty() => self.learn_text(text),
+                Value::String(text) if !text.is_empty() => {
+                    self.learn_text(text);
+                    // A secret that is JSON may be sent parsed, and come back piece by piece.
+                    if let Ok(json @ serde_json::Value::Object(_)) = serde_json::from_str(text) {
+                        self.learn_all_of(&json.into());
+                    }
+                }
                 Value::Number(number) => self.learn_text(&number.to_string()),
                 Value::Spelled(spelled) => self.learn_text(&spelled.text),
                 _ => {}

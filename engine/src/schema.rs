@@ -59,6 +59,9 @@ pub struct Property {
     /// Filled in when the stack omits the property.
     pub default: Option<Value>,
     pub force_new: ForceNew,
+    /// For a scalar that only some changes replace: given the old and the new value, with null
+    /// for "not set", whether this change does.
+    pub replaces_when: Option<fn(&Value, &Value) -> bool>,
     /// The value is part of the resource's ID, so it cannot be secret.
     pub in_id: bool,
     pub secret: bool,
@@ -96,6 +99,8 @@ pub enum Compare {
     Caseless,
     /// Ignoring case and spaces: `West Europe` is `westeurope`.
     Location,
+    /// Ignoring white space at both ends.
+    Trimmed,
     /// As the JSON that they hold.
     Json,
 }

@@ -38,6 +38,17 @@ pub(crate) fn diff(signature: &Signature, old: &Map, new: &Map, sides: Sides) ->
     walk.found
 }
 
+/// The changes from one set of inputs to another, for a provider that sends only what differs.
+pub fn between_inputs(signature: &Signature, old: &Map, new: &Map) -> Vec<Change> {
+    diff(signature, old, new, Sides::Inputs).changes
+}
+
+/// The changes between two sets of inputs of which at least one is the cloud's answer. Blank
+/// values, defaults and write-only properties make no difference.
+pub fn between_answers(signature: &Signature, old: &Map, new: &Map) -> Vec<Change> {
+    diff(signature, old, new, Sides::Answers).changes
+}
+
 /// The paths of the strings that cannot be updated and that `test` accepts, with its answer.
 pub(crate) fn fixed_strings<T>(
     signature: &Signature,
@@ -149,7 +160,7 @@ impl Walk {
         let unset = self.sides == Sides::Answers
             && !rule.is_map()
             && (only.is_blank() || rule.default == Some(only));
-        let forces = rule.presence_forces(only);
+        let forces = rule.presence_forces(only) || rule.transition_forces(old, new);
         match only {
             _ if unset => {}
             // Each entry is named, and so is the member that forces a replacement.
@@ -169,7 +180,11 @@ impl Walk {
             (Value::Unknown(a), Value::Unknown(b)) if a == b && *a != Symbol::OPAQUE => {}
             (_, Value::Unknown(_)) | (Value::Unknown(_), _) => {
                 let hidden = matches!(old, Value::Secret(_)).then(|| Value::secret(new.clone()));
-                self.record(Some(old), hidden.as_ref().or(Some(new)), rule.may_force());
+                self.record(
+                    Some(old),
+                    hidden.as_ref().or(Some(new)),
+                    rule.may_force() || rule.transition_forces(Some(old), Some(new)),
+                );
             }
             (Value::Sealed(_), _) | (_, Value::Sealed(_)) => {
                 self.found.uncompared.push(self.path.clone());
@@ -186,7 +201,13 @@ impl Walk {
                     |value: &Value| value.as_list().is_none() && value.as_object().is_none();
                 let reshaped =
                     [old, new].iter().any(|side| !is_scalar(side) && rule.presence_forces(side));
-                self.record(Some(old), Some(new), rule.always_forces() || reshaped);
+                self.record(
+                    Some(old),
+                    Some(new),
+                    rule.always_forces()
+                        || reshaped
+                        || rule.transition_forces(Some(old), Some(new)),
+                );
             }
         }
     }

@@ -16,6 +16,7 @@ pub(super) struct Rule<'a> {
     compare: Compare,
     pub(super) order: &'a Order,
     pub(super) force_new: ForceNew,
+    replaces_when: Option<fn(&Value, &Value) -> bool>,
     /// The cloud does not return it, or may hide it.
     pub(super) withheld: bool,
     pub(super) write_only: bool,
@@ -33,6 +34,7 @@ impl<'a> Rule<'a> {
             compare: Compare::Exact,
             order: &Order::Significant,
             force_new: ForceNew::No,
+            replaces_when: None,
             withheld: false,
             write_only: false,
             cloud_default: false,
@@ -70,6 +72,7 @@ impl<'a> Rule<'a> {
             compare: property.compare,
             order: &property.order,
             force_new: if self.always_forces() { ForceNew::Always } else { property.force_new },
+            replaces_when: property.replaces_when,
             withheld: self.withheld || property.write_only || property.secret,
             write_only: self.write_only || property.write_only,
             cloud_default: property.cloud_default,
@@ -86,6 +89,12 @@ impl<'a> Rule<'a> {
 
     pub(super) fn always_forces(self) -> bool {
         self.force_new == ForceNew::Always
+    }
+
+    /// Whether the property's own test says that this change replaces the resource.
+    pub(super) fn transition_forces(self, old: Option<&Value>, new: Option<&Value>) -> bool {
+        let [old, new] = [old, new].map(|side| side.map_or(&Value::Null, Value::exposed));
+        self.replaces_when.is_some_and(|forces| new.is_opaque() || forces(old, new))
     }
 
     /// Whether adding or removing `value` here replaces the resource.
@@ -127,7 +136,9 @@ impl<'a> Rule<'a> {
             };
             let unseen = objects.into_iter().filter(|object| seen.insert(*object));
             for object in unseen.filter_map(|object| self.signature.objects.get(object.0)) {
-                if object.properties.values().any(|property| property.force_new != ForceNew::No) {
+                if object.properties.values().any(|property| {
+                    property.force_new != ForceNew::No || property.replaces_when.is_some()
+                }) {
                     return true;
                 }
                 shapes.extend(object.properties.values().map(|property| &property.shape));
@@ -141,6 +152,7 @@ impl<'a> Rule<'a> {
         match self.compare {
             Compare::Caseless => text.to_lowercase(),
             Compare::Location => text.to_lowercase().replace(' ', ""),
+            Compare::Trimmed => text.trim().to_owned(),
             Compare::Json => serde_json::from_str::<serde_json::Value>(text)
                 .map_or_else(|_| text.to_owned(), |json| format!("{:?}", Value::from(json))),
             Compare::Exact if !self.verbatim && id::looks_like_id(text) => id::fold(text),
