@@ -1,15 +1,35 @@
 //! A stack, loaded: its nodes, with names and tokens resolved and nothing yet evaluated.
 
-use std::collections::BTreeMap;
+mod compile;
+mod config;
+mod constants;
+mod declaration;
+mod expr;
+pub(crate) mod limits;
+mod loader;
+mod options;
+mod project;
+pub(crate) mod scalar;
+mod source;
+mod template;
+mod verify;
+mod yaml;
+
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+pub(crate) use expr::{Builtin, Expr, ExprKind, Reference};
+pub use source::Source;
+
+use crate::asset::Assets;
 use crate::diagnostic::{Diagnostic, Span};
+use crate::eval::Budget;
 use crate::files::Files;
 use crate::naming::Autonaming;
 use crate::path::PropertyPath;
-use crate::provider::{Function, Packages, ResourceType, Settings};
+use crate::provider::{Function, Packages, ResourceType, Settings, package_name};
 
 /// An index into [`Stack::nodes`].
 pub(crate) type NodeId = usize;
@@ -27,12 +47,6 @@ pub struct LoadOptions {
     pub passphrase: Option<String>,
 }
 
-/// A file that diagnostics point into.
-pub struct Source {
-    pub name: String,
-    pub text: String,
-}
-
 /// A loaded stack. Loading goes on past errors, so that all of them are found in one run.
 pub struct Stack {
     pub project: String,
@@ -42,22 +56,45 @@ pub struct Stack {
     pub diagnostics: Vec<Diagnostic>,
     /// Config keys outside the project's namespace, by namespace: `azure-native`, `cairn`.
     pub settings: BTreeMap<String, Settings>,
+    /// Whether its files could be read. If not, `settings` lacks whatever they say.
+    pub is_read: bool,
+    /// The file that holds the declarations. `None` if no stack file was found.
+    pub program_file: Option<PathBuf>,
+    /// The instance's config file, which need not exist.
+    pub config_file: PathBuf,
     pub(crate) nodes: Vec<Node>,
     pub(crate) autonaming: Autonaming,
     pub(crate) files: Arc<dyn Files>,
     /// Where relative paths in the program start.
     pub(crate) folder: PathBuf,
+    pub(crate) assets: Assets,
+    pub(crate) budget: Budget,
+    /// The references whose paths were reported as wrong. They evaluate to unknown.
+    pub(crate) faulty_paths: BTreeSet<Span>,
 }
 
 impl Stack {
     /// Loads the project file, the program and the instance's config.
-    pub fn load(_options: &LoadOptions, _files: Arc<dyn Files>, _packages: &Packages) -> Self {
-        todo!()
+    pub fn load(options: &LoadOptions, files: Arc<dyn Files>, packages: &Packages) -> Self {
+        loader::load(options, files, packages)
     }
 
     /// The name of a span's file, and the line that it starts on. Takes logarithmic time.
-    pub fn locate(&self, _span: Span) -> (&str, usize) {
-        todo!()
+    pub fn locate(&self, span: Span) -> (&str, usize) {
+        let source = self.sources.get(span.source as usize);
+        source.map_or(("", 0), |source| (&source.name, source.line_of(span.start)))
+    }
+
+    /// Whether planning reads through `package`: for a function, a `get` or an `import`.
+    pub fn reads_from(&self, package: &str) -> bool {
+        let tokens = self.nodes.iter().filter_map(|node| match &node.kind {
+            NodeKind::Call(invoke) => Some(&invoke.function.schema().token),
+            NodeKind::Resource(own) if own.get.is_some() || own.options.import.is_some() => {
+                Some(&own.resource_type.schema().token)
+            }
+            _ => None,
+        });
+        tokens.map(|token| package_name(token)).any(|name| name == package)
     }
 }
 
@@ -107,10 +144,11 @@ pub(crate) struct Declaration {
     pub(crate) options: Options,
 }
 
-/// Resource options, with what is inherited from `parent` filled in. `dependsOn` and `parent`
-/// need nothing more than their place in [`Node::references`].
+/// Resource options, with what is inherited from `parent` filled in. `dependsOn`
+/// needs nothing more than its place in [`Node::references`].
 #[derive(Default)]
 pub(crate) struct Options {
+    pub(crate) parent: Option<NodeId>,
     pub(crate) protect: bool,
     pub(crate) retain_on_delete: bool,
     pub(crate) delete_before_replace: Option<bool>,
@@ -140,20 +178,4 @@ pub(crate) struct Timeouts {
     pub(crate) update: Option<Duration>,
     pub(crate) delete: Option<Duration>,
     pub(crate) read: Option<Duration>,
-}
-
-pub(crate) struct Expr {
-    pub(crate) span: Span,
-}
-
-impl Expr {
-    /// The place of the property at `path`, or of the nearest thing around it that is written out.
-    pub(crate) fn span_at(&self, _path: &PropertyPath) -> Span {
-        self.span
-    }
-
-    /// The nodes that the property at `path` takes its value from.
-    pub(crate) fn references_at(&self, _path: &PropertyPath) -> Vec<NodeId> {
-        todo!()
-    }
 }

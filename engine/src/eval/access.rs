@@ -1,0 +1,137 @@
+//! Follows a reference's path into a value.
+
+use std::borrow::Cow;
+
+use super::{Fault, fault, fault_with_hint};
+use crate::path::{PropertyPath, Segment};
+use crate::stack::scalar::{kind_of, reading_of};
+use crate::stack::{ExprKind, NodeId, NodeKind, Reference, Stack};
+use crate::value::{ResourceValue, Symbol, Value};
+
+/// The value that a reference names, and whether the way to it led through a secret.
+pub(super) fn follow<'a>(
+    reference: &Reference,
+    stack: &Stack,
+    values: &'a [Value],
+) -> Result<(Cow<'a, Value>, bool), Fault> {
+    let mut value = values.get(reference.node).map_or(Cow::Owned(Value::UNKNOWN), Cow::Borrowed);
+    let mut secret = false;
+    for (depth, segment) in reference.path.iter().enumerate() {
+        secret |= matches!(*value, Value::Secret(_));
+        if *value.exposed() == Value::Null
+            && reference.lenient
+            && is_from_cloud(reference.node, stack)
+        {
+            break;
+        }
+        let next = match &value {
+            Cow::Borrowed(value) => step(value.exposed(), segment, stack),
+            Cow::Owned(value) => step(value.exposed(), segment, stack).map(owned),
+        };
+        value = next.ok_or_else(|| {
+            let root = stack.nodes.get(reference.node).map(|node| Segment::Key(node.key.clone()));
+            let reached = root.into_iter().chain(reference.path.iter().take(depth).cloned());
+            explain(&PropertyPath(reached.collect()), &reading_of(value.exposed()), segment)
+        })?;
+    }
+    Ok((value, secret))
+}
+
+fn owned(value: Cow<'_, Value>) -> Cow<'static, Value> {
+    Cow::Owned(value.into_owned())
+}
+
+fn step<'a>(value: &'a Value, segment: &Segment, stack: &Stack) -> Option<Cow<'a, Value>> {
+    let or_null = |member: Option<&'a Value>| member.map_or(Cow::Owned(Value::Null), Cow::Borrowed);
+    match (value, segment) {
+        (Value::Object(members), Segment::Key(key)) => Some(or_null(members.get(key))),
+        (Value::List(items), Segment::Index(index)) => items.get(*index).map(Cow::Borrowed),
+        (Value::Resource(resource), Segment::Key(key)) => Some(output(resource, key, stack)),
+        (Value::Sealed(_), _) => Some(Cow::Owned(Value::Sealed("".into()))),
+        (Value::Unknown(_), _) => Some(Cow::Owned(part_of_unknown(value, segment))),
+        (Value::Spelled(_), _) => match reading_of(value) {
+            Cow::Borrowed(reading) => step(reading, segment, stack),
+            Cow::Owned(reading) => step(&reading, segment, stack).map(owned),
+        },
+        _ => None,
+    }
+}
+
+fn part_of_unknown(whole: &Value, segment: &Segment) -> Value {
+    let part = match segment {
+        Segment::Key(key) => Value::from(key.as_str()),
+        Segment::Index(index) => Value::from(*index as i64),
+        Segment::Any => Value::Null,
+    };
+    Value::Unknown(Symbol::derive("part", [whole, &part]))
+}
+
+fn output<'a>(resource: &'a ResourceValue, name: &str, stack: &Stack) -> Cow<'a, Value> {
+    match (name, resource.outputs.get(name)) {
+        ("id", _) => Cow::Borrowed(&resource.id),
+        ("urn", _) => Cow::Owned(urn(resource.node, stack).into()),
+        (_, Some(output)) => Cow::Borrowed(output),
+        (_, None) if resource.rest.has_unknown() => {
+            let unknown = part_of_unknown(&resource.rest, &Segment::Key(name.to_owned()));
+            Cow::Owned(super::secret_if(is_secret_output(resource.node, name, stack), unknown))
+        }
+        (_, None) => Cow::Borrowed(&resource.rest),
+    }
+}
+
+/// Known from the schema, so that a secret in the wrong place is refused before it exists.
+fn is_secret_output(node: NodeId, name: &str, stack: &Stack) -> bool {
+    let Some(NodeKind::Resource(declaration)) = stack.nodes.get(node).map(|node| &node.kind) else {
+        return false;
+    };
+    let outputs = &declaration.resource_type.schema().signature.outputs;
+    outputs.properties.get(name).is_some_and(|property| property.secret)
+        || declaration.options.additional_secret_outputs.iter().any(|marked| marked == name)
+}
+
+/// The token and the logical name of a resource or a provider.
+pub(super) fn identity(node: NodeId, stack: &Stack) -> (String, &str) {
+    match stack.nodes.get(node).map(|node| (&node.kind, node.key.as_str())) {
+        Some((NodeKind::Resource(own), _)) => (own.resource_type.schema().token.clone(), &own.name),
+        Some((NodeKind::Provider { package, .. }, key)) => {
+            (format!("pulumi:providers:{package}"), key)
+        }
+        _ => Default::default(),
+    }
+}
+
+fn urn(node: NodeId, stack: &Stack) -> String {
+    let parent = |node: &NodeId| match &stack.nodes.get(*node)?.kind {
+        NodeKind::Resource(declaration) => declaration.options.parent,
+        _ => None,
+    };
+    // The bound ends a cycle of parents.
+    let line = std::iter::successors(Some(node), parent).take(crate::stack::limits::DEPTH);
+    let mut types: Vec<_> = line.map(|node| identity(node, stack).0).collect();
+    types.reverse();
+    let Stack { instance, project, .. } = stack;
+    format!("urn:pulumi:{instance}::{project}::{}::{}", types.join("$"), identity(node, stack).1)
+}
+
+/// Whether a node is a resource, a call, or a variable that only names one.
+fn is_from_cloud(node: NodeId, stack: &Stack) -> bool {
+    let kind = |node: NodeId| stack.nodes.get(node).map(|node| &node.kind);
+    match kind(node) {
+        Some(NodeKind::Value(expr)) => matches!(&expr.kind, ExprKind::Reference(inner)
+            if !matches!(kind(inner.node), Some(NodeKind::Value(_)))),
+        _ => true,
+    }
+}
+
+fn explain(reached: &PropertyPath, value: &Value, segment: &Segment) -> Fault {
+    let wanted = PropertyPath(vec![segment.clone()]);
+    let message = format!("`{reached}` is {}, so it has no `{wanted}`", kind_of(value));
+    match (value, segment) {
+        (Value::List(items), Segment::Index(_)) => {
+            fault(format!("`{reached}` has {} items, so it has no `{wanted}`", items.len()))
+        }
+        (Value::List(_), _) => fault_with_hint(message, "pick an item first, as in `[0]`"),
+        (Value::Object(_), _) => fault_with_hint(message, "quote a key made of digits: `[\"0\"]`"),
+        _ => fault(message),
+    }
+}

@@ -1,0 +1,86 @@
+//! Bounds what references and builtins expand to, so that a small file cannot exhaust memory.
+
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use super::{Fault, fault_with_hint};
+use crate::diagnostic::Diagnostic;
+use crate::stack::{Expr, limits};
+use crate::value::Value;
+
+/// About what a value takes in memory beside its text, and what the smallest map takes.
+pub(super) const VALUE_OVERHEAD: usize = 32;
+const MAP_OVERHEAD: usize = 512;
+
+/// An expression is charged once, for its largest value, however often it is evaluated.
+#[derive(Default)]
+pub(crate) struct Budget {
+    spent: AtomicUsize,
+    /// Once a limit is passed nothing more is expanded, so the refusal comes quickly and once.
+    refusal: OnceLock<Diagnostic>,
+}
+
+impl Budget {
+    pub(super) fn check(&self) -> Result<(), Fault> {
+        self.refusal.get().map_or(Ok(()), |refusal| Err(Box::new(refusal.clone())))
+    }
+
+    /// Accounts for `expr` yielding `value`, `depth` levels inside another value.
+    pub(super) fn charge(&self, expr: &Expr, value: &Value, depth: usize) -> Result<(), Fault> {
+        if let Err(fault) = self.spend(expr, value, depth) {
+            self.refusal.get_or_init(|| Diagnostic { span: Some(expr.span), ..*fault });
+        }
+        self.check()
+    }
+
+    fn spend(&self, expr: &Expr, value: &Value, depth: usize) -> Result<(), Fault> {
+        let size = size_of(value, limits::DEPTH.saturating_sub(depth)).ok_or_else(|| {
+            let message = format!("this value nests deeper than the limit of {}", limits::DEPTH);
+            fault_with_hint(message, "look for variables that wrap each other")
+        })?;
+        within_limit(size)?;
+        let added = size.saturating_sub(expr.charged.fetch_max(size as u32, Relaxed) as usize);
+        if added > 0 && self.spent.fetch_add(added, Relaxed) + added > limits::EXPANSION_BYTES {
+            let limit = limits::EXPANSION_BYTES >> 20;
+            let message = format!("the stack's values expand past the limit of {limit} MiB");
+            return Err(fault_with_hint(message, "look for a large value that is used many times"));
+        }
+        Ok(())
+    }
+}
+
+/// Refuses a value of this size, which need not have been built yet.
+pub(super) fn within_limit(size: usize) -> Result<(), Fault> {
+    if size <= limits::VALUE_BYTES {
+        return Ok(());
+    }
+    Err(fault_with_hint(
+        format!("this value is larger than the limit of {} MiB", limits::VALUE_BYTES >> 20),
+        "look for variables that repeat each other; a large file belongs in `fn::fileAsset`",
+    ))
+}
+
+/// `None` if it nests deeper than `room`.
+fn size_of(value: &Value, room: usize) -> Option<usize> {
+    let content = match value {
+        Value::String(text) => text.len(),
+        Value::Secret(inner) => size_of(inner, room)?,
+        Value::Spelled(spelled) => spelled.text.len() + size_of(&spelled.value, room)?,
+        Value::Asset(asset) => {
+            asset.entries().iter().map(|(name, _)| VALUE_OVERHEAD + name.len()).sum()
+        }
+        Value::List(items) => {
+            let room = room.checked_sub(1)?;
+            items.iter().map(|item| size_of(item, room)).sum::<Option<usize>>()?
+        }
+        Value::Object(members) => {
+            let room = room.checked_sub(1)?;
+            let size = |(key, member): (&String, _)| {
+                Some(VALUE_OVERHEAD + key.len() + size_of(member, room)?)
+            };
+            MAP_OVERHEAD + members.iter().map(size).sum::<Option<usize>>()?
+        }
+        _ => 0,
+    };
+    Some(VALUE_OVERHEAD + content)
+}

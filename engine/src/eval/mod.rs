@@ -1,0 +1,195 @@
+//! Evaluation of expressions: pure, given the values of the nodes that they name.
+
+mod access;
+mod budget;
+mod builtins;
+mod files;
+
+pub(crate) use budget::Budget;
+
+use crate::diagnostic::{Diagnostic, Span};
+use crate::stack::scalar::{kind_of, text_of};
+use crate::stack::{Expr, ExprKind, Stack};
+use crate::value::{Map, Symbol, Value};
+
+/// Evaluates `expr`. `values` has a place for each node; a resource or a provider holds a
+/// [`Value::Resource`], and a call its whole result. What fails is reported and is unknown.
+pub(crate) fn evaluate(
+    expr: &Expr,
+    stack: &Stack,
+    values: &[Value],
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Value {
+    Evaluator { stack, values, diagnostics, depth: 0 }.value(expr)
+}
+
+/// Why an operation failed. With no span of its own, it is placed at the expression.
+type Fault = Box<Diagnostic>;
+
+fn fault(message: impl Into<String>) -> Fault {
+    Box::new(Diagnostic::error(None, message))
+}
+
+fn fault_with_hint(message: impl Into<String>, hint: impl Into<String>) -> Fault {
+    Box::new(Diagnostic::error(None, message).hint(hint))
+}
+
+struct Evaluator<'a> {
+    stack: &'a Stack,
+    values: &'a [Value],
+    diagnostics: &'a mut Vec<Diagnostic>,
+    /// How many lists and objects are being built around the current expression.
+    depth: usize,
+}
+
+impl Evaluator<'_> {
+    fn value(&mut self, expr: &Expr) -> Value {
+        self.try_value(expr).unwrap_or_else(|fault| {
+            let diagnostic = Diagnostic { span: fault.span.or(Some(expr.span)), ..*fault };
+            if self.diagnostics.last() != Some(&diagnostic) {
+                self.diagnostics.push(diagnostic);
+            }
+            Value::UNKNOWN
+        })
+    }
+
+    fn try_value(&mut self, expr: &Expr) -> Result<Value, Fault> {
+        let budget = &self.stack.budget;
+        match &expr.kind {
+            ExprKind::Literal(value) => Ok(value.clone()),
+            ExprKind::Reference(_) if self.stack.faulty_paths.contains(&expr.span) => {
+                Ok(Value::UNKNOWN)
+            }
+            ExprKind::Reference(reference) => {
+                budget.check()?;
+                let (found, secret) = access::follow(reference, self.stack, self.values)?;
+                budget.charge(expr, &found, self.depth)?;
+                Ok(secret_if(secret, found.into_owned()))
+            }
+            ExprKind::Builtin(builtin, argument) => {
+                let argument = self.value(argument);
+                budget.check()?;
+                let result = builtins::apply(*builtin, argument, self.stack)?;
+                budget.charge(expr, &result, self.depth)?;
+                Ok(result)
+            }
+            ExprKind::Text(parts) => {
+                let values: Vec<_> = parts.iter().map(|part| self.value(part)).collect();
+                parts
+                    .iter()
+                    .zip(&values)
+                    .for_each(|(part, value)| self.check_embedded(value, part.span));
+                operate("text", values.into(), |values| {
+                    let mut text = String::new();
+                    values
+                        .as_list()
+                        .unwrap_or_default()
+                        .iter()
+                        .try_for_each(|v| embed(v, &mut text))?;
+                    Ok(text.into())
+                })
+            }
+            ExprKind::List(items) => Ok(self
+                .nested(|this| Value::List(items.iter().map(|item| this.value(item)).collect()))),
+            ExprKind::Object(members) => self.nested(|this| this.object(members)),
+        }
+    }
+
+    fn nested<T>(&mut self, build: impl FnOnce(&mut Self) -> T) -> T {
+        self.depth += 1;
+        let built = build(self);
+        self.depth -= 1;
+        built
+    }
+
+    /// A key that is secret or unknown makes the whole object so.
+    fn object(&mut self, members: &[(Expr, Expr)]) -> Result<Value, Fault> {
+        let mut object = Map::new();
+        let mut undecided = Vec::new();
+        let mut secret = false;
+        for (key_expr, member) in members {
+            let (key, member) = (self.value(key_expr), self.value(member));
+            let placed = |message: String| Box::new(Diagnostic::error(key_expr.span, message));
+            secret |= key.has_secret();
+            let name = match key {
+                Value::String(name) => name,
+                _ if key.has_unknown() || key.has_sealed() => {
+                    undecided.extend([key, member]);
+                    continue;
+                }
+                _ => text_of(key.exposed()).map(String::from).ok_or_else(|| {
+                    placed(format!("a key must be a string, but this is {}", kind_of(&key)))
+                })?,
+            };
+            if object.insert(name, member).is_some() {
+                return Err(placed("this key comes out the same as an earlier one".to_owned()));
+            }
+        }
+        if undecided.is_empty() {
+            return Ok(secret_if(secret, object.into()));
+        }
+        undecided.push(object.into());
+        operate("object", undecided.into(), Ok)
+    }
+
+    fn check_embedded(&mut self, value: &Value, span: Span) {
+        let hint = match value.exposed() {
+            Value::Null => "it is written as `<nil>`, which is rarely what is meant",
+            Value::List(_) | Value::Object(_) => {
+                "use `fn::join` or `fn::toJSON` to choose its form"
+            }
+            _ => return,
+        };
+        let message = format!("this is {}, inside a longer string", kind_of(value));
+        self.diagnostics.push(Diagnostic::warning(span, message).hint(hint));
+    }
+}
+
+fn secret_if(secret: bool, value: Value) -> Value {
+    if secret { Value::secret(value) } else { value }
+}
+
+/// Applies an operation that needs the whole of its operand, and spreads what is unknown or secret.
+fn operate(
+    name: &str,
+    operand: Value,
+    operation: impl FnOnce(Value) -> Result<Value, Fault>,
+) -> Result<Value, Fault> {
+    let secret = operand.has_secret();
+    if operand.has_unknown() {
+        Ok(secret_if(secret, Value::Unknown(Symbol::derive(name, [&operand]))))
+    } else if !secret {
+        operation(operand)
+    } else if operand.has_sealed() {
+        Ok(Value::Sealed("".into()))
+    } else {
+        operation(operand.revealed()).map(Value::secret)
+    }
+}
+
+/// Writes a value into a longer string, in the form that Pulumi gives it.
+fn embed(value: &Value, text: &mut String) -> Result<(), Fault> {
+    match value {
+        Value::Null => text.push_str("<nil>"),
+        Value::List(items) => {
+            text.push('[');
+            for (index, item) in items.iter().enumerate() {
+                text.extend((index > 0).then_some(' '));
+                embed(item, text)?;
+            }
+            text.push(']');
+        }
+        Value::Object(members) => {
+            text.push_str("map[");
+            for (index, (key, member)) in members.iter().enumerate() {
+                text.extend([if index > 0 { " " } else { "" }, key, ":"]);
+                embed(member, text)?;
+            }
+            text.push(']');
+        }
+        _ => text.push_str(&text_of(value).ok_or_else(|| {
+            fault(format!("{} cannot be part of a longer string", kind_of(value)))
+        })?),
+    }
+    Ok(())
+}

@@ -1,0 +1,198 @@
+//! Expressions, with every name resolved to a node.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicU32;
+
+use super::NodeId;
+use crate::diagnostic::Span;
+use crate::path::{PropertyPath, Segment};
+use crate::value::Value;
+
+pub(crate) struct Expr {
+    pub(crate) span: Span,
+    pub(crate) kind: ExprKind,
+    /// What its value has cost the stack's [`crate::eval::Budget`] so far.
+    pub(crate) charged: AtomicU32,
+}
+
+pub(crate) enum ExprKind {
+    Literal(Value),
+    Reference(Reference),
+    /// Text and references, joined.
+    Text(Vec<Expr>),
+    List(Vec<Expr>),
+    /// Keys and values.
+    Object(Vec<(Expr, Expr)>),
+    Builtin(Builtin, Box<Expr>),
+}
+
+#[derive(Clone)]
+pub(crate) struct Reference {
+    pub(crate) node: NodeId,
+    pub(crate) path: Arc<[Segment]>,
+    /// A path through something that the cloud left out gives null, and is no error.
+    pub(crate) lenient: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Builtin {
+    Join,
+    Split,
+    Select,
+    ToJson,
+    ToBase64,
+    FromBase64,
+    ReadFile,
+    FileBase64,
+    FileBase64Sha256,
+    Sha1,
+    Length,
+    SingleOrNone,
+    Secret,
+    Unsecret,
+    ResourceName,
+    ResourceType,
+    StringAsset,
+    FileAsset,
+    RemoteAsset,
+    FileArchive,
+    RemoteArchive,
+    AssetArchive,
+    /// Stands around an input that wants an asset, so that it can be given a folder's path.
+    AssetOrFolder,
+}
+
+impl Builtin {
+    pub(super) const NAMED: [(&str, Self); 22] = [
+        ("fn::join", Self::Join),
+        ("fn::split", Self::Split),
+        ("fn::select", Self::Select),
+        ("fn::toJSON", Self::ToJson),
+        ("fn::toBase64", Self::ToBase64),
+        ("fn::fromBase64", Self::FromBase64),
+        ("fn::readFile", Self::ReadFile),
+        ("fn::filebase64", Self::FileBase64),
+        ("fn::filebase64sha256", Self::FileBase64Sha256),
+        ("fn::sha1", Self::Sha1),
+        ("fn::length", Self::Length),
+        ("fn::singleOrNone", Self::SingleOrNone),
+        ("fn::secret", Self::Secret),
+        ("fn::unsecret", Self::Unsecret),
+        ("fn::pulumiResourceName", Self::ResourceName),
+        ("fn::pulumiResourceType", Self::ResourceType),
+        ("fn::stringAsset", Self::StringAsset),
+        ("fn::fileAsset", Self::FileAsset),
+        ("fn::remoteAsset", Self::RemoteAsset),
+        ("fn::fileArchive", Self::FileArchive),
+        ("fn::remoteArchive", Self::RemoteArchive),
+        ("fn::assetArchive", Self::AssetArchive),
+    ];
+
+    pub(crate) fn name(self) -> &'static str {
+        let named = Self::NAMED.iter().find(|(_, builtin)| *builtin == self);
+        named.map_or("this input", |(name, _)| name)
+    }
+}
+
+impl Expr {
+    pub(super) fn new(span: Span, kind: ExprKind) -> Self {
+        Self { span, kind, charged: AtomicU32::new(0) }
+    }
+
+    pub(super) fn literal(span: Span, value: impl Into<Value>) -> Self {
+        Self::new(span, ExprKind::Literal(value.into()))
+    }
+
+    /// Stands for something that was reported as wrong, and causes no further report.
+    pub(super) fn failed(span: Span) -> Self {
+        Self::literal(span, Value::UNKNOWN)
+    }
+
+    pub(super) fn under(self, builtin: Builtin) -> Self {
+        Self::new(self.span, ExprKind::Builtin(builtin, Box::new(self)))
+    }
+
+    pub(super) fn as_str(&self) -> Option<&str> {
+        match &self.kind {
+            ExprKind::Literal(value) => value.as_str(),
+            _ => None,
+        }
+    }
+
+    /// The place of the property at `path`, or of the nearest thing around it that is written out.
+    pub(crate) fn span_at(&self, path: &PropertyPath) -> Span {
+        let (mut span, mut expr) = (self.span, self);
+        for segment in &path.0 {
+            let Some(child) = expr.child(segment) else { break };
+            (span, expr) = child;
+        }
+        span
+    }
+
+    /// The nodes that the property at `path` takes its value from.
+    pub(crate) fn references_at(&self, path: &PropertyPath) -> Vec<NodeId> {
+        let mut expr = self;
+        for segment in &path.0 {
+            match expr.child(segment) {
+                Some((_, child)) => expr = child,
+                None if *segment != Segment::Any && expr.is_written_out() => return Vec::new(),
+                None => break,
+            }
+        }
+        let mut nodes = Vec::new();
+        expr.visit(&mut |part| {
+            if let ExprKind::Reference(reference) = &part.kind {
+                nodes.push(reference.node);
+            }
+        });
+        nodes.sort_unstable();
+        nodes.dedup();
+        nodes
+    }
+
+    /// Whether it is a list or an object whose every index or key can be seen.
+    pub(super) fn is_written_out(&self) -> bool {
+        match &self.kind {
+            ExprKind::List(_) => true,
+            ExprKind::Object(members) => members.iter().all(|(key, _)| key.as_str().is_some()),
+            _ => false,
+        }
+    }
+
+    /// The item or member that is written at `segment`, with the place that names it.
+    pub(super) fn child(&self, segment: &Segment) -> Option<(Span, &Self)> {
+        match (&self.kind, segment) {
+            (ExprKind::Object(members), Segment::Key(name)) => members
+                .iter()
+                .find(|(key, _)| key.as_str() == Some(name))
+                .map(|(key, member)| (key.span, member)),
+            (ExprKind::List(items), Segment::Index(index)) => {
+                items.get(*index).map(|item| (item.span, item))
+            }
+            (ExprKind::Builtin(Builtin::Secret | Builtin::Unsecret, inner), _) => {
+                inner.child(segment)
+            }
+            _ => None,
+        }
+    }
+
+    /// Calls `visitor` on it and on everything inside it but literal keys.
+    pub(super) fn visit<'a>(&'a self, visitor: &mut impl FnMut(&'a Self)) {
+        visitor(self);
+        match &self.kind {
+            ExprKind::Literal(_) | ExprKind::Reference(_) => {}
+            ExprKind::Text(parts) | ExprKind::List(parts) => {
+                parts.iter().for_each(|part| part.visit(visitor));
+            }
+            ExprKind::Object(members) => {
+                for (key, member) in members {
+                    if key.as_str().is_none() {
+                        key.visit(visitor);
+                    }
+                    member.visit(visitor);
+                }
+            }
+            ExprKind::Builtin(_, argument) => argument.visit(visitor),
+        }
+    }
+}

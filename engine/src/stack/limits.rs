@@ -1,0 +1,16 @@
+//! How large a stack may be. `docs/language.md` states the same figures.
+
+/// The bytes of one stack or config file, and of its text once aliases are expanded.
+pub(crate) const FILE_BYTES: usize = 64 << 20;
+
+/// The keys and values of one file once aliases are expanded.
+pub(crate) const NODES: usize = 4_000_000;
+
+/// How deep lists and mappings nest, in a file or in a value built from variables.
+pub(crate) const DEPTH: usize = 100;
+
+/// The memory of one value that a reference or a builtin yields.
+pub(crate) const VALUE_BYTES: usize = 16 << 20;
+
+/// The memory of all such values together.
+pub(crate) const EXPANSION_BYTES: usize = 256 << 20;
