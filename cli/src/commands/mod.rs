@@ -5,6 +5,7 @@ mod destroy;
 mod output;
 mod plan;
 mod planning;
+mod state;
 mod validate;
 
 use std::process::ExitCode;
@@ -41,6 +42,8 @@ pub(crate) enum Command {
     Destroy(destroy::Args),
     /// Print the stack's outputs
     Output(output::Args),
+    /// Look at state and take care of it
+    State(state::Args),
     /// Check the stack, with no state, credentials or network
     Validate(validate::Args),
 }
@@ -52,6 +55,7 @@ impl Command {
             Self::Apply(args) => apply::run(args, context).await?,
             Self::Destroy(args) => destroy::run(args, context).await?,
             Self::Output(args) => output::run(args, context).await?,
+            Self::State(args) => state::run(args, context).await?,
             Self::Validate(args) => validate::run(args, context).await?,
         }
         Ok(ExitCode::SUCCESS)

@@ -14,6 +14,7 @@ use self::cloud::Cloud;
 pub(crate) use self::cloud::Reach;
 pub(crate) use self::locked::{DEFAULT_PARALLEL, Locked};
 pub(crate) use self::options::{Options, Writing};
+pub(crate) use self::storage::is_shared;
 use crate::console::Console;
 use crate::error::{Error, Result};
 

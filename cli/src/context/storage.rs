@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use cairn_arm::Connections;
+use cairn_blob_store::BlobStore;
 use cairn_engine::secrets::KeySource;
 use cairn_engine::state::{Access, FileStore, Ledger, Store};
 
@@ -12,6 +14,11 @@ use crate::error::{Error, Result};
 /// Variables by which CI systems make themselves known.
 const CI_VARIABLES: [&str; 5] =
     ["CI", "GITHUB_ACTIONS", "TF_BUILD", "JENKINS_URL", "TEAMCITY_VERSION"];
+
+/// Whether a place for state is in Blob Storage.
+pub(crate) fn is_shared(place: &str) -> bool {
+    place.starts_with("azblob://")
+}
 
 impl Context {
     /// Holds state in its default place and the key file; with `--sandbox`, the sandbox's own.
@@ -40,6 +47,13 @@ impl Workspace<'_> {
 
     /// The store at a path or an `azblob://` URL.
     pub(crate) fn store_at(&self, place: &str) -> Result<Arc<dyn Store>> {
+        if is_shared(place) {
+            // The stack's own cloud and identity, even when its resources go to the sandbox.
+            let configured = ["azure-native", "azure"].map(|name| self.stack.settings.get(name));
+            let settings = configured.into_iter().flatten().rev().flatten();
+            let settings = settings.map(|(key, value)| (key.clone(), value.clone())).collect();
+            return Ok(Arc::new(BlobStore::new(place, Connections::from_environment(), settings)?));
+        }
         if let Some((scheme, _)) = place.split_once("://") {
             return Err(Error::new(format!("state cannot be kept at a `{scheme}://` URL"))
                 .hint("give a path, or azblob://CONTAINER/PATH?storage_account=NAME"));

@@ -56,13 +56,13 @@ pub async fn history(store: &dyn Store) -> Result<Vec<Version>, StateError> {
 
 /// Makes a state from the history the present one, if `confirm` agrees. It is shown the present
 /// state, unless that cannot be read, and the one to restore. What is replaced joins the history,
-/// damaged or not. Returns what `confirm` said.
+/// damaged or not.
 pub async fn rollback<E: From<StateError>>(
     store: Arc<dyn Store>,
     number: u64,
     patience: Patience<'_>,
-    confirm: impl AsyncFnOnce(Option<&State>, &State) -> Result<bool, E>,
-) -> Result<bool, E> {
+    confirm: impl AsyncFnOnce(Option<&State>, &State) -> Result<(), E>,
+) -> Result<(), E> {
     let mut scribe = patience.lock(&store).await?;
     let outcome = async {
         let (file, restored) = read_version(&*store, number).await?;
@@ -73,20 +73,17 @@ pub async fn rollback<E: From<StateError>>(
             return Err(load::refuse_state(&*store, refusal).into());
         }
         let loaded = load::load(&*store).await.ok();
-        if !confirm(loaded.as_ref().map(|loaded| &loaded.stored.state), &restored.state).await? {
-            return Ok(false);
-        }
+        confirm(loaded.as_ref().map(|loaded| &loaded.stored.state), &restored.state).await?;
         match loaded {
             Some(loaded) => scribe.resume(loaded).await?,
             // A journal stays, to be replayed if it follows the state that is restored.
             None => scribe.expect_file(present.as_deref()),
         }
-        scribe.replace_file(file).await?;
-        Ok(true)
+        Ok(scribe.replace_file(file).await?)
     };
-    let outcome: Result<bool, E> = outcome.await;
+    let outcome: Result<(), E> = outcome.await;
     let released = scribe.finish(Ok(())).await;
-    outcome.and_then(|done| Ok(released.map(|()| done)?))
+    outcome.and(released.map_err(E::from))
 }
 
 async fn read_version(store: &dyn Store, number: u64) -> Result<(Vec<u8>, Stored), StateError> {

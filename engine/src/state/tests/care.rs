@@ -7,8 +7,8 @@ fn shared(store: &MemoryStore) -> Arc<dyn Store> {
     Arc::new(store.clone())
 }
 
-async fn roll_back(store: &MemoryStore, number: u64) -> Result<bool, StateError> {
-    care::rollback(shared(store), number, PATIENCE, async |_, _| Ok(true)).await
+async fn roll_back(store: &MemoryStore, number: u64) -> Result<(), StateError> {
+    care::rollback(shared(store), number, PATIENCE, async |_, _| Ok(())).await
 }
 
 #[tokio::test]

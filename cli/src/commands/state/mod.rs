@@ -1,0 +1,88 @@
+//! `cairn state`: look at state and take care of it. Nothing here changes a resource in Azure.
+
+mod edit;
+mod history;
+mod inspect;
+mod keep;
+
+use std::sync::Arc;
+
+use cairn_engine::diagnostic::closest;
+use cairn_engine::id;
+use cairn_engine::secrets::KeySource;
+use cairn_engine::state::care::Patience;
+use cairn_engine::state::{Access, Ledger, Record, State, Store};
+use clap::Subcommand;
+
+use crate::context::{Context, Writing};
+use crate::error::{Error, Result};
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  cairn state list
+  cairn state mv web frontend
+  cairn state migrate 'azblob://state/app/prod.json?storage_account=acme'")]
+pub(crate) struct Args {
+    #[command(subcommand)]
+    action: Action,
+}
+
+#[derive(Subcommand)]
+enum Action {
+    /// List the resources in state
+    List(inspect::ListArgs),
+    /// Show what state holds of a resource
+    Show(inspect::ShowArgs),
+    /// Give a resource another key
+    Mv(edit::MoveArgs),
+    /// Forget resources, leaving them in Azure
+    Rm(edit::RemoveArgs),
+    /// List the earlier states that are kept
+    History(history::ListArgs),
+    /// Go back to an earlier state, leaving Azure as it is
+    Rollback(history::RollbackArgs),
+    /// Take the lock on shared state from a run that hangs
+    Unlock(keep::UnlockArgs),
+    /// Encrypt the secrets again, with CAIRN_NEW_PASSPHRASE or a new key file
+    Rekey(Writing),
+    /// Move state to another file, or to or from Blob Storage
+    Migrate(keep::MigrateArgs),
+}
+
+pub(crate) async fn run(args: Args, context: &Context) -> Result<()> {
+    let workspace = &context.workspace()?;
+    let notice = |text: &str| context.console.note(text);
+    let patience =
+        |writing: Writing| Patience { lock_timeout: writing.lock_timeout, notice: &notice };
+    match args.action {
+        Action::List(args) => inspect::list(&args, workspace).await,
+        Action::Show(args) => inspect::show(&args, workspace).await,
+        Action::Mv(args) => edit::rename(&args, workspace).await,
+        Action::Rm(args) => edit::remove(&args, workspace).await,
+        Action::History(args) => history::list(&args, workspace).await,
+        Action::Rollback(args) => history::rollback(&args, workspace, patience(args.writing)).await,
+        Action::Unlock(args) => keep::unlock(&args, workspace).await,
+        Action::Rekey(writing) => keep::rekey(writing.yes, workspace, patience(writing)).await,
+        Action::Migrate(args) => keep::migrate(&args, workspace, patience(args.writing)).await,
+    }
+}
+
+/// State with its secrets left sealed, which needs no key and no time to derive one.
+async fn read_sealed(store: Arc<dyn Store>) -> Result<State> {
+    Ok(Ledger::open(store, KeySource::default(), Access::Read).await?.state())
+}
+
+/// The record with this key or ID. The old half of a replacement is second choice.
+fn find<'a>(state: &'a State, name: &str) -> Result<&'a Arc<Record>> {
+    let is_named = |record: &&Arc<Record>| {
+        record.key == name || (name.contains('/') && id::same(&record.id, name))
+    };
+    let found = state.records.values().filter(is_named).min_by_key(|record| record.retired);
+    found.ok_or_else(|| {
+        let hint = match closest(name, state.records.values().map(|record| record.key.as_str())) {
+            Some(likely) => format!("did you mean `{likely}`?"),
+            None => "`cairn state list` shows the keys and IDs".to_owned(),
+        };
+        Error::new(format!("state has no resource `{name}`")).hint(hint)
+    })
+}
