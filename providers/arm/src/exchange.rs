@@ -53,7 +53,8 @@ impl Session<'_> {
                 Err(error) => error.after(effect),
             };
             effect = error.effect();
-            let setback = Setback::of(&error).filter(|s| applies(*s, purpose, &outgoing.method));
+            let setback = Setback::of(&error)
+                .filter(|s| error.status() == Some(429) || applies(*s, purpose, &outgoing.method));
             let Some(setback) = setback else { return Err(locate(error, outgoing)) };
             let count = &mut counts[setback as usize];
             *count += 1;
@@ -152,7 +153,7 @@ impl Session<'_> {
     }
 
     /// Sleeps, saying what for, unless the deadline comes first.
-    pub(crate) async fn wait(&self, awaited: &str, delay: Duration) -> Result<()> {
+    pub async fn wait(&self, awaited: &str, delay: Duration) -> Result<()> {
         self.progress.waiting(awaited);
         self.in_time(awaited, sleep(delay)).await
     }

@@ -19,9 +19,12 @@ mod pace;
 mod register;
 mod request;
 mod retry;
+mod schedule;
 mod session;
 mod settings;
 mod signed_in;
+#[cfg(test)]
+mod tests;
 mod vault;
 
 pub use blob::{BlobAuth, BlobRequest, BlobService};

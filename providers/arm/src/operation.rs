@@ -1,27 +1,23 @@
 //! Long-running operations, in each of the forms that Resource Manager gives them.
 
-use std::time::Duration;
-
 use cairn_engine::provider::Effect;
 use reqwest::Method;
 use serde_json::Value as Json;
-use tokio::time::Instant;
 use url::Url;
 
 use crate::error::{Error, Result};
 use crate::exchange::Purpose;
 use crate::fault::Fault;
 use crate::http::{Outgoing, Reply};
-use crate::id;
 use crate::request::Request;
 use crate::retry::backoff;
+use crate::schedule::Schedule;
 use crate::session::Session;
 
 /// How the journal spells the two kinds of URL. Journals outlive versions, so these stay.
 const STATUS_PREFIX: &str = "status ";
 const LOCATION_PREFIX: &str = "location ";
 
-const AWAITED: &str = "Azure to finish";
 /// A new operation's URL may answer 404 at first.
 const EARLY_MISSES: u32 = 5;
 /// A write that landed just before a crash may not show in the first reads.
@@ -110,52 +106,6 @@ impl Monitor {
     }
 }
 
-/// When to poll next.
-struct Schedule<'a> {
-    path: &'a str,
-    /// Operations of one kind take about as long as each other.
-    kind: String,
-    started: Instant,
-    polls: u32,
-    asked: Option<Duration>,
-}
-
-impl<'a> Schedule<'a> {
-    fn new(method: &Method, path: &'a str, asked: Option<Duration>) -> Self {
-        let resource_type = id::parse(path).map(|parts| parts.resource_type).unwrap_or_default();
-        let kind = format!("{method} {resource_type}");
-        Self { path, kind, started: Instant::now(), polls: 0, asked }
-    }
-
-    /// With quota to spare, polls come so often that the end is noticed within an eighth of the
-    /// operation's time. Without, the first comes when the last such operation ended.
-    fn delay(&self, session: &Session<'_>) -> Duration {
-        let pacer = &session.connections.pacer;
-        let elapsed = self.started.elapsed();
-        let asked = self.asked.filter(|wait| !wait.is_zero());
-        if pacer.lane(&Method::GET, self.path).is_scarce() {
-            let usual = pacer.usual_duration(&self.kind).unwrap_or_default();
-            let own = usual.saturating_sub(elapsed).max(elapsed / 4);
-            let own = own.clamp(Duration::from_secs(1), Duration::from_secs(30));
-            return own.max(asked.unwrap_or_default());
-        }
-        let early = Duration::from_millis(20 << self.polls.min(3));
-        asked.unwrap_or((elapsed / 8).clamp(early, Duration::from_secs(15)))
-    }
-
-    async fn wait(&mut self, session: &Session<'_>) -> Result<()> {
-        session.wait(AWAITED, self.delay(session)).await?;
-        self.polls += 1;
-        Ok(())
-    }
-
-    fn finish(self, session: &Session<'_>) {
-        // An operation that was over at the first look may have been over for a while.
-        let share = if self.polls > 1 { 1.0 } else { 0.9 };
-        session.connections.pacer.note_duration(self.kind, self.started.elapsed().mul_f64(share));
-    }
-}
-
 impl Session<'_> {
     /// Follows whatever `reply` started to its end.
     pub(crate) async fn follow(
@@ -204,9 +154,10 @@ impl Session<'_> {
         reply: &Reply,
         schedule: impl FnOnce() -> Schedule<'a>,
     ) -> Result<Outcome> {
-        let foreign = ["azure-asyncoperation", "location"].map(|name| reply.header(name).is_some());
+        // An action that is accepted with no URL at all has nothing to wait for.
+        let has_result = outgoing.method != Method::POST || reply.header("location").is_some();
         let accepted =
-            foreign[0] || reply.status == 202 && (foreign[1] || outgoing.method != Method::POST);
+            reply.header("azure-asyncoperation").is_some() || reply.status == 202 && has_result;
         let body = if accepted { Json::Null } else { reply.json()? };
         let sent = request.body.as_ref().and_then(provisioning_state);
         let is_resource = matches!(outgoing.method, Method::PUT | Method::PATCH);
@@ -285,17 +236,23 @@ impl Session<'_> {
         }
         let poll = request.bare().outgoing(Method::GET, self.endpoint())?;
         let is_delete = method == Method::DELETE;
-        let mut lingering = 0;
+        let (mut seen, mut lingering) = (false, 0);
         loop {
             schedule.wait(self).await?;
             let reply = match self.call(Purpose::Poll, &poll).await {
                 Err(error) if error.is_not_found() && is_delete => {
                     return Ok(Outcome::Reply(Json::Null));
                 }
-                Err(error) if error.is_not_found() => continue,
+                Err(error) if error.is_not_found() && seen && lingering >= LINGERING_READS => {
+                    return Err(error.context("it vanished").with_effect(Effect::Failed));
+                }
+                Err(error) if error.is_not_found() => {
+                    lingering += u32::from(seen);
+                    continue;
+                }
                 reply => reply.map_err(|error| error.context("cannot tell how it ended"))?,
             };
-            schedule.asked = reply.retry_after();
+            (seen, schedule.asked) = (true, reply.retry_after());
             let body = reply.json()?;
             match (is_delete, Stage::of_resource(&body)) {
                 (true, _) if body.is_null() => return Ok(Outcome::Reply(body)),

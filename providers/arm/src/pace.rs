@@ -17,6 +17,8 @@ use crate::id;
 
 /// Left in the bucket, for requests that overtake each other and for other users of the identity.
 const RESERVE: f64 = 2.0;
+/// How many requests may go before the first reply tells whether there is a bucket.
+const BLIND_BURST: u32 = 160;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Class {
@@ -93,6 +95,7 @@ struct Bucket {
     capacity: f64,
     in_flight: u32,
     issued: u64,
+    has_answered: bool,
     /// The latest request whose reply has set `level`.
     newest_report: u64,
     /// Until when a resource provider, or under `None` the whole subscription, is throttled.
@@ -169,6 +172,8 @@ impl Lane {
                 return Err(Duration::from_secs_f64(seconds).max(Duration::from_millis(1)));
             }
             bucket.level = Some((tokens - 1.0, Instant::now()));
+        } else if !bucket.has_answered && bucket.in_flight >= BLIND_BURST {
+            return Err(Duration::from_millis(5));
         }
         bucket.in_flight += 1;
         bucket.issued += 1;
@@ -188,6 +193,7 @@ impl Ticket<'_> {
     /// Learns from the reply.
     pub(crate) fn answered(self, reply: &Reply) {
         let mut bucket = lock(&self.lane.bucket);
+        bucket.has_answered = true;
         match self.lane.class.remaining(reply) {
             Some(remaining) if self.number > bucket.newest_report => {
                 let others = f64::from(bucket.in_flight.saturating_sub(1));
