@@ -1,0 +1,24 @@
+//! The types. To add one, declare it in a file here and give it a line in [`TYPES`].
+
+mod batch_account;
+mod certificate;
+mod common;
+mod pool;
+mod resource_group;
+mod storage_account;
+
+use crate::definition::Definition;
+
+pub(crate) use common::GROUP_NAME;
+pub(crate) use resource_group::PATH as GROUP_PATH;
+
+/// A canonical token, and how to build its definition.
+type Entry = (&'static str, fn() -> Definition);
+
+pub(crate) const TYPES: [Entry; 5] = [
+    ("azure:batch:Account", batch_account::definition),
+    ("azure:batch:Certificate", certificate::definition),
+    ("azure:batch:Pool", pool::definition),
+    ("azure:core:ResourceGroup", resource_group::definition),
+    ("azure:storage:Account", storage_account::definition),
+];
