@@ -29,6 +29,9 @@ pub enum Error {
         /// What is wrong, and where.
         problem: String,
     },
+    /// No certificate could be made.
+    #[error("the sandbox cannot set up TLS: {0}")]
+    Tls(String),
     /// The text is not a resource ID.
     #[error("{0:?} is not a resource ID")]
     Id(String),

@@ -59,6 +59,10 @@ impl Assumptions {
         granted
     }
 
+    pub(crate) fn has(&self, group: &Id) -> bool {
+        self.named.contains_key(&group.key)
+    }
+
     /// The IDs of the groups assumed so far, with their keys.
     pub(crate) fn named(&self) -> impl Iterator<Item = (&String, &String)> {
         self.named.iter()

@@ -13,7 +13,19 @@
 //! # Ok::<(), cairn_sandbox::Error>(())
 //! ```
 
+mod actions;
+mod bodies;
 mod cloud;
+mod faults;
+mod identity;
+mod inline;
+mod kinds;
+mod quota;
+mod refusals;
+mod regions;
+mod services;
+mod shapes;
+mod tls;
 mod data_file;
 mod error;
 mod groups;
@@ -31,6 +43,9 @@ mod server;
 mod store;
 
 pub use error::Error;
+pub use faults::Fault;
+pub use identity::access_token;
+pub use quota::Counts;
 pub use options::Options;
 pub use sandbox::Sandbox;
 pub use script::{Request, Rule, Script};
@@ -43,14 +58,3 @@ pub const TENANT: &str = "00000000-0000-0000-0000-000000000002";
 pub const CLIENT: &str = "00000000-0000-0000-0000-000000000003";
 /// The object ID of [`CLIENT`]'s service principal.
 pub const PRINCIPAL: &str = "00000000-0000-0000-0000-000000000004";
-
-/// A bearer token shaped like Entra's, naming [`TENANT`], [`CLIENT`] and [`PRINCIPAL`].
-/// The sandbox accepts any other token as well.
-pub fn access_token() -> String {
-    use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
-    let claims =
-        serde_json::json!({"tid": TENANT, "appid": CLIENT, "oid": PRINCIPAL, "idtyp": "app"});
-    [r#"{"typ":"JWT","alg":"none"}"#, &claims.to_string(), "sandbox"]
-        .map(|part| BASE64_URL_SAFE_NO_PAD.encode(part))
-        .join(".")
-}

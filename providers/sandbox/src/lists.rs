@@ -1,13 +1,20 @@
 //! Paged lists.
 
+use std::collections::BTreeMap;
+
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
+use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use crate::cloud::Cloud;
 use crate::http::{Answer, Call, ORIGIN, Reply};
 use crate::id::{GROUP, Id, SUBSCRIPTION};
-use crate::json::set;
+use crate::json::{at, set};
+use crate::kinds;
+use crate::services::deployments::DEPLOYMENT;
 use crate::store::Resource;
+
+const UNSAFE: &AsciiSet = &CONTROLS.add(b' ').add(b'#').add(b'%').add(b'?');
 
 /// What a list of all resources shows of each.
 const SUMMARY: [&str; 10] =
@@ -26,22 +33,26 @@ impl Cloud {
         let scope = parent.as_ref().map_or("", |parent| &parent.key);
         let container = parent.as_ref().map_or("", |parent| &parent.kind);
         if [GROUP, SUBSCRIPTION].contains(&container) && id.key == format!("{scope}/resources") {
-            let tracked =
-                self.store.under(scope, &after).filter(|(key, resource)| is_tracked(key, resource));
-            return Ok(self.page(call, tracked, summary));
+            let tracked = self.store.under(scope, &after).filter(|(key, resource)| is_tracked(key, resource));
+            return Ok(self.page(call, tracked, |_, resource| summary(call, resource)));
         }
+        let show = |key: &str, resource: &Resource| self.show(&Id::parse(key), resource);
         // A subscription's list of a type reaches into its groups.
-        let scope = if container == SUBSCRIPTION { scope } else { &id.key };
-        Ok(self.page(call, self.store.of_kind(&id.kind, scope, &after), |resource| {
-            resource.body.clone()
-        }))
+        let stored = self.store.of_kind(&id.kind, if container == SUBSCRIPTION { scope } else { &id.key }, &after);
+        let singletons = kinds::singletons_in(id);
+        if singletons.is_empty() {
+            return Ok(self.page(call, stored, show));
+        }
+        let unwritten: Vec<_> = singletons.iter().filter(|id| id.key > after).map(|id| (id, self.unwritten(id))).collect();
+        let all: BTreeMap<_, _> = unwritten.iter().map(|(id, resource)| (id.key.as_str(), resource)).chain(stored).collect();
+        Ok(self.page(call, all.into_iter(), show))
     }
 
     fn page<'a>(
         &self,
         call: &Call,
         mut items: impl Iterator<Item = (&'a str, &'a Resource)>,
-        show: impl Fn(&Resource) -> Value,
+        show: impl Fn(&str, &Resource) -> Value,
     ) -> Reply {
         let top = call.parameter("$top").and_then(|top| top.parse().ok()).unwrap_or(usize::MAX);
         let page: Vec<_> = items.by_ref().take(self.page_size.min(top).max(1)).collect();
@@ -49,7 +60,7 @@ impl Cloud {
         set(
             &mut body,
             "value",
-            page.iter().map(|(_, resource)| show(resource)).collect::<Vec<_>>(),
+            page.iter().map(|(key, resource)| show(key, resource)).collect::<Vec<_>>(),
         );
         if let (Some((last, _)), Some(_)) = (page.last(), items.next()) {
             let query = url::form_urlencoded::Serializer::new(String::new())
@@ -58,7 +69,7 @@ impl Cloud {
                 )
                 .append_pair("$skiptoken", &BASE64_URL_SAFE_NO_PAD.encode(last))
                 .finish();
-            set(&mut body, "nextLink", format!("{ORIGIN}{}?{query}", call.path));
+            set(&mut body, "nextLink", format!("{ORIGIN}{}?{query}", utf8_percent_encode(&call.path, UNSAFE)));
         }
         Reply::json(200, &body)
     }
@@ -68,10 +79,14 @@ impl Cloud {
 fn is_tracked(key: &str, resource: &Resource) -> bool {
     let id = Id::parse(key);
     id.kind != GROUP
-        && id.kind != "microsoft.resources/deployments"
+        && id.kind != DEPLOYMENT
         && resource.body["location"].is_string()
 }
 
-fn summary(resource: &Resource) -> Value {
-    SUMMARY.iter().filter_map(|name| Some((*name, resource.body.get(name)?.clone()))).collect()
+fn summary(call: &Call, resource: &Resource) -> Value {
+    let mut summary = SUMMARY.iter().filter_map(|name| Some((*name, resource.body.get(name)?.clone()))).collect();
+    if call.parameter("$expand").is_some_and(|names| names.contains("provisioningState")) {
+        set(&mut summary, "provisioningState", at(&resource.body, "properties.provisioningState").clone());
+    }
+    summary
 }

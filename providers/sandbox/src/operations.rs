@@ -7,14 +7,16 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use cairn_catalog::facts::{self, Facts};
 use serde_json::{Value, json};
 
-use crate::http::{Call, ORIGIN, Reply};
+use crate::Options;
+use crate::http::{Answer, Call, ORIGIN, Reply};
 use crate::id::Id;
 use crate::store::Resource;
 
 /// How long a finished operation that nobody has polled still keeps its resource busy.
-const GRACE: Duration = Duration::from_secs(1);
+const GRACE: Duration = Duration::from_millis(500);
 const STATUSES: &str = "/locations/sandbox/operationstatuses/";
 const RESULTS: &str = "/locations/sandbox/operationresults/";
 
@@ -27,22 +29,50 @@ pub(crate) enum Form {
     Status,
     /// By the `Location` header of a 202.
     Location,
+    /// By the resource's provisioning state, which starts as this word.
+    State(&'static str),
 }
 
-pub(crate) struct Operation {
+#[derive(Clone)]
+pub(crate) enum Work {
+    Create,
+    Update,
+    /// Reads still find this resource until the operation is over.
+    Delete(Arc<Resource>),
+}
+
+impl Work {
+    pub(crate) fn state(&self) -> &'static str {
+        match self {
+            Self::Create => "Creating",
+            Self::Update => "Updating",
+            Self::Delete(_) => "Deleting",
+        }
+    }
+}
+
+struct Operation {
     name: String,
+    work: Work,
     ends: Instant,
-    /// The resource that is being deleted, which reads still find.
-    pub(crate) leaving: Option<Arc<Resource>>,
+}
+
+#[derive(Clone, Default)]
+struct Subject {
+    key: String,
+    failed: bool,
 }
 
 #[derive(Default)]
 pub(crate) struct Operations {
     times: HashMap<String, Duration>,
+    retry_after: Option<u32>,
     /// By the key of the resource.
     running: HashMap<String, Operation>,
-    /// The key of each operation's resource, by the operation's name.
-    subjects: HashMap<String, String>,
+    /// By the name of the operation.
+    subjects: HashMap<String, Subject>,
+    /// For each parent whose children take turns, the child that was written last.
+    turns: HashMap<String, String>,
     pub(crate) paused: bool,
 }
 
@@ -51,80 +81,90 @@ pub(crate) fn is_poll(id: &Id) -> bool {
 }
 
 impl Operations {
-    pub(crate) fn new(times: &[(String, Duration)]) -> Self {
-        let times = times.iter().map(|(kind, time)| (kind.to_lowercase(), *time)).collect();
-        Self { times, ..Self::default() }
+    pub(crate) fn new(options: &Options) -> Self {
+        let times = options.operation_times.iter().map(|(kind, time)| (kind.to_lowercase(), *time)).collect();
+        Self { times, retry_after: options.retry_after, ..Self::default() }
+    }
+
+    /// Whether the type has an operation time of its own.
+    pub(crate) fn is_timed(&self, id: &Id) -> bool {
+        self.times.contains_key(&id.kind)
     }
 
     /// Starts an operation, and adds to `reply` the headers that lead to it.
-    pub(crate) fn start(
-        &mut self,
-        call: &Call,
-        form: Form,
-        leaving: Option<Arc<Resource>>,
-        reply: Reply,
-    ) -> Reply {
-        let (header, collection) = match form {
-            Form::Immediate => return reply,
-            Form::Status => ("azure-asyncoperation", STATUSES),
-            Form::Location => ("location", RESULTS),
-        };
+    pub(crate) fn start(&mut self, call: &Call, form: Form, work: Work, reply: Reply) -> Reply {
         let id = &call.id;
-        let time =
-            self.times.get(&id.kind).or_else(|| self.times.get("*")).copied().unwrap_or_default();
+        if form == Form::Immediate {
+            self.running.remove(&id.key);
+            return reply;
+        }
         let name = uuid::Uuid::new_v4().to_string();
-        let scope = id
-            .subscription()
-            .map(|subscription| format!("/subscriptions/{subscription}"))
-            .unwrap_or_default();
-        let url = format!(
-            "{ORIGIN}{scope}/providers/{}{collection}{name}?api-version={}",
-            id.namespace(),
-            call.api_version()
-        );
-        self.subjects.insert(name.clone(), id.key.clone());
-        self.running
-            .insert(id.key.clone(), Operation { name, ends: Instant::now() + time, leaving });
-        with_retry_after(reply.with(header, url), time)
+        let scope = id.subscription().map(|subscription| format!("/subscriptions/{subscription}")).unwrap_or_default();
+        let url = |collection: &str| {
+            format!("{ORIGIN}{scope}/providers/{}{collection}{name}?api-version={}", id.namespace(), call.api_version())
+        };
+        let mut reply = self.ask_to_wait(reply);
+        if form == Form::Status {
+            reply = reply.with("azure-asyncoperation", url(STATUSES));
+        }
+        if reply.status == 202 {
+            reply = reply.with("location", url(RESULTS));
+        }
+        if let Some(parent) = id.parent().filter(|_| facts::of(&id.kind).takes_turns) {
+            self.turns.insert(parent.key, id.key.clone());
+        }
+        let time = self.times.get(&id.kind).or_else(|| self.times.get("*")).copied().unwrap_or_default();
+        self.subjects.insert(name.clone(), Subject { key: id.key.clone(), failed: false });
+        self.running.insert(id.key.clone(), Operation { name, work, ends: Instant::now() + time });
+        reply
     }
 
-    /// The operation that keeps a resource from being written.
-    pub(crate) fn blocking(&self, key: &str) -> Option<&Operation> {
-        self.running
-            .get(key)
-            .filter(|operation| self.paused || Instant::now() < operation.ends + GRACE)
+    /// Makes the resource's operation end in failure. False if it has none.
+    pub(crate) fn fail(&mut self, key: &str) -> bool {
+        let subject = self.running.get(key).and_then(|operation| self.subjects.get_mut(&operation.name));
+        subject.map(|subject| subject.failed = true).is_some()
     }
 
-    /// The operation that a reader of the resource sees. Reading ends one whose time is up.
-    pub(crate) fn observe(&mut self, key: &str) -> Option<&Operation> {
+    /// Whether a write must wait: for the resource's own operation, for its parent's create, or for its turn.
+    pub(crate) fn blocks(&self, id: &Id, facts: &Facts) -> bool {
+        let now = Instant::now();
+        let running = |key: &str| self.running.get(key).filter(|operation| self.paused || now < operation.ends + GRACE);
+        let child_is_busy = |key: &str| self.turns.get(key).is_some_and(|child| running(child).is_some());
+        let parent_blocks = |parent: Id| match running(&parent.key) {
+            Some(operation) => facts.takes_turns || matches!(operation.work, Work::Create),
+            None => facts.takes_turns && child_is_busy(&parent.key),
+        };
+        running(&id.key).is_some() || child_is_busy(&id.key) || id.parent().is_some_and(parent_blocks)
+    }
+
+    /// The work that a reader of the resource sees. Reading ends an operation whose time is up.
+    pub(crate) fn observe(&mut self, key: &str) -> Option<&Work> {
         if !self.paused && self.running.get(key)?.ends <= Instant::now() {
             self.running.remove(key);
         }
-        self.running.get(key)
+        self.running.get(key).map(|operation| &operation.work)
     }
 
     /// Answers a poll. `result` gives the body of a resource by its key.
-    pub(crate) fn poll(&mut self, id: &Id, result: impl FnOnce(&str) -> Option<Value>) -> Reply {
+    pub(crate) fn poll(&mut self, id: &Id, result: impl FnOnce(&str) -> Option<Value>) -> Answer {
         let name = id.name();
         let subject = self.subjects.get(name).cloned().unwrap_or_default();
-        let running = self.observe(&subject).filter(|operation| operation.name == name);
-        let left =
-            running.map(|operation| operation.ends.saturating_duration_since(Instant::now()));
-        let status = |status: &str| {
-            Reply::json(200, &json!({"id": id.text, "name": name, "status": status}))
-        };
-        match (id.key.contains(STATUSES), left) {
-            (true, Some(left)) => with_retry_after(status("InProgress"), left),
-            (true, None) => status("Succeeded"),
-            (false, Some(left)) => with_retry_after(Reply::empty(202), left),
-            (false, None) => {
-                result(&subject).map_or_else(|| Reply::empty(200), |body| Reply::json(200, &body))
-            }
+        let is_latest = self.running.get(&subject.key).is_some_and(|operation| operation.name == name);
+        let running = is_latest && self.observe(&subject.key).is_some();
+        let error = json!({"code": "InternalServerError", "message": "The operation failed; the request may be retried."});
+        Ok(match (id.key.contains(STATUSES), running, subject.failed) {
+            (true, true, _) => self.ask_to_wait(Reply::json(200, &json!({"name": name, "status": "InProgress"}))),
+            (true, false, false) => Reply::json(200, &json!({"name": name, "status": "Succeeded"})),
+            (false, true, _) => self.ask_to_wait(Reply::empty(202)),
+            (false, false, false) => result(&subject.key).map_or_else(|| Reply::empty(200), |body| Reply::json(200, &body)),
+            (_, false, true) => Reply::json(200, &json!({"name": name, "status": "Failed", "error": error})),
+        })
+    }
+
+    pub(crate) fn ask_to_wait(&self, reply: Reply) -> Reply {
+        match self.retry_after {
+            Some(seconds) => reply.with("retry-after", seconds),
+            None => reply,
         }
     }
-}
-
-/// Azure asks for whole seconds, and most often for 15. It does not tell when an operation will end.
-fn with_retry_after(reply: Reply, left: Duration) -> Reply {
-    if left < Duration::from_secs(1) { reply } else { reply.with("retry-after", 1) }
 }

@@ -11,7 +11,7 @@ use crate::cloud::{Cloud, resource_id};
 use crate::http::ORIGIN;
 use crate::id::Id;
 use crate::server::{Server, lock};
-use crate::{Error, Options, Request, Rule, Script};
+use crate::{Counts, Error, Options, Request, Rule, Script, invent, tls};
 
 /// A running sandbox. It has a thread of its own, so it needs no async runtime; dropping it stops it.
 pub struct Sandbox {
@@ -22,12 +22,12 @@ pub struct Sandbox {
 impl Sandbox {
     /// Starts serving. Stored data is not read until something needs it.
     pub fn start(options: Options) -> Result<Self, Error> {
-        let port = options.port;
-        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port))
-            .map_err(|cause| Error::Listen { port, cause })?;
+        let listener = listen(&options)?;
+        let tls = options.tls_ca_file.as_deref().map(tls::acceptor).transpose()?;
+        let scheme = if tls.is_some() { "https" } else { "http" };
         listener.set_nonblocking(true)?;
         let server = Arc::new(Server {
-            url: format!("http://{}", listener.local_addr()?),
+            url: format!("{scheme}://{}", listener.local_addr()?),
             cloud: Mutex::new(Cloud::new(&options)?),
             stage: Mutex::default(),
             record: options.record,
@@ -38,7 +38,7 @@ impl Sandbox {
         let served = server.clone();
         let thread = std::thread::Builder::new().name("sandbox".into()).spawn(move || {
             runtime
-                .spawn(async { served.serve(tokio::net::TcpListener::from_std(listener)?).await });
+                .spawn(async { served.serve(tokio::net::TcpListener::from_std(listener)?, tls).await });
             // Ends when the sender is dropped.
             let _ = runtime.block_on(stopped);
         })?;
@@ -79,11 +79,9 @@ impl Sandbox {
 
     /// What a read of the resource returns once its operations are over, if it is stored.
     pub fn get(&self, id: &str) -> Result<Option<Value>, Error> {
-        let resource =
-            lock(&self.server.cloud).transact(|cloud| cloud.store.get(&Id::parse(id).key))?;
-        Ok(resource.and_then(|resource| {
-            serde_json::from_str(&resource.body.to_string().replace(ORIGIN, self.url())).ok()
-        }))
+        let id = Id::parse(id);
+        let body = lock(&self.server.cloud).transact(|cloud| Some(cloud.show(&id, &*cloud.store.get(&id.key)?)))?;
+        Ok(body.and_then(|body| serde_json::from_str(&body.to_string().replace(ORIGIN, self.url())).ok()))
     }
 
     /// What the writes to the resource add up to, with the members that a read withholds.
@@ -109,10 +107,7 @@ impl Sandbox {
     /// The IDs of all stored resources, parents first.
     pub fn ids(&self) -> Result<Vec<String>, Error> {
         lock(&self.server.cloud).transact(|cloud| {
-            let ids = cloud
-                .store
-                .under("", "")
-                .map(|(key, resource)| resource.body["id"].as_str().unwrap_or(key));
+            let ids = cloud.store.under("", "").filter_map(|(_, resource)| resource.body["id"].as_str());
             ids.map(str::to_owned).collect()
         })
     }
@@ -127,6 +122,11 @@ impl Sandbox {
         std::mem::take(&mut lock(&self.server.stage).requests)
     }
 
+    /// How many calls the sandbox has carried out or refused. `GET /sandbox/counts` tells the same.
+    pub fn counts(&self) -> Counts {
+        lock(&self.server.cloud).counts
+    }
+
     /// Puts a rule in force. Earlier rules go first.
     pub fn script(&self, rule: Rule) -> Script {
         lock(&self.server.stage).add(rule)
@@ -135,6 +135,18 @@ impl Sandbox {
     /// While this is on, no long-running operation ends.
     pub fn pause_operations(&self, paused: bool) {
         lock(&self.server.cloud).operations.paused = paused;
+    }
+}
+
+fn listen(options: &Options) -> Result<TcpListener, Error> {
+    let bind = |port| TcpListener::bind((Ipv4Addr::LOCALHOST, port)).map_err(|cause| Error::Listen { port, cause });
+    match &options.data {
+        // Outputs such as a blob's URL hold the port, so the same data gets the same one while it is free.
+        Some(data) if options.port == 0 => {
+            let offset = invent::number(&std::path::absolute(data)?.to_string_lossy()) % 10_000;
+            bind(20_000 + offset as u16).or_else(|_| bind(0))
+        }
+        _ => bind(options.port),
     }
 }
 

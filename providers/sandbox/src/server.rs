@@ -10,11 +10,13 @@ use axum::response::Response;
 use axum::serve::ListenerExt;
 use percent_encoding::percent_decode_str;
 use tokio::net::TcpListener;
+use tokio_rustls::TlsAcceptor;
 
 use crate::cloud::Cloud;
 use crate::http::{Call, ORIGIN, Reply};
 use crate::id::Id;
 use crate::script::Stage;
+use crate::tls::TlsListener;
 
 /// Enough for a blob; Resource Manager's own limit is far lower.
 const BODY_LIMIT: usize = 256 << 20;
@@ -32,10 +34,19 @@ pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl Server {
-    pub(crate) async fn serve(self: Arc<Self>, listener: TcpListener) -> io::Result<()> {
-        let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
+    pub(crate) async fn serve(self: Arc<Self>, listener: TcpListener, tls: Option<TlsAcceptor>) -> io::Result<()> {
+        let server = self.clone();
+        let listener = listener.tap_io(move |stream| {
+            lock(&server.cloud).counts.connections += 1;
+            // Only a matter of speed.
+            let _ = stream.set_nodelay(true);
+        });
         // Routes would be case-sensitive, and Resource Manager's are not.
-        axum::serve(listener, axum::Router::new().fallback(handle).with_state(self)).await
+        let router = axum::Router::new().fallback(handle).with_state(self);
+        match tls {
+            Some(acceptor) => axum::serve(TlsListener::new(listener, acceptor), router).await,
+            None => axum::serve(listener, router).await,
+        }
     }
 
     async fn exchange(self: Arc<Self>, call: Call) -> Reply {
@@ -47,7 +58,9 @@ impl Server {
         if let Some(started) = started {
             lock(&self.stage).finish(started, reply.status);
         }
-        reply
+        // The azurerm provider opens a connection for each call and then leaves it idle.
+        let one_shot = call.header("user-agent").is_some_and(|agent| agent.contains("HashiCorp"));
+        if one_shot { reply.with("connection", "close") } else { reply }
     }
 
     async fn answer(&self, call: &Call) -> Reply {

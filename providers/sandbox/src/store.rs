@@ -1,6 +1,6 @@
 //! The resources, in the order of their IDs, so that what lies under one is a range.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Bound;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -18,6 +18,12 @@ pub(crate) struct Resource {
     pub(crate) body: Value,
     /// What was last written, with the members that a read withholds.
     pub(crate) sent: Value,
+    /// What its made-up values come from.
+    #[serde(default)]
+    pub(crate) seed: String,
+    /// What no other resource may have at the same time.
+    #[serde(default)]
+    pub(crate) claim: Option<String>,
 }
 
 /// What one request did: each key's new resource, or none if it was removed.
@@ -28,6 +34,10 @@ pub(crate) struct Store {
     resources: BTreeMap<String, Arc<Resource>>,
     /// Each resource's type and key, for lists that span groups.
     by_kind: BTreeSet<(String, String)>,
+    /// The key of the resource that holds each claim.
+    holders: HashMap<String, String>,
+    /// How often this process has removed each key.
+    removals: HashMap<String, u32>,
     directory: Option<PathBuf>,
     file: Option<DataFile>,
     unsaved: Changes,
@@ -77,7 +87,11 @@ impl Store {
 
     fn apply(&mut self, key: String, resource: Option<Arc<Resource>>) {
         let indexed = (Id::parse(&key).kind, key.clone());
+        if let Some(claim) = self.resources.get(&key).and_then(|old| old.claim.as_ref()) {
+            self.holders.remove(claim);
+        }
         if let Some(resource) = resource {
+            self.holders.extend(resource.claim.clone().map(|claim| (claim, key.clone())));
             self.by_kind.insert(indexed);
             self.resources.insert(key, resource);
         } else {
@@ -105,7 +119,26 @@ impl Store {
     pub(crate) fn remove(&mut self, key: &str) {
         let mut keys: Vec<String> = self.under(key, "").map(|(key, _)| key.to_owned()).collect();
         keys.extend(self.resources.contains_key(key).then(|| key.to_owned()));
-        keys.into_iter().for_each(|key| self.change(key, None));
+        for key in keys {
+            *self.removals.entry(key.clone()).or_default() += 1;
+            self.change(key, None);
+        }
+    }
+
+    /// The seed of a new resource: the same in every run, yet not that of the one it replaces.
+    pub(crate) fn fresh_seed(&self, key: &str) -> String {
+        self.removals.get(key).map_or_else(|| key.to_owned(), |count| format!("{key} {count}"))
+    }
+
+    /// The key of the resource that holds a claim.
+    pub(crate) fn holder(&self, claim: &str) -> Option<&str> {
+        self.holders.get(claim).map(String::as_str)
+    }
+
+    /// The types of the stored resources, in order.
+    pub(crate) fn kinds(&self) -> impl Iterator<Item = &str> {
+        let after = |kind: &&str| self.by_kind.range((format!("{kind}\0"), String::new())..).next().map(|(kind, _)| kind.as_str());
+        std::iter::successors(after(&""), after)
     }
 
     /// Everything under `key`, at any depth, that sorts after `after`.
