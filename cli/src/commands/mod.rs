@@ -6,6 +6,7 @@ mod output;
 mod plan;
 mod planning;
 mod state;
+mod sandbox;
 mod validate;
 
 use std::process::ExitCode;
@@ -46,6 +47,8 @@ pub(crate) enum Command {
     State(state::Args),
     /// Check the stack, with no state, credentials or network
     Validate(validate::Args),
+    /// Run a local stand-in for Azure Resource Manager
+    Sandbox(sandbox::Args),
 }
 
 impl Command {
@@ -57,6 +60,7 @@ impl Command {
             Self::Output(args) => output::run(args, context).await?,
             Self::State(args) => state::run(args, context).await?,
             Self::Validate(args) => validate::run(args, context).await?,
+            Self::Sandbox(args) => sandbox::run(args, context).await?,
         }
         Ok(ExitCode::SUCCESS)
     }

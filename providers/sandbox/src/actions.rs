@@ -7,8 +7,8 @@ use crate::http::{Answer, Call, Reply};
 use crate::id::Id;
 use crate::invent::Inventor;
 use crate::json::{at, items, merge};
-use crate::services::{batch, deployments, storage};
 use crate::kinds;
+use crate::services::{batch, deployments, storage};
 
 /// An action's answers never change, and neither do the times in them.
 const TIME: &str = "2030-01-01T00:00:00Z";
@@ -25,19 +25,29 @@ impl Cloud {
             }
         };
         let action = call.id.name().to_lowercase();
-        let is_read = kinds::entry(&subject, &resource.sent).is_some_and(|entry| entry.read.suffix == format!("/{action}"));
+        let is_read = kinds::entry(&subject, &resource.sent)
+            .is_some_and(|entry| entry.read.suffix == format!("/{action}"));
         let body = match (subject.kind.as_str(), action.as_str()) {
             _ if is_read => {
                 let mut body = resource.body.clone();
-                merge(&mut body, json!({"properties": resource.sent.get("properties").unwrap_or(&json!({}))}));
+                merge(
+                    &mut body,
+                    json!({"properties": resource.sent.get("properties").unwrap_or(&json!({}))}),
+                );
                 body
             }
             (storage::ACCOUNT, "listkeys") => storage::keys(&resource),
-            (storage::ACCOUNT, "listaccountsas") => json!({"accountSasToken": storage::sas(&resource, &call.object()?)}),
-            (storage::ACCOUNT, "listservicesas") => json!({"serviceSasToken": storage::sas(&resource, &call.object()?)}),
+            (storage::ACCOUNT, "listaccountsas") => {
+                json!({"accountSasToken": storage::sas(&resource, &call.object()?)})
+            }
+            (storage::ACCOUNT, "listservicesas") => {
+                json!({"serviceSasToken": storage::sas(&resource, &call.object()?)})
+            }
             (batch::ACCOUNT, "listkeys") => batch::keys(&subject, &resource),
             (batch::POOL, "stopresize") => self.amend(&subject, batch::stop_resize)?.body.clone(),
-            (deployments::DEPLOYMENT, "exporttemplate") => json!({"template": at(&resource.sent, "properties.template")}),
+            (deployments::DEPLOYMENT, "exporttemplate") => {
+                json!({"template": at(&resource.sent, "properties.template")})
+            }
             ("microsoft.app/jobs" | "microsoft.app/containerapps", "listsecrets") => {
                 json!({"value": items(&resource.sent, "properties.configuration.secrets")})
             }
@@ -51,5 +61,6 @@ impl Cloud {
 fn described(action: &Id, subject: &Id, seed: &str) -> Option<Value> {
     let function = *cairn_catalog::functions_at(&action.text).first()?;
     let seed = format!("{seed}/{}", action.name().to_lowercase());
-    Inventor { seed: &seed, name: subject.name(), time: TIME, fill_lists: true }.value("", &function.response)
+    Inventor { seed: &seed, name: subject.name(), time: TIME, fill_lists: true }
+        .value("", &function.response)
 }

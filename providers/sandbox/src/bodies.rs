@@ -40,23 +40,38 @@ impl<'a> Draft<'a> {
         self.stamp(&mut body, author, &time);
         let complete = services::complete(&self, &mut body);
         if let Some(entry) = self.entry.filter(|_| !complete) {
-            let time = self.old.and_then(|old| old.body["systemData"]["createdAt"].as_str()).unwrap_or(&time);
-            let inventor = Inventor { seed: &self.seed, name: self.id.name(), time, fill_lists: false };
+            let time = self
+                .old
+                .and_then(|old| old.body["systemData"]["createdAt"].as_str())
+                .unwrap_or(&time);
+            let inventor =
+                Inventor { seed: &self.seed, name: self.id.name(), time, fill_lists: false };
             shapes::fill(&entry.body, &mut body, &inventor);
         }
         self.fill_identity(store, &mut body);
-        Resource { claim: kinds::claim(self.id, &self.sent), body, sent: self.sent, seed: self.seed }
+        Resource {
+            claim: kinds::claim(self.id, &self.sent),
+            body,
+            sent: self.sent,
+            seed: self.seed,
+        }
     }
 
     fn name(&self, body: &mut Value) {
         let groups = if self.id.kind == IDENTITY { "/resourcegroups/" } else { "/resourceGroups/" };
-        let spelled = self.id.text.replacen("/resourcegroups/", groups, 1).replacen("/resourceGroups/", groups, 1);
+        let spelled = self.id.text.replacen("/resourcegroups/", groups, 1).replacen(
+            "/resourceGroups/",
+            groups,
+            1,
+        );
         let id = self.old.and_then(|old| old.body["id"].as_str()).unwrap_or(&spelled);
-        let type_name = cairn_catalog::arm_type(&self.id.kind).map_or(&self.id.type_name, |known| &known.name);
+        let type_name =
+            cairn_catalog::arm_type(&self.id.kind).map_or(&self.id.type_name, |known| &known.name);
         set(body, "id", id);
         set(body, "name", id.rsplit('/').next());
         set(body, "type", type_name.as_str());
-        let location = self.sent["location"].as_str().or_else(|| self.old?.body["location"].as_str());
+        let location =
+            self.sent["location"].as_str().or_else(|| self.old?.body["location"].as_str());
         if let Some(location) = location {
             set(body, "location", regions::respell(self.id, location));
         }
@@ -66,8 +81,11 @@ impl<'a> Draft<'a> {
     fn stamp(&self, body: &mut Value, author: Option<&str>, time: &str) {
         let described = self.entry.and_then(|entry| shapes::object_of(&entry.body, body));
         let properties = described.and_then(|object| object.members.get("properties"));
-        let inner = properties.and_then(|member| shapes::object_of(&member.shape, &body["properties"]));
-        if self.entry.is_none() || inner.is_some_and(|object| object.members.contains_key("provisioningState")) {
+        let inner =
+            properties.and_then(|member| shapes::object_of(&member.shape, &body["properties"]));
+        if self.entry.is_none()
+            || inner.is_some_and(|object| object.members.contains_key("provisioningState"))
+        {
             set(body, "properties.provisioningState", "Succeeded");
         } else if properties.is_some() {
             underlay(body, json!({"properties": {}}));
@@ -78,7 +96,8 @@ impl<'a> Draft<'a> {
             }
         }
         if let Some(author) = author.filter(|_| self.id.kind != GROUP) {
-            let created = json!({"createdBy": author, "createdByType": "Application", "createdAt": time});
+            let created =
+                json!({"createdBy": author, "createdByType": "Application", "createdAt": time});
             let kept = self.old.and_then(|old| old.body.get("systemData"));
             set(body, "systemData", kept.cloned().unwrap_or(created));
             set(body, "systemData.lastModifiedBy", author);
@@ -90,7 +109,10 @@ impl<'a> Draft<'a> {
     fn fill_identity(&self, store: &Store, body: &mut Value) {
         let Some(Value::Object(identity)) = body.get_mut("identity") else { return };
         if text(&self.sent, "identity.type").to_lowercase().contains("systemassigned") {
-            identity.insert("principalId".into(), invent::guid(&format!("{}principal", self.seed)).into());
+            identity.insert(
+                "principalId".into(),
+                invent::guid(&format!("{}principal", self.seed)).into(),
+            );
             identity.insert("tenantId".into(), TENANT.into());
         } else {
             identity.retain(|name, _| name != "principalId" && name != "tenantId");

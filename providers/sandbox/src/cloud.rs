@@ -8,13 +8,13 @@ use cairn_catalog::Piece;
 use serde_json::{Value, json};
 
 use crate::bodies::Draft;
-use crate::json::underlay;
 use crate::faults::Injector;
-use crate::quota::{Counts, Quota};
 use crate::groups::Assumptions;
 use crate::http::{Answer, Call, Reply};
 use crate::id::Id;
+use crate::json::underlay;
 use crate::operations::{self, Operations};
+use crate::quota::{Counts, Quota};
 use crate::store::{Resource, Store};
 use crate::{Error, Options, identity};
 
@@ -79,7 +79,8 @@ impl Cloud {
     fn complete_planted(&mut self, id: &Id) {
         let Some(planted) = self.store.get(&id.key) else { return };
         let mut resource = Resource::clone(&planted);
-        let built = Draft::new(&self.store, id, planted.sent.clone(), Some(&planted)).build(&self.store, None);
+        let built = Draft::new(&self.store, id, planted.sent.clone(), Some(&planted))
+            .build(&self.store, None);
         underlay(&mut resource.body, built.body);
         self.store.insert(&id.key, resource);
     }
@@ -105,17 +106,32 @@ impl Cloud {
         if call.id.key.starts_with("/blob/") {
             return self.blob_service(call);
         }
-        if call.header("authorization").is_none_or(|value| !value.to_lowercase().starts_with("bearer ")) {
-            return Err(Reply::error(401, "AuthenticationFailed", "The 'Authorization' header is missing."));
+        if call
+            .header("authorization")
+            .is_none_or(|value| !value.to_lowercase().starts_with("bearer "))
+        {
+            return Err(Reply::error(
+                401,
+                "AuthenticationFailed",
+                "The 'Authorization' header is missing.",
+            ));
         }
         if call.api_version().is_empty() {
-            return Err(Reply::error(400, "MissingApiVersionParameter", "The api-version parameter is required."));
+            return Err(Reply::error(
+                400,
+                "MissingApiVersionParameter",
+                "The api-version parameter is required.",
+            ));
         }
         if call.id.key.starts_with("/vault/") {
             return self.vault_service(call);
         }
         if !is_rooted(&call.id) {
-            return Err(Reply::error(404, "MissingSubscription", "The request names no subscription or provider."));
+            return Err(Reply::error(
+                404,
+                "MissingSubscription",
+                "The request names no subscription or provider.",
+            ));
         }
         let Some(quota) = &mut self.quota else { return self.route_with_faults(call) };
         let (header, remaining) = quota.draw(call)?;
@@ -145,7 +161,9 @@ impl Cloud {
 
     /// A few resources have a path that looks like a collection's.
     fn is_nameless_resource(&self, id: &Id) -> bool {
-        let fixed = |entry: &&cairn_catalog::Resource| matches!(entry.path.pieces().last(), Some(Piece::Fixed(_)));
+        let fixed = |entry: &&cairn_catalog::Resource| {
+            matches!(entry.path.pieces().last(), Some(Piece::Fixed(_)))
+        };
         self.store.get(&id.key).is_some() || cairn_catalog::resources_at(&id.text).iter().any(fixed)
     }
 }

@@ -99,7 +99,8 @@ impl Injector {
         let request = format!("{} {}", call.method, if poll { "poll" } else { &call.id.key });
         let attempt = self.attempts.entry(request.clone()).or_default();
         *attempt += 1;
-        let mut random = fastrand::Rng::with_seed(invent::number(&format!("{} {attempt} {request}", self.seed)));
+        let mut random =
+            fastrand::Rng::with_seed(invent::number(&format!("{} {attempt} {request}", self.seed)));
         let writes = [Method::PUT, Method::PATCH, Method::DELETE].contains(&call.method);
         let namespace = call.id.namespace().to_lowercase();
         let fits = |fault: &Fault| match fault {
@@ -109,7 +110,8 @@ impl Injector {
             Fault::FailedCreate | Fault::LateRead => creates,
             Fault::ExpiredToken => poll,
             Fault::Unregistered => {
-                let registrable = namespace != "microsoft.resources" && call.id.subscription().is_some();
+                let registrable =
+                    namespace != "microsoft.resources" && call.id.subscription().is_some();
                 creates && registrable && !self.registered.contains_key(&namespace)
             }
         };
@@ -127,11 +129,15 @@ impl Cloud {
         if call.method == Method::GET && self.faults.unseen.remove(&id.key) {
             return Err(not_found(id));
         }
-        if call.method == Method::PUT && self.faults.registered.get(&id.namespace().to_lowercase()) == Some(&false) {
+        if call.method == Method::PUT
+            && self.faults.registered.get(&id.namespace().to_lowercase()) == Some(&false)
+        {
             return Err(unregistered(id.namespace()));
         }
         let creates = call.method == Method::PUT && self.store.get(&id.key).is_none();
-        let Some((fault, variant)) = self.faults.draw(call, creates) else { return self.route(call) };
+        let Some((fault, variant)) = self.faults.draw(call, creates) else {
+            return self.route(call);
+        };
         self.counts.faults += 1;
         self.inject(call, fault, variant)
     }
@@ -141,17 +147,29 @@ impl Cloud {
         let either = variant.is_multiple_of(2);
         Err(match fault {
             Fault::Throttle => self.operations.ask_to_wait(quota::throttled()),
-            Fault::Busy if either => Reply::error(409, "AnotherOperationInProgress", "Another operation is in progress."),
+            Fault::Busy if either => {
+                Reply::error(409, "AnotherOperationInProgress", "Another operation is in progress.")
+            }
             Fault::Busy => {
                 let cause = json!({"code": "RetryableErrorDueToAnotherOperation", "message": "A neighbour is being updated."});
                 let error = json!({"code": "RetryableError", "message": "A retryable error occurred.", "details": [cause]});
                 Reply::json(429, &json!({"error": error}))
             }
-            Fault::NotReady if either => Reply::error(400, "PrincipalNotFound", "The principal does not exist yet."),
-            Fault::NotReady => Reply::error(400, "ReferencedResourceNotProvisioned", "A referenced resource is not ready."),
+            Fault::NotReady if either => {
+                Reply::error(400, "PrincipalNotFound", "The principal does not exist yet.")
+            }
+            Fault::NotReady => Reply::error(
+                400,
+                "ReferencedResourceNotProvisioned",
+                "A referenced resource is not ready.",
+            ),
             Fault::LostReply => {
                 self.route(call)?;
-                if either { Reply::error(504, "GatewayTimeout", "The provider did not answer in time.") } else { Reply::empty(Reply::HANG_UP) }
+                if either {
+                    Reply::error(504, "GatewayTimeout", "The provider did not answer in time.")
+                } else {
+                    Reply::empty(Reply::HANG_UP)
+                }
             }
             Fault::Drop => Reply::empty(Reply::HANG_UP),
             Fault::FailedCreate => return self.fail_create(call),
@@ -160,13 +178,19 @@ impl Cloud {
                 self.faults.unseen.insert(id.key.clone());
                 return Ok(reply);
             }
-            Fault::ExpiredToken => Reply::error(401, "ExpiredAuthenticationToken", "The access token has expired."),
+            Fault::ExpiredToken => {
+                Reply::error(401, "ExpiredAuthenticationToken", "The access token has expired.")
+            }
             Fault::Unregistered => {
                 self.faults.registered.insert(id.namespace().to_lowercase(), false);
                 unregistered(id.namespace())
             }
             Fault::ServerError => match variant % 3 {
-                0 => Reply::content(503, "text/html", "<html><body><h2>Service Unavailable</h2></body></html>"),
+                0 => Reply::content(
+                    503,
+                    "text/html",
+                    "<html><body><h2>Service Unavailable</h2></body></html>",
+                ),
                 1 => Reply::empty(502),
                 _ => internal_error(),
             },
@@ -190,6 +214,10 @@ fn internal_error() -> Reply {
 
 fn unregistered(namespace: &str) -> Reply {
     let message = format!("The subscription is not registered to use namespace '{namespace}'.");
-    let cause = json!({"code": "MissingSubscriptionRegistration", "target": namespace, "message": message});
-    Reply::json(409, &json!({"error": {"code": "MissingSubscriptionRegistration", "message": message, "details": [cause]}}))
+    let cause =
+        json!({"code": "MissingSubscriptionRegistration", "target": namespace, "message": message});
+    Reply::json(
+        409,
+        &json!({"error": {"code": "MissingSubscriptionRegistration", "message": message, "details": [cause]}}),
+    )
 }

@@ -25,7 +25,10 @@ fn lists_of(id: &Id) -> Vec<InlineChildren> {
 }
 
 fn child_id(collection: &Id, item: &Value) -> Option<Id> {
-    item["name"].as_str().filter(|name| !name.is_empty() && !name.contains('/')).map(|name| collection.child(name))
+    item["name"]
+        .as_str()
+        .filter(|name| !name.is_empty() && !name.contains('/'))
+        .map(|name| collection.child(name))
 }
 
 impl Cloud {
@@ -33,11 +36,17 @@ impl Cloud {
     pub(crate) fn show(&self, id: &Id, resource: &Resource) -> Value {
         let mut body = resource.body.clone();
         for list in lists_of(id) {
-            let (collection, path) = (id.child(list.collection), format!("properties.{}", list.property));
-            let mut children: BTreeMap<_, _> = self.store.of_kind(&collection.kind, &collection.key, "").collect();
-            let ordered = items(&resource.body, &path).iter().filter_map(|item| match child_id(&collection, item) {
-                Some(child) => children.remove(child.key.as_str()).map(|child| child.body.clone()),
-                None => Some(item.clone()),
+            let (collection, path) =
+                (id.child(list.collection), format!("properties.{}", list.property));
+            let mut children: BTreeMap<_, _> =
+                self.store.of_kind(&collection.kind, &collection.key, "").collect();
+            let ordered = items(&resource.body, &path).iter().filter_map(|item| {
+                match child_id(&collection, item) {
+                    Some(child) => {
+                        children.remove(child.key.as_str()).map(|child| child.body.clone())
+                    }
+                    None => Some(item.clone()),
+                }
             });
             let mut shown: Vec<Value> = ordered.collect();
             shown.extend(children.values().map(|child| child.body.clone()));
@@ -52,7 +61,9 @@ impl Cloud {
         if lists_of(&call.id).is_empty() {
             return Ok(());
         }
-        let kept = |list: &str| call.method == Method::PATCH || list == "subnets" && call.api_version() >= KEEPS_SUBNETS;
+        let kept = |list: &str| {
+            call.method == Method::PATCH || list == "subnets" && call.api_version() >= KEEPS_SUBNETS
+        };
         for (child, item) in self.replace_inline_children(&call.id, &call.object()?, kept) {
             self.write_unchecked(&child, item, author);
         }
@@ -62,13 +73,19 @@ impl Cloud {
     /// Stores a resource that the write of another brings about.
     pub(crate) fn write_unchecked(&mut self, id: &Id, sent: Value, author: &str) {
         let old = self.store.get(&id.key);
-        let resource = Draft::new(&self.store, id, sent, old.as_deref()).build(&self.store, Some(author));
+        let resource =
+            Draft::new(&self.store, id, sent, old.as_deref()).build(&self.store, Some(author));
         self.store.insert(&id.key, resource);
     }
 
     /// Removes the children that `sent` does not list, and returns those that it does.
     /// `kept` tells whether a list that is left out altogether stays as it is.
-    pub(crate) fn replace_inline_children(&mut self, id: &Id, sent: &Value, kept: impl Fn(&str) -> bool) -> Vec<(Id, Value)> {
+    pub(crate) fn replace_inline_children(
+        &mut self,
+        id: &Id,
+        sent: &Value,
+        kept: impl Fn(&str) -> bool,
+    ) -> Vec<(Id, Value)> {
         let mut listed = Vec::new();
         for list in lists_of(id) {
             if sent["properties"].get(list.property).is_none() && kept(list.property) {

@@ -10,7 +10,8 @@ use crate::TENANT;
 /// How far an invented object nests. Some of the catalog's shapes are recursive.
 const DEPTH: usize = 4;
 /// The values of an enumeration that a healthy resource would show.
-const HEALTHY: [&str; 9] = ["Succeeded", "Ready", "Running", "Active", "Online", "Available", "Normal", "Full", "Enabled"];
+const HEALTHY: [&str; 9] =
+    ["Succeeded", "Ready", "Running", "Active", "Online", "Available", "Normal", "Full", "Enabled"];
 
 pub(crate) fn number(seed: &str) -> u64 {
     Sha256::digest(seed).iter().take(8).fold(0, |number, byte| number << 8 | u64::from(*byte))
@@ -18,7 +19,9 @@ pub(crate) fn number(seed: &str) -> u64 {
 
 pub(crate) fn guid(seed: &str) -> String {
     let hash = Sha256::digest(seed);
-    uuid::Builder::from_random_bytes(std::array::from_fn(|index| hash[index])).into_uuid().to_string()
+    uuid::Builder::from_random_bytes(std::array::from_fn(|index| hash[index]))
+        .into_uuid()
+        .to_string()
 }
 
 /// Eight characters for a host name.
@@ -54,9 +57,13 @@ impl Inventor<'_> {
     /// A value for the member at a dotted path, unless a healthy resource would have none.
     pub(crate) fn member(&self, path: &str, member: &Member) -> Option<Value> {
         let known = member.limits.as_ref().map_or(&[][..], |limits| &limits.values);
-        let healthy = HEALTHY.iter().find_map(|word| known.iter().find(|value| value.eq_ignore_ascii_case(word)));
+        let healthy = HEALTHY
+            .iter()
+            .find_map(|word| known.iter().find(|value| value.eq_ignore_ascii_case(word)));
         match member.constant.as_ref().or(healthy).or(known.first()) {
-            Some(value) if member.shape == Shape::String && !is_absent(path) => Some(value.as_str().into()),
+            Some(value) if member.shape == Shape::String && !is_absent(path) => {
+                Some(value.as_str().into())
+            }
             _ => self.value(path, &member.shape),
         }
     }
@@ -66,6 +73,10 @@ impl Inventor<'_> {
             return None;
         }
         let object = match shape {
+            // The catalog has no shape for bytes.
+            Shape::Any if path.to_lowercase().contains("kubeconfig") => {
+                return self.text(path).map(Value::from);
+            }
             Shape::Any => return None,
             Shape::Bool => return Some(false.into()),
             Shape::Integer | Shape::Number => return Some(0.into()),
@@ -73,14 +84,24 @@ impl Inventor<'_> {
             Shape::Map(_) | Shape::StringSet => return Some(json!({})),
             Shape::List(item) => {
                 let count = if self.fill_lists { 2 } else { 0 };
-                return Some((1..=count).filter_map(|index| self.value(&format!("{path}{index}"), item)).collect());
+                return Some(
+                    (1..=count)
+                        .filter_map(|index| self.value(&format!("{path}{index}"), item))
+                        .collect(),
+                );
             }
             Shape::OneOf(shapes) => return self.value(path, shapes.first()?),
             Shape::Tagged { variants, .. } => variants.first()?.1,
             Shape::Object(object) => *object,
         };
         let members = object.get().members.iter().filter(|(_, member)| !member.write_only);
-        Some(members.filter_map(|(name, member)| Some((name, self.member(&format!("{path}.{name}"), member)?))).collect())
+        Some(
+            members
+                .filter_map(|(name, member)| {
+                    Some((name, self.member(&format!("{path}.{name}"), member)?))
+                })
+                .collect(),
+        )
     }
 
     fn text(&self, path: &str) -> Option<String> {
@@ -95,21 +116,33 @@ impl Inventor<'_> {
             _ if ends(&["resourceid", "managedby"]) => return None,
             _ if ends(&["tenantid"]) => TENANT.to_owned(),
             _ if ends(&["provisioningstate"]) => "Succeeded".to_owned(),
-            _ if name.contains("kubeconfig") || holder.contains("kubeconfig") && name == "value" => {
+            _ if name.contains("kubeconfig")
+                || holder.contains("kubeconfig") && name == "value" =>
+            {
                 kubeconfig(self.name, &host(), &seed)
             }
             _ if name.contains("connectionstring") => {
-                format!("Endpoint=sb://{}/;SharedAccessKeyName=key;SharedAccessKey={}", host(), key(&seed))
+                format!(
+                    "Endpoint=sb://{}/;SharedAccessKeyName=key;SharedAccessKey={}",
+                    host(),
+                    key(&seed)
+                )
             }
             _ if ends(&["valid"]) => label(&seed),
             _ if ends(&["id", "guid", "instrumentationkey"]) => guid(&seed),
             _ if ends(&["fqdn", "hostname", "host", "domain", "domainname", "server"]) => host(),
-            _ if ends(&["url", "uri", "endpoint", "link"]) || holder.ends_with("ndpoints") => format!("https://{}/", host()),
+            _ if ends(&["url", "uri", "endpoint", "link"]) || holder.ends_with("ndpoints") => {
+                format!("https://{}/", host())
+            }
             _ if ends(&["ip", "ipaddress", "ipaddresses"]) => address(&seed),
-            _ if ends(&["time", "date", "timestamp", "utc", "modified", "created"]) => self.time.to_owned(),
+            _ if ends(&["time", "date", "timestamp", "utc", "modified", "created"]) => {
+                self.time.to_owned()
+            }
             _ if ["At", "On"].iter().any(|ending| path.ends_with(ending)) => self.time.to_owned(),
             _ if ends(&["sastoken", "sas"]) => sas(&seed),
-            _ if ends(&["key", "secret", "password", "token", "value", "primary", "secondary"]) => key(&seed),
+            _ if ends(&["key", "secret", "password", "token", "value", "primary", "secondary"]) => {
+                key(&seed)
+            }
             _ if ends(&["version"]) => "1.0.0".to_owned(),
             _ if ends(&["state", "status"]) => "Ready".to_owned(),
             "name" | "keyname" if !holder.is_empty() => holder.rsplit('.').next()?.to_owned(),

@@ -18,7 +18,10 @@ pub(crate) fn items<'a>(value: &'a Value, path: &str) -> &'a [Value] {
 }
 
 /// The members of the object at a dotted path, if there is one.
-pub(crate) fn members<'a>(value: &'a Value, path: &str) -> impl Iterator<Item = (&'a String, &'a Value)> + use<'a> {
+pub(crate) fn members<'a>(
+    value: &'a Value,
+    path: &str,
+) -> impl Iterator<Item = (&'a String, &'a Value)> + use<'a> {
     at(value, path).as_object().into_iter().flatten()
 }
 
@@ -37,8 +40,12 @@ pub(crate) fn set(value: &mut Value, path: &str, member: impl Into<Value>) {
 pub(crate) fn remove(value: &mut Value, path: &str) -> Value {
     let removed = match (path.split_once('.'), value) {
         (None, Value::Object(members)) => members.remove(path),
-        (Some(("*", rest)), Value::Array(items)) => Some(items.iter_mut().map(|item| remove(item, rest)).collect()),
-        (Some((name, rest)), Value::Object(members)) => members.get_mut(name).map(|member| remove(member, rest)),
+        (Some(("*", rest)), Value::Array(items)) => {
+            Some(items.iter_mut().map(|item| remove(item, rest)).collect())
+        }
+        (Some((name, rest)), Value::Object(members)) => {
+            members.get_mut(name).map(|member| remove(member, rest))
+        }
         _ => None,
     };
     removed.unwrap_or_default()
@@ -94,9 +101,12 @@ pub(crate) fn contradicts(old: &Value, new: &Value) -> bool {
         _ if is_blank(old) || is_blank(new) => false,
         (Value::Object(old), _) => old.iter().any(|(name, member)| contradicts(member, &new[name])),
         (Value::Array(old), Value::Array(new)) => {
-            old.len() != new.len() || new.iter().any(|item| old.iter().all(|other| contradicts(other, item)))
+            old.len() != new.len()
+                || new.iter().any(|item| old.iter().all(|other| contradicts(other, item)))
         }
-        (Value::String(old), Value::String(new)) => !old.replace(' ', "").eq_ignore_ascii_case(&new.replace(' ', "")),
+        (Value::String(old), Value::String(new)) => {
+            !old.replace(' ', "").eq_ignore_ascii_case(&new.replace(' ', ""))
+        }
         (Value::Number(old), Value::Number(new)) => old.as_f64() != new.as_f64(),
         _ => old != new,
     }

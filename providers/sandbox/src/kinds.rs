@@ -20,22 +20,29 @@ const BORN_WITH_PARENT: [(&str, &str); 5] = [
 /// The catalog's entry for an ID. Where several types share the path, the body tells which.
 pub(crate) fn entry(id: &Id, body: &Value) -> Option<&'static Entry> {
     let entries = cairn_catalog::resources_at(&id.text);
-    let fits = |entry: &&&Entry| entry.tag.as_ref().is_none_or(|tag| *at(body, &tag.wire.join(".")) == tag.value);
+    let fits = |entry: &&&Entry| {
+        entry.tag.as_ref().is_none_or(|tag| *at(body, &tag.wire.join(".")) == tag.value)
+    };
     entries.iter().find(fits).or(entries.first()).copied()
 }
 
 /// Whether the resource exists as soon as its parent does.
 pub(crate) fn is_singleton(id: &Id) -> bool {
     // An encryption scope cannot be deleted, but it must be made.
-    let listed = |entry: &Entry| entry.singleton.is_some() && !id.kind.ends_with("/encryptionscopes");
+    let listed =
+        |entry: &Entry| entry.singleton.is_some() && !id.kind.ends_with("/encryptionscopes");
     web::is_config(id)
-        || BORN_WITH_PARENT.iter().any(|(kind, name)| *kind == id.kind && name.eq_ignore_ascii_case(id.name()))
+        || BORN_WITH_PARENT
+            .iter()
+            .any(|(kind, name)| *kind == id.kind && name.eq_ignore_ascii_case(id.name()))
         || entry(id, &Value::Null).is_some_and(listed)
 }
 
 /// The singletons that a list of this collection shows.
 pub(crate) fn singletons_in(collection: &Id) -> Vec<Id> {
-    let entries = cairn_catalog::resources_of(&collection.kind).into_iter().filter(|entry| entry.singleton.is_some());
+    let entries = cairn_catalog::resources_of(&collection.kind)
+        .into_iter()
+        .filter(|entry| entry.singleton.is_some());
     let mut names: Vec<&str> = entries
         .filter_map(|entry| match entry.path.pieces().last()? {
             _ if web::is_config(collection) => Some("web"),
@@ -68,7 +75,9 @@ pub(crate) fn put_form(id: &Id, entry: Option<&Entry>) -> (Form, u16) {
         storage::ACCOUNT | batch::ACCOUNT => (Form::Location, 202),
         batch::POOL | batch::CERTIFICATE => (Form::Immediate, 200),
         vaults::VAULT => (Form::State("RegisteringDns"), 200),
-        "microsoft.servicebus/namespaces" | "microsoft.eventhub/namespaces" => (Form::State("Created"), 200),
+        "microsoft.servicebus/namespaces" | "microsoft.eventhub/namespaces" => {
+            (Form::State("Created"), 200)
+        }
         _ if entry.is_none_or(|entry| entry.long_running) => (Form::Status, 201),
         _ => (Form::Immediate, 201),
     }
@@ -77,7 +86,9 @@ pub(crate) fn put_form(id: &Id, entry: Option<&Entry>) -> (Form, u16) {
 pub(crate) fn delete_form(id: &Id, entry: Option<&Entry>) -> Form {
     match id.kind.as_str() {
         storage::ACCOUNT | vaults::VAULT => Form::Immediate,
-        GROUP | deployments::DEPLOYMENT | batch::ACCOUNT | batch::POOL | batch::CERTIFICATE => Form::Location,
+        GROUP | deployments::DEPLOYMENT | batch::ACCOUNT | batch::POOL | batch::CERTIFICATE => {
+            Form::Location
+        }
         _ if id.kind.starts_with("microsoft.app/") => Form::Location,
         _ if entry.is_none_or(|entry| entry.long_running) => Form::Status,
         _ => Form::Immediate,
@@ -90,7 +101,8 @@ pub(crate) fn claim(id: &Id, sent: &Value) -> Option<String> {
     if facts.global_name {
         return Some(name_claim(&id.kind, id.name()));
     }
-    let values: Value = facts.unique_among_siblings.iter().map(|name| sent["properties"][name].clone()).collect();
+    let values: Value =
+        facts.unique_among_siblings.iter().map(|name| sent["properties"][name].clone()).collect();
     let (collection, _) = id.key.rsplit_once('/')?;
     (!is_blank(&values)).then(|| format!("{collection} {values}").to_lowercase())
 }

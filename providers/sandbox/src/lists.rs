@@ -33,18 +33,30 @@ impl Cloud {
         let scope = parent.as_ref().map_or("", |parent| &parent.key);
         let container = parent.as_ref().map_or("", |parent| &parent.kind);
         if [GROUP, SUBSCRIPTION].contains(&container) && id.key == format!("{scope}/resources") {
-            let tracked = self.store.under(scope, &after).filter(|(key, resource)| is_tracked(key, resource));
+            let tracked =
+                self.store.under(scope, &after).filter(|(key, resource)| is_tracked(key, resource));
             return Ok(self.page(call, tracked, |_, resource| summary(call, resource)));
         }
         let show = |key: &str, resource: &Resource| self.show(&Id::parse(key), resource);
         // A subscription's list of a type reaches into its groups.
-        let stored = self.store.of_kind(&id.kind, if container == SUBSCRIPTION { scope } else { &id.key }, &after);
+        let stored = self.store.of_kind(
+            &id.kind,
+            if container == SUBSCRIPTION { scope } else { &id.key },
+            &after,
+        );
         let singletons = kinds::singletons_in(id);
         if singletons.is_empty() {
             return Ok(self.page(call, stored, show));
         }
-        let unwritten: Vec<_> = singletons.iter().filter(|id| id.key > after).map(|id| (id, self.unwritten(id))).collect();
-        let all: BTreeMap<_, _> = unwritten.iter().map(|(id, resource)| (id.key.as_str(), resource)).chain(stored).collect();
+        let unwritten: Vec<_> = singletons
+            .iter()
+            .filter(|id| id.key > after)
+            .map(|id| (id, self.unwritten(id)))
+            .collect();
+        let mut all: BTreeMap<_, _> = stored.collect();
+        for (id, resource) in &unwritten {
+            all.entry(&id.key).or_insert(resource);
+        }
         Ok(self.page(call, all.into_iter(), show))
     }
 
@@ -69,7 +81,11 @@ impl Cloud {
                 )
                 .append_pair("$skiptoken", &BASE64_URL_SAFE_NO_PAD.encode(last))
                 .finish();
-            set(&mut body, "nextLink", format!("{ORIGIN}{}?{query}", utf8_percent_encode(&call.path, UNSAFE)));
+            set(
+                &mut body,
+                "nextLink",
+                format!("{ORIGIN}{}?{query}", utf8_percent_encode(&call.path, UNSAFE)),
+            );
         }
         Reply::json(200, &body)
     }
@@ -78,15 +94,18 @@ impl Cloud {
 /// Whether Resource Manager itself keeps track of the resource, and not only its provider.
 fn is_tracked(key: &str, resource: &Resource) -> bool {
     let id = Id::parse(key);
-    id.kind != GROUP
-        && id.kind != DEPLOYMENT
-        && resource.body["location"].is_string()
+    id.kind != GROUP && id.kind != DEPLOYMENT && resource.body["location"].is_string()
 }
 
 fn summary(call: &Call, resource: &Resource) -> Value {
-    let mut summary = SUMMARY.iter().filter_map(|name| Some((*name, resource.body.get(name)?.clone()))).collect();
+    let mut summary =
+        SUMMARY.iter().filter_map(|name| Some((*name, resource.body.get(name)?.clone()))).collect();
     if call.parameter("$expand").is_some_and(|names| names.contains("provisioningState")) {
-        set(&mut summary, "provisioningState", at(&resource.body, "properties.provisioningState").clone());
+        set(
+            &mut summary,
+            "provisioningState",
+            at(&resource.body, "properties.provisioningState").clone(),
+        );
     }
     summary
 }

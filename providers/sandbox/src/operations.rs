@@ -82,7 +82,11 @@ pub(crate) fn is_poll(id: &Id) -> bool {
 
 impl Operations {
     pub(crate) fn new(options: &Options) -> Self {
-        let times = options.operation_times.iter().map(|(kind, time)| (kind.to_lowercase(), *time)).collect();
+        let times = options
+            .operation_times
+            .iter()
+            .map(|(kind, time)| (kind.to_lowercase(), *time))
+            .collect();
         Self { times, retry_after: options.retry_after, ..Self::default() }
     }
 
@@ -99,9 +103,16 @@ impl Operations {
             return reply;
         }
         let name = uuid::Uuid::new_v4().to_string();
-        let scope = id.subscription().map(|subscription| format!("/subscriptions/{subscription}")).unwrap_or_default();
+        let scope = id
+            .subscription()
+            .map(|subscription| format!("/subscriptions/{subscription}"))
+            .unwrap_or_default();
         let url = |collection: &str| {
-            format!("{ORIGIN}{scope}/providers/{}{collection}{name}?api-version={}", id.namespace(), call.api_version())
+            format!(
+                "{ORIGIN}{scope}/providers/{}{collection}{name}?api-version={}",
+                id.namespace(),
+                call.api_version()
+            )
         };
         let mut reply = self.ask_to_wait(reply);
         if form == Form::Status {
@@ -113,7 +124,8 @@ impl Operations {
         if let Some(parent) = id.parent().filter(|_| facts::of(&id.kind).takes_turns) {
             self.turns.insert(parent.key, id.key.clone());
         }
-        let time = self.times.get(&id.kind).or_else(|| self.times.get("*")).copied().unwrap_or_default();
+        let time =
+            self.times.get(&id.kind).or_else(|| self.times.get("*")).copied().unwrap_or_default();
         self.subjects.insert(name.clone(), Subject { key: id.key.clone(), failed: false });
         self.running.insert(id.key.clone(), Operation { name, work, ends: Instant::now() + time });
         reply
@@ -121,20 +133,26 @@ impl Operations {
 
     /// Makes the resource's operation end in failure. False if it has none.
     pub(crate) fn fail(&mut self, key: &str) -> bool {
-        let subject = self.running.get(key).and_then(|operation| self.subjects.get_mut(&operation.name));
+        let subject =
+            self.running.get(key).and_then(|operation| self.subjects.get_mut(&operation.name));
         subject.map(|subject| subject.failed = true).is_some()
     }
 
     /// Whether a write must wait: for the resource's own operation, for its parent's create, or for its turn.
     pub(crate) fn blocks(&self, id: &Id, facts: &Facts) -> bool {
         let now = Instant::now();
-        let running = |key: &str| self.running.get(key).filter(|operation| self.paused || now < operation.ends + GRACE);
-        let child_is_busy = |key: &str| self.turns.get(key).is_some_and(|child| running(child).is_some());
+        let running = |key: &str| {
+            self.running.get(key).filter(|operation| self.paused || now < operation.ends + GRACE)
+        };
+        let child_is_busy =
+            |key: &str| self.turns.get(key).is_some_and(|child| running(child).is_some());
         let parent_blocks = |parent: Id| match running(&parent.key) {
             Some(operation) => facts.takes_turns || matches!(operation.work, Work::Create),
             None => facts.takes_turns && child_is_busy(&parent.key),
         };
-        running(&id.key).is_some() || child_is_busy(&id.key) || id.parent().is_some_and(parent_blocks)
+        running(&id.key).is_some()
+            || child_is_busy(&id.key)
+            || id.parent().is_some_and(parent_blocks)
     }
 
     /// The work that a reader of the resource sees. Reading ends an operation whose time is up.
@@ -149,15 +167,21 @@ impl Operations {
     pub(crate) fn poll(&mut self, id: &Id, result: impl FnOnce(&str) -> Option<Value>) -> Answer {
         let name = id.name();
         let subject = self.subjects.get(name).cloned().unwrap_or_default();
-        let is_latest = self.running.get(&subject.key).is_some_and(|operation| operation.name == name);
+        let is_latest =
+            self.running.get(&subject.key).is_some_and(|operation| operation.name == name);
         let running = is_latest && self.observe(&subject.key).is_some();
         let error = json!({"code": "InternalServerError", "message": "The operation failed; the request may be retried."});
         Ok(match (id.key.contains(STATUSES), running, subject.failed) {
-            (true, true, _) => self.ask_to_wait(Reply::json(200, &json!({"name": name, "status": "InProgress"}))),
+            (true, true, _) => {
+                self.ask_to_wait(Reply::json(200, &json!({"name": name, "status": "InProgress"})))
+            }
             (true, false, false) => Reply::json(200, &json!({"name": name, "status": "Succeeded"})),
             (false, true, _) => self.ask_to_wait(Reply::empty(202)),
-            (false, false, false) => result(&subject.key).map_or_else(|| Reply::empty(200), |body| Reply::json(200, &body)),
-            (_, false, true) => Reply::json(200, &json!({"name": name, "status": "Failed", "error": error})),
+            (false, false, false) => result(&subject.key)
+                .map_or_else(|| Reply::empty(200), |body| Reply::json(200, &body)),
+            (_, false, true) => {
+                Reply::json(200, &json!({"name": name, "status": "Failed", "error": error}))
+            }
         })
     }
 

@@ -65,11 +65,18 @@ impl Quota {
             _ => ("writes", 200.0, 10.0),
         };
         let subscription = call.id.subscription().map(str::to_owned);
-        let header = format!("x-ms-ratelimit-remaining-{}-{kind}", if subscription.is_some() { "subscription" } else { "tenant" });
+        let header = format!(
+            "x-ms-ratelimit-remaining-{}-{kind}",
+            if subscription.is_some() { "subscription" } else { "tenant" }
+        );
         let now = Instant::now();
-        let bucket = self.buckets.entry((subscription, kind)).or_insert(Bucket { tokens: size, filled: now });
+        let bucket = self
+            .buckets
+            .entry((subscription, kind))
+            .or_insert(Bucket { tokens: size, filled: now });
         let per_second = per_second * self.speed;
-        bucket.tokens = (bucket.tokens + (now - bucket.filled).as_secs_f64() * per_second).min(size);
+        bucket.tokens =
+            (bucket.tokens + (now - bucket.filled).as_secs_f64() * per_second).min(size);
         bucket.filled = now;
         if bucket.tokens < 1.0 {
             let wait = ((1.0 - bucket.tokens) / per_second).ceil();
@@ -81,5 +88,9 @@ impl Quota {
 }
 
 pub(crate) fn throttled() -> Reply {
-    Reply::error(429, "SubscriptionRequestsThrottled", "The number of requests for this subscription exceeded its limit.")
+    Reply::error(
+        429,
+        "SubscriptionRequestsThrottled",
+        "The number of requests for this subscription exceeded its limit.",
+    )
 }

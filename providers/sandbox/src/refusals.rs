@@ -22,18 +22,23 @@ impl Cloud {
 
     fn check_location(&self, draft: &mut Draft) -> Answer<()> {
         let (id, wanted) = (draft.id, regions::compact(text(&draft.sent, "location")));
-        let present = draft.old.map(|old| regions::compact(text(&old.body, "location"))).unwrap_or_default();
+        let present =
+            draft.old.map(|old| regions::compact(text(&old.body, "location"))).unwrap_or_default();
         if !wanted.is_empty() && !present.is_empty() && wanted != present {
             let code = match id.kind.as_str() {
                 GROUP => "InvalidResourceGroupLocation",
                 services::deployments::DEPLOYMENT => "InvalidDeploymentLocation",
                 _ => "InvalidResourceLocation",
             };
-            let message = format!("'{}' already exists in location '{present}', and cannot move.", id.name());
+            let message =
+                format!("'{}' already exists in location '{present}', and cannot move.", id.name());
             return Err(Reply::error(409, code, message));
         }
         let described = draft.entry.and_then(|entry| shapes::object_of(&entry.body, &draft.sent));
-        let required = id.kind == GROUP || described.and_then(|body| body.members.get("location")).is_some_and(|member| member.required);
+        let required = id.kind == GROUP
+            || described
+                .and_then(|body| body.members.get("location"))
+                .is_some_and(|member| member.required);
         if !required || !wanted.is_empty() || draft.old.is_some() {
             return Ok(());
         }
@@ -42,7 +47,11 @@ impl Cloud {
             set(&mut draft.sent, "location", groups::LOCATION);
             return Ok(());
         }
-        Err(Reply::error(400, "LocationRequired", "The location property is required for this definition."))
+        Err(Reply::error(
+            400,
+            "LocationRequired",
+            "The location property is required for this definition.",
+        ))
     }
 
     fn check_claim(&self, id: &Id, sent: &Value) -> Answer<()> {
@@ -60,25 +69,37 @@ impl Cloud {
 }
 
 fn check_create_only(draft: &Draft) -> Answer<()> {
-    let changed = draft.entry.zip(draft.old).and_then(|(entry, old)| shapes::changed_create_only(&entry.body, &old.sent, &draft.sent));
+    let changed = draft
+        .entry
+        .zip(draft.old)
+        .and_then(|(entry, old)| shapes::changed_create_only(&entry.body, &old.sent, &draft.sent));
     match changed {
         // Azure upgrades an account's kind in place, though Pulumi replaces it.
         Some(path) if !(draft.id.kind == services::storage::ACCOUNT && path == "kind") => {
-            Err(Reply::error(400, "PropertyChangeNotAllowed", format!("Changing property '{path}' is not allowed.")))
+            Err(Reply::error(
+                400,
+                "PropertyChangeNotAllowed",
+                format!("Changing property '{path}' is not allowed."),
+            ))
         }
         _ => Ok(()),
     }
 }
 
 pub(crate) fn etag(body: &Value) -> Option<&str> {
-    body["etag"].as_str().or(body["eTag"].as_str()).filter(|etag| etag.bytes().all(|byte| byte.is_ascii_graphic()))
+    body["etag"]
+        .as_str()
+        .or(body["eTag"].as_str())
+        .filter(|etag| etag.bytes().all(|byte| byte.is_ascii_graphic()))
 }
 
 pub(crate) fn check_preconditions(call: &Call, old: Option<&Resource>) -> Answer<()> {
-    let matches = |wanted: &str| old.is_some_and(|old| wanted == "*" || etag(&old.body) == Some(wanted));
-    if call.header("if-match").is_none_or(matches) && !call.header("if-none-match").is_some_and(matches) {
+    let matches =
+        |wanted: &str| old.is_some_and(|old| wanted == "*" || etag(&old.body) == Some(wanted));
+    if call.header("if-match").is_none_or(matches)
+        && !call.header("if-none-match").is_some_and(matches)
+    {
         return Ok(());
     }
     Err(Reply::error(412, "PreconditionFailed", "The condition on the entity tag was not met."))
 }
-

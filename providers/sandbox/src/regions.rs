@@ -23,14 +23,17 @@ pub(crate) fn compact(location: &str) -> String {
 /// The region as the resource's provider spells it.
 pub(crate) fn respell(id: &Id, location: &str) -> String {
     let compact = compact(location);
-    let spelled_out = SPELLED_OUT.iter().any(|namespace| namespace.eq_ignore_ascii_case(id.namespace()));
+    let spelled_out =
+        SPELLED_OUT.iter().any(|namespace| namespace.eq_ignore_ascii_case(id.namespace()));
     spelled_out.then(|| spell_out(&compact)).flatten().unwrap_or(compact)
 }
 
 fn spell_out(mut rest: &str) -> Option<String> {
     let mut words = Vec::new();
     while !rest.is_empty() {
-        let (word, after) = WORDS.split(' ').find_map(|word| Some((word, rest.strip_prefix(&word.to_lowercase())?)))?;
+        let (word, after) = WORDS
+            .split(' ')
+            .find_map(|word| Some((word, rest.strip_prefix(&word.to_lowercase())?)))?;
         words.push(word);
         rest = after;
     }

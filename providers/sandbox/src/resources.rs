@@ -12,8 +12,8 @@ use crate::http::{Answer, Call, Reply};
 use crate::id::{GROUP, Id};
 use crate::json::{at, merge, remove, set, underlay};
 use crate::operations::{Form, Work};
-use crate::store::Resource;
 use crate::refusals::{check_preconditions, etag};
+use crate::store::Resource;
 use crate::{groups, identity, kinds, services};
 
 impl Cloud {
@@ -23,7 +23,11 @@ impl Cloud {
             return Ok(resource);
         }
         self.require_parents(id)?;
-        let exists = if id.kind == GROUP { self.assumptions.grants(id, id) } else { kinds::is_singleton(id) };
+        let exists = if id.kind == GROUP {
+            self.assumptions.grants(id, id)
+        } else {
+            kinds::is_singleton(id)
+        };
         if exists { Ok(Arc::new(self.unwritten(id))) } else { Err(not_found(id)) }
     }
 
@@ -99,8 +103,14 @@ impl Cloud {
         self.require_idle(id)?;
         let old = self.store.get(&id.key);
         let entry = kinds::entry(id, old.as_ref().map_or(&Value::Null, |old| &old.sent));
-        if services::vaults::is_item(id) || entry.is_some_and(|entry| entry.singleton.is_some() && !entry.deletable) {
-            return Err(Reply::error(405, "DeleteNotSupported", format!("A '{}' cannot be deleted.", id.type_name)));
+        if services::vaults::is_item(id)
+            || entry.is_some_and(|entry| entry.singleton.is_some() && !entry.deletable)
+        {
+            return Err(Reply::error(
+                405,
+                "DeleteNotSupported",
+                format!("A '{}' cannot be deleted.", id.type_name),
+            ));
         }
         let Some(old) = old else {
             return if id.kind == GROUP { Err(not_found(id)) } else { Ok(Reply::empty(204)) };
@@ -116,7 +126,8 @@ impl Cloud {
         if !self.operations.blocks(id, &facts::of(&id.kind)) {
             return Ok(());
         }
-        let message = format!("Another operation on '{}' or a related resource is in progress.", id.text);
+        let message =
+            format!("Another operation on '{}' or a related resource is in progress.", id.text);
         Err(Reply::error(409, "AnotherOperationInProgress", message))
     }
 
@@ -151,7 +162,11 @@ impl Cloud {
     /// A resource as it is before anybody has written it.
     pub(crate) fn unwritten(&self, id: &Id) -> Resource {
         let top_level = id.parent().is_some_and(|parent| parent.kind == GROUP);
-        let sent = if id.kind == GROUP || top_level { json!({"location": groups::LOCATION}) } else { json!({}) };
+        let sent = if id.kind == GROUP || top_level {
+            json!({"location": groups::LOCATION})
+        } else {
+            json!({})
+        };
         Draft::new(&self.store, id, sent, None).build(&self.store, None)
     }
 
@@ -163,7 +178,10 @@ impl Cloud {
         for (child, item) in self.replace_inline_children(id, &sent, |_| true) {
             self.plant(&child, item);
         }
-        let seed = self.store.get(&id.key).map_or_else(|| self.store.fresh_seed(&id.key), |old| old.seed.clone());
+        let seed = self
+            .store
+            .get(&id.key)
+            .map_or_else(|| self.store.fresh_seed(&id.key), |old| old.seed.clone());
         self.store.insert(&id.key, Resource { claim: kinds::claim(id, &sent), body, sent, seed });
     }
 
@@ -179,7 +197,11 @@ impl Cloud {
 
 pub(crate) fn not_found(id: &Id) -> Reply {
     if id.kind == GROUP {
-        return Reply::error(404, "ResourceGroupNotFound", format!("Resource group '{}' could not be found.", id.name()));
+        return Reply::error(
+            404,
+            "ResourceGroupNotFound",
+            format!("Resource group '{}' could not be found.", id.name()),
+        );
     }
     Reply::error(404, "ResourceNotFound", format!("The resource '{}' was not found.", id.text))
 }

@@ -37,8 +37,9 @@ impl Sandbox {
         let (stop, stopped) = oneshot::channel();
         let served = server.clone();
         let thread = std::thread::Builder::new().name("sandbox".into()).spawn(move || {
-            runtime
-                .spawn(async { served.serve(tokio::net::TcpListener::from_std(listener)?, tls).await });
+            runtime.spawn(async {
+                served.serve(tokio::net::TcpListener::from_std(listener)?, tls).await
+            });
             // Ends when the sender is dropped.
             let _ = runtime.block_on(stopped);
         })?;
@@ -80,8 +81,11 @@ impl Sandbox {
     /// What a read of the resource returns once its operations are over, if it is stored.
     pub fn get(&self, id: &str) -> Result<Option<Value>, Error> {
         let id = Id::parse(id);
-        let body = lock(&self.server.cloud).transact(|cloud| Some(cloud.show(&id, &*cloud.store.get(&id.key)?)))?;
-        Ok(body.and_then(|body| serde_json::from_str(&body.to_string().replace(ORIGIN, self.url())).ok()))
+        let body = lock(&self.server.cloud)
+            .transact(|cloud| Some(cloud.show(&id, &*cloud.store.get(&id.key)?)))?;
+        Ok(body.and_then(|body| {
+            serde_json::from_str(&body.to_string().replace(ORIGIN, self.url())).ok()
+        }))
     }
 
     /// What the writes to the resource add up to, with the members that a read withholds.
@@ -107,7 +111,8 @@ impl Sandbox {
     /// The IDs of all stored resources, parents first.
     pub fn ids(&self) -> Result<Vec<String>, Error> {
         lock(&self.server.cloud).transact(|cloud| {
-            let ids = cloud.store.under("", "").filter_map(|(_, resource)| resource.body["id"].as_str());
+            let ids =
+                cloud.store.under("", "").filter_map(|(_, resource)| resource.body["id"].as_str());
             ids.map(str::to_owned).collect()
         })
     }
@@ -139,7 +144,10 @@ impl Sandbox {
 }
 
 fn listen(options: &Options) -> Result<TcpListener, Error> {
-    let bind = |port| TcpListener::bind((Ipv4Addr::LOCALHOST, port)).map_err(|cause| Error::Listen { port, cause });
+    let bind = |port| {
+        TcpListener::bind((Ipv4Addr::LOCALHOST, port))
+            .map_err(|cause| Error::Listen { port, cause })
+    };
     match &options.data {
         // Outputs such as a blob's URL hold the port, so the same data gets the same one while it is free.
         Some(data) if options.port == 0 => {

@@ -16,7 +16,10 @@ pub(crate) fn object_of(shape: &Shape, value: &Value) -> Option<&'static Object>
         Shape::Object(object) => Some(object.get()),
         Shape::Tagged { tag, variants } => {
             let tag = value[tag].as_str()?;
-            variants.iter().find(|(name, _)| name.eq_ignore_ascii_case(tag)).map(|(_, object)| object.get())
+            variants
+                .iter()
+                .find(|(name, _)| name.eq_ignore_ascii_case(tag))
+                .map(|(_, object)| object.get())
         }
         Shape::OneOf(shapes) => shapes.iter().find_map(|shape| object_of(shape, value)),
         _ => None,
@@ -24,7 +27,12 @@ pub(crate) fn object_of(shape: &Shape, value: &Value) -> Option<&'static Object>
 }
 
 /// Calls `visit` on each described object within `value`, innermost first, with its dotted path.
-fn walk(shape: &Shape, path: &str, value: &mut Value, visit: &impl Fn(&Object, &str, &mut Map<String, Value>)) {
+fn walk(
+    shape: &Shape,
+    path: &str,
+    value: &mut Value,
+    visit: &impl Fn(&Object, &str, &mut Map<String, Value>),
+) {
     let object = object_of(shape, value);
     match (shape, value, object) {
         (Shape::List(item), Value::Array(items), _) => {
@@ -38,7 +46,9 @@ fn walk(shape: &Shape, path: &str, value: &mut Value, visit: &impl Fn(&Object, &
             }
         }
         (_, Value::Object(members), Some(object)) => {
-            for (name, value) in members.iter_mut().filter(|(_, value)| value.is_object() || value.is_array()) {
+            for (name, value) in
+                members.iter_mut().filter(|(_, value)| value.is_object() || value.is_array())
+            {
                 if let Some(member) = object.members.get(name) {
                     walk(&member.shape, &format!("{path}.{name}"), value, visit);
                 }
@@ -53,7 +63,10 @@ fn walk(shape: &Shape, path: &str, value: &mut Value, visit: &impl Fn(&Object, &
 pub(crate) fn withhold(shape: &Shape, body: &mut Value) {
     walk(shape, "", body, &|object, _, members| {
         members.retain(|name, value| {
-            let marked = object.members.get(name).is_some_and(|member| member.write_only || member.sensitive);
+            let marked = object
+                .members
+                .get(name)
+                .is_some_and(|member| member.write_only || member.sensitive);
             !(marked || value.is_string() && name.to_lowercase().ends_with("password"))
         });
     });
@@ -76,8 +89,11 @@ pub(crate) fn fill(shape: &Shape, body: &mut Value, inventor: &Inventor) {
 pub(crate) fn changed_create_only(shape: &Shape, old: &Value, new: &Value) -> Option<String> {
     if let (Shape::List(item), Value::Array(old), Value::Array(new)) = (shape, old, new) {
         // Only a name tells that an item is the one that was there before.
-        let old: HashMap<_, _> = old.iter().filter_map(|item| Some((item["name"].as_str()?, item))).collect();
-        return new.iter().find_map(|new| changed_create_only(item, old.get(new["name"].as_str()?)?, new));
+        let old: HashMap<_, _> =
+            old.iter().filter_map(|item| Some((item["name"].as_str()?, item))).collect();
+        return new
+            .iter()
+            .find_map(|new| changed_create_only(item, old.get(new["name"].as_str()?)?, new));
     }
     let object = object_of(shape, old)?;
     new.as_object()?.iter().find_map(|(name, new)| {

@@ -137,7 +137,12 @@ impl Store {
 
     /// The types of the stored resources, in order.
     pub(crate) fn kinds(&self) -> impl Iterator<Item = &str> {
-        let after = |kind: &&str| self.by_kind.range((format!("{kind}\0"), String::new())..).next().map(|(kind, _)| kind.as_str());
+        let after = |kind: &&str| {
+            self.by_kind
+                .range((format!("{kind}\0"), String::new())..)
+                .next()
+                .map(|(kind, _)| kind.as_str())
+        };
         std::iter::successors(after(&""), after)
     }
 

@@ -1,5 +1,6 @@
 //! Batch accounts, pools and certificates.
 
+use axum::http::Method;
 use serde_json::{Value, json};
 
 use crate::bodies::Draft;
@@ -14,8 +15,14 @@ pub(crate) const POOL: &str = "microsoft.batch/batchaccounts/pools";
 pub(crate) const CERTIFICATE: &str = "microsoft.batch/batchaccounts/certificates";
 
 /// The properties that can change while a pool has nodes.
-const LIVE: [&str; 6] =
-    ["applicationPackages", "certificates", "metadata", "scaleSettings", "startTask", "targetNodeCommunicationMode"];
+const LIVE: [&str; 6] = [
+    "applicationPackages",
+    "certificates",
+    "metadata",
+    "scaleSettings",
+    "startTask",
+    "targetNodeCommunicationMode",
+];
 
 /// What a read of a pool leaves out, under its `properties`.
 const WITHHELD: [&str; 10] = [
@@ -55,7 +62,8 @@ pub(crate) fn keys(id: &Id, account: &Resource) -> Value {
 }
 
 pub(super) fn complete_certificate(draft: &Draft, body: &mut Value) {
-    let (algorithm, thumbprint) = draft.id.name().split_once('-').unwrap_or(("SHA1", draft.id.name()));
+    let (algorithm, thumbprint) =
+        draft.id.name().split_once('-').unwrap_or(("SHA1", draft.id.name()));
     remove(body, "properties.data");
     remove(body, "properties.password");
     let public = if text(body, "properties.format") == "Cer" {
@@ -70,16 +78,27 @@ pub(super) fn complete_certificate(draft: &Draft, body: &mut Value) {
 pub(super) fn check_pool(call: &Call, draft: &Draft) -> Answer<()> {
     let scale = at(&draft.sent, "properties.scaleSettings");
     if scale["fixedScale"].is_object() && scale["autoScale"].is_object() {
-        return Err(Reply::error(400, "InvalidRequestBody", "fixedScale and autoScale exclude each other."));
+        return Err(Reply::error(
+            400,
+            "InvalidRequestBody",
+            "fixedScale and autoScale exclude each other.",
+        ));
     }
-    // A request that is sent again, because its reply was lost, changes nothing.
-    let Some(old) = draft.old.filter(|old| old.sent != draft.sent) else { return Ok(()) };
+    // A create that is sent again, because its reply was lost, changes nothing.
+    let Some(old) = draft.old.filter(|old| call.method != Method::PUT || old.sent != draft.sent)
+    else {
+        return Ok(());
+    };
     let changes = |name: &str| {
         let (before, after) = (&old.sent["properties"][name], &draft.sent["properties"][name]);
         contradicts(before, after) || is_blank(before) != is_blank(after)
     };
     if changes("scaleSettings") && text(&old.body, "properties.allocationState") == "Resizing" {
-        return Err(Reply::error(409, "PoolNotSteady", "The pool is being resized; stop the resize first."));
+        return Err(Reply::error(
+            409,
+            "PoolNotSteady",
+            "The pool is being resized; stop the resize first.",
+        ));
     }
     let nodes = |name: &str| old.body["properties"][name].as_u64().unwrap_or(0);
     if nodes("currentDedicatedNodes") == 0 && nodes("currentLowPriorityNodes") == 0 {
@@ -87,9 +106,12 @@ pub(super) fn check_pool(call: &Call, draft: &Draft) -> Answer<()> {
     }
     let request = call.object()?;
     let mut names = members(&request, "properties").map(|(name, _)| name.as_str());
-    match names.find(|name| *name == "networkConfiguration" || !LIVE.contains(name) && changes(name)) {
+    match names
+        .find(|name| *name == "networkConfiguration" || !LIVE.contains(name) && changes(name))
+    {
         Some(name) => {
-            let message = format!("The property '{name}' cannot be updated while the pool has nodes.");
+            let message =
+                format!("The property '{name}' cannot be updated while the pool has nodes.");
             Err(Reply::error(400, "PropertyCannotBeUpdated", message))
         }
         None => Ok(()),
@@ -110,8 +132,13 @@ pub(super) fn complete_pool(draft: &Draft, body: &mut Value) {
     }
     let defaults = json!({"interNodeCommunication": "Disabled", "taskSchedulingPolicy": {"nodeFillType": "Spread"}, "taskSlotsPerNode": 1});
     underlay(&mut properties, defaults);
-    if let Some(fixed) = properties.pointer_mut("/scaleSettings/fixedScale").filter(|fixed| fixed.is_object()) {
-        underlay(fixed, json!({"resizeTimeout": "PT15M", "targetDedicatedNodes": 0, "targetLowPriorityNodes": 0}));
+    if let Some(fixed) =
+        properties.pointer_mut("/scaleSettings/fixedScale").filter(|fixed| fixed.is_object())
+    {
+        underlay(
+            fixed,
+            json!({"resizeTimeout": "PT15M", "targetDedicatedNodes": 0, "targetLowPriorityNodes": 0}),
+        );
     }
     // Nodes arrive at once, and a formula asks for none.
     for kind in ["DedicatedNodes", "LowPriorityNodes"] {

@@ -15,8 +15,14 @@ use crate::store::Resource;
 use crate::{CLIENT, kinds};
 
 const METADATA: &str = "x-ms-meta-";
-const PROPERTIES: [&str; 6] =
-    ["cache-control", "content-disposition", "content-encoding", "content-language", "content-md5", "content-type"];
+const PROPERTIES: [&str; 6] = [
+    "cache-control",
+    "content-disposition",
+    "content-encoding",
+    "content-language",
+    "content-md5",
+    "content-type",
+];
 const NO_WEBSITE: &str = "<Enabled>false</Enabled>";
 
 impl Cloud {
@@ -26,7 +32,10 @@ impl Cloud {
         }
         let mut parts = call.path.trim_start_matches('/').splitn(4, '/').skip(1);
         let [account, container, blob] = [(); 3].map(|()| parts.next().unwrap_or_default());
-        let account = self.store.holder(&kinds::name_claim(ACCOUNT, account)).ok_or_else(|| error(404, "ResourceNotFound"))?;
+        let account = self
+            .store
+            .holder(&kinds::name_claim(ACCOUNT, account))
+            .ok_or_else(|| error(404, "ResourceNotFound"))?;
         let account = self.store.get(account).map(|account| Id::parse(text(&account.body, "id")));
         let account = account.ok_or_else(|| error(404, "ResourceNotFound"))?;
         if container.is_empty() && call.parameter("comp") == Some("properties") {
@@ -40,7 +49,10 @@ impl Cloud {
             return Err(error(400, "UnsupportedQueryParameter"));
         }
         // Unlike the rest of the key, a blob's name keeps its case and may hold slashes.
-        self.blob(call, &format!("{}/$blobs/{}", container.key, utf8_percent_encode(blob, NON_ALPHANUMERIC)))
+        self.blob(
+            call,
+            &format!("{}/$blobs/{}", container.key, utf8_percent_encode(blob, NON_ALPHANUMERIC)),
+        )
     }
 
     /// Of the service's properties, only the static website is kept.
@@ -48,11 +60,18 @@ impl Cloud {
         let key = format!("{}/$website/default", account.key);
         if call.method == Method::GET {
             let stored = self.store.get(&key);
-            let website = stored.as_ref().and_then(|stored| stored.sent.as_str()).unwrap_or(NO_WEBSITE);
-            return Ok(xml(200, "StorageServiceProperties", &format!("<StaticWebsite>{website}</StaticWebsite>")));
+            let website =
+                stored.as_ref().and_then(|stored| stored.sent.as_str()).unwrap_or(NO_WEBSITE);
+            return Ok(xml(
+                200,
+                "StorageServiceProperties",
+                &format!("<StaticWebsite>{website}</StaticWebsite>"),
+            ));
         }
         let request = String::from_utf8_lossy(&call.body);
-        let website = request.split_once("<StaticWebsite>").and_then(|(_, rest)| rest.split_once("</StaticWebsite>"));
+        let website = request
+            .split_once("<StaticWebsite>")
+            .and_then(|(_, rest)| rest.split_once("</StaticWebsite>"));
         if let Some((website, _)) = website {
             let container = container_id(account, "$web");
             if website.contains("<Enabled>true<") && self.store.get(&container.key).is_none() {
@@ -79,9 +98,13 @@ impl Cloud {
         let mut headers = blob.body.as_object().cloned().unwrap_or_default();
         match (&call.method, call.parameter("comp")) {
             (&Method::GET | &Method::HEAD, None) => {
-                let content = BASE64_STANDARD.decode(blob.sent.as_str().unwrap_or_default()).unwrap_or_default();
+                let content = BASE64_STANDARD
+                    .decode(blob.sent.as_str().unwrap_or_default())
+                    .unwrap_or_default();
                 let reply = Reply { body: content.into(), ..Reply::empty(200) };
-                return Ok(headers.iter().fold(reply, |reply, (name, value)| reply.with(name, value.as_str().unwrap_or_default())));
+                return Ok(headers.iter().fold(reply, |reply, (name, value)| {
+                    reply.with(name, value.as_str().unwrap_or_default())
+                }));
             }
             (&Method::DELETE, None) => {
                 self.store.remove(key);
@@ -112,7 +135,10 @@ fn upload(call: &Call) -> Answer<Resource> {
     let kind = call.header("x-ms-blob-type").ok_or_else(|| error(400, "MissingRequiredHeader"))?;
     let mut headers = Map::new();
     headers.insert("x-ms-blob-type".into(), kind.into());
-    headers.insert("content-type".into(), call.header("content-type").unwrap_or("application/octet-stream").into());
+    headers.insert(
+        "content-type".into(),
+        call.header("content-type").unwrap_or("application/octet-stream").into(),
+    );
     if kind == "BlockBlob" {
         let hash = BASE64_STANDARD.encode(Md5::digest(&call.body));
         if call.header("content-md5").is_some_and(|given| given != hash) {
@@ -121,12 +147,20 @@ fn upload(call: &Call) -> Answer<Resource> {
         headers.insert("content-md5".into(), hash.into());
         headers.insert("x-ms-access-tier".into(), "Hot".into());
     }
-    headers.extend(properties(call).chain(copied(call, METADATA)).chain(copied(call, "x-ms-access-tier")));
-    Ok(Resource { body: headers.into(), sent: BASE64_STANDARD.encode(&call.body).into(), ..Resource::default() })
+    headers.extend(
+        properties(call).chain(copied(call, METADATA)).chain(copied(call, "x-ms-access-tier")),
+    );
+    Ok(Resource {
+        body: headers.into(),
+        sent: BASE64_STANDARD.encode(&call.body).into(),
+        ..Resource::default()
+    })
 }
 
 fn properties(call: &Call) -> impl Iterator<Item = (String, Value)> {
-    PROPERTIES.iter().filter_map(|name| Some(((*name).to_owned(), call.header(&format!("x-ms-blob-{name}"))?.into())))
+    PROPERTIES.iter().filter_map(|name| {
+        Some(((*name).to_owned(), call.header(&format!("x-ms-blob-{name}"))?.into()))
+    })
 }
 
 /// The request's headers whose names start with `prefix`.
@@ -136,9 +170,14 @@ fn copied(call: &Call, prefix: &str) -> impl Iterator<Item = (String, Value)> {
 }
 
 fn xml(status: u16, root: &str, content: &str) -> Reply {
-    Reply::content(status, "application/xml", format!(r#"<?xml version="1.0" encoding="utf-8"?><{root}>{content}</{root}>"#))
+    Reply::content(
+        status,
+        "application/xml",
+        format!(r#"<?xml version="1.0" encoding="utf-8"?><{root}>{content}</{root}>"#),
+    )
 }
 
 fn error(status: u16, code: &str) -> Reply {
-    xml(status, "Error", &format!("<Code>{code}</Code><Message>{code}</Message>")).with("x-ms-error-code", code)
+    xml(status, "Error", &format!("<Code>{code}</Code><Message>{code}</Message>"))
+        .with("x-ms-error-code", code)
 }

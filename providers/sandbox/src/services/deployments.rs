@@ -26,10 +26,12 @@ pub(super) fn complete(draft: &Draft, body: &mut Value) {
     merge(body, json!({"properties": outputs}));
     let given = members(&draft.sent, "properties.parameters").map(|(name, _)| name);
     let names = given.chain(members(source, "parameters").map(|(name, _)| name));
-    let parameters = names.map(|name| (name, typed(&source["parameters"][name], template.parameter(name))));
+    let parameters =
+        names.map(|name| (name, typed(&source["parameters"][name], template.parameter(name))));
     set(body, "properties.parameters", parameters.collect::<Value>());
     if source["outputs"].is_object() {
-        let outputs = members(source, "outputs").map(|(name, output)| (name, typed(output, template.evaluate(&output["value"]))));
+        let outputs = members(source, "outputs")
+            .map(|(name, output)| (name, typed(output, template.evaluate(&output["value"]))));
         set(body, "properties.outputs", outputs.collect::<Value>());
     }
 }
@@ -50,7 +52,9 @@ fn typed(declaration: &Value, value: Value) -> Value {
 
 /// The groups that a deployment to a subscription declares.
 fn groups(id: &Id, sent: &Value) -> Vec<(Id, Value)> {
-    let Some(subscription) = id.parent().filter(|parent| parent.kind == SUBSCRIPTION) else { return Vec::new() };
+    let Some(subscription) = id.parent().filter(|parent| parent.kind == SUBSCRIPTION) else {
+        return Vec::new();
+    };
     let template = Template::new(id, sent);
     let declared = items(sent, "properties.template.resources").iter();
     declared

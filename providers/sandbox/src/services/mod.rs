@@ -29,10 +29,13 @@ pub(crate) fn check(call: &Call, draft: &Draft) -> Answer<()> {
 }
 
 fn check_account_name(name: &str) -> Answer<()> {
-    if (3..=24).contains(&name.len()) && name.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit()) {
+    if (3..=24).contains(&name.len())
+        && name.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit())
+    {
         return Ok(());
     }
-    let message = format!("'{name}' is not a valid account name: use 3 to 24 lower-case letters and digits.");
+    let message =
+        format!("'{name}' is not a valid account name: use 3 to 24 lower-case letters and digits.");
     Err(Reply::error(400, "AccountNameInvalid", message))
 }
 
@@ -70,7 +73,9 @@ impl Cloud {
         match call.id.kind.as_str() {
             tags::TAGS if call.id.named => Some(self.tags(call)),
             vaults::POLICIES if call.method == Method::PUT => Some(self.change_policies(call)),
-            _ if call.method == Method::GET && call.id.name() == "list" && !call.id.named => Some(self.act(call)),
+            _ if call.method == Method::GET && call.id.name() == "list" && !call.id.named => {
+                Some(self.act(call))
+            }
             _ => self.describe_subscription(call).map(Ok),
         }
     }
@@ -79,7 +84,9 @@ impl Cloud {
     pub(crate) fn spread(&mut self, call: &Call, author: &str) -> Answer<()> {
         match call.id.kind.as_str() {
             deployments::DEPLOYMENT => self.deploy_groups(&call.id, &call.object()?, author),
-            web::SITE | web::SLOT => self.configure_site(&call.id, &call.object()?["properties"]["siteConfig"], author),
+            web::SITE | web::SLOT => {
+                self.configure_site(&call.id, &call.object()?["properties"]["siteConfig"], author)
+            }
             _ => self.write_inline_children(call, author)?,
         }
         Ok(())

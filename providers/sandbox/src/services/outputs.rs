@@ -9,7 +9,9 @@ use crate::{TENANT, invent, regions};
 pub(super) fn complete(draft: &Draft, body: &mut Value) {
     let (name, seed) = (draft.id.name().to_lowercase(), &draft.seed);
     let region = regions::compact(text(body, "location"));
-    let cluster = |prefix: &str| format!("{}-{}.hcp.{region}.azmk8s.io", text(body, prefix), invent::label(seed));
+    let cluster = |prefix: &str| {
+        format!("{}-{}.hcp.{region}.azmk8s.io", text(body, prefix), invent::label(seed))
+    };
     let has = |path: &str| at(body, path).is_object();
     let properties = match draft.id.kind.as_str() {
         IDENTITY => {
@@ -22,11 +24,15 @@ pub(super) fn complete(draft: &Draft, body: &mut Value) {
             return;
         }
         "microsoft.cdn/profiles/endpoints" => json!({"hostName": format!("{name}.azureedge.net")}),
-        "microsoft.containerregistry/registries" => json!({"loginServer": format!("{name}.azurecr.io")}),
-        "microsoft.containerservice/fleets" if has("properties.hubProfile") => json!({"hubProfile": {
-            "fqdn": cluster("properties.hubProfile.dnsPrefix"),
-            "kubernetesVersion": "1.33.5",
-        }}),
+        "microsoft.containerregistry/registries" => {
+            json!({"loginServer": format!("{name}.azurecr.io")})
+        }
+        "microsoft.containerservice/fleets" if has("properties.hubProfile") => {
+            json!({"hubProfile": {
+                "fqdn": cluster("properties.hubProfile.dnsPrefix"),
+                "kubernetesVersion": "1.33.5",
+            }})
+        }
         "microsoft.containerservice/managedclusters" => {
             let kubelet = principal(&format!("{seed}kubelet"));
             json!({
@@ -39,14 +45,18 @@ pub(super) fn complete(draft: &Draft, body: &mut Value) {
             let key = invent::guid(seed);
             json!({"InstrumentationKey": key, "ConnectionString": format!("InstrumentationKey={key}")})
         }
-        "microsoft.network/publicipaddresses" => match text(body, "properties.dnsSettings.domainNameLabel") {
-            "" => json!({"ipAddress": invent::address(seed)}),
-            label => json!({
-                "ipAddress": invent::address(seed),
-                "dnsSettings": {"fqdn": format!("{label}.{region}.cloudapp.azure.com")},
-            }),
-        },
-        "microsoft.sql/servers" => json!({"fullyQualifiedDomainName": format!("{name}.database.windows.net")}),
+        "microsoft.network/publicipaddresses" => {
+            match text(body, "properties.dnsSettings.domainNameLabel") {
+                "" => json!({"ipAddress": invent::address(seed)}),
+                label => json!({
+                    "ipAddress": invent::address(seed),
+                    "dnsSettings": {"fqdn": format!("{label}.{region}.cloudapp.azure.com")},
+                }),
+            }
+        }
+        "microsoft.sql/servers" => {
+            json!({"fullyQualifiedDomainName": format!("{name}.database.windows.net")})
+        }
         _ => return,
     };
     underlay(body, json!({"properties": properties}));

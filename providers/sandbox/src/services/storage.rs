@@ -4,9 +4,9 @@ use serde_json::{Value, json};
 
 use crate::bodies::Draft;
 use crate::http::ORIGIN;
+use crate::invent;
 use crate::json::{set, text, underlay};
 use crate::store::Resource;
-use crate::invent;
 
 pub(crate) const ACCOUNT: &str = "microsoft.storage/storageaccounts";
 
@@ -44,7 +44,10 @@ pub(super) fn complete(draft: &Draft, body: &mut Value) {
 
 fn endpoints(name: &str) -> Value {
     let url = |service: &str| format!("https://{name}.{service}.core.windows.net/");
-    let mut endpoints: Value = ["blob", "dfs", "file", "queue", "table"].into_iter().map(|name| (name, url(name))).collect();
+    let mut endpoints: Value = ["blob", "dfs", "file", "queue", "table"]
+        .into_iter()
+        .map(|name| (name, url(name)))
+        .collect();
     set(&mut endpoints, "web", url("z5.web"));
     endpoints
 }

@@ -19,12 +19,15 @@ impl Cloud {
             (&Method::GET, ["subscriptions"]) => json!({"value": [subscription(SUBSCRIPTION)]}),
             (&Method::GET, ["subscriptions", id]) => subscription(id),
             (&Method::GET, ["subscriptions", _, "providers"] | ["providers"]) => {
-                let mut namespaces: Vec<&str> = self.store.kinds().filter_map(|kind| kind.split('/').next()).collect();
+                let mut namespaces: Vec<&str> =
+                    self.store.kinds().filter_map(|kind| kind.split('/').next()).collect();
                 namespaces.retain(|namespace| namespace.contains('.'));
                 namespaces.dedup();
                 json!({"value": namespaces.iter().map(|namespace| self.provider(namespace)).collect::<Value>()})
             }
-            (&Method::GET, ["subscriptions", _, "providers", _] | ["providers", _]) => self.provider(call.id.namespace()),
+            (&Method::GET, ["subscriptions", _, "providers", _] | ["providers", _]) => {
+                self.provider(call.id.namespace())
+            }
             (&Method::POST, ["subscriptions", _, "providers", namespace, "register"]) => {
                 self.faults.registered.insert((*namespace).to_owned(), true);
                 self.provider(call.id.namespace())
@@ -36,8 +39,12 @@ impl Cloud {
 
     fn provider(&self, namespace: &str) -> Value {
         let key = namespace.to_lowercase();
-        let stored = self.store.kinds().filter(|kind| kind.split('/').next() == Some(&key) && !kind.contains('$'));
-        let mut types: BTreeMap<String, _> = stored.map(|kind| (kind.to_owned(), (kind, UNKNOWN_VERSION))).collect();
+        let stored = self
+            .store
+            .kinds()
+            .filter(|kind| kind.split('/').next() == Some(&key) && !kind.contains('$'));
+        let mut types: BTreeMap<String, _> =
+            stored.map(|kind| (kind.to_owned(), (kind, UNKNOWN_VERSION))).collect();
         let mut unvisited = cairn_catalog::child_types(namespace);
         while let Some(known) = unvisited.pop() {
             types.insert(known.name.to_lowercase(), (&known.name, &known.version));

@@ -14,18 +14,30 @@ pub(super) const TAGS: &str = "microsoft.resources/tags";
 
 impl Cloud {
     pub(super) fn tags(&mut self, call: &Call) -> Answer {
-        let scope = call.id.parent().filter(|_| call.id.key.ends_with("/default")).ok_or_else(|| not_found(&call.id))?;
+        let scope = call
+            .id
+            .parent()
+            .filter(|_| call.id.key.ends_with("/default"))
+            .ok_or_else(|| not_found(&call.id))?;
         if scope.kind == SUBSCRIPTION && self.store.get(&scope.key).is_none() {
             self.store.insert(&scope.key, Resource::default());
         }
-        let mut tags: Map<_, _> = self.find(&scope)?.body["tags"].as_object().cloned().unwrap_or_default();
+        let mut tags: Map<_, _> =
+            self.find(&scope)?.body["tags"].as_object().cloned().unwrap_or_default();
         if call.method != Method::GET {
             let request = call.object()?;
-            let operation = if call.method == Method::PATCH { text(&request, "operation") } else { "Replace" };
+            let operation =
+                if call.method == Method::PATCH { text(&request, "operation") } else { "Replace" };
             match operation {
                 "Replace" => tags.clear(),
                 "Merge" | "Delete" => {}
-                _ => return Err(Reply::error(400, "InvalidTagOperation", "The operation must be Merge, Replace or Delete.")),
+                _ => {
+                    return Err(Reply::error(
+                        400,
+                        "InvalidTagOperation",
+                        "The operation must be Merge, Replace or Delete.",
+                    ));
+                }
             }
             for (name, value) in members(&request, "properties.tags") {
                 // A delete that gives a value spares a tag that has another.

@@ -25,32 +25,35 @@ impl<'a> Template<'a> {
     }
 
     pub(super) fn evaluate(&self, value: &Value) -> Value {
-        self.expand(value, 0)
+        self.expand(value, 0).unwrap_or_else(|| value.clone())
     }
 
     pub(super) fn parameter(&self, name: &str) -> Value {
-        self.parameter_at(name, 0)
+        self.parameter_at(name, 0).unwrap_or_default()
     }
 
-    fn parameter_at(&self, name: &str, depth: usize) -> Value {
+    fn parameter_at(&self, name: &str, depth: usize) -> Option<Value> {
+        let declared = &at(self.deployment, "properties.template.parameters")[name];
         match &at(self.deployment, "properties.parameters")[name]["value"] {
-            Value::Null => self.expand(&at(self.deployment, "properties.template.parameters")[name]["defaultValue"], depth),
-            given => given.clone(),
+            Value::Null => self.expand(declared.get("defaultValue")?, depth),
+            given => Some(given.clone()),
         }
     }
 
-    fn expand(&self, value: &Value, depth: usize) -> Value {
+    fn expand(&self, value: &Value, depth: usize) -> Option<Value> {
+        let inner = |value| self.expand(value, depth + 1);
         match value {
-            Value::Array(items) => items.iter().map(|item| self.expand(item, depth + 1)).collect(),
-            Value::Object(members) => members.iter().map(|(name, member)| (name, self.expand(member, depth + 1))).collect(),
-            Value::String(text) => match text.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
-                Some(escaped) if escaped.starts_with('[') => format!("{escaped}]").into(),
+            Value::Array(items) => items.iter().map(inner).collect(),
+            Value::Object(members) => {
+                members.iter().map(|(name, member)| Some((name, inner(member)?))).collect()
+            }
+            _ => match value.as_str().and_then(|text| text.strip_prefix('[')?.strip_suffix(']')) {
+                Some(escaped) if escaped.starts_with('[') => Some(format!("{escaped}]").into()),
                 Some(mut rest) => {
-                    self.expression(&mut rest, depth).filter(|_| rest.trim().is_empty()).unwrap_or_else(|| value.clone())
+                    self.expression(&mut rest, depth).filter(|_| rest.trim().is_empty())
                 }
-                None => value.clone(),
+                None => Some(value.clone()),
             },
-            _ => value.clone(),
         }
     }
 
@@ -65,7 +68,9 @@ impl<'a> Template<'a> {
             let word = word(rest);
             match word.parse::<i64>() {
                 Ok(number) => number.into(),
-                Err(_) => self.call(&word.to_lowercase(), &self.arguments(rest, depth + 1)?, depth + 1)?,
+                Err(_) => {
+                    self.call(&word.to_lowercase(), &self.arguments(rest, depth + 1)?, depth + 1)?
+                }
             }
         };
         self.budget.set(self.budget.get().saturating_sub(value.to_string().len()));
@@ -85,19 +90,28 @@ impl<'a> Template<'a> {
     }
 
     fn call(&self, function: &str, arguments: &[Value], depth: usize) -> Option<Value> {
-        let texts: Vec<String> = arguments.iter().map(|value| value.as_str().map_or_else(|| value.to_string(), str::to_owned)).collect();
+        let texts: Vec<String> = arguments
+            .iter()
+            .map(|value| value.as_str().map_or_else(|| value.to_string(), str::to_owned))
+            .collect();
         Some(match (function, texts.as_slice()) {
-            ("parameters", [name]) => self.parameter_at(name, depth),
-            ("variables", [name]) => self.expand(at(self.deployment, "properties.template.variables").get(name)?, depth),
+            ("parameters", [name]) => self.parameter_at(name, depth)?,
+            ("variables", [name]) => {
+                self.expand(at(self.deployment, "properties.template.variables").get(name)?, depth)?
+            }
             ("concat", _) if !arguments.iter().any(Value::is_array) => texts.concat().into(),
             ("format", [pattern, values @ ..]) => format(pattern, values)?.into(),
             ("string", [text]) => text.as_str().into(),
             ("tolower", [text]) => text.to_lowercase().into(),
             ("toupper", [text]) => text.to_uppercase().into(),
             ("guid", _) => invent::guid(&texts.join("-")).into(),
-            ("uniquestring", _) => format!("{:013x}", invent::number(&texts.join("-")) >> 12).into(),
+            ("uniquestring", _) => {
+                format!("{:013x}", invent::number(&texts.join("-")) >> 12).into()
+            }
             ("true" | "false", []) => (function == "true").into(),
-            ("deployment", []) => json!({"name": self.id.name(), "location": text(self.deployment, "location")}),
+            ("deployment", []) => {
+                json!({"name": self.id.name(), "location": text(self.deployment, "location")})
+            }
             ("subscription", []) => {
                 let id = self.id.subscription()?;
                 json!({"id": format!("/subscriptions/{id}"), "subscriptionId": id, "tenantId": TENANT})
@@ -106,7 +120,9 @@ impl<'a> Template<'a> {
                 let group = self.id.group()?;
                 json!({"id": group.text, "name": group.name(), "location": groups::LOCATION})
             }
-            ("resourceid", [kind, name]) => format!("{}/providers/{kind}/{name}", self.id.parent()?.text).into(),
+            ("resourceid", [kind, name]) => {
+                format!("{}/providers/{kind}/{name}", self.id.parent()?.text).into()
+            }
             _ => return None,
         })
     }

@@ -36,7 +36,11 @@ pub(super) fn complete_vault(draft: &Draft, body: &mut Value) {
 pub(super) fn complete_item(draft: &Draft, body: &mut Value) {
     let kind = if draft.id.kind == SECRET { "secret" } else { "key" };
     let vault = draft.id.parent();
-    let url = format!("{ORIGIN}/vault/{}/{kind}s/{}", vault.as_ref().map_or("", Id::name), draft.id.name());
+    let url = format!(
+        "{ORIGIN}/vault/{}/{kind}s/{}",
+        vault.as_ref().map_or("", Id::name),
+        draft.id.name()
+    );
     let version = invent::guid(&format!("{}{}", draft.seed, draft.sent)).replace('-', "");
     remove(body, "properties.value");
     underlay(body, json!({"properties": {"attributes": {"enabled": true}}}));
@@ -47,14 +51,18 @@ pub(super) fn complete_item(draft: &Draft, body: &mut Value) {
 impl Cloud {
     /// `PUT {vault}/accessPolicies/{add,replace,remove}`.
     pub(super) fn change_policies(&mut self, call: &Call) -> Answer {
-        let (vault, action) = (call.id.parent().ok_or_else(|| not_found(&call.id))?, call.id.name().to_lowercase());
+        let (vault, action) =
+            (call.id.parent().ok_or_else(|| not_found(&call.id))?, call.id.name().to_lowercase());
         if !["add", "replace", "remove"].contains(&action.as_str()) {
             return Err(not_found(&call.id));
         }
         let mut policies = items(&self.find(&vault)?.body, "properties.accessPolicies").to_vec();
         for given in items(&call.object()?, "properties.accessPolicies") {
-            let same = |policy: &Value, name| text(policy, name).eq_ignore_ascii_case(text(given, name));
-            let present = policies.iter_mut().find(|policy| same(policy, "objectId") && same(policy, "applicationId"));
+            let same =
+                |policy: &Value, name| text(policy, name).eq_ignore_ascii_case(text(given, name));
+            let present = policies
+                .iter_mut()
+                .find(|policy| same(policy, "objectId") && same(policy, "applicationId"));
             match (present, action.as_str()) {
                 (None, "remove") => {}
                 (None, _) => policies.push(given.clone()),
@@ -65,22 +73,41 @@ impl Cloud {
         policies.retain(|policy| !policy.is_null());
         self.amend(&vault, |vault| set(vault, "properties.accessPolicies", policies.clone()))?;
         let id = format!("{}/accessPolicies/", vault.text);
-        Ok(Reply::json(200, &json!({"id": id, "type": call.id.type_name, "properties": {"accessPolicies": policies}})))
+        Ok(Reply::json(
+            200,
+            &json!({"id": id, "type": call.id.type_name, "properties": {"accessPolicies": policies}}),
+        ))
     }
 
     /// `DELETE /vault/{vault}/{secrets,keys}/{name}`.
     pub(crate) fn vault_service(&mut self, call: &Call) -> Answer {
         let parts: Vec<&str> = call.id.key.split('/').skip(2).collect();
-        let (&[vault, collection @ ("secrets" | "keys"), name], &Method::DELETE) = (parts.as_slice(), &call.method) else {
-            return Err(Reply::error(405, "MethodNotAllowed", "The sandbox's vaults only delete secrets and keys."));
+        let (&[vault, collection @ ("secrets" | "keys"), name], &Method::DELETE) =
+            (parts.as_slice(), &call.method)
+        else {
+            return Err(Reply::error(
+                405,
+                "MethodNotAllowed",
+                "The sandbox's vaults only delete secrets and keys.",
+            ));
         };
-        let key = self.store.holder(&kinds::name_claim(VAULT, vault)).map(|vault| format!("{vault}/{collection}/{name}"));
+        let key = self
+            .store
+            .holder(&kinds::name_claim(VAULT, vault))
+            .map(|vault| format!("{vault}/{collection}/{name}"));
         let Some(key) = key.filter(|key| self.store.get(key).is_some()) else {
             let code = if collection == "keys" { "KeyNotFound" } else { "SecretNotFound" };
-            return Err(Reply::error(404, code, format!("'{name}' was not found in this key vault.")));
+            return Err(Reply::error(
+                404,
+                code,
+                format!("'{name}' was not found in this key vault."),
+            ));
         };
         self.store.remove(&key);
-        Ok(Reply::json(200, &json!({"recoveryId": format!("{ORIGIN}/vault/{vault}/deleted{collection}/{name}")})))
+        Ok(Reply::json(
+            200,
+            &json!({"recoveryId": format!("{ORIGIN}/vault/{vault}/deleted{collection}/{name}")}),
+        ))
     }
 }
 

@@ -24,7 +24,10 @@ pub(super) fn complete(draft: &Draft, body: &mut Value) {
             format!("{}-{}", parent(), id.name()).to_lowercase()
         }
         _ if is_config(id) && id.key.ends_with("/web") => {
-            underlay(body, json!({"properties": {"numberOfWorkers": 1, "publishingUsername": "REDACTED"}}));
+            underlay(
+                body,
+                json!({"properties": {"numberOfWorkers": 1, "publishingUsername": "REDACTED"}}),
+            );
             set(body, "properties.appSettings", Value::Null);
             set(body, "properties.connectionStrings", Value::Null);
             return;
@@ -32,8 +35,15 @@ pub(super) fn complete(draft: &Draft, body: &mut Value) {
         _ => return,
     };
     let host = format!("{label}.azurewebsites.net");
-    underlay(body, json!({"properties": {"defaultHostName": host, "enabled": true, "hostNames": [host], "state": "Running"}}));
-    set(body, "properties.siteConfig", json!({"appSettings": null, "connectionStrings": null, "numberOfWorkers": 1}));
+    underlay(
+        body,
+        json!({"properties": {"defaultHostName": host, "enabled": true, "hostNames": [host], "state": "Running"}}),
+    );
+    set(
+        body,
+        "properties.siteConfig",
+        json!({"appSettings": null, "connectionStrings": null, "numberOfWorkers": 1}),
+    );
 }
 
 impl Cloud {
@@ -45,14 +55,17 @@ impl Cloud {
         let mut config = config.clone();
         let mut hand_over = |list: &str, child: &str, entry: fn(&Value) -> Value| {
             if let Value::Array(items) = remove(&mut config, list) {
-                let entries: Value = items.iter().map(|item| (text(item, "name"), entry(item))).collect();
+                let entries: Value =
+                    items.iter().map(|item| (text(item, "name"), entry(item))).collect();
                 self.write_unchecked(&site.child(child), json!({"properties": entries}), author);
             }
         };
         hand_over("appSettings", "config/appsettings", |item| item["value"].clone());
-        hand_over("connectionStrings", "config/connectionstrings", |item| {
-            json!({"value": item["connectionString"], "type": item["type"]})
-        });
+        hand_over(
+            "connectionStrings",
+            "config/connectionstrings",
+            |item| json!({"value": item["connectionString"], "type": item["type"]}),
+        );
         let web = site.child("config/web");
         let mut sent = self.store.get(&web.key).map(|old| old.sent.clone()).unwrap_or_default();
         merge(&mut sent, json!({"properties": config}));
