@@ -5,8 +5,8 @@ mod destroy;
 mod output;
 mod plan;
 mod planning;
-mod state;
 mod sandbox;
+mod state;
 mod validate;
 
 use std::process::ExitCode;

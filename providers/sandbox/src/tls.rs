@@ -44,11 +44,13 @@ fn certify() -> Result<(String, ServerConfig), Box<dyn std::error::Error>> {
     Ok((authority.pem(), config))
 }
 
+type Connection<L> = (TlsStream<<L as Listener>::Io>, <L as Listener>::Addr);
+
 /// Shakes hands with several clients at a time, so that a slow one holds up no other.
 pub(crate) struct TlsListener<L: Listener> {
     plain: L,
     acceptor: TlsAcceptor,
-    handshakes: JoinSet<io::Result<(TlsStream<L::Io>, L::Addr)>>,
+    handshakes: JoinSet<io::Result<Connection<L>>>,
 }
 
 impl<L: Listener> TlsListener<L> {
