@@ -83,6 +83,10 @@ impl Problem {
         Self { hint: Some(hint.into()), ..self }
     }
 
+    pub(crate) fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+
     pub(crate) fn at(self, span: Span) -> Diagnostic {
         let Self { severity, message, hint, .. } = self;
         Diagnostic { span: Some(span), severity, message, related: Vec::new(), hint }

@@ -14,6 +14,7 @@ mod graph;
 pub mod id;
 mod mask;
 mod naming;
+mod nodes;
 pub mod path;
 pub mod plan;
 pub mod provider;

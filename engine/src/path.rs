@@ -78,6 +78,25 @@ impl PropertyPath {
         })
     }
 
+    /// The values that this pattern matches.
+    pub(crate) fn matches<'a>(&self, members: &'a Map) -> Vec<&'a Value> {
+        let Some((first, rest)) = self.0.split_first() else { return Vec::new() };
+        let of_members = |members: &'a Map, segment: &Segment| match segment {
+            Segment::Key(name) => members.get(name).into_iter().collect(),
+            Segment::Any => members.values().collect(),
+            Segment::Index(_) => Vec::new(),
+        };
+        rest.iter().fold(of_members(members, first), |found, segment| {
+            let below = |value: &'a Value| match (value.exposed(), segment) {
+                (Value::Object(members), _) => of_members(members, segment),
+                (Value::List(items), Segment::Index(at)) => items.get(*at).into_iter().collect(),
+                (Value::List(items), Segment::Any) => items.iter().collect(),
+                _ => Vec::new(),
+            };
+            found.into_iter().flat_map(below).collect()
+        })
+    }
+
     /// Makes `into` agree with `from` at each place that this pattern matches.
     pub(crate) fn copy(&self, from: &Map, into: &mut Map) {
         copy_members(&self.0, Some(from), into);

@@ -169,13 +169,23 @@ pub trait ResourceType: Send + Sync {
     }
 
     /// Reads a resource. `None` means that the cloud said, for certain, that it does not exist.
-    /// `known` is what state holds of it; an import and the read before a create have none.
+    /// `known` is what state holds of it, if anything.
     async fn read(
         &self,
         call: Call<'_>,
         id: &str,
         known: Option<Known<'_>>,
     ) -> Result<Option<Observed>, ProviderError>;
+
+    /// Reads a resource that has no record, given what the stack declares of it.
+    async fn look_up(
+        &self,
+        call: Call<'_>,
+        id: &str,
+        _declared: &Map,
+    ) -> Result<Option<Observed>, ProviderError> {
+        self.read(call, id, None).await
+    }
 
     /// Reads many resources in fewer calls than one each, where that loses nothing. The answer
     /// has a place for each; the engine reads those left `None` one by one.

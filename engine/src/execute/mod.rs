@@ -1,9 +1,29 @@
 //! Execution: carries out a plan, and nothing that is not in it.
 
+mod bookends;
+mod books;
+mod create;
+mod delete;
+mod dispatch;
+mod doubt;
+mod recover;
+mod resource;
+mod run;
+mod schedule;
+mod site;
+mod update;
+mod verify;
+
 use std::time::Duration;
+
+pub use recover::recover;
+pub(crate) use resource::declared_record;
 
 use tokio_util::sync::CancellationToken;
 
+use self::run::Run;
+use self::schedule::Schedule;
+use self::site::Site;
 use crate::plan::{Op, Planned};
 use crate::provider::Environment;
 use crate::stack::Stack;
@@ -79,21 +99,19 @@ pub struct Failure {
 /// Carries out a plan that was made from the ledger's present state. An error means that
 /// nothing was written: a step is blocked, or the key for secrets is missing.
 pub async fn execute(
-    _planned: &Planned,
-    _stack: &Stack,
-    _ledger: &Ledger,
-    _environment: &Environment,
-    _controls: &Controls<'_>,
+    planned: &Planned,
+    stack: &Stack,
+    ledger: &Ledger,
+    environment: &Environment,
+    controls: &Controls<'_>,
 ) -> Result<Report, StateError> {
-    todo!()
-}
-
-/// Finds out what became of the writes that a dead run left in flight, and records it. Only
-/// reads the cloud. Every command that writes runs it before it plans.
-pub async fn recover(
-    _ledger: &Ledger,
-    _environment: &Environment,
-    _controls: &Controls<'_>,
-) -> Result<(), Vec<Failure>> {
-    todo!()
+    bookends::check(planned, ledger)?;
+    let work = &planned.work;
+    let run = Run::new(Site::new(ledger, &work.state, controls), work, stack, environment);
+    bookends::open(&run, &ledger.state().providers);
+    let schedule = Schedule::new(work, |node| &stack.nodes[node].key);
+    let mut report = dispatch::dispatch(&run, &schedule).await;
+    bookends::close(&run);
+    report.warnings = run.warnings.take();
+    Ok(report)
 }

@@ -1,0 +1,128 @@
+//! What a run checks and records before its first step, and after its last.
+
+use std::collections::{HashMap, HashSet};
+
+use super::books::put;
+use super::run::Run;
+use crate::nodes;
+use crate::plan::{Planned, Work};
+use crate::state::{Edit, Ledger, Record, StateError};
+use crate::value::{Map, Value};
+
+/// Refuses, before any write, a plan that cannot be carried out whole.
+pub(super) fn check(planned: &Planned, ledger: &Ledger) -> Result<(), StateError> {
+    let Planned { plan, work } = planned;
+    if let Some((key, why)) = plan.steps.iter().find_map(|it| Some((&it.key, it.blocked.as_ref()?)))
+    {
+        return Err(StateError::new(format!("the step for `{key}` is blocked: {why}")));
+    }
+    let active = || work.decisions.iter().flatten().filter(|decision| !decision.held);
+    let inputs = || active().flat_map(|it| it.desired.inputs.values().chain([&it.trigger]));
+    let settings = work.state.providers.values().flat_map(Map::values);
+    let stored = || inputs().chain(work.outputs.values()).chain(settings.clone());
+    let yields_secrets = active().any(|it| it.writes() && it.resource_type.schema().yields_secrets);
+    let has_secret_output = |value: &Value| matches!(value, Value::Resource(it) if it.outputs.values().any(Value::has_secret));
+    if !work.options.destroy
+        && (yields_secrets
+            || stored().any(Value::has_secret)
+            || work.values.iter().any(has_secret_output))
+    {
+        ledger.require_key()?;
+    }
+    if !work.options.destroy && (stored().any(Value::has_sealed) || !plan.uncompared.is_empty()) {
+        return Err(StateError::new(
+            "some secrets cannot be opened, so it is not known whether they changed",
+        )
+        .hint("set CAIRN_PASSPHRASE or PULUMI_CONFIG_PASSPHRASE to the stack's passphrase"));
+    }
+    Ok(())
+}
+
+/// Records, in one piece, all that needs no call: the cloud, the seed, imports and moves.
+pub(super) fn open(run: &Run<'_>, recorded_providers: &std::collections::BTreeMap<String, Map>) {
+    let Run { work, stack, environment, site, .. } = run;
+    let mut edits = Vec::new();
+    if work.decisions.iter().flatten().any(|decision| decision.step.is_some()) {
+        edits.extend(
+            (work.state.cloud.as_ref() != Some(&environment.cloud))
+                .then(|| Edit::Cloud(environment.cloud.clone())),
+        );
+    }
+    if work.state.seed.is_none() && work.decisions.iter().any(Option::is_some) {
+        edits.push(Edit::Seed(work.seed.clone()));
+    }
+    if work.state.providers != *recorded_providers {
+        edits.push(Edit::Providers(work.state.providers.clone()));
+    }
+    edits.extend(rekeyed(work, |node| &stack.nodes[node].key).into_iter().map(put));
+    site.books.enter(edits);
+}
+
+/// The records that are imported, that move, that need one that moves, or that lose their key.
+fn rekeyed<'a>(work: &Work, key_of: impl Fn(usize) -> &'a String) -> Vec<Record> {
+    let active = work
+        .decisions
+        .iter()
+        .enumerate()
+        .filter_map(|(node, it)| Some((key_of(node), it.as_ref().filter(|it| !it.held)?)));
+    let claimed: Vec<_> =
+        active.clone().filter_map(|(key, it)| Some((key, it.record.as_ref()?))).collect();
+    let is_settled = |(key, record): &(&String, &std::sync::Arc<Record>)| {
+        **key == record.key
+            && !record.retired
+            && work
+                .state
+                .records
+                .get(&record.instance)
+                .is_some_and(|it| std::sync::Arc::ptr_eq(it, record))
+    };
+    if claimed.iter().all(is_settled) {
+        return Vec::new();
+    }
+    let moves: HashMap<&String, &String> =
+        claimed.iter().filter(|(_, it)| !it.retired).map(|(key, it)| (&it.key, *key)).collect();
+    let keys: HashSet<&String> = active.map(|(key, _)| key).collect();
+    let instances: HashSet<_> = claimed.iter().map(|(_, record)| record.instance).collect();
+    let follow = |key: &String| moves.get(key).map_or(key, |new| *new).clone();
+    let relinked = |record: &Record| Record {
+        dependencies: record.dependencies.iter().map(follow).collect(),
+        deleted_with: record.deleted_with.as_ref().map(follow),
+        ..record.clone()
+    };
+    let others = work.state.records.values().filter(|record| !instances.contains(&record.instance));
+    let others = others.map(|record| Record {
+        retired: record.retired || keys.contains(&record.key),
+        ..relinked(record)
+    });
+    claimed
+        .iter()
+        .map(|(key, record)| Record { key: (*key).clone(), retired: false, ..relinked(record) })
+        .chain(others)
+        .collect()
+}
+
+/// Records the outputs, and lets go of what no record needs any more.
+pub(super) fn close(run: &Run<'_>) {
+    let Run { work, stack, site, .. } = run;
+    let records = site.books.all();
+    let mut edits = Vec::new();
+    let outputs = match work.options.destroy {
+        true if records.is_empty() => Map::new(),
+        true => work.state.outputs.clone(),
+        false => nodes::outputs(stack, &run.values.borrow(), Some(&work.state.outputs)),
+    };
+    if outputs != work.state.outputs {
+        edits.push(Edit::Outputs(outputs));
+    }
+    let used: HashSet<_> = records.iter().filter_map(|record| record.provider.as_ref()).collect();
+    let mut providers = work.state.providers.clone();
+    providers.retain(|key, _| used.contains(key));
+    if providers != work.state.providers {
+        edits.push(Edit::Providers(providers));
+    }
+    // Soft-deleted resources keep their names, so the next apply must generate others.
+    if work.options.destroy && records.is_empty() && !work.deletions.is_empty() {
+        edits.push(Edit::Seed(uuid::Uuid::new_v4().simple().to_string()));
+    }
+    site.books.enter(edits);
+}

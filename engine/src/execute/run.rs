@@ -1,0 +1,213 @@
+//! One run of a plan: the values found so far, and the work of each kind of task.
+
+use std::cell::RefCell;
+use std::collections::{HashMap, HashSet};
+
+use super::Failure;
+use super::schedule::Task;
+use super::site::Site;
+use crate::check::conform;
+use crate::diagnostic::{Diagnostic, Problem};
+use crate::eval::evaluate;
+use crate::nodes::{self, Providers};
+use crate::plan::reads::{Answer, READ_TIMEOUT, Read, Target};
+use crate::plan::{Op, Work};
+use crate::provider::{Environment, ProviderError};
+use crate::stack::{Declaration, Expr, Invoke, NodeId, NodeKind, Stack};
+use crate::state::Instance;
+use crate::value::Value;
+
+pub(super) struct Run<'a> {
+    pub(super) site: Site<'a>,
+    pub(super) work: &'a Work,
+    pub(super) stack: &'a Stack,
+    pub(super) environment: &'a Environment,
+    /// The records that the plan deletes or may replace. No other is ever taken by a delete.
+    pub(super) doomed: HashSet<Instance>,
+    /// The replacements that each replacement brings about, and that delete first.
+    pub(super) followers: HashMap<NodeId, Vec<NodeId>>,
+    /// Unknown until a node's task has ended well.
+    pub(super) values: RefCell<Vec<Value>>,
+    pub(super) providers: RefCell<Providers<'a>>,
+    pub(super) replaced: RefCell<HashSet<NodeId>>,
+    /// The keys of the records that were deleted from the cloud.
+    pub(super) deleted_keys: RefCell<HashSet<String>>,
+    pub(super) warnings: RefCell<Vec<(String, String)>>,
+}
+
+impl<'a> Run<'a> {
+    pub(super) fn new(
+        site: Site<'a>,
+        work: &'a Work,
+        stack: &'a Stack,
+        environment: &'a Environment,
+    ) -> Self {
+        site.secrets().learn(&work.values);
+        let mut doomed: HashSet<_> = work.deletions.iter().map(|it| it.record.instance).collect();
+        let mut followers: HashMap<NodeId, Vec<NodeId>> = HashMap::new();
+        for (node, decision) in work.decisions.iter().enumerate() {
+            let Some((decision, step)) =
+                decision.as_ref().and_then(|it| Some((it, it.replacement()?)))
+            else {
+                continue;
+            };
+            doomed.extend(decision.record.as_ref().map(|record| record.instance));
+            if let Some(cause) = decision.cause.filter(|_| step.delete_first && decision.cascaded) {
+                followers.entry(cause).or_default().push(node);
+            }
+        }
+        Self {
+            site,
+            work,
+            stack,
+            environment,
+            doomed,
+            followers,
+            values: RefCell::new(vec![Value::UNKNOWN; work.values.len()]),
+            providers: RefCell::new(Providers::new(environment)),
+            replaced: RefCell::default(),
+            deleted_keys: RefCell::default(),
+            warnings: RefCell::default(),
+        }
+    }
+
+    pub(super) fn key_of<'t>(&'t self, task: &'t Task<'_>) -> &'t str {
+        match task {
+            Task::Node(node) => &self.stack.nodes[*node].key,
+            Task::Delete(doomed) => &doomed.step.key,
+            Task::Join => "",
+        }
+    }
+
+    /// Whether a task may wait for the cloud.
+    pub(super) fn calls_out(&self, task: &Task<'_>) -> bool {
+        let Task::Node(node) = task else { return matches!(task, Task::Delete(_)) };
+        match (&self.stack.nodes[*node].kind, &self.work.decisions[*node]) {
+            (_, Some(decision)) => decision.writes(),
+            (NodeKind::Call(_) | NodeKind::Resource(_), None) => !self.work.answered.contains(node),
+            _ => false,
+        }
+    }
+
+    /// Carries out a task, and returns the step that it completes.
+    pub(super) async fn perform(&self, task: &Task<'_>) -> Result<Option<Op>, Failure> {
+        let result = match task {
+            Task::Node(node) => self.node(*node).await.map(|(value, done)| {
+                self.site.secrets().learn([&value]);
+                self.values.borrow_mut()[*node] = value;
+                done
+            }),
+            Task::Delete(doomed) => self.delete_as_planned(doomed).await,
+            Task::Join => Ok(None),
+        };
+        result.map_err(|error| self.site.failure(self.key_of(task), error))
+    }
+
+    async fn node(&self, node: NodeId) -> Result<(Value, Option<Op>), ProviderError> {
+        let planned = || self.work.values[node].clone();
+        let lacks_need = || {
+            let mut needs =
+                self.work.needs[node].iter().filter_map(|need| self.work.decisions[*need].as_ref());
+            needs.any(|decision| decision.held && decision.record.is_none())
+        };
+        let value = match (&self.stack.nodes[node].kind, &self.work.decisions[node]) {
+            (_, Some(decision)) if decision.held => planned(),
+            (NodeKind::Resource(declaration), Some(decision)) => {
+                return self.resource(node, declaration, decision).await;
+            }
+            (NodeKind::Value(expr) | NodeKind::Output(expr), _) => self.evaluate(expr)?,
+            (NodeKind::Provider { package, properties }, _) => {
+                let evaluated = self.evaluate(properties)?;
+                let (own, problems) = self.providers.borrow_mut().define(node, package, evaluated);
+                self.refuse(properties, problems, Vec::new())?;
+                nodes::existing(node, &self.stack.nodes[node].key, own)
+            }
+            _ if self.work.answered.contains(&node) => planned(),
+            _ if lacks_need() => Value::UNKNOWN,
+            (NodeKind::Call(invoke), _) => self.call(invoke).await?,
+            (NodeKind::Resource(declaration), None) => self.get(node, declaration).await?,
+            (NodeKind::Invalid, _) => Value::UNKNOWN,
+        };
+        Ok((value, None))
+    }
+
+    fn evaluate(&self, expr: &Expr) -> Result<Value, ProviderError> {
+        let mut diagnostics = Vec::new();
+        let value = evaluate(expr, self.stack, &self.values.borrow(), &mut diagnostics);
+        self.refuse(expr, Vec::new(), diagnostics).map(|()| value)
+    }
+
+    /// Fails with the first error that showed only once every value was known.
+    pub(super) fn refuse(
+        &self,
+        expr: &Expr,
+        problems: Vec<Problem>,
+        diagnostics: Vec<Diagnostic>,
+    ) -> Result<(), ProviderError> {
+        let placed = problems.into_iter().map(|problem| self.placed(expr, problem));
+        match diagnostics.into_iter().chain(placed).find(Diagnostic::is_error) {
+            Some(error) => Err(self.as_error(error)),
+            None => Ok(()),
+        }
+    }
+
+    pub(super) fn placed(&self, expr: &Expr, problem: Problem) -> Diagnostic {
+        let span = expr.span_at(&problem.path);
+        problem.at(span)
+    }
+
+    pub(super) fn as_error(&self, diagnostic: Diagnostic) -> ProviderError {
+        let place = diagnostic.span.map(|span| self.stack.locate(span));
+        let place = place.map(|(file, line)| format!("{file}:{line}: ")).unwrap_or_default();
+        ProviderError {
+            hint: diagnostic.hint,
+            ..ProviderError::refused(place + &diagnostic.message)
+        }
+    }
+
+    async fn call(&self, invoke: &Invoke) -> Result<Value, ProviderError> {
+        let schema = invoke.function.schema();
+        let (arguments, problems) =
+            conform(self.evaluate(&invoke.arguments)?, &schema.signature, &schema.token, &|_| {
+                false
+            });
+        self.site.secrets().learn(arguments.values());
+        self.refuse(&invoke.arguments, problems, Vec::new())?;
+        if arguments.values().any(Value::has_unknown) {
+            return Ok(Value::UNKNOWN);
+        } else if arguments.values().any(Value::has_sealed) {
+            return Ok(Value::Sealed("".into()));
+        }
+        let result =
+            match invoke.function.compute(&arguments, &*self.stack.files, &self.stack.folder) {
+                Some(result) => result?,
+                None => {
+                    let settings = self.providers.borrow().settings(&schema.token, invoke.provider);
+                    let target = Target::Function(invoke.function.clone(), arguments.clone());
+                    match (Read { settings, timeout: READ_TIMEOUT, target }).make().await? {
+                        Answer::Result(result) => result,
+                        Answer::Resource(_) => Value::UNKNOWN,
+                    }
+                }
+            };
+        Ok(nodes::call_result(schema, &arguments, result, &mut self.site.secrets()))
+    }
+
+    async fn get(&self, node: NodeId, declaration: &Declaration) -> Result<Value, ProviderError> {
+        let id = declaration.get.as_ref().map(|id| self.evaluate(id)).transpose()?;
+        let Some(Value::String(id)) = id.map(Value::settled) else {
+            return Err(ProviderError::refused("`get.id` must be a string that is not secret"));
+        };
+        let read = nodes::get(declaration, &self.providers.borrow(), &id, Default::default());
+        Ok(match read.make().await? {
+            Answer::Resource(observed) => {
+                nodes::got(node, declaration, *observed, &mut self.site.secrets())
+            }
+            Answer::Result(_) => Value::UNKNOWN,
+        })
+    }
+
+    pub(super) fn warn(&self, key: &str, text: String) {
+        self.warnings.borrow_mut().push((key.to_owned(), text));
+    }
+}

@@ -1,0 +1,133 @@
+//! What every call of a run shares: the books, the secrets to hide, and the observer.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use jiff::Timestamp;
+
+use super::books::{Books, put};
+use super::{Activity, Controls, Event, Failure};
+use crate::mask::SecretTexts;
+use crate::provider::{Call, Observed, Progress, ProviderError, Settings};
+use crate::schema::ResourceSchema;
+use crate::state::{Edit, Instance, Ledger, Pending, Record, State, Status};
+
+/// How long a write may take unless `customTimeouts` says otherwise.
+pub(super) const WRITE_TIMEOUT: Duration = Duration::from_secs(2 * 60 * 60);
+
+pub(super) struct Site<'a> {
+    pub(super) books: Books<'a>,
+    pub(super) controls: &'a Controls<'a>,
+    secrets: Mutex<SecretTexts>,
+}
+
+impl<'a> Site<'a> {
+    pub(super) fn new(ledger: &'a Ledger, state: &State, controls: &'a Controls<'a>) -> Self {
+        let records =
+            state.records.values().flat_map(|it| it.inputs.values().chain(it.outputs.values()));
+        let secrets =
+            SecretTexts::of(records.chain(state.providers.values().flat_map(Settings::values)));
+        Self { books: Books::open(ledger, state), controls, secrets: Mutex::new(secrets) }
+    }
+
+    pub(super) fn secrets(&self) -> MutexGuard<'_, SecretTexts> {
+        self.secrets.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(super) fn notice(&self, key: &str, text: &str) {
+        (self.controls.observer)(Event::Notice { key, text });
+    }
+
+    pub(super) fn failure(&self, key: &str, error: ProviderError) -> Failure {
+        let ProviderError { message, hint, .. } = self.secrets().redact_error(error);
+        Failure { key: key.to_owned(), message, hint }
+    }
+
+    /// Runs `work`, and tells the observer when it starts and how it ends.
+    pub(super) async fn watched<T>(
+        &self,
+        key: &str,
+        activity: Activity,
+        work: impl Future<Output = Result<T, ProviderError>>,
+    ) -> Result<T, ProviderError> {
+        let started = Instant::now();
+        (self.controls.observer)(Event::Started { key, activity });
+        let result = work.await;
+        (self.controls.observer)(match result {
+            Ok(_) => Event::Finished { key, activity, took: started.elapsed() },
+            Err(_) => Event::Failed { key, activity },
+        });
+        result
+    }
+
+    /// Journals what is about to be written, and returns once that would survive a crash.
+    /// If it cannot, the run stops.
+    pub(super) async fn write_ahead(&self, intent: Vec<Edit>) -> Result<(), ProviderError> {
+        self.books.enter(intent);
+        self.books.flush().await.map_err(|error| {
+            self.controls.stop.cancel();
+            ProviderError { hint: error.hint, ..ProviderError::refused(error.message) }
+        })
+    }
+
+    /// `record` with what the cloud answered for it, secrets marked.
+    pub(super) fn with_answer(
+        &self,
+        schema: &ResourceSchema,
+        record: Record,
+        observed: Observed,
+    ) -> Record {
+        let Observed { id, mut live, mut outputs, private, failed, .. } = observed;
+        let signature = &schema.signature;
+        let mut secrets = self.secrets();
+        secrets.mark(&mut live, signature, &signature.inputs, &record.inputs);
+        secrets.mark(&mut outputs, signature, &signature.outputs, &record.inputs);
+        secrets.learn(outputs.values());
+        let id = if record.id.is_empty() { id } else { record.id };
+        let status = if failed { Status::Failed } else { Status::Ready };
+        Record { id, live, outputs, private, status, ..record }
+    }
+
+    pub(super) fn tracker<'t>(&'t self, key: &'t str, instance: Instance) -> Tracker<'t> {
+        Tracker { site: self, key, instance }
+    }
+}
+
+/// Hears a provider's progress on one record.
+pub(super) struct Tracker<'a> {
+    site: &'a Site<'a>,
+    key: &'a str,
+    instance: Instance,
+}
+
+impl Tracker<'_> {
+    pub(super) fn call<'c>(
+        &'c self,
+        settings: &'c Settings,
+        timeout: Option<Duration>,
+    ) -> Call<'c> {
+        Call { settings, timeout: timeout.unwrap_or(WRITE_TIMEOUT), progress: self }
+    }
+}
+
+impl Progress for Tracker<'_> {
+    fn waiting(&self, reason: &str) {
+        let reason = self.site.secrets().redact(reason);
+        (self.site.controls.observer)(Event::Waiting { key: self.key, reason: &reason });
+    }
+
+    fn accepted(&self, operation: &str) {
+        let Some(record) = self.site.books.get(self.instance) else { return };
+        let mut record = Record::clone(&record);
+        if let Status::Creating(pending) | Status::Updating(pending) | Status::Deleting(pending) =
+            &mut record.status
+        {
+            pending.operation = Some(operation.to_owned());
+            self.site.books.enter([put(record)]);
+        }
+    }
+}
+
+pub(super) fn pending() -> Pending {
+    Pending { since: Timestamp::now(), operation: None }
+}

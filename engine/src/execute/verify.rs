@@ -1,0 +1,77 @@
+//! Holds what the cloud read back against what was sent.
+
+use crate::diff::{self, Basis};
+use crate::path::PropertyPath;
+use crate::plan::Change;
+use crate::schema::Signature;
+use crate::state::Record;
+use crate::value::{Map, Value};
+
+/// The differences between a record's inputs and its read-back. The cloud may only have
+/// rewritten a value, so none of these proves anything alone.
+pub(super) fn residue(signature: &Signature, record: &Record) -> Vec<Change> {
+    let actual = diff::reconcile(signature, &record.inputs, Basis::Sent, &record.live);
+    diff::between_answers(signature, &actual, &record.inputs)
+}
+
+/// What a create plainly did not set: a missing value, or another flag or number.
+pub(super) fn dropped(signature: &Signature, record: &Record) -> Vec<PropertyPath> {
+    if record.live.is_empty() {
+        return Vec::new();
+    }
+    let is_plain = |change: &Change| match (&change.old, &change.new) {
+        (None, Some(_)) => change.neighbours.is_none(),
+        (Some(Value::Bool(_)), Some(Value::Bool(_)))
+        | (Some(Value::Number(_)), Some(Value::Number(_))) => true,
+        _ => false,
+    };
+    residue(signature, record).into_iter().filter(is_plain).map(|change| change.path).collect()
+}
+
+/// The `changes` that an update did not make: the read-back neither shows them nor has moved.
+pub(super) fn not_made(
+    signature: &Signature,
+    old: &Record,
+    new: &Record,
+    changes: &[Change],
+) -> Vec<PropertyPath> {
+    if new.live.is_empty() {
+        return Vec::new();
+    }
+    let residue = residue(signature, new);
+    let moved = diff::between_answers(signature, &old.live, &new.live);
+    let is_not_made = |change: &&Change| {
+        let place = change.path.before_index();
+        // A secret that differs from the read-back both before and after is merely hidden.
+        let is_shown = |left: &Change| {
+            let revealed = |side: &Option<Value>| side.as_ref().map(Value::revealed);
+            !change.new.as_ref().is_some_and(Value::has_secret)
+                || revealed(&left.old) == revealed(&change.old)
+        };
+        residue.iter().any(|left| left.path.overlaps(&change.path) && is_shown(left))
+            && !moved.iter().any(|it| it.path.overlaps(&place))
+    };
+    if residue.is_empty() {
+        return Vec::new();
+    }
+    changes.iter().filter(is_not_made).map(|change| change.path.clone()).collect()
+}
+
+/// The resource as it is now, in the shape of inputs, with what the cloud withholds taken from
+/// the record.
+pub(super) fn present_inputs(signature: &Signature, record: &Record, live: &Map) -> Map {
+    let mut present =
+        diff::reconcile(signature, &record.inputs, Basis::Earlier(&record.live), live);
+    fill_in(&mut present, live);
+    present
+}
+
+fn fill_in(present: &mut Map, live: &Map) {
+    for (name, value) in live {
+        match (present.get_mut(name), value) {
+            (None, _) => drop(present.insert(name.clone(), value.clone())),
+            (Some(Value::Object(inner)), Value::Object(members)) => fill_in(inner, members),
+            (Some(_), _) => {}
+        }
+    }
+}

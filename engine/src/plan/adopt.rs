@@ -1,0 +1,94 @@
+//! Taking over an existing resource: the `import` option, and a record of another type.
+
+use std::sync::Arc;
+
+use super::decide::Decision;
+use super::pass::{Mode, Pass};
+use super::reads::Answer;
+use super::subject::{Desired, Subject};
+use super::{Op, Reason, Step};
+use crate::id;
+use crate::nodes;
+use crate::provider::Observed;
+use crate::stack::NodeId;
+use crate::state::{Origin, Record};
+
+/// A record made from a read, to be compared with its declaration like any other.
+pub(super) struct Adoption {
+    pub(super) record: Arc<Record>,
+    /// The type that it was recorded under.
+    retyped: Option<String>,
+}
+
+impl Pass<'_> {
+    /// What a declaration takes over, if anything. The outer `None` is a read that failed or is
+    /// yet to be made.
+    pub(super) fn adopt(
+        &mut self,
+        node: NodeId,
+        subject: &Subject<'_>,
+        record: Option<&Arc<Record>>,
+        desired: Option<&Desired>,
+    ) -> Option<Option<Adoption>> {
+        let schema = subject.schema();
+        let imported = subject.declaration.options.import.as_deref();
+        let Some(id) = imported.or(desired.and_then(Desired::id)) else { return Some(None) };
+        let record = record.filter(|record| id::same(&record.id, id));
+        let retyped =
+            record.map(|record| record.token.clone()).filter(|token| *token != schema.token);
+        if retyped.is_none() && (record.is_some() || imported.is_none()) {
+            return Some(None);
+        }
+        let mut observed = match self.inputs.mode {
+            Mode::Live => match self.read(
+                node,
+                nodes::get(subject.declaration, &self.providers, id, subject.declared().clone()),
+            )? {
+                Answer::Resource(observed) => *observed,
+                Answer::Result(_) => return None,
+            },
+            Mode::Base | Mode::Head => as_declared(subject, id)?,
+        };
+        let signature = &schema.signature;
+        let declared = subject.declared();
+        self.found.secrets.mark(&mut observed.live, signature, &signature.inputs, declared);
+        self.found.secrets.mark(&mut observed.outputs, signature, &signature.outputs, declared);
+        let earlier = record.map(|record| Record::clone(record)).unwrap_or_else(|| {
+            self.next_instance += 1;
+            let key = self.inputs.stack.nodes[node].key.clone();
+            Record { instance: self.next_instance - 1, key, ..Record::default() }
+        });
+        let record = Record {
+            token: schema.token.clone(),
+            id: observed.id,
+            version: schema.version.clone(),
+            origin: Origin::Imported,
+            inputs: observed.live.clone(),
+            live: observed.live,
+            outputs: observed.outputs,
+            private: observed.private,
+            unreadable: observed.unreadable,
+            ..earlier
+        };
+        Some(Some(Adoption { record: Arc::new(record), retyped }))
+    }
+}
+
+/// With no cloud to ask, the resource is taken to be what the stack says.
+fn as_declared(subject: &Subject<'_>, id: &str) -> Option<Observed> {
+    let bare = Record { id: id.to_owned(), ..Record::default() };
+    let live = subject.continuing(&bare).ok()?.inputs;
+    let outputs = subject.resource_type.predict(Some(id), &live);
+    Some(Observed { id: bare.id, live, outputs, ..Observed::default() })
+}
+
+impl Adoption {
+    /// Turns the step that the comparison gave into an import.
+    pub(super) fn finish(self, decision: &mut Decision) {
+        let step = decision.step.get_or_insert_with(Step::default);
+        if step.op != Op::Replace {
+            step.op = Op::Import;
+            step.reason = self.retyped.map(Reason::Retyped);
+        }
+    }
+}

@@ -1,0 +1,161 @@
+//! What a step tells the reviewer beyond its changes, and what references see of its resource.
+
+use super::decide::Decision;
+use super::pass::{Mode, Pass};
+use super::subject::Subject;
+use super::{Op, Step};
+use crate::id;
+use crate::nodes;
+use crate::path::PropertyPath;
+use crate::schema::{Existence, ObjectShape};
+use crate::stack::NodeId;
+use crate::state::{Instance, Record, Status};
+use crate::value::{Map, Symbol, Value};
+
+impl Pass<'_> {
+    pub(super) fn annotate(&self, node: NodeId, subject: &Subject<'_>, decision: &mut Decision) {
+        let stack = self.inputs.stack;
+        let schema = subject.schema();
+        let writes = decision.writes();
+        let Some(step) = &mut decision.step else { return };
+        step.key = stack.nodes[node].key.clone();
+        step.token = schema.token.clone();
+        if step.op != Op::Replace {
+            let recorded = decision.record.as_ref().map(|record| record.id.as_str());
+            let recorded =
+                recorded.filter(|id| !id.is_empty() && schema.existence != Existence::Local);
+            step.id = recorded.or(decision.desired.id()).map(str::to_owned);
+        }
+        let (file, line) = stack.locate(stack.nodes[node].span);
+        step.source = Some((file.to_owned(), line));
+        step.caused_by = decision.cause.map(|cause| stack.nodes[cause].key.clone());
+        step.loses_data = step.op == Op::Replace && schema.holds_data && !step.retained;
+        for change in &mut step.changes {
+            let hides = |pattern: &PropertyPath| pattern.covers(&change.path);
+            change.hidden = subject.declaration.options.hide_diffs.iter().any(hides);
+        }
+        if let Some(record) = decision.record.as_ref().filter(|_| writes) {
+            step.blocked = obstacle(subject, record, step, &decision.desired.inputs);
+        }
+        step.notes = subject.resource_type.advise(step, &decision.desired.inputs);
+    }
+
+    /// The resource as it will be after its step.
+    pub(super) fn foresee(
+        &self,
+        node: NodeId,
+        subject: &Subject<'_>,
+        decision: &Decision,
+    ) -> Value {
+        let step = decision.step.as_ref();
+        let is_new = step.is_some_and(|step| matches!(step.op, Op::Create | Op::Replace));
+        let record = decision.record.as_ref().filter(|_| !is_new);
+        let inputs = &decision.desired.inputs;
+        let id =
+            record.map(|record| record.id.as_str()).or(step.and_then(|step| step.id.as_deref()));
+        let id = id.filter(|id| !id.is_empty());
+        let mut outputs = match record {
+            None if id.is_none()
+                && decision.desired.name_varies
+                && decision.replacement().is_some_and(|step| step.conditional) =>
+            {
+                Map::new()
+            }
+            None => subject.resource_type.predict(id, inputs),
+            Some(record) => record.outputs.clone(),
+        };
+        let mut rest = match (self.inputs.mode, record) {
+            (Mode::Base, _) => Some(symbol_of(node as Instance)),
+            (Mode::Head, Some(record)) => Some(symbol_of(record.instance)),
+            (Mode::Live, Some(_)) => None,
+            (Mode::Live | Mode::Head, None) => Some(Symbol::OPAQUE),
+        };
+        if let Some((record, step)) = record.zip(step).filter(|_| decision.writes()) {
+            let mut predicted = subject.resource_type.predict(id, inputs);
+            if record.status == Status::Ready {
+                for name in disturbed(&subject.schema().signature.outputs, step) {
+                    outputs
+                        .insert(name.to_owned(), predicted.remove(name).unwrap_or(Value::UNKNOWN));
+                }
+            } else {
+                (outputs, rest) = (predicted, Some(Symbol::OPAQUE));
+            }
+        }
+        let signature = &subject.schema().signature;
+        if rest.is_some() {
+            let secret = signature.outputs.properties.iter().filter(|(_, output)| output.secret);
+            for name in secret
+                .map(|(name, _)| name)
+                .chain(&subject.declaration.options.additional_secret_outputs)
+            {
+                let symbol = Symbol::derive(name, rest.map(Value::Unknown).as_ref());
+                outputs
+                    .entry(name.clone())
+                    .or_insert_with(|| Value::secret(Value::Unknown(symbol)));
+            }
+        }
+        if inputs.values().any(Value::has_secret) {
+            self.found.secrets.mark(&mut outputs, signature, &signature.outputs, inputs);
+        }
+        nodes::mark_additional(subject.declaration, &mut outputs);
+        match (rest, id) {
+            (None, id) => nodes::existing(node, id.unwrap_or_default(), outputs),
+            (Some(rest), Some(id)) => nodes::to_come(node, id.into(), outputs, rest),
+            (Some(rest), None) => nodes::to_come(node, Value::Unknown(rest), outputs, rest),
+        }
+    }
+}
+
+/// In a comparison, a base's resource is recorded under the number of its node.
+fn symbol_of(instance: Instance) -> Symbol {
+    Symbol::derive(&format!("resource {instance}"), [])
+}
+
+/// The outputs that an update may change: the volatile ones, and those named like a change.
+fn disturbed<'a>(outputs: &'a ObjectShape, step: &'a Step) -> impl Iterator<Item = &'a str> {
+    let is_changed =
+        |name: &str| step.changes.iter().any(|change| change.path.root() == Some(name));
+    let properties = outputs.properties.iter();
+    properties
+        .filter(move |(name, output)| output.volatile || is_changed(name))
+        .map(|(name, _)| name.as_str())
+}
+
+/// Why a write to an existing resource must not happen, with the way out.
+fn obstacle(subject: &Subject<'_>, record: &Record, step: &Step, inputs: &Map) -> Option<String> {
+    let options = &subject.declaration.options;
+    let is_replaced = step.op == Op::Replace;
+    if is_replaced && record.protect && options.protect {
+        return Some("it is protected; set `protect: false` to let it be replaced".to_owned());
+    }
+    if is_replaced && options.import.as_deref().is_some_and(|id| id::same(id, &record.id)) {
+        return Some(
+            "a resource is not replaced while its `import` option stands; make the declaration \
+             match it, or remove the option once it is imported"
+                .to_owned(),
+        );
+    }
+    if is_replaced
+        && step.retained
+        && step.old_id.is_none()
+        && subject.schema().existence == Existence::Created
+    {
+        return Some(
+            "`retainOnDelete` keeps the old resource, which holds the ID that the new one needs; \
+             give the new one another name"
+                .to_owned(),
+        );
+    }
+    let is_erased = |path: &&PropertyPath| {
+        let holder = PropertyPath(path.0.split_last().map_or(&[][..], |(_, rest)| rest).to_vec());
+        path.matches(inputs).is_empty()
+            && (holder.0.is_empty() || !holder.matches(inputs).is_empty())
+            && !options.ignore_changes.iter().any(|ignored| ignored.covers(path))
+            && (is_replaced || subject.resource_type.update_erases(path, &step.changes))
+    };
+    let path = record.unreadable.iter().find(is_erased)?;
+    Some(format!(
+        "the write would erase `{path}`, which is set but could not be read at import; declare \
+         it, or list it under `ignoreChanges` to write without it"
+    ))
+}

@@ -1,0 +1,59 @@
+//! What one revision of a stack changes against another, with no state and no network.
+//!
+//! The base is planned against nothing, and its plan is taken for state. Whatever the cloud would
+//! have decided is a symbol there, which the head sees again wherever nothing it comes from changed.
+
+use std::sync::Arc;
+
+use super::pass::{Inputs, Mode};
+use super::reads::Facts;
+use super::{Plan, PlanOptions, Planned, assemble, settle};
+use crate::diagnostic::Diagnostic;
+use crate::execute::declared_record;
+use crate::provider::Environment;
+use crate::stack::{NodeKind, Stack};
+use crate::state::{Edit, Instance, Record, State};
+use crate::value::Value;
+
+/// What `head` changes compared with `base`. An error names the stack that its diagnostics
+/// point into.
+pub fn compare<'a>(
+    base: (&'a Stack, &Environment),
+    head: (&'a Stack, &Environment),
+    options: &PlanOptions,
+) -> Result<Plan, (&'a Stack, Vec<Diagnostic>)> {
+    let offline = |(stack, environment): (&'a Stack, _), state: &State, options, mode| {
+        let inputs = Inputs::new(stack, state, environment, options, mode);
+        assemble(&inputs, settle::settle(&inputs, &Facts::default()))
+            .map_err(|errors| (stack, errors))
+    };
+    let nothing =
+        State { seed: Some(super::seed(head.0, &State::default(), head.1)), ..State::default() };
+    let whole = PlanOptions::default();
+    let state = as_state(&offline(base, &nothing, &whole, Mode::Base)?, base.0);
+    Ok(offline(head, &state, options, Mode::Head)?.plan)
+}
+
+fn as_state(planned: &Planned, stack: &Stack) -> State {
+    let work = &planned.work;
+    let mut state =
+        State { seed: Some(work.seed.clone()), outputs: work.outputs.clone(), ..State::default() };
+    for (node, decision) in work.decisions.iter().enumerate() {
+        let (Some(decision), NodeKind::Resource(declaration), Value::Resource(value)) =
+            (decision, &stack.nodes[node].kind, &work.values[node])
+        else {
+            continue;
+        };
+        let base = Record {
+            instance: node as Instance,
+            id: decision.desired.id().unwrap_or_default().to_owned(),
+            version: decision.resource_type.schema().version.clone(),
+            inputs: decision.desired.inputs.clone(),
+            outputs: value.outputs.clone(),
+            trigger: decision.trigger.clone(),
+            ..Record::default()
+        };
+        state.apply(Edit::Put(Arc::new(declared_record(base, stack, work, node, declaration))));
+    }
+    state
+}

@@ -1,0 +1,424 @@
+//! The step for one declared resource.
+
+use std::sync::Arc;
+
+use super::matching::has_own_id;
+use super::pass::{Mode, Pass};
+use super::subject::{Certainty, Desired, Subject, Verdict};
+use super::{Change, Op, Reason, Step};
+use crate::diagnostic::{Diagnostic, Problem};
+use crate::diff;
+use crate::id;
+use crate::path::PropertyPath;
+use crate::provider::{Identity, LOCATION, ResourceType};
+use crate::schema::Existence;
+use crate::stack::{Declaration, NodeId};
+use crate::state::{Record, Status};
+use crate::value::{Map, Symbol, Value};
+
+/// What the plan holds for one declaration.
+pub(crate) struct Decision {
+    pub(crate) resource_type: Arc<dyn ResourceType>,
+    /// The record that it continues. For an import, one that state does not hold yet.
+    pub(crate) record: Option<Arc<Record>>,
+    pub(crate) desired: Desired,
+    /// `None` if it stays as it is.
+    pub(crate) step: Option<Step>,
+    pub(crate) cause: Option<NodeId>,
+    /// It goes with `cause` whatever its own inputs are.
+    pub(crate) cascaded: bool,
+    /// `--target` leaves it alone, so not even its record changes.
+    pub(crate) held: bool,
+    pub(crate) trigger: Value,
+    pub(crate) name_omitted: bool,
+    pub(crate) uncompared: Vec<PropertyPath>,
+}
+
+impl Decision {
+    pub(crate) fn replacement(&self) -> Option<&Step> {
+        self.step.as_ref().filter(|step| step.op == Op::Replace)
+    }
+
+    /// Whether its step sends anything.
+    pub(crate) fn writes(&self) -> bool {
+        self.step.as_ref().is_some_and(|step| match step.op {
+            Op::Move => false,
+            Op::Import => !step.changes.is_empty(),
+            Op::Create | Op::Update | Op::Replace | Op::Delete => true,
+        })
+    }
+}
+
+/// A deletion that comes before the resource is made anew, and takes all that is under it.
+#[derive(Clone, Copy)]
+pub(super) struct Wipe {
+    node: NodeId,
+    certainty: Certainty,
+}
+
+/// Another resource's replacement, where that forces this one's.
+struct Cascade {
+    cause: NodeId,
+    reason: Reason,
+    certainty: Certainty,
+    delete_first: bool,
+}
+
+impl<'a> Pass<'a> {
+    /// The decision, and the value that references see. `None` after an error, and while an
+    /// import is yet to be read.
+    pub(super) fn decide(
+        &mut self,
+        node: NodeId,
+        declaration: &'a Declaration,
+    ) -> Option<(Decision, Value)> {
+        let reported = self.found.diagnostics.len();
+        let mut record = self.matches[node].cloned();
+        let mut subject = self.subject(declaration, record.as_deref());
+        let mut desired = self.desire(&subject, record.as_deref());
+        if let Some(owner) =
+            self.owner_by_id(node, &subject, record.as_deref(), desired.as_ref().ok())
+        {
+            self.found.diagnostics.truncate(reported);
+            subject = self.subject(declaration, Some(&owner));
+            desired = subject.continuing(&owner);
+            record = Some(owner);
+        }
+        let adopted = self.adopt(node, &subject, record.as_ref(), desired.as_ref().ok());
+        if let Some(adoption) = adopted.as_ref().and_then(Option::as_ref) {
+            self.found.diagnostics.truncate(reported);
+            subject = self.subject(declaration, Some(&adoption.record));
+            desired = subject.continuing(&adoption.record);
+            record = Some(adoption.record.clone());
+        }
+        let problems = std::mem::take(&mut subject.problems);
+        let is_faulty = problems.iter().any(Problem::is_error);
+        if adopted.is_some() {
+            self.report(&declaration.properties, problems);
+        }
+        let decided = desired.and_then(|desired| {
+            self.found.secrets.learn(desired.inputs.values());
+            self.step(node, &subject, record, desired)
+        });
+        let mut decision = match decided {
+            Ok(decision) => decision,
+            Err(problem) => {
+                // What keeps it from having an ID has usually been reported already.
+                self.report(&declaration.properties, (!is_faulty).then_some(problem));
+                return None;
+            }
+        };
+        if let Some(adoption) = adopted? {
+            adoption.finish(&mut decision);
+        }
+        self.hold_back(node, &mut decision);
+        self.register(node, &subject, &decision);
+        self.annotate(node, &subject, &mut decision);
+        let value = self.foresee(node, &subject, &decision);
+        Some((decision, value))
+    }
+
+    fn subject(&mut self, declaration: &'a Declaration, record: Option<&Record>) -> Subject<'a> {
+        let latest = &declaration.resource_type;
+        let is_same_type = |record: &&Record| record.token == latest.schema().token;
+        let version = record.filter(is_same_type).and_then(|record| record.version.as_deref());
+        let recorded =
+            version.filter(|version| Some(*version) != latest.schema().version.as_deref());
+        let packages = &self.inputs.environment.packages;
+        let resource_type =
+            recorded.and_then(|version| packages.resource(&declaration.token, Some(version)).ok());
+        let settings = self.providers.settings(&declaration.token, declaration.options.provider);
+        let provider = (resource_type.unwrap_or_else(|| latest.clone()), settings);
+        let found = &mut self.found;
+        Subject::evaluate(
+            self.inputs.stack,
+            declaration,
+            provider,
+            record,
+            &found.values,
+            &mut found.diagnostics,
+        )
+    }
+
+    fn desire(&self, subject: &Subject<'_>, record: Option<&Record>) -> Result<Desired, Problem> {
+        match record {
+            Some(record) => subject.continuing(record),
+            None => self.anew(subject, 0),
+        }
+    }
+
+    fn anew(&self, subject: &Subject<'_>, generation: u32) -> Result<Desired, Problem> {
+        let source = subject.location_source().map(|source| id::fold(&source));
+        let declared = source.as_ref().and_then(|source| self.found.declared.get(source));
+        let decision = declared.and_then(|node| self.found.decisions[*node].as_ref());
+        let known = decision.and_then(|decision| decision.desired.inputs.get(LOCATION).cloned());
+        let unknown = || match self.inputs.mode {
+            Mode::Base => Value::Unknown(Symbol::derive(LOCATION, [])),
+            Mode::Live | Mode::Head => Value::UNKNOWN,
+        };
+        let is_taken = |id: &str| {
+            let id = id::fold(id);
+            self.inputs.records_by_id.contains_key(&id) || self.found.declared.contains_key(&id)
+        };
+        subject.anew((&self.inputs.seed, generation), Some(known.unwrap_or_else(unknown)), is_taken)
+    }
+
+    /// The record that has the desired ID, if that is not the one found by name.
+    fn owner_by_id(
+        &mut self,
+        node: NodeId,
+        subject: &Subject<'_>,
+        named: Option<&Record>,
+        desired: Option<&Desired>,
+    ) -> Option<Arc<Record>> {
+        let imported = subject.declaration.options.import.as_deref();
+        let id = imported.or(desired?.id()).filter(|_| has_own_id(subject.schema().existence))?;
+        let owner = *self.inputs.records_by_id.get(&id::fold(id))?;
+        if named.is_some_and(|named| named.instance == owner.instance) {
+            return None;
+        }
+        self.found.claims.insert(owner.instance, node);
+        Some(owner.clone())
+    }
+
+    fn step(
+        &mut self,
+        node: NodeId,
+        subject: &Subject<'_>,
+        record: Option<Arc<Record>>,
+        desired: Desired,
+    ) -> Result<Decision, Problem> {
+        let key = &self.inputs.stack.nodes[node].key;
+        let mut decision = Decision {
+            resource_type: subject.resource_type.clone(),
+            record: record.clone(),
+            desired,
+            step: None,
+            cause: None,
+            cascaded: false,
+            held: false,
+            trigger: subject.trigger.clone(),
+            name_omitted: subject.omitted_name().is_some(),
+            uncompared: Vec::new(),
+        };
+        let Some(record) = record else {
+            let reason = self.inputs.vanished.contains(key.as_str()).then_some(Reason::Vanished);
+            decision.step = Some(Step { reason, ..creation(&decision.desired.inputs) });
+            return Ok(decision);
+        };
+        let mut verdict = subject.verdict(&record, &decision.desired);
+        if self.inputs.requested.contains(key.as_str())
+            && verdict.replace != Some(Certainty::Certain)
+        {
+            (verdict.replace, verdict.reason) = (Some(Certainty::Certain), Some(Reason::Requested));
+        }
+        decision.uncompared = std::mem::take(&mut verdict.uncompared);
+        decision.cause = self.cause_of(subject, &verdict);
+        let cascade = self.cascade(subject, &record);
+        decision.step = if verdict.replace.is_some() || cascade.is_some() {
+            Some(self.replacement(subject, &record, verdict, cascade, &mut decision)?)
+        } else {
+            in_place(&record, verdict.changes, &decision.desired.inputs)
+        };
+        if record.key != *key {
+            let moved = decision.step.get_or_insert(Step { op: Op::Move, ..Step::default() });
+            moved.moved_from = Some(record.key.clone());
+        }
+        Ok(decision)
+    }
+
+    fn replacement(
+        &self,
+        subject: &Subject<'_>,
+        record: &Record,
+        verdict: Verdict,
+        cascade: Option<Cascade>,
+        decision: &mut Decision,
+    ) -> Result<Step, Problem> {
+        let desired = self.anew(subject, record.generation.wrapping_add(1))?;
+        let certainty = verdict.replace.max(cascade.as_ref().map(|cascade| cascade.certainty));
+        let conditional = certainty == Some(Certainty::Conditional);
+        let delete_first = subject.collides(record, &desired)
+            || subject.declaration.options.delete_before_replace == Some(true)
+            || cascade.as_ref().is_some_and(|cascade| cascade.delete_first);
+        let mut reason = verdict.reason;
+        let changes = match reason {
+            Some(Reason::Retyped(_)) => creation(&desired.inputs).changes,
+            _ => with_renewed(verdict.changes, subject, &decision.desired.inputs, &desired.inputs),
+        };
+        if let Some(cascade) = cascade {
+            (decision.cause, decision.cascaded) = (Some(cascade.cause), true);
+            let explained = changes.iter().any(|change| change.forces_replacement);
+            let adds_nothing = explained && cascade.reason != Reason::ParentDeleted;
+            reason = reason.or((!adds_nothing).then_some(cascade.reason));
+        }
+        let unfinished = record.status.pending().map(|_| Reason::Unfinished);
+        // A name is generated only if the replacement happens, so until then it is not known.
+        let id = desired.id().filter(|_| !(conditional && desired.name_varies)).map(str::to_owned);
+        let keeps_id = id.as_deref().is_some_and(|id| id::same(id, &record.id));
+        let has_old_id = !keeps_id && subject.schema().existence != Existence::Local;
+        decision.desired = desired;
+        Ok(Step {
+            op: Op::Replace,
+            id,
+            old_id: Some(record.id.clone()).filter(|id| has_old_id && !id.is_empty()),
+            changes,
+            reason: reason.or(unfinished),
+            delete_first,
+            conditional,
+            retained: record.retain_on_delete || subject.declaration.options.retain_on_delete,
+            ..Step::default()
+        })
+    }
+
+    fn cascade(&self, subject: &Subject<'_>, record: &Record) -> Option<Cascade> {
+        let of_wipe = |wipe: &Wipe, reason| Cascade {
+            cause: wipe.node,
+            reason,
+            certainty: wipe.certainty,
+            delete_first: true,
+        };
+        let mut found = Vec::new();
+        if !self.wiped.is_empty() {
+            let folded = id::fold(&record.id);
+            let above = id::lineage(&folded).filter_map(|id| self.wiped.get(id));
+            found.extend(above.map(|wipe| of_wipe(wipe, Reason::ParentDeleted)));
+            let is_wiped = |text: &str| {
+                let folded = id::looks_like_id(text).then(|| id::fold(text))?;
+                id::lineage(&folded).find_map(|id| self.wiped.get(id))
+            };
+            let bound = diff::fixed_strings(&subject.schema().signature, &record.inputs, &is_wiped);
+            let refers = |path: &PropertyPath| {
+                !subject.declaration.properties.references_at(path).is_empty()
+            };
+            let bound = bound.into_iter().filter(|(path, _)| refers(path));
+            found.extend(bound.map(|(path, wipe)| of_wipe(wipe, Reason::BoundTo(path))));
+        }
+        let options = &subject.declaration.options;
+        found.extend(options.deleted_with.iter().chain(&options.replace_with).filter_map(|tie| {
+            let step = self.found.decisions[*tie].as_ref()?.replacement()?;
+            let certainty =
+                if step.conditional { Certainty::Conditional } else { Certainty::Certain };
+            Some(Cascade {
+                cause: *tie,
+                reason: Reason::TiedByOption,
+                certainty,
+                delete_first: step.delete_first,
+            })
+        }));
+        let delete_first = found.iter().any(|cascade| cascade.delete_first);
+        let strongest =
+            found.into_iter().min_by_key(|cascade| std::cmp::Reverse(cascade.certainty))?;
+        Some(Cascade { delete_first, ..strongest })
+    }
+
+    /// The resource whose step a change follows from. One that forces a replacement comes first.
+    fn cause_of(&self, subject: &Subject<'_>, verdict: &Verdict) -> Option<NodeId> {
+        let is_replaced = verdict.replace.is_some();
+        let mut decisive =
+            verdict.changes.iter().filter(|change| change.forces_replacement == is_replaced);
+        decisive.find_map(|change| {
+            let origin = self.origin(subject.declaration.properties.references_at(&change.path))?;
+            let is_unknown = change.new.as_ref().is_some_and(Value::has_unknown);
+            (is_unknown || self.is_replaced(origin)).then_some(origin)
+        })
+    }
+
+    /// `--target` keeps to its targets, to what they need and lack, and to what they bring about.
+    fn hold_back(&self, node: NodeId, decision: &mut Decision) {
+        let Some(needed) = self.needed else { return };
+        let key = &self.inputs.stack.nodes[node].key;
+        let is_lacking =
+            decision.step.as_ref().is_some_and(|step| matches!(step.op, Op::Create | Op::Import));
+        let is_wanted = self.inputs.options.targets.contains(key)
+            || self.inputs.requested.contains(key.as_str())
+            || (is_lacking && needed.contains(&node))
+            || decision.cause.is_some();
+        if is_wanted {
+            return;
+        }
+        (decision.held, decision.step) = (true, None);
+        decision.uncompared.clear();
+        decision.record = decision
+            .record
+            .take()
+            .and_then(|it| self.inputs.state.records.get(&it.instance).cloned());
+        if let Some(record) = &decision.record {
+            decision.desired.inputs = record.inputs.clone();
+            decision.desired.identity = Identity::Known(record.id.clone());
+        }
+    }
+
+    /// Notes the IDs that this decision takes and wipes.
+    fn register(&mut self, node: NodeId, subject: &Subject<'_>, decision: &Decision) {
+        let existence = subject.schema().existence;
+        if let (Some(step), Some(record)) = (decision.replacement(), &decision.record)
+            && step.delete_first
+            && !step.retained
+            && existence == Existence::Created
+        {
+            let certainty =
+                if step.conditional { Certainty::Conditional } else { Certainty::Certain };
+            self.wiped.insert(id::fold(&record.id), Wipe { node, certainty });
+        }
+        let (Identity::Known(id) | Identity::Under(id)) = &decision.desired.identity else {
+            return;
+        };
+        let folded = id::fold(id);
+        if decision.desired.id().is_none() || existence == Existence::Shared {
+            self.found.anchors.push((node, folded));
+        } else if has_own_id(existence) {
+            self.found
+                .anchors
+                .extend(id::ancestors(&folded).next().map(|above| (node, above.to_owned())));
+            if let Some(first) = self.found.declared.insert(folded, node) {
+                let [first, second] =
+                    [first.min(node), first.max(node)].map(|it| &self.inputs.stack.nodes[it]);
+                let message =
+                    format!("`{}` and `{}` declare the same resource, {id}", first.key, second.key);
+                let error = Diagnostic::error(second.span, message)
+                    .related(first.span, "first declared here");
+                self.found
+                    .diagnostics
+                    .push(error.hint("give one of them another name, or remove it"));
+            }
+        }
+    }
+}
+
+pub(super) fn creation(inputs: &Map) -> Step {
+    let set = |(name, value): (&String, &Value)| Change {
+        path: PropertyPath::of(name),
+        new: Some(value.clone()),
+        ..Change::default()
+    };
+    Step { op: Op::Create, changes: inputs.iter().map(set).collect(), ..Step::default() }
+}
+
+/// The step for a resource that is not replaced.
+fn in_place(record: &Record, changes: Vec<Change>, inputs: &Map) -> Option<Step> {
+    let update = |reason| Step { op: Op::Update, reason, ..Step::default() };
+    match record.status {
+        Status::Ready if changes.is_empty() => None,
+        Status::Ready => Some(Step { changes, ..update(None) }),
+        Status::Failed => Some(Step { changes, ..update(Some(Reason::Repair)) }),
+        Status::Updating(_) => Some(Step { changes, ..update(Some(Reason::Unfinished)) }),
+        Status::Creating(_) | Status::Deleting(_) => {
+            Some(Step { reason: Some(Reason::Unfinished), ..creation(inputs) })
+        }
+    }
+}
+
+/// Adds what a replacement changes besides: a generated name, an inherited location, and what
+/// `ignoreChanges` held back. None of that is what forces it.
+fn with_renewed(
+    mut changes: Vec<Change>,
+    subject: &Subject<'_>,
+    kept: &Map,
+    renewed: &Map,
+) -> Vec<Change> {
+    let mut more = diff::between_inputs(&subject.schema().signature, kept, renewed);
+    more.retain(|change| !change.new.as_ref().is_some_and(Value::has_unknown));
+    changes.extend(more.into_iter().map(|change| Change { forces_replacement: false, ..change }));
+    changes
+}

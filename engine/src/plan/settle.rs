@@ -1,0 +1,168 @@
+//! Repeats the pass until its order and its matching agree with the IDs that it finds.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::sync::Arc;
+
+use super::decide::Decision;
+use super::matching::Claims;
+use super::pass::{Findings, Inputs, Pass};
+use super::reads::Facts;
+use crate::diagnostic::Diagnostic;
+use crate::graph::{Graph, Strength};
+use crate::id;
+use crate::stack::{NodeId, NodeKind, Stack};
+
+/// One pass is usual and three are rare. More means that IDs and matches chase each other.
+const MOST_PASSES: usize = 32;
+
+/// The stack's graph, with the edges that IDs imply.
+#[derive(Default)]
+pub(crate) struct Dag {
+    pub(crate) graph: Graph,
+    pub(crate) order: Vec<NodeId>,
+}
+
+pub(super) fn settle(inputs: &Inputs<'_>, facts: &Facts) -> (Findings, Dag) {
+    let stack = inputs.stack;
+    let (mut dag, _) = Dag::new(stack, &[]);
+    let mut claims = Claims::new();
+    let mut needed = needed_by_targets(inputs, &dag.graph);
+    for _ in 0..MOST_PASSES {
+        let mut found =
+            Pass::run(inputs, facts, (&dag.graph, &dag.order), &claims, needed.as_ref());
+        let implied = implied_edges(&found);
+        let (next, loops) = Dag::new(stack, &implied);
+        let next_needed = needed_by_targets(inputs, &next.graph);
+        // A contest that another pass does not end is two declarations with one ID.
+        let is_contested =
+            is_contested(&found) && found.claims.keys().any(|it| !claims.contains_key(it));
+        if !loops.is_empty()
+            || (dag.respects(&next.graph) && next_needed == needed && !is_contested)
+        {
+            found.diagnostics.extend(loops.iter().map(|nodes| cycle(stack, nodes)));
+            return (found, Dag { graph: next.graph, order: dag.order });
+        }
+        let renewed: HashSet<_> = found.claims.values().copied().collect();
+        claims.retain(|_, node| !renewed.contains(node));
+        claims.extend(found.claims);
+        (dag, needed) = (next, next_needed);
+    }
+    let error = Diagnostic::error(None, "cannot tell which record belongs to which declaration")
+        .hint("apply the renames first and the other changes afterwards");
+    (Findings { diagnostics: vec![error], ..Findings::default() }, dag)
+}
+
+/// All that a destroy takes from the stack: the settings of its explicit providers, as far as
+/// they are free of errors.
+pub(super) fn providers_only(inputs: &Inputs<'_>) -> Findings {
+    let is_provider = |node: &crate::stack::Node| matches!(node.kind, NodeKind::Provider { .. });
+    if !inputs.stack.nodes.iter().any(is_provider) {
+        return Findings::default();
+    }
+    Findings { providers: settle(inputs, &Facts::default()).0.providers, ..Findings::default() }
+}
+
+/// Whether a record that one declaration found by ID was found by another by name.
+fn is_contested(found: &Findings) -> bool {
+    let decisions = found.decisions.iter().enumerate();
+    let mut holders =
+        decisions.filter_map(|(node, it)| Some((node, it.as_ref()?.record.as_ref()?)));
+    holders.any(|(node, record)| {
+        found.claims.get(&record.instance).is_some_and(|owner| *owner != node)
+    })
+}
+
+/// Each node that lies under, or reads, a declared ID waits for the nearest such declaration.
+fn implied_edges(found: &Findings) -> Vec<(NodeId, NodeId, Strength)> {
+    let edge = |(node, anchor): &(NodeId, String)| {
+        let holder = id::lineage(anchor).find_map(|id| found.declared.get(id))?;
+        // A resource may read what it will itself change, so a read gives way in a loop.
+        let is_read = found.decisions[*node].is_none();
+        Some((*node, *holder, if is_read { Strength::Weak } else { Strength::Required }))
+    };
+    found.anchors.iter().filter_map(edge).collect()
+}
+
+fn needed_by_targets(inputs: &Inputs<'_>, graph: &Graph) -> Option<HashSet<NodeId>> {
+    let targets = &inputs.options.targets;
+    let is_target = |node: &NodeId| {
+        let node = &inputs.stack.nodes[*node];
+        matches!(node.kind, NodeKind::Resource(_)) && targets.contains(&node.key)
+    };
+    let roots = (0..inputs.stack.nodes.len()).filter(is_target);
+    (!targets.is_empty()).then(|| graph.closure(roots).into_iter().collect())
+}
+
+impl Dag {
+    /// The graph, and the loops in it.
+    fn new(stack: &Stack, implied: &[(NodeId, NodeId, Strength)]) -> (Self, Vec<Vec<NodeId>>) {
+        let mut graph = Graph::with_nodes(stack.nodes.len());
+        for (node, found) in stack.nodes.iter().enumerate() {
+            found
+                .references
+                .iter()
+                .for_each(|(need, _)| graph.add_edge(node, *need, Strength::Required));
+        }
+        implied.iter().for_each(|(node, need, strength)| graph.add_edge(*node, *need, *strength));
+        let mut dag = Self { order: graph.order(), graph };
+        if dag.respects(&dag.graph) {
+            return (dag, Vec::new());
+        }
+        let loops = dag.graph.untangle();
+        dag.order = dag.graph.order();
+        (dag, loops)
+    }
+
+    /// For each node, the resources that it needs, directly or through other kinds of node.
+    pub(super) fn resources_needed(
+        &self,
+        decisions: &[Option<Box<Decision>>],
+    ) -> Vec<Arc<[NodeId]>> {
+        let mut needs: Vec<Arc<[NodeId]>> = vec![Arc::default(); self.order.len()];
+        for node in &self.order {
+            let mut all = BTreeSet::new();
+            for need in self.graph.needs(*node) {
+                match decisions[need] {
+                    Some(_) => _ = all.insert(need),
+                    None => all.extend(needs[need].iter()),
+                }
+            }
+            needs[*node] = all.into_iter().collect();
+        }
+        needs
+    }
+
+    /// Whether this order puts each node after all that it needs in `graph`.
+    fn respects(&self, graph: &Graph) -> bool {
+        let mut done = vec![false; self.order.len()];
+        self.order.iter().all(|node| {
+            let is_ready = graph.needs(*node).all(|need| done[need]);
+            done[*node] = true;
+            is_ready
+        })
+    }
+}
+
+fn cycle(stack: &Stack, nodes: &[NodeId]) -> Diagnostic {
+    let mut keys: Vec<_> = nodes.iter().map(|node| stack.nodes[*node].key.as_str()).collect();
+    keys.dedup();
+    let start = keys.first().copied().unwrap_or_default();
+    if keys.len() == 1 || keys.last() != Some(&start) {
+        keys.push(start);
+    }
+    let links = nodes.iter().zip(nodes.iter().cycle().skip(1)).map(|(node, need)| {
+        let (node, need_key) = (&stack.nodes[*node], &stack.nodes[*need].key);
+        let references: HashMap<_, _> = node.references.iter().copied().collect();
+        match references.get(need) {
+            Some(span) => (*span, format!("`{}` needs `{need_key}`", node.key)),
+            None => (node.span, format!("`{}` lies under the ID of `{need_key}`", node.key)),
+        }
+    });
+    let related: Vec<_> = links.take(MOST_LINKS_SHOWN).collect();
+    let message = format!("circular dependency: {}", keys.join(" -> "));
+    let error = Diagnostic::error(related.first().map(|(span, _)| *span), message);
+    Diagnostic { related, ..error.hint("remove one of these references") }
+}
+
+/// The message names the whole loop. Excerpts are given for its start.
+const MOST_LINKS_SHOWN: usize = 12;
