@@ -1,6 +1,7 @@
 //! Path templates, and from a path to its entries.
 
 use std::collections::BTreeMap;
+use std::fmt;
 
 use serde::Deserialize;
 
@@ -32,6 +33,15 @@ impl From<String> for Template {
             },
         };
         Self(segments(&text).map(piece).collect())
+    }
+}
+
+impl fmt::Display for Template {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.iter().try_for_each(|piece| match piece {
+            Piece::Fixed(text) => write!(formatter, "/{text}"),
+            Piece::Parameter(input) | Piece::Segments(input) => write!(formatter, "/{{{input}}}"),
+        })
     }
 }
 

@@ -39,6 +39,10 @@ pub struct InlineChildren {
     pub property: &'static str,
     /// The last part of the children's type.
     pub collection: &'static str,
+    /// The members that identify an item.
+    pub keys: &'static [&'static str],
+    /// Azure refuses a parent that has no such list, not even an empty one.
+    pub required: bool,
 }
 
 /// What a name may be.
@@ -57,11 +61,9 @@ pub fn of(arm_type: &str) -> Facts {
     let is = |name: &str| name.eq_ignore_ascii_case(arm_type);
     let listed = |table: &[&str]| table.iter().any(|name| is(name));
     let parent = arm_type.rsplit_once('/').map_or("", |(parent, _)| parent);
-    let inline = tables::INLINE_CHILDREN.iter().filter(|(name, ..)| is(name));
+    let inline = tables::INLINE_CHILDREN.iter().filter(|(name, _)| is(name));
     Facts {
-        inline_children: inline
-            .map(|&(_, property, collection)| InlineChildren { property, collection })
-            .collect(),
+        inline_children: inline.map(|(_, children)| *children).collect(),
         takes_turns: tables::ONE_WRITE_AT_A_TIME.iter().any(|p| p.eq_ignore_ascii_case(parent)),
         children_take_turns: listed(tables::ONE_WRITE_AT_A_TIME),
         global_name: listed(tables::GLOBAL_NAMES),

@@ -1,27 +1,36 @@
 //! The facts themselves, each table in order of type.
 
-use super::NameRule;
+use super::{InlineChildren, NameRule};
 
-/// The parent, the list in its `properties`, and the children's collection.
-pub(super) const INLINE_CHILDREN: &[(&str, &str, &str)] = &[
-    ("Microsoft.KeyVault/vaults", "accessPolicies", "accessPolicies"),
-    ("Microsoft.Network/expressRouteCircuits", "authorizations", "authorizations"),
-    ("Microsoft.Network/expressRouteCircuits", "peerings", "peerings"),
-    ("Microsoft.Network/loadBalancers", "backendAddressPools", "backendAddressPools"),
-    ("Microsoft.Network/loadBalancers", "inboundNatRules", "inboundNatRules"),
-    ("Microsoft.Network/networkSecurityGroups", "securityRules", "securityRules"),
-    ("Microsoft.Network/routeFilters", "rules", "routeFilterRules"),
-    ("Microsoft.Network/routeTables", "routes", "routes"),
-    (
-        "Microsoft.Network/serviceEndpointPolicies",
-        "serviceEndpointPolicyDefinitions",
-        "serviceEndpointPolicyDefinitions",
-    ),
-    ("Microsoft.Network/virtualNetworkGateways", "natRules", "natRules"),
-    ("Microsoft.Network/virtualNetworks", "subnets", "subnets"),
-    ("Microsoft.Network/virtualNetworks", "virtualNetworkPeerings", "virtualNetworkPeerings"),
-    ("Microsoft.Network/vpnGateways", "connections", "vpnConnections"),
-    ("Microsoft.Network/vpnGateways", "natRules", "natRules"),
+const fn named(property: &'static str) -> InlineChildren {
+    InlineChildren { property, collection: property, keys: &["name"], required: false }
+}
+
+const fn named_in(property: &'static str, collection: &'static str) -> InlineChildren {
+    InlineChildren { collection, ..named(property) }
+}
+
+const ACCESS_POLICIES: InlineChildren = InlineChildren {
+    keys: &["objectId", "applicationId"],
+    required: true,
+    ..named("accessPolicies")
+};
+
+pub(super) const INLINE_CHILDREN: &[(&str, InlineChildren)] = &[
+    ("Microsoft.KeyVault/vaults", ACCESS_POLICIES),
+    ("Microsoft.Network/expressRouteCircuits", named("authorizations")),
+    ("Microsoft.Network/expressRouteCircuits", named("peerings")),
+    ("Microsoft.Network/loadBalancers", named("backendAddressPools")),
+    ("Microsoft.Network/loadBalancers", named("inboundNatRules")),
+    ("Microsoft.Network/networkSecurityGroups", named("securityRules")),
+    ("Microsoft.Network/routeFilters", named_in("rules", "routeFilterRules")),
+    ("Microsoft.Network/routeTables", named("routes")),
+    ("Microsoft.Network/serviceEndpointPolicies", named("serviceEndpointPolicyDefinitions")),
+    ("Microsoft.Network/virtualNetworkGateways", named("natRules")),
+    ("Microsoft.Network/virtualNetworks", named("subnets")),
+    ("Microsoft.Network/virtualNetworks", named("virtualNetworkPeerings")),
+    ("Microsoft.Network/vpnGateways", named_in("connections", "vpnConnections")),
+    ("Microsoft.Network/vpnGateways", named("natRules")),
 ];
 
 /// Parents that allow one write at a time, to themselves or to a child.

@@ -1,0 +1,171 @@
+//! From a token to its type or function.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use cairn_arm::Connections;
+use cairn_catalog::{Found, Missing};
+use cairn_engine::diagnostic::closest;
+use cairn_engine::provider::{Function, Package, ResourceType, TokenError};
+use cairn_engine::schema::Signature;
+
+use crate::custom;
+use crate::function::GenericFunction;
+use crate::resource::Generic;
+use crate::turns::Turns;
+
+/// The package of `azure-native:*`. It decodes and connects to nothing until it is used.
+pub fn package(connections: Arc<Connections>) -> Arc<dyn Package> {
+    let shared = Arc::new(Shared { connections, turns: Turns::default() });
+    Arc::new(Native { shared, resources: Mutex::default(), functions: Mutex::default() })
+}
+
+/// What all the package's types have in common.
+pub(crate) struct Shared {
+    pub(crate) connections: Arc<Connections>,
+    pub(crate) turns: Turns,
+}
+
+/// The API version that a type is used at.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Version {
+    pub(crate) name: String,
+    /// The token names it.
+    pub(crate) pinned: bool,
+}
+
+type Cache<T> = Mutex<HashMap<(&'static str, Version), Option<Arc<T>>>>;
+
+struct Native {
+    shared: Arc<Shared>,
+    resources: Cache<dyn ResourceType>,
+    functions: Cache<dyn Function>,
+}
+
+fn cached<T: ?Sized>(
+    cache: &Cache<T>,
+    token: &'static str,
+    version: Version,
+    make: impl FnOnce(&Version) -> Option<Arc<T>>,
+) -> Result<Arc<T>, Missing> {
+    let mut cache = cache.lock().unwrap_or_else(PoisonError::into_inner);
+    let found = cache.entry((token, version)).or_insert_with_key(|(_, version)| make(version));
+    found.clone().ok_or(Missing::Unmapped { token })
+}
+
+impl Version {
+    fn choose(named: Option<String>, otherwise: &str) -> Self {
+        Self { pinned: named.is_some(), name: named.unwrap_or_else(|| otherwise.to_owned()) }
+    }
+}
+
+impl Package for Native {
+    fn resource(
+        &self,
+        token: &str,
+        recorded_version: Option<&str>,
+    ) -> Result<Arc<dyn ResourceType>, TokenError> {
+        let found = match cairn_catalog::resource(token) {
+            Ok(Found { entry, version }) => {
+                let version = Version::choose(version, recorded_version.unwrap_or(&entry.version));
+                cached(&self.resources, &entry.token, version, |version| {
+                    Some(Arc::new(Generic::new(entry, version, Arc::clone(&self.shared))))
+                })
+            }
+            Err(Missing::Unmapped { token }) => {
+                let make = |_: &Version| custom::resource(token, &self.shared);
+                cached(&self.resources, token, Version::default(), make)
+            }
+            Err(missing) => Err(missing),
+        };
+        found.map_err(|missing| match missing {
+            Missing::Unknown if cairn_catalog::function(token).is_ok() => TokenError {
+                message: format!("`{token}` is a function, not a resource type"),
+                hint: Some("call it with `fn::invoke`, under `variables`".to_owned()),
+            },
+            missing => refusal("resource type", token, &missing, &self.resource_tokens()),
+        })
+    }
+
+    fn function(&self, token: &str) -> Result<Arc<dyn Function>, TokenError> {
+        let found = match cairn_catalog::function(token) {
+            Ok(Found { entry, version }) => {
+                let version = Version::choose(version, &entry.version);
+                cached(&self.functions, &entry.token, version, |version| {
+                    Some(Arc::new(GenericFunction::new(entry, version, Arc::clone(&self.shared))))
+                })
+            }
+            Err(Missing::Unmapped { token }) => {
+                let make = |_: &Version| custom::function(token, &self.shared);
+                cached(&self.functions, token, Version::default(), make)
+            }
+            Err(missing) => Err(missing),
+        };
+        found.map_err(|missing| refusal("function", token, &missing, &self.function_tokens()))
+    }
+
+    fn settings(&self) -> Signature {
+        cairn_arm::settings_signature()
+    }
+
+    fn resource_tokens(&self) -> Vec<String> {
+        merged(cairn_catalog::resource_tokens(), custom::RESOURCE_TOKENS)
+    }
+
+    fn function_tokens(&self) -> Vec<String> {
+        merged(cairn_catalog::function_tokens(), custom::FUNCTION_TOKENS)
+    }
+}
+
+fn merged(generic: &[String], custom: &[&str]) -> Vec<String> {
+    let mut tokens = generic.to_vec();
+    tokens.extend(custom.iter().map(|token| (*token).to_owned()));
+    tokens.sort();
+    tokens
+}
+
+fn refusal(kind: &str, token: &str, missing: &Missing, known: &[String]) -> TokenError {
+    const WAY_OUT: &str = "`azure-native:resources:Resource` reaches any Resource Manager type";
+    let (message, hint) = match missing {
+        Missing::Retired => (
+            format!("`{token}` is retired: Azure has closed that service"),
+            "remove it from the stack".to_owned(),
+        ),
+        Missing::Unmapped { .. } => (
+            format!("cairn does not support `{token}`, which it cannot map to a request"),
+            WAY_OUT.to_owned(),
+        ),
+        Missing::Unknown => (
+            format!("azure-native has no {kind} `{token}`"),
+            match suggestion(token, known) {
+                Some(meant) => format!("did you mean `{meant}`?"),
+                None => format!("it may have been retired since version 2; {WAY_OUT}"),
+            },
+        ),
+    };
+    TokenError { message, hint: Some(hint) }
+}
+
+/// A slip in the name, else a slip in the module, else the same name in another module.
+fn suggestion(token: &str, known: &[String]) -> Option<String> {
+    let (module, name) = module_and_name(token)?;
+    let (module, version) = module.split_at(module.find('/').unwrap_or(module.len()));
+    let all = || known.iter().filter_map(|token| module_and_name(token));
+    let siblings = all().filter(|(other, _)| other.eq_ignore_ascii_case(module));
+    if let Some(meant) = closest(name, siblings.map(|(_, name)| name)) {
+        // If the name is right, it is the version that is not.
+        let version = if meant.eq_ignore_ascii_case(name) { "" } else { version };
+        return Some(format!("azure-native:{module}{version}:{meant}"));
+    }
+    let namesakes: Vec<_> = all().filter(|(_, other)| other.eq_ignore_ascii_case(name)).collect();
+    let (module, name) = match closest(module, namesakes.iter().map(|(module, _)| *module)) {
+        Some(meant) => namesakes.iter().find(|(module, _)| *module == meant)?,
+        None => namesakes.first().filter(|_| namesakes.len() == 1)?,
+    };
+    Some(format!("azure-native:{module}:{name}"))
+}
+
+fn module_and_name(token: &str) -> Option<(&str, &str)> {
+    let (_, rest) = token.split_once(':')?;
+    Some(rest.split_once(':').unwrap_or(("", rest)))
+}

@@ -1,0 +1,71 @@
+//! What a reviewer should know about a step, beyond its changes.
+
+use cairn_engine::plan::{Note, Op, Step};
+use cairn_engine::value::{Map, Value};
+
+use super::{Generic, children};
+
+impl Generic {
+    pub(super) fn notes(&self, step: &Step, inputs: &Map) -> Vec<Note> {
+        let deletes = matches!(step.op, Op::Delete | Op::Replace) && !step.retained;
+        let writes = step.op != Op::Delete && (step.op == Op::Replace || !step.changes.is_empty());
+        let mut notes = Vec::new();
+        if deletes {
+            notes.extend(self.deletion_note(step));
+        }
+        if writes && self.facts.is_deployment && is_complete_mode(inputs) {
+            notes.push(Note::Warning(
+                "in Complete mode, the deployment deletes all else in its resource group".into(),
+            ));
+        }
+        if step.op == Op::Create && self.entry.singleton.is_some() {
+            notes.push(Note::Info("it exists with its parent, so this sets it".into()));
+        }
+        if step.op == Op::Update {
+            notes.extend(self.removed_children(step));
+        }
+        notes
+    }
+
+    fn deletion_note(&self, step: &Step) -> Option<Note> {
+        let can_delete = self.entry.deletable || self.peculiarities.deletes();
+        let resets = self.entry.singleton.as_ref().is_some_and(|it| it.reset.is_some());
+        let keeps_id = step.op == Op::Replace && step.old_id.is_none();
+        Some(if self.facts.is_deployment {
+            Note::Info("only the deployment's record is deleted; what it deployed stays".into())
+        } else if self.facts.soft_deletes && keeps_id {
+            Note::Warning(
+                "Azure keeps the deleted one for a while, so the new one may be refused its name"
+                    .into(),
+            )
+        } else if self.facts.soft_deletes {
+            Note::Info("Azure keeps it, and its name, for a while; cairn does not purge it".into())
+        } else if can_delete {
+            return None;
+        } else if resets {
+            Note::Info("it cannot be deleted, so it is reset".into())
+        } else {
+            Note::Info("it cannot be deleted, so it stays in Azure as it is".into())
+        })
+    }
+
+    fn removed_children<'a>(&'a self, step: &'a Step) -> impl Iterator<Item = Note> + 'a {
+        let shrinking = self.facts.inline_children.iter().filter(|list| {
+            let path = children::input_path(list, self.entry.inputs.get());
+            step.changes.iter().any(|change| {
+                let is_item = path.covers(&change.path) && change.path.0.len() <= path.0.len() + 1;
+                is_item
+                    && change.new.is_none()
+                    && change.old.as_ref().is_some_and(|it| !it.is_blank())
+            })
+        });
+        shrinking.map(|list| {
+            Note::Warning(format!("Azure deletes what is removed from `{}`", list.property))
+        })
+    }
+}
+
+fn is_complete_mode(inputs: &Map) -> bool {
+    let mode = inputs.get("properties").and_then(|properties| properties.get("mode"));
+    mode.and_then(Value::as_str).is_some_and(|mode| mode.eq_ignore_ascii_case("Complete"))
+}

@@ -1,0 +1,176 @@
+//! The catalog's shapes as the engine's schema.
+
+use std::collections::HashMap;
+
+use cairn_catalog::{self as catalog, Member, Template};
+use cairn_engine::schema::{
+    Compare, ForceNew, Limits, ObjectRef, ObjectShape, Order, Property, Shape, Signature,
+};
+
+/// Members that hold regions.
+const REGIONS: &[&str] = &[
+    "dataCenterLocation",
+    "endpointLocation",
+    "location",
+    "locationName",
+    "locations",
+    "region",
+    "regionName",
+    "regions",
+];
+/// Members that are not enumerations, and that Azure returns in a case of its own.
+const CASELESS: &[&str] =
+    &["clientId", "objectId", "principalId", "sku", "skuName", "tenantId", "vmSize"];
+/// Lists whose order means nothing.
+const SETS: &[&str] = &["availabilityZones", "zones"];
+/// Maps of text at the top of a resource whose entries are all the user's own.
+const OWNED_MAPS: &[&str] = &["metadata", "properties", "tags"];
+/// Parts of the names of outputs that any update may change.
+const VOLATILE: &[&str] =
+    &["changed", "current", "etag", "latest", "modified", "revision", "systemdata", "updated"];
+
+/// The signature of an entry. `exact` says that it is used at the API version that it describes.
+pub(crate) fn signature(
+    path: &Template,
+    inputs: catalog::ObjectRef,
+    outputs: catalog::ObjectRef,
+    exact: bool,
+) -> Signature {
+    let mut builder = Builder { exact, ..Builder::default() };
+    let mut inputs_shape = builder.object(inputs, false);
+    let mut outputs_shape = builder.object(outputs, false);
+    for (name, property) in &mut inputs_shape.properties {
+        let is_text_map = property.shape == Shape::Map(Box::new(Shape::String));
+        property.cloud_default = !(is_text_map && OWNED_MAPS.contains(&name.as_str()));
+        if let Some(member) = inputs.get().members.get(name).filter(|_| path.names(name)) {
+            put_in_id(property, member);
+        }
+    }
+    for (name, property) in &mut outputs_shape.properties {
+        let name = name.to_ascii_lowercase();
+        property.volatile = VOLATILE.iter().any(|part| name.contains(part));
+    }
+    Signature { objects: builder.finish(), inputs: inputs_shape, outputs: outputs_shape }
+}
+
+fn put_in_id(property: &mut Property, member: &Member) {
+    property.in_id = true;
+    property.force_new = ForceNew::Always;
+    property.secret = false;
+    property.write_only = false;
+    if property.compare == Compare::Exact {
+        property.compare = Compare::Caseless;
+    }
+    // What Azure lets a name be does not depend on the API version.
+    if let Some(limits) = member.limits.as_deref().filter(|limits| limits.values.is_empty()) {
+        let pattern = limits.pattern.clone();
+        property.limits = Some(Box::new(Limits { pattern, ..bounds(limits) }));
+    }
+}
+
+#[derive(Default)]
+struct Builder {
+    exact: bool,
+    /// The objects that have been referred to, each with whether its text ignores case.
+    wanted: Vec<(catalog::ObjectRef, bool)>,
+    positions: HashMap<(catalog::ObjectRef, bool), ObjectRef>,
+}
+
+impl Builder {
+    fn finish(mut self) -> Vec<ObjectShape> {
+        let mut objects = Vec::new();
+        while let Some(&(object, caseless)) = self.wanted.get(objects.len()) {
+            objects.push(self.object(object, caseless));
+        }
+        objects
+    }
+
+    fn refer(&mut self, object: catalog::ObjectRef, caseless: bool) -> ObjectRef {
+        *self.positions.entry((object, caseless)).or_insert_with(|| {
+            self.wanted.push((object, caseless));
+            ObjectRef(self.wanted.len() - 1)
+        })
+    }
+
+    fn object(&mut self, object: catalog::ObjectRef, caseless: bool) -> ObjectShape {
+        let members = object.get().members.iter();
+        let properties =
+            members.map(|(name, it)| (name.clone(), self.property(name, it, caseless)));
+        ObjectShape { properties: properties.collect(), ..ObjectShape::default() }
+    }
+
+    fn property(&mut self, name: &str, member: &Member, in_caseless: bool) -> Property {
+        let is_enum = member.limits.as_ref().is_some_and(|limits| !limits.values.is_empty());
+        let caseless = CASELESS.contains(&name);
+        Property {
+            shape: self.shape(&member.shape, caseless),
+            required: member.required,
+            default: member.constant.as_deref().map(Into::into),
+            force_new: if member.create_only { ForceNew::Always } else { ForceNew::No },
+            secret: member.sensitive,
+            write_only: member.write_only || member.wire.is_empty(),
+            cloud_default: true,
+            compare: if REGIONS.contains(&name) {
+                Compare::Location
+            } else if caseless || in_caseless || is_enum || member.constant.is_some() {
+                Compare::Caseless
+            } else {
+                Compare::Exact
+            },
+            order: if member.shape == catalog::Shape::StringSet || SETS.contains(&name) {
+                Order::Set
+            } else if member.keys.is_empty() {
+                Order::Significant
+            } else {
+                Order::Keyed(member.keys.clone())
+            },
+            limits: self.limits(member).map(Box::new),
+            ..Property::default()
+        }
+    }
+
+    fn limits(&self, member: &Member) -> Option<Limits> {
+        if let Some(constant) = &member.constant {
+            return Some(Limits { allowed: vec![constant.clone()], ..Limits::default() });
+        }
+        let limits = member.limits.as_deref()?;
+        // Another API version may allow more.
+        let bounds = if self.exact { bounds(limits) } else { Limits::default() };
+        Some(Limits { allowed: limits.values.clone(), open: limits.open || !self.exact, ..bounds })
+    }
+
+    fn shape(&mut self, shape: &catalog::Shape, caseless: bool) -> Shape {
+        match shape {
+            catalog::Shape::Any => Shape::Any,
+            catalog::Shape::Bool => Shape::Bool,
+            catalog::Shape::Integer => Shape::Integer,
+            catalog::Shape::Number => Shape::Number,
+            catalog::Shape::String => Shape::String,
+            catalog::Shape::StringSet => Shape::List(Box::new(Shape::String)),
+            catalog::Shape::List(item) => Shape::List(Box::new(self.shape(item, caseless))),
+            catalog::Shape::Map(item) => Shape::Map(Box::new(self.shape(item, caseless))),
+            catalog::Shape::Object(object) => Shape::Object(self.refer(*object, caseless)),
+            catalog::Shape::Tagged { tag, variants } => {
+                let variants =
+                    variants.iter().map(|(name, it)| (name.clone(), self.refer(*it, false)));
+                Shape::Tagged { tag: tag.clone(), variants: variants.collect() }
+            }
+            catalog::Shape::OneOf(shapes) => {
+                Shape::OneOf(shapes.iter().map(|shape| self.shape(shape, false)).collect())
+            }
+        }
+    }
+}
+
+/// Patterns are left out: in bodies, Azure accepts and returns much that they would refuse.
+fn bounds(limits: &catalog::Limits) -> Limits {
+    Limits {
+        minimum: limits.minimum.map(|bound| bound as f64),
+        maximum: limits.maximum.map(|bound| bound as f64),
+        min_length: limits.min_length,
+        max_length: limits.max_length,
+        min_items: limits.min_items,
+        max_items: limits.max_items,
+        ..Limits::default()
+    }
+}
