@@ -48,6 +48,12 @@ impl From<TokenError> for Error {
     }
 }
 
+impl From<serde_json::Error> for Error {
+    fn from(error: serde_json::Error) -> Self {
+        Self::new(error.to_string())
+    }
+}
+
 /// Files are read through `fs_err`, whose errors name the path.
 impl From<std::io::Error> for Error {
     fn from(error: std::io::Error) -> Self {

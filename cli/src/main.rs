@@ -4,6 +4,8 @@ mod commands;
 mod console;
 mod context;
 mod error;
+mod saved_plan;
+mod sources;
 mod view;
 
 use std::process::ExitCode;

@@ -2,6 +2,7 @@
 
 mod apply;
 mod destroy;
+mod graph;
 mod output;
 mod plan;
 mod planning;
@@ -49,6 +50,8 @@ pub(crate) enum Command {
     Validate(validate::Args),
     /// Run a local stand-in for Azure Resource Manager
     Sandbox(sandbox::Args),
+    /// Print the resources and what each needs, coloured by the plan
+    Graph(graph::Args),
 }
 
 impl Command {
@@ -59,6 +62,7 @@ impl Command {
             Self::Destroy(args) => destroy::run(args, context).await?,
             Self::Output(args) => output::run(args, context).await?,
             Self::State(args) => state::run(args, context).await?,
+            Self::Graph(args) => graph::run(args, context).await?,
             Self::Validate(args) => validate::run(args, context).await?,
             Self::Sandbox(args) => sandbox::run(args, context).await?,
         }

@@ -2,12 +2,13 @@
 
 use cairn_engine::plan::{self, Op, Plan, PlanOptions, Planned};
 use cairn_engine::provider::Environment;
-use cairn_engine::state::State;
+use cairn_engine::stack::Stack;
+use cairn_engine::state::Ledger;
 use clap::ValueEnum;
 
 use crate::console::Console;
-use crate::console::text::counted;
-use crate::context::Workspace;
+use crate::console::text::{counted, one_line};
+use crate::context::{Reach, Workspace};
 use crate::error::{Error, Result};
 use crate::view::{self, Review};
 
@@ -61,25 +62,48 @@ enum Kind {
 }
 
 impl Scope {
+    /// What it takes to make the plan, short of applying it.
+    pub(super) fn reach(&self, stack: &Stack) -> Reach {
+        if self.refresh { Reach::Azure } else { Reach::to_plan(stack) }
+    }
+
     pub(super) fn options(&self) -> PlanOptions {
         let Self { destroy, targets, replace, .. } = self.clone();
         PlanOptions { destroy, targets, replace, drift: Vec::new() }
     }
 }
 
-/// Plans the stack. Its errors are shown here.
+/// The plan of a command that only shows it.
+pub(super) async fn preview(
+    workspace: &Workspace<'_>,
+    ledger: &Ledger,
+    environment: &Environment,
+    scope: &Scope,
+) -> Result<Planned> {
+    let mut planned = make(workspace, ledger, environment, scope).await?;
+    if scope.refresh {
+        plan::list_unmanaged(&mut planned, environment).await?;
+    }
+    Ok(planned)
+}
+
+/// Plans the stack. Its errors and warnings are shown here.
 pub(super) async fn make(
     workspace: &Workspace<'_>,
-    state: &State,
+    ledger: &Ledger,
     environment: &Environment,
-    options: &PlanOptions,
+    scope: &Scope,
 ) -> Result<Planned> {
+    let (console, stack, state) = (&workspace.context.console, workspace.stack, ledger.state());
+    if scope.refresh {
+        return Err(Error::new("--refresh is not available in this build"));
+    }
     workspace.assume_groups();
-    let planned = plan::plan(workspace.stack, state, environment, options).await;
-    let planned =
-        planned.map_err(|all| workspace.context.console.rejected(workspace.stack, &all))?;
-    workspace.context.console.diagnostics(workspace.stack, &planned.plan.warnings);
-    workspace.declare(&planned.plan, state)?;
+    let planned = plan::plan(stack, &state, environment, &scope.options()).await;
+    let planned = planned.map_err(|diagnostics| console.rejected(stack, &diagnostics))?;
+    console.diagnostics(stack, &planned.plan.warnings);
+    workspace.declare(&planned.plan, &state);
+    workspace.report_assumed_groups()?;
     Ok(planned)
 }
 
@@ -98,7 +122,8 @@ impl Presentation {
         self.gate(review.plan)
     }
 
-    fn gate(&self, plan: &Plan) -> Result<()> {
+    /// Fails if the plan has a step that `--deny` names.
+    pub(super) fn gate(&self, plan: &Plan) -> Result<()> {
         let is_denied = |op| self.deny.iter().any(|kind| kind.op() == op);
         let denied = plan.steps.iter().filter(|step| is_denied(step.op));
         let denied: Vec<_> =
@@ -130,8 +155,7 @@ impl Kind {
 /// The first lines of a list for a message, and how many more there are.
 pub(super) fn some_of(lines: &[String]) -> String {
     const MOST: usize = 20;
-    let shown =
-        lines.iter().take(MOST).map(|line| format!("- {}", crate::console::text::one_line(line)));
+    let shown = lines.iter().take(MOST).map(|line| format!("- {}", one_line(line)));
     let rest = (lines.len() > MOST).then(|| format!("- and {} more", lines.len() - MOST));
     shown.chain(rest).collect::<Vec<_>>().join("\n")
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use cairn_engine::diagnostic::{Diagnostic, Span};
-use cairn_engine::stack::Stack;
+use cairn_engine::stack::{Source, Stack};
 
 use super::Console;
 use super::text::{counted, is_hazard, many_lines, one_line};
@@ -90,28 +90,17 @@ fn first_line(text: &str, span: Span) -> Range<usize> {
 
 /// A source with its secret literals and control codes overwritten, byte for byte.
 fn showable(stack: &Stack, index: u32) -> String {
-    let Some(source) = stack.sources.get(index as usize) else { return String::new() };
-    let mut secret = vec![false; source.text.len()];
-    for span in secret_spans(stack).iter().filter(|span| span.source == index) {
-        let end = secret.len().min(span.end as usize);
-        secret.get_mut(span.start as usize..end).unwrap_or_default().fill(true);
-    }
-    let mut shown = String::with_capacity(source.text.len());
-    for (at, character) in source.text.char_indices() {
-        let cover = match character {
-            '\n' => None,
-            '\r' => Some(' '),
-            _ if secret.get(at) == Some(&true) => Some('*'),
-            _ => is_hazard(character).then_some('?'),
-        };
-        match cover {
-            Some(cover) => shown.extend(std::iter::repeat_n(cover, character.len_utf8())),
-            None => shown.push(character),
+    let masked = stack.sources.get(index as usize).map(Source::masked).unwrap_or_default();
+    let mut shown = String::with_capacity(masked.len());
+    for character in masked.chars() {
+        match character {
+            '\n' => shown.push('\n'),
+            '\r' => shown.push(' '),
+            _ if is_hazard(character) => {
+                shown.extend(std::iter::repeat_n('?', character.len_utf8()))
+            }
+            _ => shown.push(character),
         }
     }
     shown
-}
-
-fn secret_spans(_stack: &Stack) -> &[Span] {
-    &[]
 }

@@ -1,15 +1,29 @@
 //! The cloud that a command works against: its providers, its name and the default settings.
 
+use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::Arc;
 
+use cairn_arm::Connections;
 use cairn_engine::plan::Plan;
-use cairn_engine::provider::{Environment, Packages};
-use cairn_engine::stack::LoadOptions;
-use cairn_engine::state::State;
+use cairn_engine::provider::{
+    Environment, Packages, ProviderError, SUBSCRIPTION, Settings, package_name,
+};
+use cairn_engine::stack::{LoadOptions, Stack};
+use cairn_engine::state::{self, State};
 use cairn_sandbox::Sandbox;
 
 use super::{Context, Workspace};
 use crate::error::{Error, Result};
+
+/// The packages that reach Azure.
+const AZURE: [&str; 2] = ["azure-native", "azure"];
+
+/// The name of the embedded sandbox as a cloud.
+pub(crate) const SANDBOX: &str = "sandbox";
+
+/// Stands in IDs for a subscription that an offline plan cannot know.
+const PLACEHOLDER: &str = "{subscription}";
 
 /// Whether a command may contact Azure, and so needs to know its subscription.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -18,23 +32,47 @@ pub(crate) enum Reach {
     Azure,
 }
 
+impl Reach {
+    /// What it takes to plan `stack` with no refresh.
+    pub(crate) fn to_plan(stack: &Stack) -> Self {
+        if AZURE.iter().any(|package| stack.reads_from(package)) {
+            Self::Azure
+        } else {
+            Self::Offline
+        }
+    }
+}
+
 /// The providers, aimed at Azure or at the embedded sandbox. They connect on first use.
+#[derive(Clone)]
 pub(crate) struct Cloud {
     pub(crate) packages: Packages,
-    sandbox: Option<Sandbox>,
+    pub(crate) connections: Arc<Connections>,
+    sandbox: Option<Arc<Sandbox>>,
 }
 
 impl Cloud {
     pub(super) fn start(context: &Context, options: &LoadOptions) -> Result<Self> {
+        let mut connections = Connections::from_environment();
         let sandbox =
             context.options.sandbox.then(|| start_sandbox(context, options)).transpose()?;
-        Ok(Self { packages: Packages::default(), sandbox })
+        if let Some(sandbox) = &sandbox {
+            connections =
+                connections.redirected(SANDBOX, sandbox.url(), &cairn_sandbox::access_token());
+        }
+        let connections = Arc::new(connections);
+        Ok(Self { packages: packages(&connections), connections, sandbox: sandbox.map(Arc::new) })
     }
+}
+
+/// Every package that cairn has.
+fn packages(_connections: &Arc<Connections>) -> Packages {
+    Packages::default()
 }
 
 fn start_sandbox(context: &Context, options: &LoadOptions) -> Result<Sandbox> {
     context.console.note("--sandbox is on: this runs against a local stand-in, not Azure");
-    cairn_engine::state::create_folder(&context.data_folder())?;
+    state::create_folder(&context.data_folder())?;
     let beside = options.file.as_deref().and_then(Path::parent).unwrap_or(Path::new(""));
     Ok(Sandbox::start(cairn_sandbox::Options {
         data: Some(context.data_folder()),
@@ -50,28 +88,100 @@ impl From<cairn_sandbox::Error> for Error {
     }
 }
 
+impl From<cairn_arm::Error> for Error {
+    fn from(error: cairn_arm::Error) -> Self {
+        ProviderError::from(error).into()
+    }
+}
+
 impl Workspace<'_> {
-    /// What the engine works against.
-    pub(crate) async fn environment(&self, _state: &State, _reach: Reach) -> Result<Environment> {
-        Ok(Environment { packages: self.cloud.packages.clone(), ..Environment::default() })
+    /// What the engine works against. A package's subscription is that of its config, else of
+    /// the environment, else of state, else of the Azure CLI or, offline, a placeholder.
+    pub(crate) async fn environment(&self, state: &State, reach: Reach) -> Result<Environment> {
+        let mut settings = self.stack.settings.clone();
+        // `az` takes a second to answer, so it is asked once.
+        let mut fallback = None;
+        for package in AZURE {
+            let own = settings.entry(package.to_owned()).or_default();
+            *own = self.cloud.connections.default_settings(own);
+            if own.get(SUBSCRIPTION).is_some_and(|known| !known.is_blank()) {
+                continue;
+            }
+            let recorded = recorded_subscription(state, package);
+            if recorded.is_none() && fallback.is_none() {
+                fallback = Some(self.fallback_subscription(own, reach).await);
+            }
+            if let Some(found) = recorded.or(fallback.as_ref().and_then(Option::as_deref)) {
+                own.insert(SUBSCRIPTION.to_owned(), found.into());
+            }
+        }
+        let cloud = self.cloud_name(&settings)?;
+        Ok(Environment { packages: self.cloud.packages.clone(), settings, cloud })
+    }
+
+    /// With none, the provider that needs a subscription says so; explicit providers may not.
+    async fn fallback_subscription(&self, settings: &Settings, reach: Reach) -> Option<String> {
+        if self.cloud.sandbox.is_some() {
+            return Some(cairn_sandbox::SUBSCRIPTION.to_owned());
+        }
+        if reach == Reach::Offline {
+            return Some(PLACEHOLDER.to_owned());
+        }
+        self.cloud.connections.cli_subscription(settings).await.unwrap_or_else(|error| {
+            self.context.console.warn(format!("the Azure CLI names no subscription: {error}"));
+            None
+        })
+    }
+
+    /// State belongs to one cloud, so the packages that name one must agree.
+    fn cloud_name(&self, settings: &BTreeMap<String, Settings>) -> Result<String> {
+        let connections = &self.cloud.connections;
+        let naming = AZURE.iter().filter_map(|package| settings.get(*package));
+        let mut names =
+            naming.filter(|own| own.contains_key("environment")).map(|own| connections.cloud(own));
+        match (names.next().transpose()?, names.next().transpose()?) {
+            (Some(native), Some(classic)) if native != classic => Err(Error::new(format!(
+                "`azure-native:environment` is {native}, but `azure:environment` is {classic}"
+            ))
+            .hint("a stack lives in one cloud: give both the same")),
+            (Some(name), _) => Ok(name),
+            (None, _) => Ok(connections.cloud(&Settings::new())?),
+        }
     }
 
     /// Lets the sandbox, if it is on, take undeclared groups to exist. Call it before planning.
     pub(crate) fn assume_groups(&self) {
-        self.cloud.sandbox.iter().for_each(Sandbox::assume_groups);
+        self.cloud.sandbox.iter().for_each(|sandbox| sandbox.assume_groups());
     }
 
-    /// Tells the sandbox what the stack declares, and the user which groups that leaves assumed.
-    pub(crate) fn declare(&self, plan: &Plan, state: &State) -> Result<()> {
+    /// Tells the sandbox, if it is on, which groups are the stack's own and so not assumed.
+    pub(crate) fn declare(&self, plan: &Plan, state: &State) {
+        if let Some(sandbox) = &self.cloud.sandbox {
+            let planned = plan.steps.iter().filter_map(|step| step.id.as_deref());
+            sandbox.declare(planned.chain(state.records.values().map(|record| record.id.as_str())));
+        }
+    }
+
+    /// Names the groups that the sandbox has assumed, and that the user has not been told of.
+    pub(crate) fn report_assumed_groups(&self) -> Result<()> {
         let Some(sandbox) = &self.cloud.sandbox else { return Ok(()) };
-        let planned = plan.steps.iter().filter_map(|step| step.id.as_deref());
-        sandbox.declare(planned.chain(state.records.values().map(|record| record.id.as_str())));
         for id in sandbox.assumed_groups()? {
             let name = id.rsplit('/').next().unwrap_or(&id);
-            self.context.console.note(format!(
-                "the stack does not declare the resource group `{name}`, so the sandbox assumes that it exists"
-            ));
+            if self.reported_groups.borrow_mut().insert(name.to_lowercase()) {
+                self.context.console.note(format!(
+                    "the stack does not declare the resource group `{name}`, so the sandbox \
+                     assumes that it exists"
+                ));
+            }
         }
         Ok(())
     }
+}
+
+/// The subscription of the package's default provider in state, or else of the other's.
+fn recorded_subscription<'a>(state: &'a State, package: &str) -> Option<&'a str> {
+    let records = state.records.values();
+    let mut candidates = records.filter(|it| it.provider.is_none() && it.subscription.is_some());
+    let own = candidates.clone().find(|record| package_name(&record.token) == package);
+    own.or_else(|| candidates.next())?.subscription.as_deref()
 }

@@ -5,15 +5,17 @@ mod locked;
 mod options;
 mod storage;
 
+use std::cell::RefCell;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use cairn_engine::files::{Disk, Files};
 use cairn_engine::stack::{LoadOptions, Stack};
 
 use self::cloud::Cloud;
-pub(crate) use self::cloud::Reach;
+pub(crate) use self::cloud::{Reach, SANDBOX};
 pub(crate) use self::locked::{DEFAULT_PARALLEL, Locked};
-pub(crate) use self::options::{Options, Writing};
+pub(crate) use self::options::{Options, Writing, instance_name};
 pub(crate) use self::storage::is_shared;
 use crate::console::Console;
 use crate::error::{Error, Result};
@@ -31,6 +33,7 @@ pub(crate) struct Workspace<'a> {
     /// stack takes longer than leaving.
     pub(crate) stack: &'static Stack,
     pub(crate) cloud: Cloud,
+    reported_groups: RefCell<BTreeSet<String>>,
 }
 
 impl Context {
@@ -56,7 +59,7 @@ impl Context {
             overrides.ok_or_else(|| Error::new("-c takes KEY=VALUE, as in `-c size=3`"))?;
         Ok(LoadOptions {
             file: self.options.stack_file.clone(),
-            instance: self.options.stack.clone(),
+            instance: self.options.stack.as_deref().unwrap_or("dev").to_owned(),
             overrides,
             // Pulumi seals config with an empty passphrase too.
             passphrase: variable("PULUMI_CONFIG_PASSPHRASE")
@@ -76,9 +79,24 @@ impl Context {
         options: &LoadOptions,
         files: Arc<dyn Files>,
     ) -> Result<Workspace<'_>> {
-        let cloud = Cloud::start(self, options)?;
+        Ok(Workspace::load(self, Cloud::start(self, options)?, options, files))
+    }
+}
+
+impl<'a> Workspace<'a> {
+    fn load(
+        context: &'a Context,
+        cloud: Cloud,
+        options: &LoadOptions,
+        files: Arc<dyn Files>,
+    ) -> Self {
         let stack = Box::leak(Box::new(Stack::load(options, files, &cloud.packages)));
-        Ok(Workspace { context: self, stack, cloud })
+        Self { context, stack, cloud, reported_groups: RefCell::default() }
+    }
+
+    /// Another stack, or another version of this one, on the same cloud.
+    pub(crate) fn reloaded(&self, options: &LoadOptions, files: Arc<dyn Files>) -> Self {
+        Self::load(self.context, self.cloud.clone(), options, files)
     }
 }
 

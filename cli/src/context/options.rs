@@ -16,10 +16,9 @@ pub(crate) struct Options {
     #[arg(short = 'f', long = "stack-file", global = true, value_name = "FILE")]
     pub(crate) stack_file: Option<PathBuf>,
 
-    /// The stack instance
-    #[arg(short, long, global = true, value_name = "NAME", default_value = "dev")]
-    #[arg(value_parser = instance_name)]
-    pub(crate) stack: String,
+    /// The stack instance [default: dev]
+    #[arg(short, long, global = true, value_name = "NAME", value_parser = instance_name)]
+    pub(crate) stack: Option<String>,
 
     /// Override one config key; may be repeated
     #[arg(short = 'c', long = "config", global = true, value_name = "KEY=VALUE")]
@@ -56,7 +55,7 @@ pub(crate) struct Writing {
 }
 
 /// The name becomes part of file names.
-fn instance_name(name: &str) -> Result<String, &'static str> {
+pub(crate) fn instance_name(name: &str) -> Result<String, &'static str> {
     let fits = |character: char| character.is_alphanumeric() || "-_.".contains(character);
     if name.is_empty() || name.starts_with('.') || !name.chars().all(fits) {
         return Err("use letters, digits, `-`, `_` and `.`, as in `prod` or `eu-test`");

@@ -26,6 +26,16 @@ impl Context {
         let root = Path::new(".cairn");
         if self.options.sandbox { root.join("sandbox") } else { root.to_owned() }
     }
+
+    /// The key that an instance has already, if it has one.
+    pub(crate) fn existing_keys(&self, instance: &str) -> KeySource {
+        KeySource {
+            passphrase: variable("CAIRN_PASSPHRASE")
+                .or_else(|| variable("PULUMI_CONFIG_PASSPHRASE")),
+            key_file: Some(self.data_folder().join(format!("{instance}.key"))),
+            may_generate: false,
+        }
+    }
 }
 
 impl Workspace<'_> {
@@ -41,8 +51,9 @@ impl Workspace<'_> {
 
     /// The store that holds this instance's state.
     pub(crate) fn store(&self) -> Result<Arc<dyn Store>> {
-        let default = || self.own_file("state.json").display().to_string();
-        self.store_at(&self.chosen_place()?.unwrap_or_else(default))
+        let default =
+            self.context.data_folder().join(format!("{}.state.json", self.stack.instance));
+        self.store_at(&self.chosen_place()?.unwrap_or_else(|| default.display().to_string()))
     }
 
     /// The store at a path or an `azblob://` URL.
@@ -66,16 +77,8 @@ impl Workspace<'_> {
         let is_set =
             |name| variable(name).is_some_and(|it| it != "0" && !it.eq_ignore_ascii_case("false"));
         let is_private = self.chosen_place()?.is_none() && !CI_VARIABLES.into_iter().any(is_set);
-        Ok(KeySource {
-            passphrase: variable("CAIRN_PASSPHRASE")
-                .or_else(|| variable("PULUMI_CONFIG_PASSPHRASE")),
-            key_file: Some(self.own_file("key")),
-            may_generate: self.context.options.sandbox || is_private,
-        })
-    }
-
-    fn own_file(&self, extension: &str) -> PathBuf {
-        self.context.data_folder().join(format!("{}.{extension}", self.stack.instance))
+        let may_generate = self.context.options.sandbox || is_private;
+        Ok(KeySource { may_generate, ..self.context.existing_keys(&self.stack.instance) })
     }
 
     /// Where state was moved to, if it was.
@@ -86,6 +89,12 @@ impl Workspace<'_> {
         }
         if let Some(place) = variable("CAIRN_STATE") {
             return Ok(Some(place));
+        }
+        // A file that cannot be read may be the one that says where state is.
+        if !self.stack.is_read
+            && (self.stack.program_file.is_some() || options.stack_file.is_some())
+        {
+            return Err(self.context.console.rejected(self.stack, &self.stack.diagnostics));
         }
         let configured = self.stack.settings.get("cairn").and_then(|cairn| cairn.get("state"));
         match configured.map(|place| place.as_str()) {

@@ -4,9 +4,12 @@
 mod diff;
 mod entry;
 mod facts;
+pub(crate) mod graph;
 pub(crate) mod json;
 pub(crate) mod markdown;
 pub(crate) mod terminal;
+#[cfg(test)]
+mod tests;
 mod value;
 
 use cairn_engine::plan::{Op, Plan};

@@ -133,11 +133,8 @@ fn whole_roll(members: &[Member]) -> String {
     let mut lines = String::new();
     for member in members {
         let source = member.source.map(|(file, line)| format!("  {}", place(file, *line)));
-        let _ = writeln!(
-            lines,
-            "{}",
-            one_line(&format!("{}{}", member.key, source.unwrap_or_default()))
-        );
+        let line = format!("· {}{}", member.key, source.unwrap_or_default());
+        lines.extend([&one_line(&line), "\n"]);
     }
     let (count, lines) = (grouped(members.len()), block("text", &lines));
     format!("<details><summary>All {count} resources</summary>\n\n{lines}</details>\n\n")

@@ -39,7 +39,8 @@ fn words(text: &str) -> String {
         }
         escaped.push(character);
         // GitHub finds mentions, issue numbers, emoji and addresses after it has undone escapes.
-        let joins_on = characters.peek().is_some_and(|next| !next.is_whitespace());
+        let joins_on =
+            characters.peek().is_some_and(|next| next.is_alphanumeric() || "/+-_".contains(*next));
         if joins_on && ("@#:".contains(character) || escaped.ends_with("www.")) {
             escaped.push_str("&#8288;");
         }

@@ -1,18 +1,22 @@
 //! `cairn apply`: lock, recover, plan, show, ask, execute.
 
+mod saved;
+mod summary;
+
+use std::path::PathBuf;
 use std::time::Instant;
 
-use cairn_engine::execute::{self, Controls, Report};
-use cairn_engine::plan::{self, Op, Plan, Planned};
+use cairn_engine::diagnostic::Diagnostic;
+use cairn_engine::execute::{self, Controls};
+use cairn_engine::plan::{self, Plan, Planned};
 use cairn_engine::provider::Environment;
 
 use super::planning::{self, Format, Presentation, Scope, some_of};
-use crate::console::Console;
 use crate::console::progress::elapsed;
-use crate::console::text::{BOLD, GREEN, PLAIN, RED, counted, grouped};
+use crate::console::text::counted;
 use crate::context::{Context, DEFAULT_PARALLEL, Locked, Reach, Workspace, Writing};
 use crate::error::{Error, Result};
-use crate::view::{self, Review};
+use crate::view::Review;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -20,6 +24,14 @@ use crate::view::{self, Review};
   cairn apply --sandbox --yes
   cairn apply release.plan --yes --lock-timeout 10m")]
 pub(crate) struct Args {
+    /// A plan that `cairn plan --out` saved: do those steps, or refuse
+    #[arg(conflicts_with_all = ["refresh", "destroy", "targets", "replace", "overrides"])]
+    plan_file: Option<PathBuf>,
+
+    /// Refuse a saved plan unless it has this digest
+    #[arg(long, requires = "plan_file", value_name = "sha256:HEX")]
+    digest: Option<String>,
+
     #[command(flatten)]
     scope: Scope,
 
@@ -47,7 +59,10 @@ pub(super) struct Execution {
 }
 
 pub(crate) async fn run(args: Args, context: &Context) -> Result<()> {
-    plan_and_apply(&args.scope, &args.execution, context).await
+    match &args.plan_file {
+        Some(file) => saved::run(file, args.digest.as_deref(), &args.execution, context).await,
+        None => plan_and_apply(&args.scope, &args.execution, context).await,
+    }
 }
 
 pub(super) async fn plan_and_apply(
@@ -56,22 +71,37 @@ pub(super) async fn plan_and_apply(
     context: &Context,
 ) -> Result<()> {
     let workspace = context.workspace()?;
+    refuse_broken_stack(&workspace, scope).await?;
     let work = async |locked: &Locked<'_>| {
         let environment = workspace.environment(&locked.ledger.state(), Reach::Azure).await?;
         locked.recover(&environment, execution.parallel).await?;
-        let (state, options) = (locked.ledger.state(), scope.options());
-        let planned = locked
-            .unless_stopped(planning::make(&workspace, &state, &environment, &options))
-            .await?;
-        execution.carry_out(planned, &workspace, locked, &environment).await
+        let planned = planning::make(&workspace, locked.ledger, &environment, scope);
+        let planned = locked.unless_stopped(planned).await?;
+        execution.carry_out(planned, None, &workspace, locked, &environment).await
     };
     workspace.locked(execution.writing.lock_timeout, work).await
+}
+
+/// A stack that cannot be planned takes no lock and leaves no files. What is in state can be
+/// destroyed without one.
+async fn refuse_broken_stack(workspace: &Workspace<'_>, scope: &Scope) -> Result<()> {
+    let stack = workspace.stack;
+    if !stack.diagnostics.iter().any(Diagnostic::is_error) {
+        return Ok(());
+    }
+    let state = workspace.read_state().await?.state();
+    if scope.destroy && !state.records.is_empty() {
+        return Ok(());
+    }
+    let environment = workspace.environment(&state, Reach::Offline).await?;
+    Err(workspace.context.console.rejected(stack, &plan::validate(stack, &state, &environment)))
 }
 
 impl Execution {
     async fn carry_out(
         &self,
         mut planned: Planned,
+        digest: Option<&str>,
         workspace: &Workspace<'_>,
         locked: &Locked<'_>,
         environment: &Environment,
@@ -82,7 +112,8 @@ impl Execution {
             .unless_stopped(async { Ok(plan::list_unmanaged(&mut planned, environment).await?) })
             .await?;
         let plan = &planned.plan;
-        self.presentation.show(&Review::new(plan, stack, context.options.sandbox), console)?;
+        let review = Review { digest, ..Review::new(plan, stack, context.options.sandbox) };
+        self.presentation.show(&review, console)?;
         self.refuse_unsafe(plan)?;
         if plan.has_changes() {
             console.tell(console.message_text().end());
@@ -95,28 +126,18 @@ impl Execution {
             execute::execute(&planned, stack, locked.ledger, environment, controls).await
         };
         let report = locked.watched(self.parallel, execute).await?;
+        workspace.report_assumed_groups()?;
         for (key, warning) in &report.warnings {
             console.warn(format!("{key}: {warning}"));
         }
         let took = elapsed(started.elapsed());
         if !report.failed.is_empty() || !report.skipped.is_empty() {
-            return Err(incomplete(&report, &took, console));
+            return Err(summary::incomplete(&report, &took, console));
         }
         if plan.has_changes() && self.presentation.format == Format::Text {
-            let mut text = console.result_text();
-            text.end()
-                .add(GREEN.bold(), format!("Applied in {took}: "))
-                .add(PLAIN, tally(&report))
-                .end();
-            for (name, value) in &locked.ledger.state().outputs {
-                text.add(PLAIN, "  · ")
-                    .add(BOLD, name)
-                    .add(PLAIN, ": ")
-                    .add(PLAIN, view::inline(value))
-                    .end();
-            }
-            console.show(&text);
+            summary::complete(&report, &took, &locked.ledger.state().outputs, console);
         }
+        // Freeing a large plan takes longer than leaving.
         std::mem::forget(planned);
         Ok(())
     }
@@ -144,46 +165,4 @@ impl Execution {
         }
         Ok(())
     }
-}
-
-/// Says what failed, what was skipped for it, and what to do.
-fn incomplete(report: &Report, took: &str, console: &Console) -> Error {
-    console.tell(console.message_text().end());
-    console.failures(&report.failed);
-    let skipped = report.skipped.iter().map(|(key, cause)| match cause {
-        Some(cause) => format!("{key}, which needs {cause}"),
-        None => format!("{key}, as the run was stopped"),
-    });
-    let skipped: Vec<_> = skipped.collect();
-    let mut text = console.message_text();
-    if !skipped.is_empty() {
-        text.end().add(BOLD, "Skipped:").paragraph(2, &format!("\n{}", some_of(&skipped)));
-    }
-    let (failed, skipped) = (grouped(report.failed.len()), grouped(skipped.len()));
-    text.end().add(RED.bold(), format!("Incomplete after {took}: "));
-    text.add(PLAIN, format!("{}; {failed} failed, {skipped} skipped", tally(report))).end();
-    let first = if report.failed.is_empty() { "Run" } else { "Fix what failed, then run" };
-    text.add(
-        PLAIN,
-        format!("State holds what was done. {first} cairn again: it plans only what is left."),
-    )
-    .end();
-    console.tell(&text);
-    Error::Reported
-}
-
-fn tally(report: &Report) -> String {
-    let kinds = [
-        (Op::Delete, "deleted"),
-        (Op::Replace, "replaced"),
-        (Op::Update, "updated"),
-        (Op::Create, "created"),
-        (Op::Import, "imported"),
-        (Op::Move, "moved"),
-    ];
-    let count = |op| report.done.iter().filter(|(_, done)| *done == op).count();
-    let done =
-        kinds.into_iter().map(|(op, verb)| (count(op), verb)).filter(|(count, _)| *count > 0);
-    let done: Vec<_> = done.map(|(count, verb)| format!("{} {verb}", grouped(count))).collect();
-    if done.is_empty() { "no resource changed".to_owned() } else { done.join(", ") }
 }

@@ -1,0 +1,67 @@
+//! How a run ended.
+
+use cairn_engine::execute::Report;
+use cairn_engine::plan::Op;
+use cairn_engine::value::Map;
+
+use crate::commands::planning::some_of;
+use crate::console::Console;
+use crate::console::text::{BOLD, GREEN, PLAIN, RED, grouped};
+use crate::error::Error;
+use crate::view;
+
+/// Says what was done, and what the outputs now are.
+pub(super) fn complete(report: &Report, took: &str, outputs: &Map, console: &Console) {
+    let mut text = console.result_text();
+    text.end().add(GREEN.bold(), format!("Applied in {took}: ")).add(PLAIN, tally(report)).end();
+    for (name, value) in outputs {
+        text.add(PLAIN, "  · ")
+            .add(BOLD, name)
+            .add(PLAIN, ": ")
+            .add(PLAIN, view::inline(value))
+            .end();
+    }
+    console.show(&text);
+}
+
+/// Says what failed, what was skipped for it, and what to do.
+pub(super) fn incomplete(report: &Report, took: &str, console: &Console) -> Error {
+    console.tell(console.message_text().end());
+    console.failures(&report.failed);
+    let skipped = report.skipped.iter().map(|(key, cause)| match cause {
+        Some(cause) => format!("{key}, which needs {cause}"),
+        None => format!("{key}, as the run was stopped"),
+    });
+    let skipped: Vec<_> = skipped.collect();
+    let mut text = console.message_text();
+    if !skipped.is_empty() {
+        text.end().add(BOLD, "Skipped:").paragraph(2, &format!("\n{}", some_of(&skipped)));
+    }
+    let (failed, skipped) = (grouped(report.failed.len()), grouped(skipped.len()));
+    text.end().add(RED.bold(), format!("Incomplete after {took}: "));
+    text.add(PLAIN, format!("{}; {failed} failed, {skipped} skipped", tally(report))).end();
+    let first = if report.failed.is_empty() { "Run" } else { "Fix what failed, then run" };
+    text.add(
+        PLAIN,
+        format!("State holds what was done. {first} cairn again: it plans only what is left."),
+    )
+    .end();
+    console.tell(&text);
+    Error::Reported
+}
+
+fn tally(report: &Report) -> String {
+    let kinds = [
+        (Op::Delete, "deleted"),
+        (Op::Replace, "replaced"),
+        (Op::Update, "updated"),
+        (Op::Create, "created"),
+        (Op::Import, "imported"),
+        (Op::Move, "moved"),
+    ];
+    let count = |op| report.done.iter().filter(|(_, done)| *done == op).count();
+    let done =
+        kinds.into_iter().map(|(op, verb)| (count(op), verb)).filter(|(count, _)| *count > 0);
+    let done: Vec<_> = done.map(|(count, verb)| format!("{} {verb}", grouped(count))).collect();
+    if done.is_empty() { "no resource changed".to_owned() } else { done.join(", ") }
+}

@@ -1,0 +1,42 @@
+//! `cairn graph`: the plan as a diagram.
+
+use clap::ValueEnum;
+
+use super::planning::{self, Scope};
+use crate::context::Context;
+use crate::error::Result;
+use crate::view::graph::Graph;
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  cairn graph > stack.mmd
+  cairn graph --format dot | dot -Tsvg > stack.svg")]
+pub(crate) struct Args {
+    /// The diagram's language
+    #[arg(long, default_value = "mermaid")]
+    format: Format,
+
+    #[command(flatten)]
+    scope: Scope,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    Mermaid,
+    Dot,
+}
+
+pub(crate) async fn run(args: Args, context: &Context) -> Result<()> {
+    let workspace = context.workspace()?;
+    let ledger = workspace.read_state().await?;
+    let environment =
+        workspace.environment(&ledger.state(), args.scope.reach(workspace.stack)).await?;
+    let planned = planning::preview(&workspace, &ledger, &environment, &args.scope).await?;
+    let dependencies = planned.dependencies();
+    let graph = Graph::new(&planned.plan, &dependencies);
+    context.console.print(match args.format {
+        Format::Mermaid => graph.mermaid(),
+        Format::Dot => graph.dot(),
+    });
+    Ok(())
+}

@@ -1,0 +1,103 @@
+//! The working tree of a git repository, and nothing outside it.
+
+use std::io;
+use std::path::{Component, Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use cairn_engine::files::{Disk, Files};
+
+/// Files on disk, for a stack that is not trusted: a pull request may come from anyone.
+#[derive(Clone)]
+pub(crate) struct Checkout {
+    root: PathBuf,
+    working_directory: PathBuf,
+}
+
+impl Checkout {
+    /// The repository that the working directory is in.
+    pub(crate) fn around_here() -> io::Result<Self> {
+        let up = output_of(git().args(["rev-parse", "--show-cdup"]))?;
+        let working_directory = fs_err::canonicalize(".")?;
+        let root = fs_err::canonicalize(Path::new(".").join(String::from_utf8_lossy(&up).trim()))?;
+        Ok(Self { root, working_directory })
+    }
+
+    /// A path from the repository's root, by its spelling alone. Links are not looked at.
+    pub(super) fn inside(&self, path: &Path) -> io::Result<PathBuf> {
+        let mut whole = self.working_directory.clone();
+        for component in path.components() {
+            match component {
+                Component::CurDir => {}
+                Component::ParentDir => _ = whole.pop(),
+                other => whole.push(other),
+            }
+        }
+        let inside = whole.strip_prefix(&self.root).ok().filter(|inside| !is_private(inside));
+        inside.map(Path::to_owned).ok_or_else(|| off_limits(path))
+    }
+
+    /// Where a path really leads, if that may be read.
+    fn admit(&self, path: &Path) -> io::Result<PathBuf> {
+        self.inside(path)?;
+        let real = fs_err::canonicalize(Path::new(".").join(path))?;
+        self.inside(&real).map(|_| real).map_err(|_| off_limits(path))
+    }
+}
+
+impl Files for Checkout {
+    fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
+        Disk.read(&self.admit(path)?)
+    }
+
+    fn walk(&self, folder: &Path) -> io::Result<Vec<PathBuf>> {
+        let real = self.admit(folder)?;
+        if !real.is_dir() {
+            return Err(io::ErrorKind::NotADirectory.into());
+        }
+        let mut files = Vec::new();
+        let entries = walkdir::WalkDir::new(&real).follow_links(true).into_iter();
+        for entry in entries.filter_entry(|entry| self.inside(entry.path()).is_ok()) {
+            let entry = entry?;
+            let name = entry.path().strip_prefix(&real).map_err(io::Error::other)?;
+            if entry.path_is_symlink() {
+                self.admit(&folder.join(name))?;
+            }
+            if entry.file_type().is_file() {
+                files.push(name.to_owned());
+            }
+        }
+        files.sort();
+        Ok(files)
+    }
+}
+
+/// `.git` holds a CI job's token, and `.cairn` the key file.
+pub(super) fn is_private(inside: &Path) -> bool {
+    let is_under = |name| inside.iter().any(|part| part.eq_ignore_ascii_case(name));
+    is_under(".git") || (is_under(".cairn") && !inside.to_string_lossy().ends_with(".state.json"))
+}
+
+pub(super) fn off_limits(path: &Path) -> io::Error {
+    let message = format!(
+        "`{}` leads outside the repository's own files, which --base forbids",
+        path.display()
+    );
+    io::Error::new(io::ErrorKind::PermissionDenied, message)
+}
+
+/// git, kept from fetching what a partial clone lacks.
+pub(super) fn git() -> Command {
+    let mut command = Command::new("git");
+    command.env("GIT_NO_LAZY_FETCH", "1").stdin(Stdio::null());
+    command
+}
+
+pub(super) fn output_of(command: &mut Command) -> io::Result<Vec<u8>> {
+    let output =
+        command.output().map_err(|error| io::Error::other(format!("cannot run git: {error}")))?;
+    if !output.status.success() {
+        let complaint = String::from_utf8_lossy(&output.stderr);
+        return Err(io::Error::other(format!("git says: {}", complaint.trim())));
+    }
+    Ok(output.stdout)
+}
