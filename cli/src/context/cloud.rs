@@ -66,8 +66,8 @@ impl Cloud {
 }
 
 /// Every package that cairn has.
-fn packages(_connections: &Arc<Connections>) -> Packages {
-    Packages::default()
+fn packages(connections: &Arc<Connections>) -> Packages {
+    Packages::default().with("azure", cairn_classic::package(connections.clone()))
 }
 
 fn start_sandbox(context: &Context, options: &LoadOptions) -> Result<Sandbox> {

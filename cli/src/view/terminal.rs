@@ -108,11 +108,11 @@ fn source<'t>(member: &Member, text: &'t mut Text) -> &'t mut Text {
 
 fn ids(member: &Member, indent: &str, text: &mut Text) {
     if let Some(old) = member.old_id {
-        text.add(PLAIN, indent).add(DIM, "old ").add(DIM, old).end();
-        text.add(PLAIN, indent).add(DIM, "new ");
+        text.add(PLAIN, indent).add(DIM, "Old ID: ").add(DIM, old).end();
+        text.add(PLAIN, indent).add(DIM, "New ID: ");
         text.add(DIM, member.id.unwrap_or("(known after apply)")).end();
     } else if let Some(id) = member.id {
-        text.add(PLAIN, indent).add(DIM, id).end();
+        text.add(PLAIN, indent).add(DIM, "ID: ").add(DIM, id).end();
     }
 }
 
