@@ -32,7 +32,7 @@ pub(crate) async fn run(args: Args, context: &Context) -> Result<()> {
     let environment =
         workspace.environment(&ledger.state(), args.scope.reach(workspace.stack)).await?;
     let planned = planning::preview(&workspace, &ledger, &environment, &args.scope).await?;
-    let dependencies = planned.dependencies();
+    let dependencies = planned.dependencies(workspace.stack);
     let graph = Graph::new(&planned.plan, &dependencies);
     context.console.print(match args.format {
         Format::Mermaid => graph.mermaid(),

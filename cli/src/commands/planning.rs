@@ -102,7 +102,7 @@ pub(super) async fn make(
     let planned = plan::plan(stack, &state, environment, &scope.options()).await;
     let planned = planned.map_err(|diagnostics| console.rejected(stack, &diagnostics))?;
     console.diagnostics(stack, &planned.plan.warnings);
-    workspace.declare(&planned.plan, &state);
+    workspace.declare(&planned);
     workspace.report_assumed_groups()?;
     Ok(planned)
 }

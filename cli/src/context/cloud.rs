@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use cairn_arm::Connections;
-use cairn_engine::plan::Plan;
+use cairn_engine::plan::Planned;
 use cairn_engine::provider::{
     Environment, Packages, ProviderError, SUBSCRIPTION, Settings, package_name,
 };
@@ -155,11 +155,8 @@ impl Workspace<'_> {
     }
 
     /// Tells the sandbox, if it is on, which groups are the stack's own and so not assumed.
-    pub(crate) fn declare(&self, plan: &Plan, state: &State) {
-        if let Some(sandbox) = &self.cloud.sandbox {
-            let planned = plan.steps.iter().filter_map(|step| step.id.as_deref());
-            sandbox.declare(planned.chain(state.records.values().map(|record| record.id.as_str())));
-        }
+    pub(crate) fn declare(&self, planned: &Planned) {
+        self.cloud.sandbox.iter().for_each(|sandbox| sandbox.declare(planned.declared_ids()));
     }
 
     /// Names the groups that the sandbox has assumed, and that the user has not been told of.

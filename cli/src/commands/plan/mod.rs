@@ -118,7 +118,7 @@ async fn plan_and_save(args: &Args, file: &Path, context: &Context) -> Result<Pl
         steps: Fingerprints::of_steps(&planned.plan),
         drift: Fingerprints::of_drift(&planned.plan.drift),
     };
-    let has_secrets = involves_secrets(&planned.plan, stack, &ledger.state(), &environment);
+    let has_secrets = involves_secrets(&planned, stack, &ledger.state(), &environment);
     let basis =
         Basis { stack: &stack.instance, cloud: &environment.cloud, ledger: &ledger, has_secrets };
     let saved = SavedPlan::new(&view::json::document(&review), inputs, &basis)?;
@@ -128,17 +128,20 @@ async fn plan_and_save(args: &Args, file: &Path, context: &Context) -> Result<Pl
 }
 
 /// Whether a file, an override or a fingerprint that goes into a saved plan may hold a secret.
-fn involves_secrets(plan: &Plan, stack: &Stack, state: &State, environment: &Environment) -> bool {
+fn involves_secrets(
+    planned: &Planned,
+    stack: &Stack,
+    state: &State,
+    environment: &Environment,
+) -> bool {
     let holds = |members: &Map| members.values().any(Value::has_secret);
-    let changes = plan.steps.iter().flat_map(|step| &step.changes).chain(&plan.outputs);
     let is_credential = |(name, settings): (&String, &Map)| {
         let signature = environment.packages.of(name).map(|package| package.settings());
         let properties = signature.unwrap_or_default().inputs.properties;
         settings.keys().any(|key| properties.get(key).is_some_and(|property| property.secret))
     };
-    stack.sources.iter().any(|source| source.masked() != source.text)
+    planned.has_secrets()
+        || stack.sources.iter().any(|source| source.masked() != source.text)
         || stack.settings.iter().any(|namespace| holds(namespace.1) || is_credential(namespace))
-        || changes.flat_map(|change| change.old.iter().chain(&change.new)).any(Value::has_secret)
-        || state.records.values().any(|record| holds(&record.inputs))
-        || state.providers.values().chain([&state.outputs]).any(holds)
+        || state.records.values().any(|record| holds(&record.inputs) || holds(&record.live))
 }
