@@ -67,7 +67,9 @@ impl Cloud {
 
 /// Every package that cairn has.
 fn packages(connections: &Arc<Connections>) -> Packages {
-    Packages::default().with("azure", cairn_classic::package(connections.clone()))
+    Packages::default()
+        .with("azure-native", cairn_native::package(connections.clone()))
+        .with("azure", cairn_classic::package(connections.clone()))
 }
 
 fn start_sandbox(context: &Context, options: &LoadOptions) -> Result<Sandbox> {
