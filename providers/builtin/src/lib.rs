@@ -1,1 +1,28 @@
-//! The std, random and tls packages of cairn.
+//! The packages that need no cloud: `std` functions, `random` and `tls` resources, and Pulumi's
+//! own stash and stack references.
+
+mod functions;
+mod local;
+mod package;
+mod pulumi;
+mod random;
+mod tls;
+
+use std::sync::Arc;
+
+use cairn_engine::provider::Packages;
+
+use crate::package::Builtins;
+pub use crate::pulumi::StackReader;
+
+/// Adds `std`, `random`, `tls` and `pulumi` to `packages`. Stack references read through `stacks`.
+pub fn register(packages: Packages, stacks: Arc<dyn StackReader>) -> Packages {
+    packages
+        .with("std", Builtins::package("std", Vec::new, functions::all))
+        .with("random", Builtins::package("random", random::all, Vec::new))
+        .with("tls", Builtins::package("tls", tls::all, Vec::new))
+        .with(
+            "pulumi",
+            Builtins::package("pulumi", pulumi::all, move || pulumi::functions(&stacks)),
+        )
+}

@@ -1,0 +1,79 @@
+//! Functions that read files, hash and encode.
+
+use std::io::ErrorKind;
+
+use aws_lc_rs::digest::{SHA1_FOR_LEGACY_USE_ONLY as SHA1, SHA256, SHA512, digest};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use cairn_engine::value::Value;
+use md5::{Digest, Md5};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+
+use super::{Arguments, Definition, INPUT, Outcome, within_limit};
+
+pub(super) const ALL: &[Definition] = &[
+    ("base64decode", &[INPUT], base64_decode),
+    ("base64encode", &[INPUT], |a| base64(a.input())),
+    ("base64sha256", &[INPUT], |a| base64(digest(&SHA256, a.input().as_bytes()))),
+    ("base64sha512", &[INPUT], |a| base64(digest(&SHA512, a.input().as_bytes()))),
+    ("file", &[INPUT], |a| utf8(file(a)?)),
+    ("filebase64", &[INPUT], |a| base64(file(a)?)),
+    ("filebase64sha256", &[INPUT], |a| base64(digest(&SHA256, &file(a)?))),
+    ("filebase64sha512", &[INPUT], |a| base64(digest(&SHA512, &file(a)?))),
+    ("fileexists", &[INPUT], file_exists),
+    ("filemd5", &[INPUT], |a| hex(Md5::digest(file(a)?))),
+    ("filesha1", &[INPUT], |a| hex(digest(&SHA1, &file(a)?))),
+    ("filesha256", &[INPUT], |a| hex(digest(&SHA256, &file(a)?))),
+    ("filesha512", &[INPUT], |a| hex(digest(&SHA512, &file(a)?))),
+    ("jsondecode", &[INPUT], json_decode),
+    ("md5", &[INPUT], |a| hex(Md5::digest(a.input()))),
+    ("sha1", &[INPUT], |a| hex(digest(&SHA1, a.input().as_bytes()))),
+    ("sha256", &[INPUT], |a| hex(digest(&SHA256, a.input().as_bytes()))),
+    ("sha512", &[INPUT], |a| hex(digest(&SHA512, a.input().as_bytes()))),
+    ("urlencode", &[INPUT], url_encode),
+];
+
+fn file(arguments: &Arguments) -> Result<Vec<u8>, String> {
+    arguments
+        .files
+        .read(&arguments.folder.join(arguments.input()))
+        .map_err(|error| error.to_string())
+}
+
+fn file_exists(arguments: &Arguments) -> Outcome {
+    match arguments.files.read(&arguments.folder.join(arguments.input())) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(false.into()),
+        Err(error) if error.kind() != ErrorKind::FileTooLarge => Err(error.to_string()),
+        _ => Ok(true.into()),
+    }
+}
+
+fn base64(bytes: impl AsRef<[u8]>) -> Outcome {
+    within_limit(bytes.as_ref().len().div_ceil(3), 4)?;
+    Ok(BASE64_STANDARD.encode(bytes).into())
+}
+
+fn hex(bytes: impl AsRef<[u8]>) -> Outcome {
+    Ok(hex::encode(bytes).into())
+}
+
+fn utf8(bytes: Vec<u8>) -> Outcome {
+    within_limit(bytes.len(), 1)?;
+    Ok(String::from_utf8(bytes).map_err(|_| "the bytes are not UTF-8 text")?.into())
+}
+
+fn base64_decode(arguments: &Arguments) -> Outcome {
+    let bytes = BASE64_STANDARD.decode(arguments.input().replace(['\r', '\n'], ""));
+    utf8(bytes.map_err(|_| "`input` is not Base64")?)
+}
+
+fn json_decode(arguments: &Arguments) -> Outcome {
+    let json = serde_json::from_str::<serde_json::Value>(arguments.input());
+    json.map(Value::from).map_err(|error| format!("`input` is not JSON: {error}"))
+}
+
+/// As a query string has it, with `+` for a space.
+fn url_encode(arguments: &Arguments) -> Outcome {
+    const ESCAPED: &AsciiSet =
+        &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~').remove(b' ');
+    Ok(utf8_percent_encode(arguments.input(), ESCAPED).to_string().replace(' ', "+").into())
+}

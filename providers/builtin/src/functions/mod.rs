@@ -1,0 +1,154 @@
+//! The `std` package: pure functions, each with named arguments and one `result`.
+
+mod collections;
+mod encoding;
+mod network;
+mod text;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use cairn_engine::files::Files;
+use cairn_engine::provider::{Call, Function, ProviderError};
+use cairn_engine::schema::{FunctionSchema, Property, Shape, Signature};
+use cairn_engine::value::{Map, Value};
+
+use crate::package::{Functions, object};
+
+/// No result may be larger, which is the engine's limit on one value.
+const MAX_BYTES: usize = 16 << 20;
+
+/// A result, or why there is none. The reason quotes no argument, since one may be secret.
+type Outcome = Result<Value, String>;
+
+/// A name, its parameters, and what it computes.
+type Definition = (&'static str, &'static [Parameter], fn(&Arguments) -> Outcome);
+
+#[derive(Clone, Copy)]
+enum Parameter {
+    Text(&'static str),
+    Integer(&'static str),
+    Number(&'static str),
+    List(&'static str),
+    Texts(&'static str),
+    Numbers(&'static str),
+    Object(&'static str),
+    Any(&'static str),
+    Optional(&'static Parameter),
+}
+
+const INPUT: Parameter = Parameter::Text("input");
+
+impl Parameter {
+    fn property(self) -> (&'static str, Property) {
+        let list = |item| Shape::List(Box::new(item));
+        let (name, shape) = match self {
+            Self::Text(name) => (name, Shape::String),
+            Self::Integer(name) => (name, Shape::Integer),
+            Self::Number(name) => (name, Shape::Number),
+            Self::List(name) => (name, list(Shape::Any)),
+            Self::Texts(name) => (name, list(Shape::String)),
+            Self::Numbers(name) => (name, list(Shape::Number)),
+            Self::Object(name) => (name, Shape::Map(Box::new(Shape::Any))),
+            Self::Any(name) => (name, Shape::Any),
+            Self::Optional(parameter) => {
+                let (name, property) = parameter.property();
+                return (name, Property { required: false, ..property });
+            }
+        };
+        (name, Property { required: true, ..Property::new(shape) })
+    }
+}
+
+/// Arguments that fit their parameters, with no secret marks.
+struct Arguments<'a> {
+    values: Map,
+    files: &'a dyn Files,
+    folder: &'a Path,
+}
+
+impl Arguments<'_> {
+    fn value(&self, name: &str) -> &Value {
+        self.values.get(name).unwrap_or(&Value::Null)
+    }
+
+    fn text(&self, name: &str) -> &str {
+        self.value(name).as_str().unwrap_or_default()
+    }
+
+    fn input(&self) -> &str {
+        self.text("input")
+    }
+
+    fn list(&self, name: &str) -> &[Value] {
+        self.value(name).as_list().unwrap_or_default()
+    }
+
+    fn integer(&self, name: &str) -> Option<i64> {
+        self.value(name).as_number()?.as_i64()
+    }
+
+    fn number(&self, name: &str) -> Option<f64> {
+        self.value(name).as_number().map(|number| number.as_f64())
+    }
+}
+
+/// Refuses a result of `count` pieces of `each` bytes before it is built.
+fn within_limit(count: usize, each: usize) -> Result<(), String> {
+    match count.saturating_mul(each) {
+        0..=MAX_BYTES => Ok(()),
+        _ => Err(format!("the result would exceed the limit of {} MiB", MAX_BYTES >> 20)),
+    }
+}
+
+pub(crate) fn all() -> Functions {
+    let groups = [text::ALL, encoding::ALL, collections::ALL, network::ALL];
+    let define = |&(name, parameters, compute): &Definition| -> Arc<dyn Function> {
+        let signature = Signature {
+            inputs: object(parameters.iter().map(|parameter| parameter.property())),
+            outputs: object([("result", Property::new(Shape::Any))]),
+            ..Signature::default()
+        };
+        let token = format!("std:index:{name}");
+        let schema = FunctionSchema { token, signature, unaffected_by_updates: true };
+        Arc::new(Pure { schema, compute })
+    };
+    let mut functions: Functions = groups.into_iter().flatten().map(define).collect();
+    functions.sort_by(|one, other| one.schema().token.cmp(&other.schema().token));
+    functions
+}
+
+struct Pure {
+    schema: FunctionSchema,
+    compute: fn(&Arguments) -> Outcome,
+}
+
+#[async_trait]
+impl Function for Pure {
+    fn schema(&self) -> &FunctionSchema {
+        &self.schema
+    }
+
+    fn compute(
+        &self,
+        arguments: &Map,
+        files: &dyn Files,
+        folder: &Path,
+    ) -> Option<Result<Value, ProviderError>> {
+        if arguments.values().any(|argument| argument.has_unknown() || argument.has_sealed()) {
+            return Some(Ok(Value::UNKNOWN));
+        }
+        let values =
+            arguments.iter().map(|(name, value)| (name.clone(), value.revealed())).collect();
+        let outcome = (self.compute)(&Arguments { values, files, folder });
+        let is_secret = arguments.values().any(Value::has_secret);
+        let result = outcome.map(|result| if is_secret { Value::secret(result) } else { result });
+        let result = result.map(|result| Map::from([("result".to_owned(), result)]).into());
+        Some(result.map_err(ProviderError::refused))
+    }
+
+    async fn call(&self, _: Call<'_>, _: &Map) -> Result<Value, ProviderError> {
+        Err(ProviderError::refused(format!("`{}` is computed, not called", self.schema.token)))
+    }
+}

@@ -1,0 +1,78 @@
+//! `pulumi:Stash`, and the function that stack references call.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use cairn_engine::provider::{Call, Function, ProviderError};
+use cairn_engine::schema::{ForceNew, FunctionSchema, Property, Shape, Signature};
+use cairn_engine::value::{Map, Value};
+
+use crate::local::{Local, Made, required, string, text};
+use crate::package::{Functions, Resources, object};
+
+/// Finds the state of other stacks.
+#[async_trait]
+pub trait StackReader: Send + Sync {
+    /// The outputs of the stack `name`: `STACK`, `PROJECT/STACK` or `ORGANIZATION/PROJECT/STACK`.
+    async fn outputs(&self, name: &str) -> Result<Map, ProviderError>;
+}
+
+pub(crate) fn all() -> Resources {
+    let any = || Property::new(Shape::Any);
+    let mut stash = Local::new(
+        "pulumi:index:Stash",
+        vec![("input", any())],
+        vec![("output", any())],
+        |inputs| {
+            let first = inputs.get("input").cloned().unwrap_or_default();
+            Ok(Made { id: uuid::Uuid::new_v4().to_string(), outputs: vec![("output", first)] })
+        },
+    );
+    // Keeping the first value through later changes is what a stash is for.
+    for input in stash.schema.signature.inputs.properties.values_mut() {
+        input.force_new = ForceNew::No;
+    }
+    vec![stash.shared()]
+}
+
+pub(crate) fn functions(stacks: &Arc<dyn StackReader>) -> Functions {
+    let outputs = [
+        ("id", string()),
+        ("name", string()),
+        ("outputs", Property::new(Shape::Map(Box::new(Shape::Any)))),
+        ("secretOutputNames", Property::new(Shape::List(Box::new(Shape::String)))),
+    ];
+    let (inputs, outputs) = (object([("name", required(string()))]), object(outputs));
+    let schema = FunctionSchema {
+        token: "pulumi:pulumi:getStackReference".to_owned(),
+        signature: Signature { inputs, outputs, ..Signature::default() },
+        unaffected_by_updates: true,
+    };
+    vec![Arc::new(StackReference { schema, stacks: Arc::clone(stacks) })]
+}
+
+struct StackReference {
+    schema: FunctionSchema,
+    stacks: Arc<dyn StackReader>,
+}
+
+#[async_trait]
+impl Function for StackReference {
+    fn schema(&self) -> &FunctionSchema {
+        &self.schema
+    }
+
+    async fn call(&self, _: Call<'_>, arguments: &Map) -> Result<Value, ProviderError> {
+        let name = text(arguments, "name").unwrap_or_default();
+        let outputs = self.stacks.outputs(name).await?;
+        let secret = outputs.iter().filter(|(_, output)| output.has_secret());
+        let secret = Value::List(secret.map(|(name, _)| name.as_str().into()).collect());
+        let members = [
+            ("id", name.into()),
+            ("name", name.into()),
+            ("outputs", outputs.into()),
+            ("secretOutputNames", secret),
+        ];
+        Ok(Map::from(members.map(|(key, member)| (key.to_owned(), member))).into())
+    }
+}
