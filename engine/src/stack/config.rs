@@ -84,6 +84,9 @@ impl Loader<'_> {
                 }
                 (None, Some(default)) => self.given(default, &mut keyring),
                 (None, None) => {
+                    let unset =
+                        if declaration.secret { Value::secret(Value::Null) } else { Value::Null };
+                    self.stack.config.insert(key.clone(), unset);
                     self.report(missing(
                         reads.as_ref().unwrap_or(key),
                         declaration,
@@ -103,7 +106,8 @@ impl Loader<'_> {
             values.insert(key, (node, span, self.typed(key, found.clone(), &Declared::default())));
         }
         self.load_settings(&values);
-        for (node, span, value) in values.into_values() {
+        for (key, (node, span, value)) in values {
+            self.stack.config.insert(key.to_owned(), as_written(&value));
             if let Some(node) = node {
                 self.define(node, |_| NodeKind::Value(Expr::literal(span, value)));
             }
@@ -347,6 +351,17 @@ impl Loader<'_> {
                 .or_default()
                 .insert(name.to_owned(), setting);
         }
+    }
+}
+
+/// A scalar whose spelling would be lost is shown as its text.
+fn as_written(value: &Value) -> Value {
+    match value {
+        Value::Secret(inner) => Value::secret(as_written(inner)),
+        Value::Spelled(spelled) if scalar::text_of(&spelled.value).is_some() => {
+            spelled.text.as_str().into()
+        }
+        other => other.clone().settled(),
     }
 }
 

@@ -38,7 +38,6 @@ pub(super) struct Loader<'a> {
 pub(super) fn load(options: &LoadOptions, files: Arc<dyn Files>, packages: &Packages) -> Stack {
     let mut loader = Loader::new(options, files, packages);
     if let Some(project) = loader.read_project(options) {
-        loader.stack.is_read = true;
         loader.declare_pulumi(&project.root);
         let variables = loader.declare_section(&project.program, "variables");
         let resources = loader.declare_section(&project.program, "resources");
@@ -53,10 +52,17 @@ pub(super) fn load(options: &LoadOptions, files: Arc<dyn Files>, packages: &Pack
         loader.load_options();
         loader.verify();
     }
-    let mut stack = loader.stack;
-    stack.diagnostics.sort();
-    stack.diagnostics.dedup();
-    stack
+    loader.finish()
+}
+
+pub(super) fn load_config(options: &LoadOptions, files: Arc<dyn Files>) -> Stack {
+    let packages = Packages::default();
+    let mut loader = Loader::new(options, files, &packages);
+    if let Some(project) = loader.read_project(options) {
+        loader.declare_pulumi(&project.root);
+        loader.load_config(&project, options);
+    }
+    loader.finish()
 }
 
 impl<'a> Loader<'a> {
@@ -67,6 +73,7 @@ impl<'a> Loader<'a> {
             sources: Vec::new(),
             diagnostics: Vec::new(),
             settings: BTreeMap::new(),
+            config: BTreeMap::new(),
             is_read: false,
             program_file: None,
             config_file: PathBuf::from(format!("cairn.{}.yaml", options.instance)),
@@ -91,6 +98,12 @@ impl<'a> Loader<'a> {
             stack_references: HashSet::new(),
             constants: Constants::default(),
         }
+    }
+
+    fn finish(mut self) -> Stack {
+        self.stack.diagnostics.sort();
+        self.stack.diagnostics.dedup();
+        self.stack
     }
 
     pub(super) fn report(&mut self, diagnostic: Diagnostic) {

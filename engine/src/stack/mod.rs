@@ -4,6 +4,7 @@ mod compile;
 mod config;
 mod constants;
 mod declaration;
+pub mod edit;
 mod expr;
 pub(crate) mod limits;
 mod loader;
@@ -30,6 +31,7 @@ use crate::files::Files;
 use crate::naming::Autonaming;
 use crate::path::PropertyPath;
 use crate::provider::{Function, Packages, ResourceType, Settings, package_name};
+use crate::value::{Map, Value};
 
 /// An index into [`Stack::nodes`].
 pub(crate) type NodeId = usize;
@@ -56,6 +58,9 @@ pub struct Stack {
     pub diagnostics: Vec<Diagnostic>,
     /// Config keys outside the project's namespace, by namespace: `azure-native`, `cairn`.
     pub settings: BTreeMap<String, Settings>,
+    /// Every config value, by its key without the project's namespace. One that is declared and
+    /// not set is null, and one that its program computes is absent.
+    pub config: Map,
     /// Whether its files could be read. If not, `settings` lacks whatever they say.
     pub is_read: bool,
     /// The file that holds the declarations. `None` if no stack file was found.
@@ -79,6 +84,21 @@ impl Stack {
         loader::load(options, files, packages)
     }
 
+    /// Loads the config alone, with none of the declarations.
+    pub fn load_config(options: &LoadOptions, files: Arc<dyn Files>) -> Self {
+        loader::load_config(options, files)
+    }
+
+    /// The config value for a key in any of its spellings.
+    pub fn config_value(&self, key: &str) -> Option<&Value> {
+        self.config.get(&config::short_key(key, &self.project))
+    }
+
+    /// Whether it has a resource, a function or a provider of `package`.
+    pub fn uses(&self, package: &str) -> bool {
+        self.nodes.iter().any(|node| node.package() == Some(package))
+    }
+
     /// The name of a span's file, and the line that it starts on. Takes logarithmic time.
     pub fn locate(&self, span: Span) -> (&str, usize) {
         let source = self.sources.get(span.source as usize);
@@ -87,14 +107,11 @@ impl Stack {
 
     /// Whether planning reads through `package`: for a function, a `get` or an `import`.
     pub fn reads_from(&self, package: &str) -> bool {
-        let tokens = self.nodes.iter().filter_map(|node| match &node.kind {
-            NodeKind::Call(invoke) => Some(&invoke.function.schema().token),
-            NodeKind::Resource(own) if own.get.is_some() || own.options.import.is_some() => {
-                Some(&own.resource_type.schema().token)
-            }
-            _ => None,
-        });
-        tokens.map(|token| package_name(token)).any(|name| name == package)
+        let mut own = self.nodes.iter().filter(|node| node.package() == Some(package));
+        own.any(|node| match &node.kind {
+            NodeKind::Resource(own) => own.get.is_some() || own.options.import.is_some(),
+            kind => matches!(kind, NodeKind::Call(_)),
+        })
     }
 }
 
@@ -106,6 +123,17 @@ pub(crate) struct Node {
     pub(crate) kind: NodeKind,
     /// The nodes that it names anywhere, options included, each once with the first place.
     pub(crate) references: Vec<(NodeId, Span)>,
+}
+
+impl Node {
+    fn package(&self) -> Option<&str> {
+        match &self.kind {
+            NodeKind::Provider { package, .. } => Some(package),
+            NodeKind::Call(invoke) => Some(package_name(&invoke.function.schema().token)),
+            NodeKind::Resource(own) => Some(package_name(&own.resource_type.schema().token)),
+            _ => None,
+        }
+    }
 }
 
 pub(crate) enum NodeKind {

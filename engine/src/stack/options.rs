@@ -9,7 +9,6 @@ use super::yaml::Yaml;
 use super::{Alias, ExprKind, NodeId, NodeKind, Options, Timeouts};
 use crate::diagnostic::Diagnostic;
 use crate::path::PropertyPath;
-use crate::provider::package_name;
 use crate::value::{Map, Value};
 
 pub(super) const RESOURCE_OPTIONS: [&str; 20] = [
@@ -132,14 +131,7 @@ impl Loader<'_> {
     }
 
     fn package_of(&self, node: NodeId) -> Option<&str> {
-        match &self.stack.nodes[node].kind {
-            NodeKind::Provider { package, .. } => Some(package),
-            NodeKind::Call(invoke) => Some(package_name(&invoke.function.schema().token)),
-            NodeKind::Resource(resource) => {
-                Some(package_name(&resource.resource_type.schema().token))
-            }
-            _ => None,
-        }
+        self.stack.nodes[node].package()
     }
 
     fn read_options(&mut self, yaml: &Yaml) -> Written {

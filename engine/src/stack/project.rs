@@ -44,7 +44,9 @@ impl Loader<'_> {
         runtime.ok()?;
         let program = self.read_program(&manifest, is_pulumi).ok()?;
         self.check_sections(&program);
-        Some(Project { root, manifest, program, instance: instance.ok()? })
+        let instance = instance.ok()?;
+        self.stack.is_read = true;
+        Some(Project { root, manifest, program, instance })
     }
 
     fn setting<'y>(&mut self, manifest: &'y Yaml, key: &str) -> Option<&'y str> {
