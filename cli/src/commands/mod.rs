@@ -1,6 +1,7 @@
 //! The command line. Each command has a file of its own.
 
 mod apply;
+mod config;
 mod destroy;
 mod graph;
 mod output;
@@ -44,6 +45,8 @@ pub(crate) enum Command {
     Destroy(destroy::Args),
     /// Print the stack's outputs
     Output(output::Args),
+    /// Read and edit the config of a stack instance
+    Config(config::Args),
     /// Look at state and take care of it
     State(state::Args),
     /// Check the stack, with no state, credentials or network
@@ -60,6 +63,7 @@ impl Command {
             Self::Plan(args) => return plan::run(args, context).await,
             Self::Apply(args) => apply::run(args, context).await?,
             Self::Destroy(args) => destroy::run(args, context).await?,
+            Self::Config(args) => config::run(args, context)?,
             Self::Output(args) => output::run(args, context).await?,
             Self::State(args) => state::run(args, context).await?,
             Self::Graph(args) => graph::run(args, context).await?,

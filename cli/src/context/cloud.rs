@@ -13,6 +13,7 @@ use cairn_engine::stack::{LoadOptions, Stack};
 use cairn_engine::state::{self, State};
 use cairn_sandbox::Sandbox;
 
+use super::other_stacks::OtherStacks;
 use super::{Context, Workspace};
 use crate::error::{Error, Result};
 
@@ -61,7 +62,9 @@ impl Cloud {
                 connections.redirected(SANDBOX, sandbox.url(), &cairn_sandbox::access_token());
         }
         let connections = Arc::new(connections);
-        Ok(Self { packages: packages(&connections), connections, sandbox: sandbox.map(Arc::new) })
+        let packages =
+            cairn_builtin::register(packages(&connections), OtherStacks::new(context, options));
+        Ok(Self { packages, connections, sandbox: sandbox.map(Arc::new) })
     }
 }
 

@@ -3,6 +3,7 @@
 mod cloud;
 mod locked;
 mod options;
+mod other_stacks;
 mod storage;
 
 use std::cell::RefCell;

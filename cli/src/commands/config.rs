@@ -1,0 +1,205 @@
+//! `cairn config`: reads and edits the config file of a stack instance.
+
+use std::io::{IsTerminal, Read};
+use std::sync::Arc;
+
+use cairn_engine::diagnostic::closest;
+use cairn_engine::files::{self, Disk};
+use cairn_engine::stack::edit::{Document, EditError};
+use cairn_engine::stack::{LoadOptions, Stack};
+use cairn_engine::value::{Map, Value};
+
+use crate::console::text::{BOLD, PLAIN};
+use crate::context::Context;
+use crate::error::{Error, Result};
+use crate::view;
+
+const PASSPHRASE_HINT: &str = "set CAIRN_PASSPHRASE or PULUMI_CONFIG_PASSPHRASE";
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  cairn config set azure-native:location westeurope
+  cairn -s prod config set --secret adminPassword < password.txt
+  cairn config list")]
+pub(crate) struct Args {
+    #[command(subcommand)]
+    action: Action,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Print one value
+    #[command(after_help = "Example:\n  cairn config get adminPassword --show-secrets")]
+    Get {
+        /// A key of the project, or NAMESPACE:NAME
+        key: String,
+        #[command(flatten)]
+        showing: Showing,
+    },
+    /// Set one value, keeping the rest of the file as it is
+    #[command(after_help = "Example:\n  cairn config set nodeCount 3")]
+    Set {
+        /// A key of the project, or NAMESPACE:NAME
+        key: String,
+        /// The value [default: standard input, less its last line end]
+        #[arg(allow_negative_numbers = true)]
+        value: Option<String>,
+        /// Encrypt it with CAIRN_PASSPHRASE or PULUMI_CONFIG_PASSPHRASE
+        #[arg(long)]
+        secret: bool,
+    },
+    /// Remove one value
+    #[command(after_help = "Example:\n  cairn config rm nodeCount")]
+    Rm {
+        /// A key of the project, or NAMESPACE:NAME
+        key: String,
+    },
+    /// Print every value, defaults included
+    #[command(after_help = "Example:\n  cairn config list --json")]
+    List {
+        #[command(flatten)]
+        showing: Showing,
+    },
+}
+
+#[derive(clap::Args)]
+struct Showing {
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+
+    /// Print secrets in the clear
+    #[arg(long)]
+    show_secrets: bool,
+}
+
+pub(crate) fn run(args: Args, context: &Context) -> Result<()> {
+    let options = context.load_options()?;
+    let needs_key = matches!(&args.action,
+        Action::Get { showing, .. } | Action::List { showing } if showing.show_secrets);
+    let passphrase = options.passphrase.clone();
+    let options = LoadOptions { passphrase: options.passphrase.filter(|_| needs_key), ..options };
+    let stack = Stack::load_config(&options, Arc::new(Disk));
+    if !stack.is_read {
+        return Err(context.console.rejected(&stack, &stack.diagnostics));
+    }
+    match args.action {
+        Action::Get { key, showing } => get(&key, &showing, &stack, context),
+        Action::List { showing } => list(&showing, &stack, context),
+        Action::Set { key, value, secret } => {
+            let no_key = || Error::new("a secret needs a passphrase").hint(PASSPHRASE_HINT);
+            let passphrase = secret.then(|| passphrase.ok_or_else(no_key)).transpose()?;
+            set(&key, value, passphrase.as_deref(), &stack, context)
+        }
+        Action::Rm { key } => remove(&key, &stack),
+    }
+}
+
+fn get(key: &str, showing: &Showing, stack: &Stack, context: &Context) -> Result<()> {
+    let value = stack.config_value(key).filter(|value| *value.exposed() != Value::Null);
+    let value = value.ok_or_else(|| {
+        let error =
+            Error::new(format!("the config value `{key}` is not set for `{}`", stack.instance));
+        match closest(key, stack.config.keys().map(String::as_str)).filter(|meant| *meant != key) {
+            Some(meant) => error.hint(format!("did you mean `{meant}`?")),
+            None => error,
+        }
+    })?;
+    match shown(value, showing, stack, context)? {
+        Value::String(text) if !showing.json => context.console.print_value(&text),
+        secret @ (Value::Secret(_) | Value::Sealed(_)) if !showing.json => {
+            context.console.print(view::inline(&secret));
+            context.console.note("pass --show-secrets to see it");
+        }
+        other => context.console.print_json(&other.to_masked_json()),
+    }
+    Ok(())
+}
+
+fn list(showing: &Showing, stack: &Stack, context: &Context) -> Result<()> {
+    let is_set = |(_, value): &(&String, &Value)| *value.exposed() != Value::Null;
+    let set = stack.config.iter().filter(is_set).map(|(key, value)| (key.clone(), value.clone()));
+    let values = shown(&set.collect::<Map>().into(), showing, stack, context)?;
+    if showing.json {
+        context.console.print_json(&values.to_masked_json());
+        return Ok(());
+    }
+    let mut text = context.console.result_text();
+    for key in stack.config.keys() {
+        let value = values.get(key).map_or_else(|| "(not set)".to_owned(), view::inline);
+        text.add(BOLD, key).add(PLAIN, ": ").add(PLAIN, value).end();
+    }
+    context.console.show(&text);
+    Ok(())
+}
+
+/// A value that loading found fault with is unknown.
+fn shown(value: &Value, showing: &Showing, stack: &Stack, context: &Context) -> Result<Value> {
+    if value.has_unknown() {
+        return Err(context.console.rejected(stack, &stack.diagnostics));
+    }
+    if showing.show_secrets && value.has_sealed() {
+        return Err(
+            Error::new("the secrets cannot be shown without their key").hint(PASSPHRASE_HINT)
+        );
+    }
+    Ok(if showing.show_secrets { value.revealed() } else { value.clone() })
+}
+
+fn set(
+    key: &str,
+    value: Option<String>,
+    passphrase: Option<&str>,
+    stack: &Stack,
+    context: &Context,
+) -> Result<()> {
+    if key.split(':').any(|part| part.trim().is_empty()) || key.contains('=') {
+        return Err(Error::new("a config key is NAME or NAMESPACE:NAME")
+            .hint("give the value after a space"));
+    }
+    if passphrase.is_none() && stack.config_value(key).is_some_and(Value::has_secret) {
+        return Err(Error::new(format!("`{key}` is secret, and would be stored in the clear"))
+            .hint("pass --secret"));
+    }
+    let text = value.map_or_else(|| read_value(context), Ok)?;
+    let mut document = Document::open(&stack.config_file)?;
+    match passphrase {
+        Some(passphrase) => document.set_secret_config(&stack.project, key, &text, passphrase)?,
+        None => document.set_config(&stack.project, key, &text)?,
+    }
+    Ok(document.save()?)
+}
+
+fn read_value(context: &Context) -> Result<String> {
+    const MAX_BYTES: u64 = 16 << 20;
+    let input = std::io::stdin();
+    if input.is_terminal() {
+        context.console.note("type the value, which is not hidden, and then the end-of-file key");
+    }
+    let mut bytes = Vec::new();
+    if input.take(MAX_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_BYTES {
+        return Err(Error::new(format!("the value exceeds the limit of {} MiB", MAX_BYTES >> 20)));
+    }
+    let text = files::decode(&bytes).ok_or_else(|| Error::new("the value is not UTF-8 text"))?;
+    if text.is_empty() {
+        return Err(
+            Error::new("no value was given").hint("pass it after the key, or on standard input")
+        );
+    }
+    let line = text.strip_suffix('\n').map(|line| line.strip_suffix('\r').unwrap_or(line));
+    Ok(line.unwrap_or(&text).to_owned())
+}
+
+fn remove(key: &str, stack: &Stack) -> Result<()> {
+    let mut document = Document::open(&stack.config_file)?;
+    if !document.remove_config(&stack.project, key)? {
+        return Err(Error::new(format!("{} does not set `{key}`", stack.config_file.display())));
+    }
+    Ok(document.save()?)
+}
+
+impl From<EditError> for Error {
+    fn from(EditError { message, hint }: EditError) -> Self {
+        Self::Failed { message, hint }
+    }
+}

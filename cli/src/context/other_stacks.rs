@@ -1,0 +1,99 @@
+//! Where stack references find the state of other stacks.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use cairn_builtin::StackReader;
+use cairn_engine::files::Disk;
+use cairn_engine::provider::ProviderError;
+use cairn_engine::secrets::KeySource;
+use cairn_engine::stack::{LoadOptions, Stack};
+use cairn_engine::state::{Access, Ledger, State};
+use cairn_engine::value::{Map, Value};
+
+use super::{Context, variable};
+use crate::error::{Error, Result};
+
+pub(super) struct OtherStacks {
+    options: LoadOptions,
+    data_folder: PathBuf,
+    sandbox: bool,
+}
+
+impl OtherStacks {
+    pub(super) fn new(context: &Context, options: &LoadOptions) -> Arc<Self> {
+        // A place is never secret, and opening secrets is slow.
+        let options = LoadOptions { passphrase: None, ..options.clone() };
+        Arc::new(Self {
+            options,
+            data_folder: context.data_folder(),
+            sandbox: context.options.sandbox,
+        })
+    }
+
+    async fn read(&self, name: &str) -> Result<Map> {
+        let own = Stack::load_config(&self.options, Arc::new(Disk));
+        let place = self.place(name, &own)?;
+        let keys = KeySource {
+            passphrase: variable("CAIRN_PASSPHRASE")
+                .or_else(|| variable("PULUMI_CONFIG_PASSPHRASE")),
+            key_file: place.strip_suffix(".state.json").map(|stem| format!("{stem}.key").into()),
+            may_generate: false,
+        };
+        let state =
+            Ledger::open(Arc::new(cairn_engine::state::FileStore::new(&place)), keys, Access::Read)
+                .await?
+                .state();
+        if state == State::default() {
+            let error = Error::new(format!("the stack `{name}` has no state at `{place}`"));
+            return Err(
+                error.hint("apply it first, or give its place in the config key `cairn:stacks`")
+            );
+        }
+        Ok(state.outputs)
+    }
+
+    /// The place that `cairn:stacks` gives, or else that of another instance of this project.
+    fn place(&self, name: &str, own: &Stack) -> Result<String> {
+        let setting = |stack: &Stack, key: &str| stack.settings.get("cairn")?.get(key).cloned();
+        if let Some(place) =
+            setting(own, "stacks").as_ref().and_then(|places| places.get(name)?.as_str())
+        {
+            return Ok(place.to_owned());
+        }
+        let mut parts = name.rsplit('/');
+        let instance = parts.next().unwrap_or(name);
+        let is_name = instance.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c));
+        if !is_name || parts.next().is_some_and(|project| project != own.project) {
+            return Err(Error::new(format!("cairn does not know where the state of `{name}` is"))
+                .hint(format!("add `{name}: PATH_OR_URL` to the config key `cairn:stacks`")));
+        }
+        let options = LoadOptions {
+            instance: instance.to_owned(),
+            overrides: Vec::new(),
+            ..self.options.clone()
+        };
+        let other = Stack::load_config(&options, Arc::new(Disk));
+        if !other.is_read {
+            return Err(Error::new(format!("the config of `{instance}` cannot be read"))
+                .hint(format!("run `cairn validate -s {instance}`")));
+        }
+        Ok(match setting(&other, "state") {
+            Some(Value::String(place)) if !self.sandbox => place,
+            _ => self.data_folder.join(format!("{instance}.state.json")).display().to_string(),
+        })
+    }
+}
+
+#[async_trait]
+impl StackReader for OtherStacks {
+    async fn outputs(&self, name: &str) -> Result<Map, ProviderError> {
+        self.read(name).await.map_err(|error| match error {
+            Error::Failed { message, hint } => {
+                ProviderError { hint, ..ProviderError::refused(message) }
+            }
+            other => ProviderError::refused(other.to_string()),
+        })
+    }
+}
