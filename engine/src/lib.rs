@@ -18,6 +18,7 @@ mod nodes;
 pub mod path;
 pub mod plan;
 pub mod provider;
+pub mod refresh;
 pub mod schema;
 pub mod secrets;
 pub mod stack;

@@ -7,6 +7,7 @@ mod graph;
 mod output;
 mod plan;
 mod planning;
+mod refresh;
 mod sandbox;
 mod state;
 mod validate;
@@ -43,6 +44,8 @@ pub(crate) enum Command {
     Apply(apply::Args),
     /// Delete everything that is in state
     Destroy(destroy::Args),
+    /// Record in state what changed outside cairn
+    Refresh(refresh::Args),
     /// Print the stack's outputs
     Output(output::Args),
     /// Read and edit the config of a stack instance
@@ -64,6 +67,7 @@ impl Command {
             Self::Apply(args) => apply::run(args, context).await?,
             Self::Destroy(args) => destroy::run(args, context).await?,
             Self::Config(args) => config::run(args, context)?,
+            Self::Refresh(args) => refresh::run(args, context).await?,
             Self::Output(args) => output::run(args, context).await?,
             Self::State(args) => state::run(args, context).await?,
             Self::Graph(args) => graph::run(args, context).await?,

@@ -23,6 +23,8 @@ pub(crate) struct Progress<'a> {
     console: &'a Console,
     live: Option<ProgressBar>,
     running: Mutex<BTreeMap<String, Running>>,
+    /// How many resources have been read, and of how many.
+    read: Mutex<Option<(usize, usize)>>,
 }
 
 struct Running {
@@ -36,7 +38,12 @@ impl<'a> Progress<'a> {
         let style = ProgressStyle::with_template("{msg}").ok();
         let live = style.filter(|_| std::io::stderr().is_terminal() && !console.verbose);
         let live = live.map(|style| ProgressBar::no_length().with_style(style));
-        Self { console, live: live.filter(|bar| !bar.is_hidden()), running: Mutex::default() }
+        Self {
+            console,
+            live: live.filter(|bar| !bar.is_hidden()),
+            running: Mutex::default(),
+            read: Mutex::default(),
+        }
     }
 
     /// Keeps the display fresh for as long as `work` takes.
@@ -80,12 +87,17 @@ impl<'a> Progress<'a> {
                 self.running().remove(key);
                 self.line(RED.bold(), "failed", key, "");
             }
+            Event::Read { done, total } => *self.read() = Some((done, total)),
             Event::Notice { key, text } => self.line(CYAN, "note", key, &format!(": {text}")),
         }
     }
 
     fn running(&self) -> MutexGuard<'_, BTreeMap<String, Running>> {
         self.running.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn read(&self) -> MutexGuard<'_, Option<(usize, usize)>> {
+        self.read.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn line(&self, style: Style, verb: &str, key: &str, rest: &str) {
@@ -102,6 +114,10 @@ impl<'a> Progress<'a> {
         let mut oldest: Vec<_> = running.iter().collect();
         oldest.sort_by_key(|(_, step)| step.since);
         let mut text = self.console.message_text();
+        if let Some((done, total)) = *self.read() {
+            let count = format!("{} of {}", grouped(done), grouped(total));
+            add_line(&mut text, CYAN, "reading", &count, "");
+        }
         for (key, step) in oldest.iter().take(MOST_SHOWN) {
             let joint = if step.waiting_for.is_empty() { "" } else { ": " };
             let rest =

@@ -59,6 +59,11 @@ pub enum Event<'a> {
         key: &'a str,
         activity: Activity,
     },
+    /// A refresh or an import has read this many of its resources.
+    Read {
+        done: usize,
+        total: usize,
+    },
     /// Worth a line of its own, such as what recovery found.
     Notice {
         key: &'a str,

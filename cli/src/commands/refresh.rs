@@ -1,0 +1,104 @@
+//! `cairn refresh`: makes state agree with Azure. It changes nothing in Azure.
+
+use cairn_engine::execute::Controls;
+use cairn_engine::plan::{self, Plan, PlanOptions};
+use cairn_engine::provider::Environment;
+use cairn_engine::refresh::{self, Refreshed};
+use cairn_engine::state::State;
+
+use crate::console::text::counted;
+use crate::context::{Context, DEFAULT_PARALLEL, Locked, Reach, Workspace, Writing};
+use crate::error::{Error, Result};
+use crate::view::{self, Review};
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  cairn refresh
+  cairn refresh --target fleet --yes
+
+To see drift without recording it, use `cairn plan --refresh`.")]
+pub(crate) struct Args {
+    #[command(flatten)]
+    writing: Writing,
+
+    /// Read only this resource; may be repeated
+    #[arg(long = "target", value_name = "KEY")]
+    targets: Vec<String>,
+
+    /// How many reads may run at once
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_PARALLEL)]
+    #[arg(value_parser = clap::value_parser!(u16).range(1..))]
+    parallel: u16,
+}
+
+pub(crate) async fn run(args: Args, context: &Context) -> Result<()> {
+    let workspace = context.workspace()?;
+    let console = &context.console;
+    let work = async |locked: &Locked<'_>| {
+        let environment = workspace.environment(&locked.ledger.state(), Reach::Azure).await?;
+        locked.recover(&environment, args.parallel).await?;
+        let state = locked.ledger.state();
+        let only = args.only(&state)?;
+        let read = async |controls: &Controls<'_>| {
+            refresh::refresh(&state, &environment, only, controls).await
+        };
+        let refreshed = locked.watched(args.parallel, read).await.map_err(|failures| {
+            console.failures(&failures);
+            Error::new("not every resource could be read, so state was left as it is")
+        })?;
+        if refreshed.edits.is_empty() {
+            console.print("No drift: state agrees with Azure.");
+            return Ok(());
+        }
+        let show = async { Ok(show(&refreshed, state, &workspace, &environment).await) };
+        locked.unless_stopped(show).await?;
+        locked.confirm("Record this in state?", args.writing.yes).await?;
+        refreshed.record(locked.ledger)?;
+        locked.ledger.flush().await?;
+        let count = counted(refreshed.edits.len(), "resource");
+        console.print(format!("\nRefreshed {count} in state. Nothing in Azure was changed."));
+        Ok(())
+    };
+    workspace.locked(args.writing.lock_timeout, work).await
+}
+
+impl Args {
+    fn only(&self, state: &State) -> Result<Option<&[String]>> {
+        let is_recorded = |key: &&String| state.records.values().any(|record| record.key == **key);
+        match self.targets.iter().find(|key| !is_recorded(key)) {
+            Some(key) => Err(Error::new(format!("--target names `{key}`, which is not in state"))
+                .hint("`cairn state list` shows the keys")),
+            None => Ok((!self.targets.is_empty()).then_some(&self.targets)),
+        }
+    }
+}
+
+/// Shows the drift, with what the next apply would do about it. State can be refreshed even if
+/// the stack cannot be planned.
+async fn show(
+    refreshed: &Refreshed,
+    mut state: State,
+    workspace: &Workspace<'_>,
+    environment: &Environment,
+) {
+    let context = workspace.context;
+    if refreshed.drift.is_empty() {
+        let count = counted(refreshed.edits.len(), "resource");
+        return context.console.print(format!("No drift, but Azure has news of {count}."));
+    }
+    refreshed.edits.iter().for_each(|edit| state.apply(edit.clone()));
+    let options = PlanOptions { drift: refreshed.drift.clone(), ..PlanOptions::default() };
+    let plan = match plan::plan(workspace.stack, &state, environment, &options).await {
+        Ok(planned) => planned.plan,
+        Err(_) => {
+            context.console.warn("the stack has errors, so this shows none of its steps");
+            Plan { drift: options.drift, ..Plan::default() }
+        }
+    };
+    let mut text = context.console.result_text();
+    view::terminal::render(
+        &Review::new(&plan, workspace.stack, context.options.sandbox),
+        &mut text,
+    );
+    context.console.show(&text);
+}
