@@ -10,8 +10,10 @@ use petgraph::{Direction, visit::Walker};
 /// How much an edge matters. Where edges form a loop, the weakest give way.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Strength {
+    Slight,
     Weak,
     Firm,
+    Strong,
     Required,
 }
 
@@ -61,7 +63,7 @@ impl Graph {
 
     /// Drops preferences that are part of a loop, and returns the loops that remain.
     pub(crate) fn untangle(&mut self) -> Vec<Vec<usize>> {
-        for weakest in [Strength::Weak, Strength::Firm] {
+        for weakest in [Strength::Slight, Strength::Weak, Strength::Firm, Strength::Strong] {
             let knots = self.knots();
             if knots.is_empty() {
                 return knots;

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::graph::Graph;
-use crate::graph::Strength::{self, Firm, Required, Weak};
+use crate::graph::Strength::{self, Firm, Required, Slight, Strong, Weak};
 use crate::id;
 use crate::plan::decide::Decision;
-use crate::plan::{Op, Step, Work};
+use crate::plan::{Step, Work};
 use crate::provider::ResourceType;
 use crate::schema::Existence;
 use crate::stack::NodeId;
@@ -115,7 +115,7 @@ impl<'a> Schedule<'a> {
                     }
                 }
                 // This gives way only where a parent that is deleted first takes the old half.
-                Some(node) => self.wait(*task, [node], Firm),
+                Some(node) => self.wait(*task, [node], Strong),
                 None if doomed.record.retired => {
                     self.wait(*task, node_of_key.get(doomed.record.key.as_str()).copied(), Weak);
                 }
@@ -164,8 +164,14 @@ impl<'a> Schedule<'a> {
                 let is_own_task = matches!(self.tasks[container], Task::Delete(_));
                 self.wait(container, [*task], if is_own_task { Required } else { Weak });
             }
-            for (need, _) in record.dependencies.iter().flat_map(with_key) {
-                self.wait(*need, [*task], Firm);
+            for (need, needed) in record.dependencies.iter().flat_map(with_key) {
+                // An old half that goes last usually waits for what replaces its dependency.
+                let goes_last = doomed.successor.is_some() && !doomed.goes_first();
+                self.wait(
+                    *need,
+                    [*task],
+                    if goes_last && needed.goes_first() { Slight } else { Firm },
+                );
             }
         }
         for (node, decision) in decisions.iter().filter(|(_, it)| it.writes()) {
@@ -195,14 +201,7 @@ impl<'a> Schedule<'a> {
                 self.wait(join, [*task], Required);
             }
         }
-        for (node, decision) in decisions {
-            if !decision
-                .step
-                .as_ref()
-                .is_some_and(|step| matches!(step.op, Op::Create | Op::Replace))
-            {
-                continue;
-            }
+        for (node, decision) in decisions.iter().filter(|(_, it)| it.is_made_anew()) {
             let resource_type = &decision.resource_type;
             let claims = match decision.desired.id() {
                 Some(id) => {
@@ -214,7 +213,7 @@ impl<'a> Schedule<'a> {
             self.wait(
                 *node,
                 claims.iter().flatten().filter_map(|claim| joins.get(claim).copied()),
-                Firm,
+                Strong,
             );
         }
     }

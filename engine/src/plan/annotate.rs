@@ -48,8 +48,7 @@ impl Pass<'_> {
         decision: &Decision,
     ) -> Value {
         let step = decision.step.as_ref();
-        let is_new = step.is_some_and(|step| matches!(step.op, Op::Create | Op::Replace));
-        let record = decision.record.as_ref().filter(|_| !is_new);
+        let record = decision.record.as_ref().filter(|_| !decision.is_made_anew());
         let inputs = &decision.desired.inputs;
         let id =
             record.map(|record| record.id.as_str()).or(step.and_then(|step| step.id.as_deref()));

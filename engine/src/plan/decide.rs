@@ -39,6 +39,10 @@ impl Decision {
         self.step.as_ref().filter(|step| step.op == Op::Replace)
     }
 
+    pub(crate) fn is_made_anew(&self) -> bool {
+        self.step.as_ref().is_some_and(|step| matches!(step.op, Op::Create | Op::Replace))
+    }
+
     /// Whether its step sends anything.
     pub(crate) fn writes(&self) -> bool {
         self.step.as_ref().is_some_and(|step| match step.op {
@@ -239,6 +243,7 @@ impl<'a> Pass<'a> {
         let certainty = verdict.replace.max(cascade.as_ref().map(|cascade| cascade.certainty));
         let conditional = certainty == Some(Certainty::Conditional);
         let delete_first = subject.collides(record, &desired)
+            || self.lessons.evicted.contains(&record.instance)
             || subject.declaration.options.delete_before_replace == Some(true)
             || cascade.as_ref().is_some_and(|cascade| cascade.delete_first);
         let mut reason = verdict.reason;
@@ -326,7 +331,7 @@ impl<'a> Pass<'a> {
 
     /// `--target` keeps to its targets, to what they need and lack, and to what they bring about.
     fn hold_back(&self, node: NodeId, decision: &mut Decision) {
-        let Some(needed) = self.needed else { return };
+        let Some(needed) = &self.lessons.needed else { return };
         let key = &self.inputs.stack.nodes[node].key;
         let is_lacking =
             decision.step.as_ref().is_some_and(|step| matches!(step.op, Op::Create | Op::Import));

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use super::decide::{Decision, Wipe};
 use super::matching::Claims;
 use super::reads::{Answer, Facts, READ_TIMEOUT, Read, Target};
+use super::settle::{Dag, Lessons};
 use super::{Op, PlanOptions};
 use crate::check::conform;
 use crate::diagnostic::{Diagnostic, Problem, Span};
@@ -60,8 +61,7 @@ pub(super) struct Pass<'a> {
     pub(super) inputs: &'a Inputs<'a>,
     facts: &'a Facts,
     graph: &'a Graph,
-    /// With `--target`: the nodes that the targets need.
-    pub(super) needed: Option<&'a HashSet<NodeId>>,
+    pub(super) lessons: &'a Lessons,
     pub(super) matches: Vec<Option<&'a Arc<Record>>>,
     pub(super) providers: Providers<'a>,
     upstream: Vec<Upstream>,
@@ -95,17 +95,16 @@ impl<'a> Pass<'a> {
     pub(super) fn run(
         inputs: &'a Inputs<'a>,
         facts: &'a Facts,
-        (graph, order): (&'a Graph, &[NodeId]),
-        claims: &Claims,
-        needed: Option<&'a HashSet<NodeId>>,
+        dag: &'a Dag,
+        lessons: &'a Lessons,
     ) -> Findings {
         let count = inputs.stack.nodes.len();
         let mut pass = Self {
             inputs,
             facts,
-            graph,
-            needed,
-            matches: super::matching::by_name(inputs.stack, inputs.state, claims),
+            graph: &dag.graph,
+            lessons,
+            matches: super::matching::by_name(inputs.stack, inputs.state, &lessons.claims),
             providers: Providers::new(inputs.environment),
             upstream: vec![Upstream::default(); count],
             wiped: HashMap::new(),
@@ -116,7 +115,7 @@ impl<'a> Pass<'a> {
                 ..Findings::default()
             },
         };
-        order.iter().for_each(|node| pass.visit(*node));
+        dag.order.iter().for_each(|node| pass.visit(*node));
         pass.found
     }
 
@@ -171,7 +170,7 @@ impl<'a> Pass<'a> {
         let op = decision.step.as_ref().map(|step| step.op);
         let updated = decision.writes() && matches!(op, Some(Op::Update | Op::Import));
         self.upstream[node] = Upstream {
-            created: matches!(op, Some(Op::Create | Op::Replace)) || decision.record.is_none(),
+            created: decision.is_made_anew() || decision.record.is_none(),
             updated,
             origin: (updated || op == Some(Op::Replace)).then_some(node),
         };

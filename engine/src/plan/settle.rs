@@ -11,6 +11,7 @@ use crate::diagnostic::Diagnostic;
 use crate::graph::{Graph, Strength};
 use crate::id;
 use crate::stack::{NodeId, NodeKind, Stack};
+use crate::state::{Instance, Record};
 
 /// One pass is usual and three are rare. More means that IDs and matches chase each other.
 const MOST_PASSES: usize = 32;
@@ -22,34 +23,75 @@ pub(crate) struct Dag {
     pub(crate) order: Vec<NodeId>,
 }
 
+/// What earlier passes have taught the next one.
+#[derive(Default, PartialEq)]
+pub(super) struct Lessons {
+    pub(super) claims: Claims,
+    /// Records that hold something which another declaration is to hold, and so go first.
+    pub(super) evicted: HashSet<Instance>,
+    /// With `--target`: the nodes that the targets need.
+    pub(super) needed: Option<HashSet<NodeId>>,
+}
+
 pub(super) fn settle(inputs: &Inputs<'_>, facts: &Facts) -> (Findings, Dag) {
     let stack = inputs.stack;
     let (mut dag, _) = Dag::new(stack, &[]);
-    let mut claims = Claims::new();
-    let mut needed = needed_by_targets(inputs, &dag.graph);
+    let mut lessons =
+        Lessons { needed: needed_by_targets(inputs, &dag.graph), ..Lessons::default() };
     for _ in 0..MOST_PASSES {
-        let mut found =
-            Pass::run(inputs, facts, (&dag.graph, &dag.order), &claims, needed.as_ref());
-        let implied = implied_edges(&found);
-        let (next, loops) = Dag::new(stack, &implied);
-        let next_needed = needed_by_targets(inputs, &next.graph);
-        // A contest that another pass does not end is two declarations with one ID.
-        let is_contested =
-            is_contested(&found) && found.claims.keys().any(|it| !claims.contains_key(it));
-        if !loops.is_empty()
-            || (dag.respects(&next.graph) && next_needed == needed && !is_contested)
-        {
+        let mut found = Pass::run(inputs, facts, &dag, &lessons);
+        let (next, loops) = Dag::new(stack, &implied_edges(&found));
+        let mut learnt = Lessons {
+            claims: lessons.claims.clone(),
+            evicted: lessons.evicted.clone(),
+            needed: needed_by_targets(inputs, &next.graph),
+        };
+        // A contest over a record that is claimed already is two declarations with one ID.
+        if is_contested(&found) && found.claims.keys().any(|it| !lessons.claims.contains_key(it)) {
+            let renewed: HashSet<_> = found.claims.values().collect();
+            learnt.claims.retain(|_, node| !renewed.contains(node));
+            learnt.claims.extend(&found.claims);
+        } else {
+            learnt.evicted.extend(in_the_way(inputs, &found));
+        }
+        if !loops.is_empty() || (dag.respects(&next.graph) && learnt == lessons) {
             found.diagnostics.extend(loops.iter().map(|nodes| cycle(stack, nodes)));
             return (found, Dag { graph: next.graph, order: dag.order });
         }
-        let renewed: HashSet<_> = found.claims.values().copied().collect();
-        claims.retain(|_, node| !renewed.contains(node));
-        claims.extend(found.claims);
-        (dag, needed) = (next, next_needed);
+        (dag, lessons) = (next, learnt);
     }
     let error = Diagnostic::error(None, "cannot tell which record belongs to which declaration")
         .hint("apply the renames first and the other changes afterwards");
     (Findings { diagnostics: vec![error], ..Findings::default() }, dag)
+}
+
+/// The old halves that would go last, though a new resource needs what they, or a resource that
+/// they lie under, hold.
+fn in_the_way(inputs: &Inputs<'_>, found: &Findings) -> Vec<Instance> {
+    let decisions = || found.decisions.iter().flatten();
+    let goes_last =
+        decisions().filter(|it| it.replacement().is_some_and(|step| !step.delete_first));
+    let goes_last: Vec<_> = goes_last.filter_map(|it| it.record.as_ref()).collect();
+    if goes_last.is_empty() {
+        return Vec::new();
+    }
+    let wanted: HashSet<_> = (decisions().filter(|it| it.is_made_anew()))
+        .filter_map(|it| it.resource_type.exclusive_claim(it.desired.id()?, &it.desired.inputs))
+        .collect();
+    let staying = decisions().filter(|it| it.replacement().is_none());
+    let staying: HashSet<_> = staying.filter_map(|it| Some(it.record.as_ref()?.instance)).collect();
+    let is_in_the_way = |record: &Record| {
+        let claim =
+            || inputs.environment.type_of(record).ok()?.exclusive_claim(&record.id, &record.inputs);
+        !staying.contains(&record.instance) && claim().is_some_and(|claim| wanted.contains(&claim))
+    };
+    let must_go_first = |record: &&Arc<Record>| {
+        let folded = id::fold(&record.id);
+        id::lineage(&folded)
+            .filter_map(|id| inputs.records_by_id.get(id))
+            .any(|it| is_in_the_way(it))
+    };
+    goes_last.into_iter().filter(must_go_first).map(|record| record.instance).collect()
 }
 
 /// All that a destroy takes from the stack: the settings of its explicit providers, as far as
