@@ -10,8 +10,6 @@ mod view;
 
 use std::process::ExitCode;
 
-use clap::Parser;
-
 use crate::commands::Cli;
 use crate::console::Console;
 use crate::context::Context;
@@ -21,7 +19,7 @@ use crate::error::Result;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    let cli = match Cli::try_parse() {
+    let cli = match Cli::from_arguments() {
         Ok(cli) => cli,
         Err(usage) => {
             // clap would exit with 2, which here means "there are changes".

@@ -46,7 +46,8 @@ enum Stored {
 pub(crate) struct Inputs {
     pub(crate) stack_file: Option<PathBuf>,
     pub(crate) overrides: Vec<(String, String)>,
-    pub(crate) refresh: bool,
+    /// The keys whose records a refresh changed before planning.
+    pub(crate) refreshed: Vec<String>,
     pub(crate) destroy: bool,
     pub(crate) targets: Vec<String>,
     pub(crate) replace: Vec<String>,
@@ -162,9 +163,9 @@ impl Fingerprints {
     }
 
     /// The keys that only one side has, or that the sides disagree on.
-    pub(crate) fn differences<'a>(&'a self, other: &'a Self) -> BTreeSet<&'a str> {
+    pub(crate) fn differences<'a>(&'a self, other: &'a Self) -> BTreeSet<&'a String> {
         let keys = self.0.keys().chain(other.0.keys());
-        keys.filter(|key| self.0.get(*key) != other.0.get(*key)).map(String::as_str).collect()
+        keys.filter(|key| self.0.get(*key) != other.0.get(*key)).collect()
     }
 }
 

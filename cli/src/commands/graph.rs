@@ -2,8 +2,8 @@
 
 use clap::ValueEnum;
 
-use super::planning::{self, Scope};
-use crate::context::Context;
+use super::planning::{Planner, Scope};
+use crate::context::{Context, DEFAULT_PARALLEL};
 use crate::error::Result;
 use crate::view::graph::Graph;
 
@@ -31,7 +31,13 @@ pub(crate) async fn run(args: Args, context: &Context) -> Result<()> {
     let ledger = workspace.read_state().await?;
     let environment =
         workspace.environment(&ledger.state(), args.scope.reach(workspace.stack)).await?;
-    let planned = planning::preview(&workspace, &ledger, &environment, &args.scope).await?;
+    let planner = Planner {
+        workspace: &workspace,
+        ledger: &ledger,
+        environment: &environment,
+        parallel: DEFAULT_PARALLEL,
+    };
+    let planned = planner.propose(&args.scope).await?.planned;
     let dependencies = planned.dependencies(workspace.stack);
     let graph = Graph::new(&planned.plan, &dependencies);
     context.console.print(match args.format {

@@ -14,9 +14,9 @@ mod validate;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use crate::context::{Context, Options};
+use crate::context::{Context, Options, accept_overrides, overrides_in};
 use crate::error::Result;
 
 /// Runs Pulumi YAML stacks against Azure Resource Manager
@@ -58,6 +58,21 @@ pub(crate) enum Command {
     Sandbox(sandbox::Args),
     /// Print the resources and what each needs, coloured by the plan
     Graph(graph::Args),
+}
+
+impl Cli {
+    /// The whole grammar, for parsing, help and completion.
+    pub(crate) fn grammar() -> clap::Command {
+        accept_overrides(Self::command())
+    }
+
+    /// Parses this process's arguments. A request for help or the version comes as an error.
+    pub(crate) fn from_arguments() -> Result<Self, clap::Error> {
+        let matches = Self::grammar().try_get_matches()?;
+        let mut cli = Self::from_arg_matches(&matches)?;
+        cli.options.overrides = overrides_in(&matches);
+        Ok(cli)
+    }
 }
 
 impl Command {

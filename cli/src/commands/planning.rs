@@ -1,14 +1,18 @@
 //! What `plan`, `apply`, `destroy` and `graph` share: making a plan, showing it and gating it.
 
+use cairn_engine::diagnostic::Diagnostic;
+use cairn_engine::execute::Controls;
 use cairn_engine::plan::{self, Op, Plan, PlanOptions, Planned};
 use cairn_engine::provider::Environment;
+use cairn_engine::refresh::{Refreshed, refresh};
 use cairn_engine::stack::Stack;
 use cairn_engine::state::Ledger;
 use clap::ValueEnum;
+use tokio_util::sync::CancellationToken;
 
 use crate::console::Console;
 use crate::console::text::{counted, one_line};
-use crate::context::{Reach, Workspace};
+use crate::context::{Context, Reach, Workspace};
 use crate::error::{Error, Result};
 use crate::view::{self, Review};
 
@@ -73,38 +77,71 @@ impl Scope {
     }
 }
 
-/// The plan of a command that only shows it.
-pub(super) async fn preview(
-    workspace: &Workspace<'_>,
-    ledger: &Ledger,
-    environment: &Environment,
-    scope: &Scope,
-) -> Result<Planned> {
-    let mut planned = make(workspace, ledger, environment, scope).await?;
-    if scope.refresh {
-        plan::list_unmanaged(&mut planned, environment).await?;
-    }
-    Ok(planned)
+/// Makes plans against one state. It shows their errors and warnings, and writes nothing.
+pub(super) struct Planner<'a> {
+    pub(super) workspace: &'a Workspace<'a>,
+    pub(super) ledger: &'a Ledger,
+    pub(super) environment: &'a Environment,
+    /// How many reads may run at once.
+    pub(super) parallel: u16,
 }
 
-/// Plans the stack. Its errors and warnings are shown here.
-pub(super) async fn make(
-    workspace: &Workspace<'_>,
-    ledger: &Ledger,
-    environment: &Environment,
-    scope: &Scope,
-) -> Result<Planned> {
-    let (console, stack, state) = (&workspace.context.console, workspace.stack, ledger.state());
-    if scope.refresh {
-        return Err(Error::new("--refresh is not available in this build"));
+/// A plan, with the refresh that it rests on. State takes that in only if the plan is applied.
+pub(super) struct Proposal {
+    pub(super) planned: Planned,
+    pub(super) refreshed: Refreshed,
+}
+
+impl Planner<'_> {
+    /// The plan of a command that only shows it.
+    pub(super) async fn preview(&self, scope: &Scope) -> Result<Proposal> {
+        let mut proposal = self.propose(scope).await?;
+        if scope.refresh {
+            plan::list_unmanaged(&mut proposal.planned, self.environment).await?;
+        }
+        Ok(proposal)
     }
-    workspace.assume_groups();
-    let planned = plan::plan(stack, &state, environment, &scope.options()).await;
-    let planned = planned.map_err(|diagnostics| console.rejected(stack, &diagnostics))?;
-    console.diagnostics(stack, &planned.plan.warnings);
-    workspace.declare(&planned);
-    workspace.report_assumed_groups()?;
-    Ok(planned)
+
+    pub(super) async fn propose(&self, scope: &Scope) -> Result<Proposal> {
+        // A stack with errors is not worth the wait for a refresh.
+        let is_sound =
+            scope.destroy || !self.workspace.stack.diagnostics.iter().any(Diagnostic::is_error);
+        let refreshed = if scope.refresh && is_sound {
+            self.refresh(None).await?
+        } else {
+            Refreshed::default()
+        };
+        self.propose_after(refreshed, scope).await
+    }
+
+    /// Reads every resource in state, or those with these keys.
+    pub(super) async fn refresh(&self, only: Option<&[String]>) -> Result<Refreshed> {
+        let (console, state) = (&self.workspace.context.console, self.ledger.state());
+        let read =
+            async |controls: &Controls<'_>| refresh(&state, self.environment, only, controls).await;
+        console.watched(self.parallel, CancellationToken::new(), read).await.map_err(|failures| {
+            console.failures(&failures);
+            Error::Reported
+        })
+    }
+
+    pub(super) async fn propose_after(
+        &self,
+        refreshed: Refreshed,
+        scope: &Scope,
+    ) -> Result<Proposal> {
+        let Workspace { context: Context { console, .. }, stack, .. } = self.workspace;
+        let mut state = self.ledger.state();
+        refreshed.edits.iter().for_each(|edit| state.apply(edit.clone()));
+        let options = PlanOptions { drift: refreshed.drift.clone(), ..scope.options() };
+        self.workspace.assume_groups();
+        let planned = plan::plan(stack, &state, self.environment, &options).await;
+        let planned = planned.map_err(|diagnostics| console.rejected(stack, &diagnostics))?;
+        console.diagnostics(stack, &planned.plan.warnings);
+        self.workspace.declare(&planned);
+        self.workspace.report_assumed_groups()?;
+        Ok(Proposal { planned, refreshed })
+    }
 }
 
 impl Presentation {

@@ -14,20 +14,29 @@ use crate::error::Error;
 /// More than this many help nobody, and each costs a pass over its file.
 const MOST_SHOWN: usize = 100;
 
+/// From this many on, diagnostics that say the same share one excerpt.
+const MANY: usize = 4;
+const MOST_PLACES: usize = 8;
+
 impl Console {
     /// Shows diagnostics: errors first, each kind in the order of the files.
     pub(crate) fn diagnostics(&self, stack: &Stack, diagnostics: &[Diagnostic]) {
         let mut sorted: Vec<_> = diagnostics.iter().collect();
         sorted.sort_by_key(|diagnostic| (diagnostic.severity, *diagnostic));
         sorted.dedup();
+        let findings = collapse(&sorted, stack);
         let renderer = if self.color_stderr { Renderer::styled() } else { Renderer::plain() };
         let mut excerpts = Excerpts { stack, texts: BTreeMap::new() };
-        for diagnostic in sorted.iter().take(MOST_SHOWN) {
-            let report = renderer.render(&[excerpts.group(diagnostic)]);
+        for (diagnostic, elsewhere) in findings.iter().take(MOST_SHOWN) {
+            let note = elsewhere.iter().map(|places| Level::NOTE.message(one_line(places)));
+            let report = renderer.render(&[excerpts.group(diagnostic).elements(note)]);
             self.write_message(&format!("{report}\n\n"));
         }
-        if sorted.len() > MOST_SHOWN {
-            self.note(format!("{} not shown", counted(sorted.len() - MOST_SHOWN, "more problem")));
+        if findings.len() > MOST_SHOWN {
+            self.note(format!(
+                "{} not shown",
+                counted(findings.len() - MOST_SHOWN, "more problem")
+            ));
         }
     }
 
@@ -39,6 +48,30 @@ impl Console {
             errors => Error::new(format!("found {}", counted(errors, "error"))),
         }
     }
+}
+
+/// Keeps the first of many diagnostics that say the same, with where the others are.
+fn collapse<'a>(sorted: &[&'a Diagnostic], stack: &Stack) -> Vec<(&'a Diagnostic, Option<String>)> {
+    let wording = |it: &'a Diagnostic| (it.severity, &it.message, &it.hint);
+    let mut alike: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    sorted.iter().for_each(|it| alike.entry(wording(it)).or_default().push(it.span));
+    let place = |span: &Span| {
+        let (file, line) = stack.locate(*span);
+        format!("{file}:{line}")
+    };
+    let finding = |&diagnostic: &&'a Diagnostic| {
+        let spans = alike.get_mut(&wording(diagnostic)).filter(|spans| !spans.is_empty())?;
+        if spans.len() < MANY {
+            return Some((diagnostic, None));
+        }
+        let spans = std::mem::take(spans);
+        let places: Vec<_> = spans.iter().skip(1).flatten().take(MOST_PLACES).map(place).collect();
+        let rest = spans.len() - 1 - places.len();
+        let rest =
+            if rest == 0 { String::new() } else { format!(" and {}", counted(rest, "more place")) };
+        Some((diagnostic, Some(format!("also at {}{rest}", places.join(", ")))))
+    };
+    sorted.iter().filter_map(finding).collect()
 }
 
 /// The sources as they may be shown, each prepared on first use.

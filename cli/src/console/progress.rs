@@ -76,7 +76,7 @@ impl<'a> Progress<'a> {
                 let known = running.get_mut(key).map(|step| &mut step.waiting_for);
                 let before = known.map(|known| std::mem::replace(known, reason.to_owned()));
                 if before.as_deref().is_none_or(|before| is_log && before != reason) {
-                    self.line(DIM, "waiting", key, &format!(": {reason}"));
+                    self.line(DIM, "waiting", key, &format!(" (for {reason})"));
                 }
             }
             Event::Finished { key, activity, took } => {
@@ -119,9 +119,9 @@ impl<'a> Progress<'a> {
             add_line(&mut text, CYAN, "reading", &count, "");
         }
         for (key, step) in oldest.iter().take(MOST_SHOWN) {
-            let joint = if step.waiting_for.is_empty() { "" } else { ": " };
+            let joint = if step.waiting_for.is_empty() { "" } else { ", waiting for " };
             let rest =
-                format!(" ({} so far){joint}{}", elapsed(step.since.elapsed()), step.waiting_for);
+                format!(" ({} so far{joint}{})", elapsed(step.since.elapsed()), step.waiting_for);
             add_line(&mut text, CYAN, verbs(step.activity).0, key, &rest);
         }
         if oldest.len() > MOST_SHOWN {

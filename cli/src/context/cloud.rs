@@ -104,38 +104,43 @@ impl Workspace<'_> {
     /// the environment, else of state, else of the Azure CLI or, offline, a placeholder.
     pub(crate) async fn environment(&self, state: &State, reach: Reach) -> Result<Environment> {
         let mut settings = self.stack.settings.clone();
-        // `az` takes a second to answer, so it is asked once.
-        let mut fallback = None;
+        let mut from_cli = None;
         for package in AZURE {
             let own = settings.entry(package.to_owned()).or_default();
             *own = self.cloud.connections.default_settings(own);
             if own.get(SUBSCRIPTION).is_some_and(|known| !known.is_blank()) {
                 continue;
             }
-            let recorded = recorded_subscription(state, package);
-            if recorded.is_none() && fallback.is_none() {
-                fallback = Some(self.fallback_subscription(own, reach).await);
-            }
-            if let Some(found) = recorded.or(fallback.as_ref().and_then(Option::as_deref)) {
-                own.insert(SUBSCRIPTION.to_owned(), found.into());
-            }
+            let subscription = match recorded_subscription(state, package) {
+                Some(recorded) => Some(recorded),
+                None if self.cloud.sandbox.is_some() => Some(cairn_sandbox::SUBSCRIPTION),
+                None if reach == Reach::Offline => Some(PLACEHOLDER),
+                None => {
+                    // `az` takes a second to answer, so it is asked once, and only if need be.
+                    if from_cli.is_none() && (self.stack.uses(package) || !self.uses_azure()) {
+                        from_cli = Some(self.cli_subscription(own).await);
+                    }
+                    from_cli.as_ref().and_then(Option::as_deref)
+                }
+            };
+            own.extend(subscription.map(|id| (SUBSCRIPTION.to_owned(), id.into())));
         }
         let cloud = self.cloud_name(&settings)?;
         Ok(Environment { packages: self.cloud.packages.clone(), settings, cloud })
     }
 
-    /// With none, the provider that needs a subscription says so; explicit providers may not.
-    async fn fallback_subscription(&self, settings: &Settings, reach: Reach) -> Option<String> {
-        if self.cloud.sandbox.is_some() {
-            return Some(cairn_sandbox::SUBSCRIPTION.to_owned());
+    /// A stack that does not may still be about to, by an import.
+    fn uses_azure(&self) -> bool {
+        AZURE.iter().any(|package| self.stack.uses(package))
+    }
+
+    /// With none, whatever needs a subscription says so. Explicit providers may have their own.
+    async fn cli_subscription(&self, settings: &Settings) -> Option<String> {
+        let answer = self.cloud.connections.cli_subscription(settings).await;
+        if let (Err(error), true) = (&answer, self.uses_azure()) {
+            self.context.console.warn(error.to_string());
         }
-        if reach == Reach::Offline {
-            return Some(PLACEHOLDER.to_owned());
-        }
-        self.cloud.connections.cli_subscription(settings).await.unwrap_or_else(|error| {
-            self.context.console.warn(format!("the Azure CLI names no subscription: {error}"));
-            None
-        })
+        answer.ok().flatten()
     }
 
     /// State belongs to one cloud, so the packages that name one must agree.

@@ -16,7 +16,7 @@ use cairn_engine::stack::{LoadOptions, Stack};
 use self::cloud::Cloud;
 pub(crate) use self::cloud::{Reach, SANDBOX};
 pub(crate) use self::locked::{DEFAULT_PARALLEL, Locked};
-pub(crate) use self::options::{Options, Writing, instance_name};
+pub(crate) use self::options::{Options, Writing, accept_overrides, instance_name, overrides_in};
 pub(crate) use self::storage::is_shared;
 use crate::console::Console;
 use crate::error::{Error, Result};

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::{Args, ColorChoice};
+use clap::{Arg, ArgAction, ArgMatches, Args, ColorChoice, Command};
 
 #[derive(Args)]
 #[command(next_help_heading = "Global options")]
@@ -20,8 +20,8 @@ pub(crate) struct Options {
     #[arg(short, long, global = true, value_name = "NAME", value_parser = instance_name)]
     pub(crate) stack: Option<String>,
 
-    /// Override one config key; may be repeated
-    #[arg(short = 'c', long = "config", global = true, value_name = "KEY=VALUE")]
+    /// Each `-c`. See [`accept_overrides`].
+    #[arg(skip)]
     pub(crate) overrides: Vec<String>,
 
     /// Where state is kept: a path, or azblob://CONTAINER/PATH?storage_account=NAME
@@ -52,6 +52,25 @@ pub(crate) struct Writing {
     /// Wait this long for another run's lock, such as 30s or 10m
     #[arg(long, value_name = "TIME", default_value = "0s", value_parser = duration)]
     pub(crate) lock_timeout: Duration,
+}
+
+/// Gives `-c` to a command and to each under it. As a global option it would lose the values
+/// before the command's name whenever more came after it.
+pub(crate) fn accept_overrides(command: Command) -> Command {
+    let option = Arg::new("overrides")
+        .short('c')
+        .long("config")
+        .value_name("KEY=VALUE")
+        .action(ArgAction::Append)
+        .help("Override one config key; may be repeated")
+        .help_heading("Global options");
+    command.arg(option).mut_subcommands(accept_overrides)
+}
+
+/// Each `-c`, from left to right.
+pub(crate) fn overrides_in(matches: &ArgMatches) -> Vec<String> {
+    let levels = std::iter::successors(Some(matches), |level| Some(level.subcommand()?.1));
+    levels.filter_map(|level| level.get_many("overrides")).flatten().cloned().collect()
 }
 
 /// The name becomes part of file names.

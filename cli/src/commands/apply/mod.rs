@@ -8,10 +8,10 @@ use std::time::Instant;
 
 use cairn_engine::diagnostic::Diagnostic;
 use cairn_engine::execute::{self, Controls};
-use cairn_engine::plan::{self, Plan, Planned};
+use cairn_engine::plan::{self, Plan};
 use cairn_engine::provider::Environment;
 
-use super::planning::{self, Format, Presentation, Scope, some_of};
+use super::planning::{Format, Planner, Presentation, Proposal, Scope, some_of};
 use crate::console::progress::elapsed;
 use crate::console::text::counted;
 use crate::context::{Context, DEFAULT_PARALLEL, Locked, Reach, Workspace, Writing};
@@ -25,7 +25,7 @@ use crate::view::Review;
   cairn apply release.plan --yes --lock-timeout 10m")]
 pub(crate) struct Args {
     /// A plan that `cairn plan --out` saved: do those steps, or refuse
-    #[arg(conflicts_with_all = ["refresh", "destroy", "targets", "replace", "overrides"])]
+    #[arg(conflicts_with_all = ["refresh", "destroy", "targets", "replace"])]
     plan_file: Option<PathBuf>,
 
     /// Refuse a saved plan unless it has this digest
@@ -75,9 +75,9 @@ pub(super) async fn plan_and_apply(
     let work = async |locked: &Locked<'_>| {
         let environment = workspace.environment(&locked.ledger.state(), Reach::Azure).await?;
         locked.recover(&environment, execution.parallel).await?;
-        let planned = planning::make(&workspace, locked.ledger, &environment, scope);
-        let planned = locked.unless_stopped(planned).await?;
-        execution.carry_out(planned, None, &workspace, locked, &environment).await
+        let planner = execution.planner(&workspace, locked, &environment);
+        let proposal = locked.unless_stopped(planner.propose(scope)).await?;
+        execution.carry_out(proposal, None, &planner, locked).await
     };
     workspace.locked(execution.writing.lock_timeout, work).await
 }
@@ -98,13 +98,22 @@ async fn refuse_broken_stack(workspace: &Workspace<'_>, scope: &Scope) -> Result
 }
 
 impl Execution {
+    fn planner<'a>(
+        &self,
+        workspace: &'a Workspace,
+        locked: &'a Locked,
+        environment: &'a Environment,
+    ) -> Planner<'a> {
+        Planner { workspace, ledger: locked.ledger, environment, parallel: self.parallel }
+    }
+
+    /// `digest` is that of the saved plan that is being applied.
     async fn carry_out(
         &self,
-        mut planned: Planned,
+        Proposal { mut planned, refreshed }: Proposal,
         digest: Option<&str>,
-        workspace: &Workspace<'_>,
+        &Planner { workspace, environment, .. }: &Planner<'_>,
         locked: &Locked<'_>,
-        environment: &Environment,
     ) -> Result<()> {
         let (context, stack) = (workspace.context, workspace.stack);
         let console = &context.console;
@@ -115,11 +124,12 @@ impl Execution {
         let review = Review { digest, ..Review::new(plan, stack, context.options.sandbox) };
         self.presentation.show(&review, console)?;
         self.refuse_unsafe(plan)?;
-        if plan.has_changes() {
+        if plan.has_changes() || !plan.drift.is_empty() {
             console.tell(console.message_text().end());
             locked.confirm("Apply this plan?", self.writing.yes).await?;
         }
 
+        refreshed.record(locked.ledger)?;
         // Even an empty plan is executed: state may have options such as `protect` to record.
         let started = Instant::now();
         let execute = async |controls: &Controls<'_>| {

@@ -1,14 +1,15 @@
 //! `cairn apply FILE`: the steps that were reviewed, or none at all.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::Arc;
 
-use cairn_engine::plan::Plan;
+use cairn_engine::plan::{Op, Plan};
 use cairn_engine::stack::LoadOptions;
 use cairn_engine::state::{Access, Ledger, MemoryStore};
 
 use super::Execution;
-use crate::commands::planning::{self, Scope, some_of};
+use crate::commands::planning::{Planner, Proposal, Scope, some_of};
 use crate::context::{Context, Locked, Reach, SANDBOX, instance_name};
 use crate::error::{Error, Result};
 use crate::saved_plan::{Fingerprints, Inputs, SavedPlan};
@@ -27,27 +28,16 @@ pub(super) async fn run(
     check_command_line(&saved, expected, context)?;
     // Where state is kept may be among the sealed inputs, so they are opened without it.
     let keys = context.existing_keys(&saved.stack);
-    let inputs =
-        saved.inputs(&Ledger::open(Arc::new(MemoryStore::default()), keys, Access::Read).await?)?;
-    let Inputs {
-        stack_file,
-        overrides,
-        refresh,
-        destroy,
-        targets,
-        replace,
-        snapshot,
-        steps,
-        drift,
-    } = inputs;
+    let keys = Ledger::open(Arc::new(MemoryStore::default()), keys, Access::Read).await?;
+    let mut inputs = saved.inputs(&keys)?;
     let load = LoadOptions {
-        file: stack_file,
+        file: inputs.stack_file.clone(),
         instance: saved.stack.clone(),
-        overrides,
+        overrides: inputs.overrides.clone(),
         ..context.load_options()?
     };
-    let scope = Scope { refresh, destroy, targets, replace };
-    let workspace = context.workspace_from(&load, Arc::new(snapshot))?;
+    let workspace =
+        context.workspace_from(&load, Arc::new(std::mem::take(&mut inputs.snapshot)))?;
 
     let work = async |locked: &Locked<'_>| {
         let environment = workspace.environment(&locked.ledger.state(), Reach::Azure).await?;
@@ -61,13 +51,55 @@ pub(super) async fn run(
             return Err(refusal("state has changed since it was made"));
         }
         locked.recover(&environment, execution.parallel).await?;
-        let planned = planning::make(&workspace, locked.ledger, &environment, &scope);
-        let planned = locked.unless_stopped(planned).await?;
-        let _ = &drift;
-        check_steps(&planned.plan, &steps)?;
-        execution.carry_out(planned, Some(&saved.digest), &workspace, locked, &environment).await
+        let planner = execution.planner(&workspace, locked, &environment);
+        let proposal = locked.unless_stopped(plan_again(&planner, &inputs)).await?;
+        execution.carry_out(proposal, Some(&saved.digest), &planner, locked).await
     };
     workspace.locked(execution.writing.lock_timeout, work).await
+}
+
+/// The plan that the saved inputs give now, if it is still the one that was reviewed.
+async fn plan_again(planner: &Planner<'_>, inputs: &Inputs) -> Result<Proposal> {
+    let Inputs { destroy, targets, replace, refreshed, .. } = inputs;
+    let scope = Scope {
+        refresh: false,
+        destroy: *destroy,
+        targets: targets.clone(),
+        replace: replace.clone(),
+    };
+    let proposal = planner.propose_after(planner.refresh(Some(refreshed)).await?, &scope).await?;
+    check_drift(planner, &proposal.planned.plan, inputs).await?;
+    check_steps(&proposal.planned.plan, &inputs.steps)?;
+    Ok(proposal)
+}
+
+/// Whatever is about to be written to must have drifted just as the reviewer saw, or not at all.
+async fn check_drift(planner: &Planner<'_>, plan: &Plan, inputs: &Inputs) -> Result<()> {
+    let writing = plan.steps.iter().filter(|step| step.op != Op::Move);
+    let touched: BTreeSet<_> =
+        writing.map(|step| step.moved_from.as_ref().unwrap_or(&step.key)).collect();
+    let read: BTreeSet<_> = inputs.refreshed.iter().collect();
+    let unread: Vec<_> = touched.difference(&read).map(|key| key.to_string()).collect();
+    let drift = [plan.drift.clone(), planner.refresh(Some(&unread)).await?.drift].concat();
+
+    let now = Fingerprints::of_drift(&drift);
+    let by_key: BTreeMap<_, _> = drift.iter().map(|it| (&it.key, it)).collect();
+    let describe = |key: &String| match by_key.get(key) {
+        Some(drift) if drift.vanished => format!("{key}: it is gone"),
+        Some(drift) => {
+            let paths: Vec<_> = drift.changes.iter().map(|it| it.path.to_string()).collect();
+            format!("{key}: {}", paths.join(", "))
+        }
+        None => format!("{key}: its drift was undone"),
+    };
+    let moved = inputs.drift.differences(&now).into_iter();
+    let moved: Vec<_> =
+        moved.filter(|key| touched.contains(key) || inputs.steps.has(key)).map(describe).collect();
+    if moved.is_empty() {
+        return Ok(());
+    }
+    Err(refusal(&format!("what it would change was changed outside cairn\n{}", some_of(&moved)))
+        .hint("run `cairn plan --refresh --out` again, and review the new plan"))
 }
 
 fn refusal(cause: &str) -> Error {
@@ -81,6 +113,11 @@ fn check_command_line(saved: &SavedPlan, expected: Option<&str>, context: &Conte
             "its digest is {}, not the one that was given",
             saved.digest
         )));
+    }
+    if !options.overrides.is_empty() {
+        return Err(
+            refusal("it holds its own config").hint("give -c to `cairn plan --out` instead")
+        );
     }
     if options.stack.as_ref().is_some_and(|named| *named != saved.stack) {
         return Err(
@@ -97,7 +134,7 @@ fn check_command_line(saved: &SavedPlan, expected: Option<&str>, context: &Conte
 
 fn check_steps(plan: &Plan, reviewed: &Fingerprints) -> Result<()> {
     let now = Fingerprints::of_steps(plan);
-    let describe = |key: &str| match (reviewed.has(key), now.has(key)) {
+    let describe = |key: &String| match (reviewed.has(key), now.has(key)) {
         (true, true) => format!("{key} would now change in another way"),
         (true, false) => format!("{key} would no longer change"),
         _ => format!("{key} would now change too"),

@@ -9,11 +9,11 @@ use std::sync::Arc;
 use cairn_engine::plan::{Plan, Planned};
 use cairn_engine::provider::Environment;
 use cairn_engine::stack::Stack;
-use cairn_engine::state::State;
+use cairn_engine::state::{Edit, State};
 use cairn_engine::value::{Map, Value};
 
-use super::planning::{self, Presentation, Scope};
-use crate::context::{Context, Reach};
+use super::planning::{Planner, Presentation, Proposal, Scope};
+use crate::context::{Context, DEFAULT_PARALLEL, Reach};
 use crate::error::{Error, Result};
 use crate::saved_plan::{Basis, Fingerprints, Inputs, SavedPlan};
 use crate::sources::Recorder;
@@ -46,6 +46,11 @@ pub(crate) struct Args {
     /// Exit with 2 if there are changes
     #[arg(long)]
     detailed_exitcode: bool,
+
+    /// How many reads of a refresh may run at once
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_PARALLEL)]
+    #[arg(value_parser = clap::value_parser!(u16).range(1..))]
+    parallel: u16,
 }
 
 pub(crate) async fn run(args: Args, context: &Context) -> Result<ExitCode> {
@@ -80,7 +85,13 @@ async fn plan_only(args: &Args, context: &Context) -> Result<Planned> {
     let ledger = workspace.read_state().await?;
     let environment =
         workspace.environment(&ledger.state(), args.scope.reach(workspace.stack)).await?;
-    let planned = planning::preview(&workspace, &ledger, &environment, &args.scope).await?;
+    let planner = Planner {
+        workspace: &workspace,
+        ledger: &ledger,
+        environment: &environment,
+        parallel: args.parallel,
+    };
+    let planned = planner.preview(&args.scope).await?.planned;
     let review = Review::new(&planned.plan, workspace.stack, context.options.sandbox);
     args.presentation.show(&review, &context.console)?;
     std::mem::forget(ledger);
@@ -93,7 +104,13 @@ async fn plan_and_save(args: &Args, file: &Path, context: &Context) -> Result<Pl
     let (stack, ledger) = (workspace.stack, workspace.read_state().await?);
     // A plan with a placeholder in its IDs could never be applied.
     let environment = workspace.environment(&ledger.state(), Reach::Azure).await?;
-    let planned = planning::preview(&workspace, &ledger, &environment, &args.scope).await?;
+    let planner = Planner {
+        workspace: &workspace,
+        ledger: &ledger,
+        environment: &environment,
+        parallel: args.parallel,
+    };
+    let Proposal { planned, refreshed } = planner.preview(&args.scope).await?;
     let review = Review::new(&planned.plan, stack, context.options.sandbox);
     if args.presentation.gate(&planned.plan).is_err() {
         // What is denied is shown and not saved.
@@ -106,11 +123,11 @@ async fn plan_and_save(args: &Args, file: &Path, context: &Context) -> Result<Pl
         .hint("set CAIRN_PASSPHRASE or PULUMI_CONFIG_PASSPHRASE"));
     }
 
-    let Scope { refresh, destroy, targets, replace } = args.scope.clone();
+    let Scope { destroy, targets, replace, .. } = args.scope.clone();
     let inputs = Inputs {
         stack_file: load.file,
         overrides: load.overrides,
-        refresh,
+        refreshed: edited_keys(&refreshed.edits, &ledger.state()),
         destroy,
         targets,
         replace,
@@ -125,6 +142,15 @@ async fn plan_and_save(args: &Args, file: &Path, context: &Context) -> Result<Pl
     saved.write(file)?;
     args.presentation.show(&Review { digest: Some(&saved.digest), ..review }, &context.console)?;
     Ok(planned)
+}
+
+fn edited_keys(edits: &[Edit], state: &State) -> Vec<String> {
+    let key = |edit: &Edit| match edit {
+        Edit::Put(record) => Some(record.key.clone()),
+        Edit::Remove(instance) => state.records.get(instance).map(|record| record.key.clone()),
+        _ => None,
+    };
+    edits.iter().filter_map(key).collect()
 }
 
 /// Whether a file, an override or a fingerprint that goes into a saved plan may hold a secret.
