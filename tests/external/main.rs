@@ -10,3 +10,5 @@
 
 #[path = "../support/mod.rs"]
 pub mod support;
+
+mod github_action;

@@ -1,0 +1,57 @@
+# Plans each merge against Azure, waits for approval, and applies exactly that plan.
+name: Apply
+on:
+  push:
+    branches: [main]
+
+permissions:
+  contents: read
+  id-token: write
+
+concurrency: apply-prod
+
+env:
+  ARM_USE_OIDC: "true"
+  ARM_TENANT_ID: ${{ vars.AZURE_TENANT_ID }}
+  ARM_CLIENT_ID: ${{ vars.AZURE_CLIENT_ID }}
+  ARM_SUBSCRIPTION_ID: ${{ vars.AZURE_SUBSCRIPTION_ID }}
+
+jobs:
+  plan:
+    runs-on: ubuntu-latest
+    outputs:
+      digest: ${{ steps.plan.outputs.digest }}
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: OWNER/cairn/.github/actions/setup@main
+      - id: plan
+        uses: OWNER/cairn/.github/actions/plan@main
+        with:
+          stack: prod
+          refresh: "true"
+          out: ${{ runner.temp }}/prod.plan
+        env:
+          CAIRN_PASSPHRASE: ${{ secrets.CAIRN_PASSPHRASE }}
+      - uses: actions/upload-artifact@v4
+        with:
+          name: plan
+          path: ${{ runner.temp }}/prod.plan
+          retention-days: 7
+
+  # It runs with no changes too, since state may have an option such as `protect` to record.
+  # It needs no checkout: the saved plan holds all that it was made from.
+  apply:
+    needs: plan
+    runs-on: ubuntu-latest
+    environment: production
+    steps:
+      - uses: OWNER/cairn/.github/actions/setup@main
+      - uses: actions/download-artifact@v5
+        with:
+          name: plan
+      - run: cairn apply prod.plan --digest "$DIGEST" --yes --lock-timeout 10m
+        env:
+          DIGEST: ${{ needs.plan.outputs.digest }}
+          CAIRN_PASSPHRASE: ${{ secrets.CAIRN_PASSPHRASE }}
