@@ -11,3 +11,7 @@
 pub mod support;
 
 mod command_line;
+mod edits;
+mod examples;
+mod execution;
+mod review;

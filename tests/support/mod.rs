@@ -2,6 +2,7 @@
 
 mod project;
 mod run;
+pub mod stacks;
 
 use std::path::{Path, PathBuf};
 

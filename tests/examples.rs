@@ -1,0 +1,44 @@
+//! The stacks in `examples/`, run as their users run them.
+
+use crate::support::{Project, repository};
+
+/// A copy of an example, with no trace of Azure in its environment.
+fn example(folder: &std::path::Path) -> Project {
+    let mut project = Project::copy_of(folder);
+    for name in ["ARM_RESOURCE_MANAGER_ENDPOINT", "CAIRN_ACCESS_TOKEN", "ARM_SUBSCRIPTION_ID"] {
+        project.unset_variable(name);
+    }
+    project
+}
+
+#[test]
+fn every_example_validates_applies_plans_empty_and_is_destroyed_on_the_sandbox() {
+    let folders = fs_err::read_dir(repository("examples")).unwrap().map(|it| it.unwrap().path());
+    let folders: Vec<_> = folders.filter(|path| path.is_dir()).collect();
+    assert!(!folders.is_empty());
+    for folder in folders {
+        println!("{}", folder.display());
+        let project = example(&folder);
+        project.run(&["validate"]).success();
+        project
+            .run(&["apply", "--sandbox", "--yes"])
+            .success()
+            .says("--sandbox is on")
+            .says(" created");
+        project.run(&["plan", "--sandbox", "--detailed-exitcode"]).success();
+        project.run(&["destroy", "--sandbox", "--yes"]).success();
+        let left = project.run(&["state", "list", "--json", "--sandbox"]).success().json();
+        assert_eq!(left, serde_json::json!([]));
+    }
+}
+
+#[test]
+fn the_quickstart_passes_values_from_one_resource_to_the_next() {
+    let project = example(&repository("examples/quickstart"));
+    project.run(&["--sandbox", "up", "-y"]).success();
+    let outputs = project.run(&["output", "--json", "--sandbox"]).success().json();
+    assert_eq!(outputs["summary"], "edge is served by edgehub");
+    assert_eq!(outputs["backupImage"], "registry.example/backup:1.4");
+    let endpoint = format!("https://{}", outputs["hub"].as_str().unwrap());
+    project.run(&["state", "show", "orchestrator", "--sandbox"]).success().says(&endpoint);
+}

@@ -1,0 +1,160 @@
+//! `plan --base`: two revisions of a stack, with no state, credentials or network.
+
+use std::process::Command;
+
+use serde_json::json;
+
+use crate::support::Project;
+use crate::support::stacks::{FLEET, fleet};
+
+const AT_HEAD: [&str; 2] = ["--base", "HEAD"];
+
+/// A project whose stack is committed, and whose runs can find git.
+pub(super) fn committed(stack: &str) -> Project {
+    let mut project = Project::new(stack);
+    project.set_variable("PATH", &std::env::var("PATH").unwrap());
+    git(&project, &["init", "--quiet"]);
+    commit(&project);
+    project
+}
+
+fn commit(project: &Project) {
+    git(project, &["add", "--all"]);
+    git(
+        project,
+        &["-c", "user.name=test", "-c", "user.email=test@example.com", "commit", "-qm", "-"],
+    );
+}
+
+fn git(project: &Project, arguments: &[&str]) {
+    let mut git = Command::new("git");
+    git.args(arguments)
+        .current_dir(project.path(""))
+        .env_clear()
+        .envs(std::env::var("PATH").map(|it| ("PATH", it)));
+    assert!(git.status().unwrap().success());
+}
+
+fn reading(path: &str) -> String {
+    FLEET.replace("bronze", &format!("{{fn::readFile: \"{path}\"}}"))
+}
+
+#[test]
+fn it_finds_replacements_and_cascades_without_state_or_credentials() {
+    let mut project = committed(FLEET);
+    project.unset_variable("CAIRN_ACCESS_TOKEN");
+    project.unset_variable("ARM_SUBSCRIPTION_ID");
+    project.write(".cairn/dev.state.json", "not even JSON");
+    project.run(&["plan", "--base", "HEAD", "--detailed-exitcode"]).success();
+    project.edit("northeurope", "eastus");
+    let plan = project.run(&["plan", "--base", "HEAD", "--format", "json"]).success().json();
+    let steps = plan["steps"].as_array().unwrap().iter();
+    let steps: Vec<_> = steps.map(|it| json!([it["op"], it["key"], it["causedBy"]])).collect();
+    assert_eq!(steps, [json!(["replace", "group", null]), json!(["replace", "fleet", "group"])]);
+    assert!(project.cloud.requests().is_empty());
+}
+
+#[test]
+fn config_and_files_are_those_of_the_revision_too() {
+    let project = committed(FLEET);
+    let stack = reading("../shared/tier.txt").replace("first", "\"${prefix}\"");
+    project.write("infra/Pulumi.yaml", stack + "config: {prefix: {type: string}}\n");
+    project.write("infra/Pulumi.dev.yaml", "config: {lab:prefix: first}");
+    project.write("shared/tier.txt", "bronze");
+    commit(&project);
+    let options = ["-C", "infra", "--base", "HEAD"];
+    assert!(project.steps_with(&options).is_empty());
+    project.write("shared/tier.txt", "gold");
+    assert_eq!(project.steps_with(&options), ["update fleet"]);
+    project.write("infra/Pulumi.dev.yaml", "config: {lab:prefix: second}");
+    assert_eq!(project.steps_with(&options), ["replace fleet"]);
+    assert_eq!(
+        project.steps_with(&["-C", "infra", "--base", "HEAD~1"]),
+        ["create fleet", "create group"]
+    );
+}
+
+#[test]
+fn a_value_from_azure_changes_only_if_what_it_comes_from_does() {
+    let job = "variables:
+  job:
+    fn::azure-native:app:getJob: {resourceGroupName: shared, jobName: nightly}
+";
+    let stack = FLEET.replace("bronze", "\"${job.configuration.triggerType}\"");
+    let project = committed(&format!("{stack}{job}"));
+    project.set_stack(&format!("{stack}{}{job}", fleet("more", "")));
+    assert_eq!(project.steps_with(&AT_HEAD), ["create more"]);
+    project.edit("nightly", "weekly");
+    assert_eq!(project.steps_with(&AT_HEAD), ["create more", "update fleet"]);
+    assert!(project.cloud.requests().is_empty());
+}
+
+#[test]
+fn a_file_that_git_ignores_counts_as_unchanged() {
+    let project = committed(FLEET);
+    project.write(".gitignore", "built.txt");
+    project.write("built.txt", "bronze");
+    project.set_stack(&reading("built.txt"));
+    commit(&project);
+    assert!(project.steps_with(&AT_HEAD).is_empty());
+}
+
+#[cfg(unix)]
+#[test]
+fn neither_side_reads_outside_the_repository() {
+    use std::os::unix::fs::symlink;
+
+    let elsewhere = Project::empty();
+    elsewhere.write("private.txt", "hunter2");
+    let outside = elsewhere.path("private.txt").display().to_string();
+    let climbing = format!("{}{outside}", "../".repeat(12));
+    for path in [
+        &outside,
+        &climbing,
+        "link.txt",
+        "folder/private.txt",
+        ".git/private.txt",
+        "to-git",
+        ".cairn/dev.key",
+    ] {
+        let project = committed(FLEET);
+        project.write(".git/private.txt", "hunter2");
+        project.write(".cairn/dev.key", "hunter2");
+        symlink(&outside, project.path("link.txt")).unwrap();
+        symlink(elsewhere.path(""), project.path("folder")).unwrap();
+        symlink(".git/private.txt", project.path("to-git")).unwrap();
+        project.set_stack(&reading(path));
+        let plan = || project.run(&["plan", "--base", "HEAD", "--format", "markdown"]);
+        plan().failure().says("outside the repository").never_says("hunter2");
+        commit(&project);
+        project.set_stack(FLEET);
+        plan().failure().says("the stack at `HEAD` has errors").never_says("hunter2");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_folder_is_the_same_on_both_sides_and_keeps_to_the_repository() {
+    use std::os::unix::fs::symlink;
+
+    let project = committed("outputs: {site: {fn::fileArchive: site}}");
+    project.write("site/a/index.html", "one");
+    project.write("common/style.css", "two");
+    symlink("../common", project.path("site/linked")).unwrap();
+    commit(&project);
+    let plan = || project.run(&["plan", "--base", "HEAD", "--detailed-exitcode"]);
+    plan().exits(0);
+    project.write("common/style.css", "three");
+    plan().exits(2);
+    let elsewhere = Project::new("hunter2");
+    symlink(elsewhere.path(""), project.path("site/away")).unwrap();
+    plan().failure().says("outside the repository");
+}
+
+#[test]
+fn a_missing_revision_or_repository_is_named() {
+    let project = committed(FLEET);
+    project.run(&["plan", "--base=--output=x"]).failure().says("no commit `--output=x`");
+    fs_err::remove_dir_all(project.path(".git")).unwrap();
+    project.run(&["plan", "--base", "HEAD"]).failure().says("needs a git repository");
+}
