@@ -105,7 +105,7 @@ fn deny_prints_the_plan_and_fails_before_any_write() {
 fn the_graph_follows_references_and_is_coloured_by_the_plan() {
     let project = applied(&format!("{FLEET}{}", fleet("old", "")));
     project.set_stack(&FLEET.replace("bronze", "gold"));
-    insta::assert_snapshot!(project.run(&["graph", "--format", "dot"]).success(), @r#"
+    insta::assert_snapshot!(project.run(&["graph", "--format", "dot"]).success(), @r##"
     digraph {
       rankdir=LR
       node [shape=box, style="rounded,filled"]
@@ -115,6 +115,6 @@ fn the_graph_follows_references_and_is_coloured_by_the_plan() {
       n0 -> n1
       n0 -> n2
     }
-    "#);
+    "##);
     Project::new(FLEET).run(&["graph"]).success().says("flowchart LR").says("n0 --> n1");
 }
