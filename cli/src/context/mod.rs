@@ -17,7 +17,7 @@ use self::cloud::Cloud;
 pub(crate) use self::cloud::{Reach, SANDBOX};
 pub(crate) use self::locked::{DEFAULT_PARALLEL, Locked};
 pub(crate) use self::options::{Options, Writing, accept_overrides, instance_name, overrides_in};
-pub(crate) use self::storage::is_shared;
+pub(crate) use self::storage::{is_shared, store_at};
 use crate::console::Console;
 use crate::error::{Error, Result};
 

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use cairn_arm::Connections;
 use cairn_blob_store::BlobStore;
 use cairn_engine::secrets::KeySource;
+use cairn_engine::stack::Stack;
 use cairn_engine::state::{Access, FileStore, Ledger, Store};
 
 use super::{Context, Workspace, variable};
@@ -18,6 +19,22 @@ const CI_VARIABLES: [&str; 5] =
 /// Whether a place for state is in Blob Storage.
 pub(crate) fn is_shared(place: &str) -> bool {
     place.starts_with("azblob://")
+}
+
+/// The store at a path or an `azblob://` URL.
+pub(crate) fn store_at(stack: &Stack, place: &str) -> Result<Arc<dyn Store>> {
+    if is_shared(place) {
+        // The stack's own cloud and identity, even when its resources go to the sandbox.
+        let configured = ["azure-native", "azure"].map(|name| stack.settings.get(name));
+        let settings = configured.into_iter().flatten().rev().flatten();
+        let settings = settings.map(|(key, value)| (key.clone(), value.clone())).collect();
+        return Ok(Arc::new(BlobStore::new(place, Connections::from_environment(), settings)?));
+    }
+    if let Some((scheme, _)) = place.split_once("://") {
+        return Err(Error::new(format!("state cannot be kept at a `{scheme}://` URL"))
+            .hint("give a path, or azblob://CONTAINER/PATH?storage_account=NAME"));
+    }
+    Ok(Arc::new(FileStore::new(place)))
 }
 
 impl Context {
@@ -53,23 +70,7 @@ impl Workspace<'_> {
     pub(crate) fn store(&self) -> Result<Arc<dyn Store>> {
         let default =
             self.context.data_folder().join(format!("{}.state.json", self.stack.instance));
-        self.store_at(&self.chosen_place()?.unwrap_or_else(|| default.display().to_string()))
-    }
-
-    /// The store at a path or an `azblob://` URL.
-    pub(crate) fn store_at(&self, place: &str) -> Result<Arc<dyn Store>> {
-        if is_shared(place) {
-            // The stack's own cloud and identity, even when its resources go to the sandbox.
-            let configured = ["azure-native", "azure"].map(|name| self.stack.settings.get(name));
-            let settings = configured.into_iter().flatten().rev().flatten();
-            let settings = settings.map(|(key, value)| (key.clone(), value.clone())).collect();
-            return Ok(Arc::new(BlobStore::new(place, Connections::from_environment(), settings)?));
-        }
-        if let Some((scheme, _)) = place.split_once("://") {
-            return Err(Error::new(format!("state cannot be kept at a `{scheme}://` URL"))
-                .hint("give a path, or azblob://CONTAINER/PATH?storage_account=NAME"));
-        }
-        Ok(Arc::new(FileStore::new(place)))
+        store_at(self.stack, &self.chosen_place()?.unwrap_or_else(|| default.display().to_string()))
     }
 
     /// Where the key for the secrets in state comes from.

@@ -15,7 +15,8 @@ pub use memory::MemoryStore;
 
 use super::StateError;
 
-const LOCK_POLL: Duration = Duration::from_millis(250);
+const SHORTEST_POLL: Duration = Duration::from_millis(100);
+const LONGEST_POLL: Duration = Duration::from_secs(1);
 
 /// One of the things that a store keeps.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -108,6 +109,6 @@ pub(super) async fn acquire(
             notice(&format!("{locked}; waiting"));
             told = locked;
         }
-        tokio::time::sleep(LOCK_POLL).await;
+        tokio::time::sleep((started.elapsed() / 2).clamp(SHORTEST_POLL, LONGEST_POLL)).await;
     }
 }
