@@ -11,4 +11,7 @@
 #[path = "../support/mod.rs"]
 pub mod support;
 
+mod azurite;
 mod github_action;
+mod shared_state;
+mod soak;

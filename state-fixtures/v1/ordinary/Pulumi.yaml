@@ -1,0 +1,26 @@
+name: lab
+resources:
+  group:
+    type: azure-native:resources:ResourceGroup
+    properties: {resourceGroupName: lab, location: northeurope}
+  fleet:
+    type: azure-native:containerservice:Fleet
+    properties:
+      fleetName: edge
+      resourceGroupName: ${group.name}
+      tags: {team: blue, $sealed: not a secret}
+  west:
+    type: pulumi:providers:azure-native
+    properties: {location: westeurope}
+  web:
+    type: azure-native:managedidentity:UserAssignedIdentity
+    properties:
+      resourceGroupName: ${group.name}
+    options:
+      provider: ${west}
+      customTimeouts: {delete: 90m}
+  suffix:
+    type: random:RandomId
+    properties: {byteLength: 4}
+outputs:
+  identity: ${web.name}

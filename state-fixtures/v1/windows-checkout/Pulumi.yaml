@@ -1,0 +1,5 @@
+name: lab
+resources:
+  group:
+    type: azure-native:resources:ResourceGroup
+    properties: {resourceGroupName: lab, location: northeurope}
