@@ -84,7 +84,7 @@ pub(crate) fn record_edits(edits: &[Edit], ledger: &Ledger) -> Result<(), StateE
         Edit::Put(record) => values_of(record).any(Value::has_secret),
         Edit::Providers(all) => all.values().flat_map(Settings::values).any(Value::has_secret),
         Edit::Outputs(outputs) => outputs.values().any(Value::has_secret),
-        Edit::Remove(_) | Edit::Cloud(_) | Edit::Seed(_) => false,
+        Edit::Remove(_) | Edit::Cloud(_) | Edit::Seed(_) | Edit::Generation(..) => false,
     };
     if edits.iter().any(has_secret) {
         ledger.require_key()?;

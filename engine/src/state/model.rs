@@ -20,6 +20,9 @@ pub struct State {
     pub cloud: Option<String>,
     /// Generated names derive from it.
     pub seed: Option<String>,
+    /// By `TOKEN NAME`: the generation that a deleted resource's next generated name starts
+    /// from, so that a name which is only soft-deleted is not drawn again.
+    pub generations: BTreeMap<String, u32>,
     pub records: BTreeMap<Instance, Arc<Record>>,
     /// The own properties of each explicit provider that a record uses, by key.
     pub providers: BTreeMap<String, Settings>,
@@ -108,6 +111,8 @@ pub enum Edit {
     Remove(Instance),
     Cloud(String),
     Seed(String),
+    /// Sets an entry of [`State::generations`], or removes it.
+    Generation(String, Option<u32>),
     Providers(BTreeMap<String, Settings>),
     Outputs(Map),
 }
@@ -120,6 +125,8 @@ impl State {
             Edit::Remove(instance) => drop(self.records.remove(&instance)),
             Edit::Cloud(cloud) => self.cloud = Some(cloud),
             Edit::Seed(seed) => self.seed = Some(seed),
+            Edit::Generation(name, Some(next)) => drop(self.generations.insert(name, next)),
+            Edit::Generation(name, None) => drop(self.generations.remove(&name)),
             Edit::Providers(providers) => self.providers = providers,
             Edit::Outputs(outputs) => self.outputs = outputs,
         }

@@ -99,6 +99,7 @@ impl Scribe {
             Edit::Remove(instance) => state.records.contains_key(instance),
             Edit::Cloud(cloud) => state.cloud.as_ref() != Some(cloud),
             Edit::Seed(seed) => state.seed.as_ref() != Some(seed),
+            Edit::Generation(name, next) => state.generations.get(name) != next.as_ref(),
             Edit::Providers(providers) => state.providers != *providers,
             Edit::Outputs(outputs) => state.outputs != *outputs,
         }

@@ -64,6 +64,12 @@ pub(super) fn as_edits(state: &State) -> impl Iterator<Item = Edit> {
     records
         .chain(state.cloud.clone().map(Edit::Cloud))
         .chain(state.seed.clone().map(Edit::Seed))
+        .chain(
+            state
+                .generations
+                .iter()
+                .map(|(name, next)| Edit::Generation(name.clone(), Some(*next))),
+        )
         .chain([Edit::Providers(state.providers.clone()), Edit::Outputs(state.outputs.clone())])
 }
 
@@ -97,7 +103,9 @@ fn visit_edit(edit: &mut Edit, visit: &mut Visit<'_>) -> Result<(), StateError> 
             visit_map(settings, &mut format!("providers/{key}").into_bytes(), visit)
         }),
         Edit::Outputs(outputs) => visit_map(outputs, &mut b"outputs".to_vec(), visit),
-        Edit::Put(_) | Edit::Remove(_) | Edit::Cloud(_) | Edit::Seed(_) => Ok(()),
+        Edit::Put(_) | Edit::Remove(_) | Edit::Cloud(_) | Edit::Seed(_) | Edit::Generation(..) => {
+            Ok(())
+        }
     }
 }
 

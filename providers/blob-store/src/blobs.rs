@@ -121,7 +121,7 @@ impl Blobs {
             _ => StateError {
                 message: format!("cannot use {place}: {error}"),
                 hint: error.advice().map(str::to_owned).or_else(|| {
-                    matches!(error.status(), Some(401 | 403)).then(|| {
+                    is_sign_in_refused(&error).then(|| {
                         "check ARM_ACCESS_KEY or ARM_SAS_TOKEN; a signature must allow read, add, \
                          create, write, delete and list"
                             .to_owned()
@@ -130,6 +130,10 @@ impl Blobs {
             },
         }
     }
+}
+
+fn is_sign_in_refused(error: &Error) -> bool {
+    matches!(error.status(), Some(401 | 403)) || error.code() == Some("InvalidAuthenticationInfo")
 }
 
 pub(crate) fn is_lease_lost(error: &Error) -> bool {

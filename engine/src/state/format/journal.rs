@@ -27,6 +27,7 @@ enum Entry {
     Remove(Instance),
     Cloud(String),
     Seed(String),
+    Generation(String, Option<u32>),
     Providers(StoredProviders),
     Outputs(StoredMap),
     Encryption(Encryption),
@@ -39,6 +40,7 @@ impl From<Edit> for Entry {
             Edit::Remove(instance) => Self::Remove(instance),
             Edit::Cloud(cloud) => Self::Cloud(cloud),
             Edit::Seed(seed) => Self::Seed(seed),
+            Edit::Generation(name, next) => Self::Generation(name, next),
             Edit::Providers(providers) => Self::Providers(providers.into()),
             Edit::Outputs(outputs) => Self::Outputs(StoredMap(outputs)),
         }
@@ -66,6 +68,7 @@ impl Journal {
             Entry::Remove(instance) => Edit::Remove(instance),
             Entry::Cloud(cloud) => Edit::Cloud(cloud),
             Entry::Seed(seed) => Edit::Seed(seed),
+            Entry::Generation(name, next) => Edit::Generation(name, next),
             Entry::Providers(providers) => Edit::Providers(providers.into()),
             Entry::Outputs(outputs) => Edit::Outputs(outputs.0),
             Entry::Encryption(encryption) => return self.encryption = Some(encryption),

@@ -5,6 +5,8 @@ pub(super) mod journal;
 mod record;
 pub(super) mod values;
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
@@ -40,6 +42,8 @@ struct Document {
     encryption: Option<Encryption>,
     format_version: u64,
     #[serde(default, skip_serializing_if = "is_default")]
+    generations: BTreeMap<String, u32>,
+    #[serde(default, skip_serializing_if = "is_default")]
     moved_to: Option<String>,
     #[serde(default, skip_serializing_if = "is_default")]
     outputs: StoredMap,
@@ -71,6 +75,7 @@ pub(super) fn render(stored: &Stored) -> Result<Vec<u8>, StateError> {
         // With the last secret goes the tie to its key.
         encryption: stored.encryption.clone().filter(|_| sealing::has_ciphertext(state)),
         format_version: VERSION,
+        generations: state.generations.clone(),
         moved_to: None,
         outputs: StoredMap(state.outputs.clone()),
         providers: state.providers.clone().into(),
@@ -108,6 +113,7 @@ pub(super) fn parse(bytes: &[u8]) -> Result<Stored, Refusal> {
     let mut state = State {
         cloud: document.cloud,
         seed: document.seed,
+        generations: document.generations,
         providers: document.providers.into(),
         outputs: document.outputs.0,
         ..State::default()

@@ -88,6 +88,7 @@ async fn every_field_comes_back_and_keys_are_sorted() {
         Edit::Put(full.into()),
         Edit::Cloud("c".into()),
         Edit::Seed("s".into()),
+        Edit::Generation("t n".into(), Some(2)),
         Edit::Outputs(map([("o", Value::secret("x"))])),
         Edit::Providers([("p".to_owned(), Map::new())].into()),
     ];

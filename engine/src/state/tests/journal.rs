@@ -13,6 +13,7 @@ fn random_edit(rng: &mut Rng) -> Edit {
         1 => Edit::Seed(rng.u8(..).to_string()),
         2 => Edit::Outputs(map([("o", Value::secret(rng.i64(..)))])),
         3 => put(rng.u64(1..5), Value::secret(rng.i64(..))),
+        4 => Edit::Generation("t n".to_owned(), rng.bool().then(|| rng.u32(..))),
         _ => put(rng.u64(1..5), rng.i64(..)),
     }
 }
