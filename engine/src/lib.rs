@@ -12,6 +12,7 @@ pub mod execute;
 pub mod files;
 mod graph;
 pub mod id;
+pub mod import;
 mod mask;
 mod naming;
 mod nodes;

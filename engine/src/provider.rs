@@ -158,6 +158,11 @@ pub trait ResourceType: Send + Sync {
         None
     }
 
+    /// The input whose items include the child with this ID, if the type lists such children.
+    fn child_list(&self, _child: &str) -> Option<PropertyPath> {
+        None
+    }
+
     /// The ID of the resource whose location an omitted `location` is copied from.
     fn location_source(&self, _settings: &Settings, _inputs: &Map) -> Option<String> {
         None

@@ -4,6 +4,7 @@ mod apply;
 mod config;
 mod destroy;
 mod graph;
+mod import;
 mod output;
 mod plan;
 mod planning;
@@ -44,6 +45,8 @@ pub(crate) enum Command {
     Apply(apply::Args),
     /// Delete everything that is in state
     Destroy(destroy::Args),
+    /// Take existing resources into state and into the stack
+    Import(Box<import::Args>),
     /// Record in state what changed outside cairn
     Refresh(refresh::Args),
     /// Print the stack's outputs
@@ -82,6 +85,7 @@ impl Command {
             Self::Apply(args) => apply::run(args, context).await?,
             Self::Destroy(args) => destroy::run(args, context).await?,
             Self::Config(args) => config::run(args, context)?,
+            Self::Import(args) => import::run(*args, context).await?,
             Self::Refresh(args) => refresh::run(args, context).await?,
             Self::Output(args) => output::run(args, context).await?,
             Self::State(args) => state::run(args, context).await?,

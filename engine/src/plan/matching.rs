@@ -13,7 +13,7 @@ use crate::state::{Instance, Record, State};
 pub(super) type Claims = HashMap<Instance, NodeId>;
 
 /// The records whose IDs are their own, by folded ID.
-pub(super) fn by_id<'a>(state: &'a State, packages: &Packages) -> HashMap<String, &'a Arc<Record>> {
+pub(crate) fn by_id<'a>(state: &'a State, packages: &Packages) -> HashMap<String, &'a Arc<Record>> {
     let owns_id = |record: &&Arc<Record>| {
         let found = packages.resource(&record.token, record.version.as_deref());
         !record.id.is_empty() && found.map_or(true, |found| has_own_id(found.schema().existence))

@@ -15,6 +15,7 @@ mod pass;
 pub(crate) mod reads;
 mod settle;
 pub(crate) mod subject;
+pub(crate) mod survey;
 mod unmanaged;
 
 use std::collections::{BTreeMap, HashSet};

@@ -74,34 +74,32 @@ pub async fn refresh(
 impl Refreshed {
     /// Appends the edits to the ledger, unless they hold a secret and there is no key for it.
     pub fn record(&self, ledger: &Ledger) -> Result<(), StateError> {
-        record_edits(&self.edits, ledger)
+        require_key(&self.edits, ledger)?;
+        if !self.edits.is_empty() {
+            ledger.append(self.edits.clone());
+        }
+        Ok(())
     }
 }
 
-/// Appends edits as one. Without the key, the ledger would store their secrets as withheld.
-pub(crate) fn record_edits(edits: &[Edit], ledger: &Ledger) -> Result<(), StateError> {
+/// Without the key, the ledger would store the secrets in `edits` as withheld.
+pub(crate) fn require_key(edits: &[Edit], ledger: &Ledger) -> Result<(), StateError> {
     let has_secret = |edit: &Edit| match edit {
         Edit::Put(record) => values_of(record).any(Value::has_secret),
         Edit::Providers(all) => all.values().flat_map(Settings::values).any(Value::has_secret),
         Edit::Outputs(outputs) => outputs.values().any(Value::has_secret),
         Edit::Remove(_) | Edit::Cloud(_) | Edit::Seed(_) | Edit::Generation(..) => false,
     };
-    if edits.iter().any(has_secret) {
-        ledger.require_key()?;
-    }
-    if !edits.is_empty() {
-        ledger.append(edits.to_vec());
-    }
-    Ok(())
+    if edits.iter().any(has_secret) { ledger.require_key() } else { Ok(()) }
 }
 
-fn values_of(record: &Record) -> impl Iterator<Item = &Value> {
+pub(crate) fn values_of(record: &Record) -> impl Iterator<Item = &Value> {
     let maps = [&record.inputs, &record.live, &record.outputs];
     maps.into_iter().flat_map(BTreeMap::values).chain([&record.private])
 }
 
 /// Every secret that state holds open.
-pub(crate) fn secrets_in(state: &State) -> SecretTexts {
+fn secrets_in(state: &State) -> SecretTexts {
     let records = state.records.values().flat_map(|record| values_of(record));
     SecretTexts::of(records.chain(state.providers.values().flat_map(Settings::values)))
 }

@@ -5,6 +5,7 @@
 
 mod address;
 mod custom;
+pub mod discover;
 mod function;
 mod locate;
 mod package;

@@ -57,6 +57,11 @@ impl Document {
         Ok(Self { path: path.to_owned(), text, mark })
     }
 
+    /// The text, with the edits so far.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
     /// Replaces the file in one step, keeping its permissions and any link that leads to it.
     pub fn save(&self) -> Result<(), EditError> {
         let marked: String =

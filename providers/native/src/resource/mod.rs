@@ -104,6 +104,13 @@ impl ResourceType for Generic {
         Some(id::fold(&format!("{} {}", address::collection_of(id), texts.join(" "))))
     }
 
+    fn child_list(&self, child: &str) -> Option<PropertyPath> {
+        let collection = address::name_of(address::collection_of(child));
+        let mut lists = self.facts.inline_children.iter();
+        let list = lists.find(|list| list.collection.eq_ignore_ascii_case(collection))?;
+        Some(children::input_path(list, self.entry.inputs.get()))
+    }
+
     fn location_source(&self, settings: &Settings, inputs: &Map) -> Option<String> {
         if self.is_group() || !self.entry.path.names(GROUP_INPUT) {
             return None;

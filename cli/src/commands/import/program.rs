@@ -1,0 +1,95 @@
+//! The file that an import's declarations go into.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use cairn_engine::files::{Disk, Files};
+use cairn_engine::stack::LoadOptions;
+use cairn_engine::stack::edit::{Document, EditError, Fragment};
+
+use crate::context::{Context, Workspace};
+use crate::error::{Error, Result};
+
+const SECTION: &str = "resources";
+
+pub(super) struct Program {
+    options: LoadOptions,
+    /// The stack's own file, which need not exist yet.
+    path: PathBuf,
+    out: Option<PathBuf>,
+    /// The file to save, with its path.
+    edited: Option<(PathBuf, Document)>,
+}
+
+impl Program {
+    /// Loads the stack. Where there is none, it is an empty one in the file that would be made.
+    pub(super) fn open<'a>(
+        context: &'a Context,
+        out: Option<&Path>,
+    ) -> Result<(Workspace<'a>, Self)> {
+        let options = context.load_options()?;
+        let found = context.workspace()?;
+        let workspace = match &found.stack.program_file {
+            _ if found.stack.is_read => found,
+            existing => {
+                // A Pulumi.yaml for another language stays as it is.
+                let usual = if existing.is_some() { "cairn.yaml" } else { "Pulumi.yaml" };
+                let path = options.file.clone().unwrap_or_else(|| usual.into());
+                let files = Arc::new(Overlay { path: path.clone(), text: String::new() });
+                let empty = (!path.exists()).then(|| found.reloaded(&options, files));
+                let rejected = || context.console.rejected(found.stack, &found.stack.diagnostics);
+                empty.filter(|empty| empty.stack.is_read).ok_or_else(rejected)?
+            }
+        };
+        let path = workspace.stack.program_file.clone().unwrap_or_default();
+        Ok((workspace, Self { options, path, out: out.map(Path::to_owned), edited: None }))
+    }
+
+    /// Adds the declarations in memory, and gives the stack as it is with them. With `--out`,
+    /// that is the stack once they have been pasted in.
+    pub(super) fn declare<'a>(
+        &mut self,
+        declarations: &[(String, Fragment)],
+        workspace: &Workspace<'a>,
+    ) -> Result<Workspace<'a>> {
+        let append = |path: &Path| {
+            let mut document = Document::open(path)?;
+            document.append(SECTION, declarations).map(|()| document)
+        };
+        let way_out = "write the declarations to a new file with --out FILE";
+        let path = self.out.as_ref().unwrap_or(&self.path);
+        let document = append(path).map_err(|error| failure(error, Some(way_out)))?;
+        let pasted = self.out.as_ref().and_then(|_| append(&self.path).ok());
+        let text = pasted.as_ref().unwrap_or(&document).text().to_owned();
+        self.edited = (!declarations.is_empty()).then(|| (path.clone(), document));
+        Ok(workspace.reloaded(&self.options, Arc::new(Overlay { path: self.path.clone(), text })))
+    }
+
+    /// Writes the declarations, if there are any, and says where.
+    pub(super) fn save(&self) -> Result<Option<&Path>> {
+        let Some((path, document)) = &self.edited else { return Ok(None) };
+        document.save().map_err(|error| failure(error, None))?;
+        Ok(Some(path))
+    }
+}
+
+fn failure(EditError { message, hint }: EditError, way_out: Option<&str>) -> Error {
+    Error::Failed { message, hint: way_out.map(str::to_owned).or(hint) }
+}
+
+/// The disk, with one file as it is about to be.
+struct Overlay {
+    path: PathBuf,
+    text: String,
+}
+
+impl Files for Overlay {
+    fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
+        if path == self.path { Ok(self.text.clone().into_bytes()) } else { Disk.read(path) }
+    }
+
+    fn walk(&self, folder: &Path) -> io::Result<Vec<PathBuf>> {
+        Disk.walk(folder)
+    }
+}

@@ -1,0 +1,137 @@
+//! The state file of Terraform and OpenTofu.
+
+use std::collections::HashSet;
+
+use cairn_engine::id;
+use cairn_engine::import::Wanted;
+use cairn_native::discover::resource_id;
+use serde::Deserialize;
+use serde_json::Value as Json;
+
+use crate::error::{Error, Result};
+
+const VERSION: u64 = 4;
+
+/// The azurerm types that cairn has as classic ones. Any other becomes an azure-native type.
+const CLASSIC: [(&str, &str); 5] = [
+    ("azurerm_batch_account", "azure:batch:Account"),
+    ("azurerm_batch_certificate", "azure:batch:Certificate"),
+    ("azurerm_batch_pool", "azure:batch:Pool"),
+    ("azurerm_resource_group", "azure:core:ResourceGroup"),
+    ("azurerm_storage_account", "azure:storage:Account"),
+];
+
+/// The attributes that may hold the Resource Manager ID, the likeliest to be right first.
+const ID_ATTRIBUTES: [&str; 4] =
+    ["resource_manager_id", "resource_versionless_id", "role_definition_resource_id", "id"];
+
+/// Types that set a part of another resource, and borrow its ID.
+const PART_ENDINGS: [&str; 6] = [
+    "_access_policy",
+    "_association",
+    "_customer_managed_key",
+    "_network_rules",
+    "_static_website",
+    "_update_resource",
+];
+
+#[derive(Deserialize)]
+struct File {
+    version: u64,
+    resources: Vec<Resource>,
+}
+
+#[derive(Deserialize)]
+struct Resource {
+    module: Option<String>,
+    mode: String,
+    #[serde(rename = "type")]
+    kind: String,
+    name: String,
+    #[serde(default)]
+    instances: Vec<Instance>,
+}
+
+#[derive(Deserialize)]
+struct Instance {
+    #[serde(default)]
+    index_key: Json,
+    deposed: Option<String>,
+    #[serde(default)]
+    attributes: Json,
+}
+
+/// The resources to import, of which those with no token have yet to get one; and the addresses
+/// of the rest, each with the reason.
+pub(super) fn parse(text: &str) -> Result<(Vec<Wanted>, Vec<(String, String)>)> {
+    let hint = "give it the output of `terraform state pull` or `tofu state pull`";
+    // The parser's own message might quote a secret.
+    let file: File = serde_json::from_str(text).map_err(|error| {
+        Error::new(format!("it is not a Terraform state (line {})", error.line())).hint(hint)
+    })?;
+    if file.version != VERSION {
+        let message = format!("it has format version {}, and cairn reads {VERSION}", file.version);
+        return Err(Error::new(message).hint(hint));
+    }
+    let mut resources: Vec<_> = file.resources.iter().filter(|it| it.mode == "managed").collect();
+    // Of the types that share an ID, the resource's own has the shortest name.
+    resources.sort_by_key(|resource| resource.kind.len());
+    let (mut wanted, mut left_out, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
+    for resource in resources {
+        for instance in &resource.instances {
+            let is_part = PART_ENDINGS.iter().any(|end| resource.kind.ends_with(end));
+            let reason = match resource.id_of(instance) {
+                _ if instance.deposed.is_some() => "the old half of an unfinished replacement",
+                None if !is_part => "not a resource of Azure Resource Manager",
+                Some(id) if !is_part && seen.insert(id::fold(&id)) => {
+                    wanted.push(resource.wanted(instance, id));
+                    continue;
+                }
+                _ => "a part of another resource",
+            };
+            left_out.push((resource.address(instance), reason.to_owned()));
+        }
+    }
+    Ok((wanted, left_out))
+}
+
+impl Resource {
+    fn id_of(&self, instance: &Instance) -> Option<String> {
+        if !["azurerm_", "azapi_"].iter().any(|start| self.kind.starts_with(start)) {
+            return None;
+        }
+        let mut texts = ID_ATTRIBUTES.iter().filter_map(|name| instance.attributes[name].as_str());
+        let text = texts.find(|text| id::looks_like_id(text))?;
+        match text.split_once('|') {
+            None => resource_id(text),
+            Some((scope, name)) if self.kind == "azurerm_monitor_diagnostic_setting" => {
+                resource_id(&format!(
+                    "{scope}/providers/Microsoft.Insights/diagnosticSettings/{name}"
+                ))
+            }
+            Some(_) => None,
+        }
+    }
+
+    fn wanted(&self, instance: &Instance, id: String) -> Wanted {
+        let classic = CLASSIC.iter().find(|(kind, _)| *kind == self.kind);
+        let path = self.module.as_deref().unwrap_or_default().replace("module.", "");
+        let index = instance.index_key.as_str().map(str::to_owned);
+        let index = index.or(instance.index_key.as_u64().map(|index| index.to_string()));
+        let parts = [path, self.name.clone(), index.unwrap_or_default()].join(".");
+        let words = parts.split(|it: char| !it.is_alphanumeric() && !"_-".contains(it));
+        Wanted {
+            id,
+            token: classic.map_or("", |(_, token)| token).to_owned(),
+            key: Some(words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("_")),
+            ..Wanted::default()
+        }
+    }
+
+    fn address(&self, instance: &Instance) -> String {
+        let module = self.module.as_ref().map(|module| format!("{module}.")).unwrap_or_default();
+        let index = Some(&instance.index_key).filter(|index| !index.is_null());
+        let index = index.map(|index| format!("[{index}]")).unwrap_or_default();
+        format!("{module}{}.{}{index}", self.kind, self.name)
+    }
+}

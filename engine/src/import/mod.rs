@@ -1,0 +1,79 @@
+//! Import: makes records of resources that exist, and declarations for those that the stack lacks.
+//!
+//! It only reads, and its result is plain data. The caller writes the declarations and then
+//! records the edits, so that a run which dies in between can be repeated.
+
+mod declare;
+mod intake;
+mod keys;
+mod pulumi;
+mod read;
+mod references;
+mod tidy;
+
+pub use pulumi::{ExportError, PulumiExport};
+pub use read::read;
+
+use crate::execute::Failure;
+use crate::path::PropertyPath;
+use crate::stack::edit::Fragment;
+use crate::state::{Edit, Ledger, StateError};
+use crate::value::Map;
+
+/// A resource to import.
+#[derive(Clone, Debug, Default)]
+pub struct Wanted {
+    pub id: String,
+    pub token: String,
+    /// The key that it should have. With none, one is made from its name.
+    pub key: Option<String>,
+    pub logical_name: Option<String>,
+    /// The user chose its token and key, so a declaration or a record that contradicts them is an
+    /// error. Otherwise they give way.
+    pub is_chosen: bool,
+    /// The key of an explicit provider in the stack.
+    pub provider: Option<String>,
+    /// Values for inputs that a read does not return.
+    pub inputs: Map,
+    /// The optional inputs to declare, if not all.
+    pub properties: Option<Vec<String>>,
+}
+
+/// What an import comes to.
+#[derive(Debug, Default)]
+pub struct Import {
+    /// Each after what it needs.
+    pub imported: Vec<Imported>,
+    /// The entries that the stack's `resources` lack, in the same order.
+    pub declarations: Vec<(String, Fragment)>,
+    pub edits: Vec<Edit>,
+    /// What needs no import, or can have none, each with the reason.
+    pub left_out: Vec<(String, String)>,
+    /// What should have been imported and was not.
+    pub failed: Vec<Failure>,
+}
+
+/// One resource that is taken into state.
+#[derive(Debug)]
+pub struct Imported {
+    pub key: String,
+    pub token: String,
+    pub id: String,
+    /// The stack declares it already.
+    pub is_declared: bool,
+    /// Inputs that it has, that could not be read and that the stack does not declare.
+    pub unreadable: Vec<PropertyPath>,
+    /// Inputs that could not be read, and are taken to be what the stack declares.
+    pub assumed: Vec<PropertyPath>,
+    /// Inputs that were read but are not written into the stack, being secrets or content.
+    pub unwritten: Vec<PropertyPath>,
+    /// The cloud says that its last operation failed.
+    pub is_broken: bool,
+}
+
+impl Import {
+    /// Makes sure that the ledger has a key, if the edits hold a secret.
+    pub fn require_key(&self, ledger: &Ledger) -> Result<(), StateError> {
+        crate::refresh::require_key(&self.edits, ledger)
+    }
+}

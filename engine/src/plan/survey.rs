@@ -1,0 +1,61 @@
+//! What a stack declares, as far as that can be told in spite of its errors.
+//!
+//! An import needs this before any plan can be made: a declaration may be complete only once its
+//! record says which of its inputs cannot be read.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::decide::Decision;
+use super::pass::{Inputs, Mode};
+use super::reads::Facts;
+use super::{PlanOptions, settle};
+use crate::graph::Graph;
+use crate::mask::SecretTexts;
+use crate::provider::{Environment, Settings};
+use crate::stack::{NodeId, Stack};
+use crate::state::State;
+
+pub(crate) struct Survey {
+    /// By node. One may be missing after an error.
+    pub(crate) decisions: Vec<Option<Box<Decision>>>,
+    pub(crate) graph: Graph,
+    /// For each node, the resources that it needs.
+    pub(crate) needs: Vec<Arc<[NodeId]>>,
+    /// The own properties of each explicit provider, by key.
+    pub(crate) providers: BTreeMap<String, Settings>,
+    pub(crate) secrets: SecretTexts,
+}
+
+impl Survey {
+    /// With no read: whatever follows from a function or a `get` is unknown.
+    pub(crate) fn offline(stack: &Stack, state: &State, environment: &Environment) -> Self {
+        let options = PlanOptions::default();
+        let inputs = Inputs::new(stack, state, environment, &options, Mode::Live);
+        Self::of(state, settle::settle(&inputs, &Facts::default()))
+    }
+
+    pub(crate) async fn online(stack: &Stack, state: &State, environment: &Environment) -> Self {
+        let options = PlanOptions::default();
+        let inputs = Inputs::new(stack, state, environment, &options, Mode::Live);
+        let mut facts = Facts::default();
+        loop {
+            let (mut found, dag) = settle::settle(&inputs, &facts);
+            if found.wanted.is_empty() {
+                return Self::of(state, (found, dag));
+            }
+            facts.gather(std::mem::take(&mut found.wanted)).await;
+        }
+    }
+
+    fn of(state: &State, (mut found, dag): (super::Findings, settle::Dag)) -> Self {
+        found.decisions.resize_with(dag.order.len(), || None);
+        Self {
+            needs: dag.resources_needed(&found.decisions),
+            decisions: found.decisions,
+            graph: dag.graph,
+            providers: super::providers(state, found.providers),
+            secrets: found.secrets,
+        }
+    }
+}

@@ -1,0 +1,77 @@
+//! Finds what exists in Azure, and the type that each thing is imported as. It only reads.
+
+mod managed;
+mod pasted;
+mod walk;
+
+use cairn_arm::{Request, Session};
+use cairn_catalog::Method;
+use cairn_engine::id;
+use cairn_engine::provider::ProviderError;
+use serde_json::Value as Json;
+
+pub use self::pasted::resource_id;
+pub use self::walk::{Inventory, walk_group};
+use crate::{address, locate};
+
+/// Reaches any type that the catalog lacks.
+const ANY_RESOURCE: &str = "azure-native:resources:Resource";
+/// The types that have no entry in the catalog, by the Resource Manager type in their IDs.
+const UNLISTED: [(&str, &str); 1] = [(
+    "Microsoft.Storage/storageAccounts/blobServices/containers/blobs",
+    "azure-native:storage:Blob",
+)];
+
+/// A resource, with its type.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Discovered {
+    pub id: String,
+    pub token: &'static str,
+    /// Such as `Microsoft.Network/virtualNetworks/subnets`.
+    pub arm_type: String,
+}
+
+impl Discovered {
+    fn new(id: String, body: Option<&Json>) -> Self {
+        let arm_type = cairn_catalog::arm_type_of(&id).unwrap_or_default();
+        let is_at_or_under = |known: &str| id::lineage(&arm_type).any(|it| id::same(it, known));
+        let unlisted = UNLISTED.iter().find(|(known, _)| is_at_or_under(known));
+        let token = unlisted.map(|(_, token)| *token).or_else(|| locate::token_of(&id, body));
+        Self { token: token.unwrap_or(ANY_RESOURCE), arm_type, id }
+    }
+}
+
+/// The type of the resource with this ID, and the ID as Azure spells it.
+pub async fn discover(session: &Session<'_>, id: &str) -> Result<Discovered, ProviderError> {
+    let body = body_of(session, id).await?;
+    let id = body.as_ref().map_or_else(|| id.to_owned(), |body| respelled(id, body));
+    Ok(Discovered::new(id, body.as_ref()))
+}
+
+/// The body of a resource that exists and that the catalog can read with a plain GET.
+async fn body_of(session: &Session<'_>, id: &str) -> cairn_arm::Result<Option<Json>> {
+    let entry = locate::token_of(id, None).and_then(|token| cairn_catalog::resource(token).ok());
+    let plain = entry.map(|found| found.entry).filter(|entry| {
+        let needs_query = |it: &cairn_catalog::Member| it.required && it.query.is_some();
+        entry.read.method == Method::Get
+            && entry.read.suffix.is_empty()
+            && !entry.inputs.get().members.values().any(needs_query)
+    });
+    match plain {
+        Some(entry) => session.get(&Request::new(id, &entry.version)).await,
+        None => Ok(None),
+    }
+}
+
+/// Azure garbles the case of IDs too, so its own is taken only for one whose case says nothing.
+/// It does keep the case of a resource's name.
+fn respelled(id: &str, body: &Json) -> String {
+    let is_mixed = id.contains(char::is_uppercase) && id.contains(char::is_lowercase);
+    let own = body["id"].as_str().filter(|own| !is_mixed && id::same(own, id));
+    let id = own.unwrap_or(id).trim_end_matches('/');
+    let name = body["name"].as_str().map(address::name_of);
+    match name.filter(|name| id::same(name, address::name_of(id))) {
+        Some(name) => format!("{}/{name}", address::collection_of(id)),
+        None => id.to_owned(),
+    }
+}

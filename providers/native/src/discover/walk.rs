@@ -1,0 +1,230 @@
+//! Everything in a resource group, children included.
+//!
+//! A group's own list has only what Resource Manager tracks. The rest is found by listing each
+//! collection that the catalog knows under each resource.
+
+use std::collections::HashSet;
+
+use cairn_arm::{Connections, Error, Request, Session};
+use cairn_catalog::facts;
+use cairn_engine::id;
+use cairn_engine::provider::{Call, ProviderError};
+use futures::StreamExt;
+use serde_json::Value as Json;
+
+use super::{Discovered, body_of, managed, respelled};
+use crate::address;
+use crate::locate::{ChildCollection, child_collections};
+
+const LIST_VERSION: &str = "2022-09-01";
+const REQUESTS_AT_ONCE: usize = 32;
+/// Types that attach to any resource. A list of them at a group also has those further down.
+const GROUP_EXTENSIONS: [&str; 3] = [
+    "Microsoft.Authorization/locks",
+    "Microsoft.Authorization/policyAssignments",
+    "Microsoft.Authorization/roleAssignments",
+];
+/// These are listed at each resource.
+const RESOURCE_EXTENSIONS: [&str; 1] = ["Microsoft.Insights/diagnosticSettings"];
+
+/// What a walk found.
+#[derive(Debug, Default)]
+pub struct Inventory {
+    /// The group, and then the rest.
+    pub found: Vec<Discovered>,
+    /// What Azure manages itself, each with the reason.
+    pub left_out: Vec<(Discovered, String)>,
+    /// The paths that could not be read.
+    pub failed: Vec<(String, ProviderError)>,
+}
+
+/// A resource as a list or a read showed it.
+struct Sighting {
+    id: String,
+    body: Json,
+    is_singleton: bool,
+}
+
+struct Walk<'a> {
+    connections: &'a Connections,
+    call: Call<'a>,
+    is_excluded: &'a dyn Fn(&Discovered) -> bool,
+    /// Folded IDs.
+    seen: HashSet<String>,
+    /// The folded IDs of what is passed over together with all that lies under it.
+    pruned: HashSet<String>,
+    inventory: Inventory,
+}
+
+/// Walks the group with this ID. What `is_excluded` accepts is passed over with its children.
+/// `progress` hears how many requests have been made, and how many are known to be needed.
+pub async fn walk_group(
+    connections: &Connections,
+    call: Call<'_>,
+    group: &str,
+    is_excluded: &dyn Fn(&Discovered) -> bool,
+    progress: &dyn Fn(usize, usize),
+) -> Result<Inventory, ProviderError> {
+    let session = connections.open(call)?;
+    let body = body_of(&session, group).await?.ok_or_else(|| {
+        ProviderError::refused(format!("{group} does not exist"))
+            .hint("check the name and the subscription")
+    })?;
+    let group = Discovered::new(respelled(group, &body), None);
+    let listed =
+        session.list(&Request::new(format!("{}/resources", group.id), LIST_VERSION)).await?;
+    let (seen, pruned, inventory) = Default::default();
+    let mut walk = Walk { connections, call, is_excluded, seen, pruned, inventory };
+    let tracked = walk.read_tracked(&group.id, listed).await;
+    let mut collections = extensions(&group.id, &GROUP_EXTENSIONS);
+    walk.inventory.found.extend((!is_excluded(&group)).then(|| group.clone()));
+    collections.extend(walk.take_in(tracked));
+    let mut done = 0;
+    while !collections.is_empty() {
+        let total = done + collections.len();
+        let mut sightings = Vec::new();
+        let list = async |it: ChildCollection| (list(connections, call, &it, &group.id).await, it);
+        let mut lists = futures::stream::iter(collections).map(list).buffered(REQUESTS_AT_ONCE);
+        while let Some((items, collection)) = lists.next().await {
+            done += 1;
+            progress(done, total);
+            match items {
+                Ok(items) => sightings.extend(items),
+                Err(error) => walk.inventory.failed.push((collection.path, error.into())),
+            }
+        }
+        collections = walk.take_in(sightings);
+    }
+    Ok(walk.inventory)
+}
+
+impl Walk<'_> {
+    /// The items of a group's list, with their whole bodies where a summary does not do.
+    async fn read_tracked(&mut self, group: &str, listed: Vec<Json>) -> Vec<Sighting> {
+        let (connections, call) = (self.connections, self.call);
+        let complete = async |Sighting { id, body, .. }| {
+            let arm_type = cairn_catalog::arm_type_of(&id).unwrap_or_default().to_lowercase();
+            let has_kinds = cairn_catalog::resources_at(&id).iter().any(|it| it.tag.is_some());
+            let body = match has_kinds || managed::NEEDS_BODY.contains(&arm_type.as_str()) {
+                true => async { body_of(&connections.open(call)?, &id).await }.await,
+                false => Ok(Some(body)),
+            };
+            (id, body)
+        };
+        let listed = listed.into_iter().filter_map(|body| Sighting::under(group, body, false));
+        let bodies: Vec<_> =
+            futures::stream::iter(listed).map(complete).buffered(REQUESTS_AT_ONCE).collect().await;
+        let mut sightings = Vec::new();
+        for (id, body) in bodies {
+            match body {
+                Ok(body) => {
+                    sightings.extend(body.map(|body| Sighting { id, body, is_singleton: false }))
+                }
+                Err(error) => self.inventory.failed.push((id, error.into())),
+            }
+        }
+        sightings
+    }
+
+    /// Sorts what was seen into the inventory, and gives the collections under it.
+    fn take_in(&mut self, mut sightings: Vec<Sighting>) -> Vec<ChildCollection> {
+        sightings.sort_by_cached_key(|sighting| id::fold(&sighting.id));
+        let mut collections = Vec::new();
+        for Sighting { id, body, is_singleton } in sightings {
+            let folded = id::fold(&id);
+            let is_pruned = id::ancestors(&folded).any(|above| self.pruned.contains(above));
+            if is_pruned || !self.seen.insert(folded.clone()) {
+                continue;
+            }
+            let found = Discovered::new(id, Some(&body));
+            if (self.is_excluded)(&found) {
+                self.pruned.insert(folded);
+                continue;
+            }
+            let reason = managed::reason(&found.id, &found.arm_type, &body, is_singleton);
+            if reason.is_none() || is_singleton {
+                collections.extend(collections_under(&found, &body));
+            } else {
+                self.pruned.insert(folded);
+            }
+            match reason {
+                Some(reason) => self.inventory.left_out.push((found, reason)),
+                None => self.inventory.found.push(found),
+            }
+        }
+        collections
+    }
+}
+
+impl Sighting {
+    /// An item whose ID lies under `scope`. Lists garble the case of that part, so it is restored.
+    fn under(scope: &str, body: Json, is_singleton: bool) -> Option<Self> {
+        let (start, rest) = body["id"].as_str()?.split_at_checked(scope.len())?;
+        let id = format!("{scope}{}", rest.trim_end_matches('/'));
+        let is_resource = rest.starts_with('/') && cairn_arm::id::parse(&id).is_some();
+        (id::same(start, scope) && is_resource).then_some(Self { id, body, is_singleton })
+    }
+}
+
+fn collections_under(found: &Discovered, body: &Json) -> Vec<ChildCollection> {
+    let mut collections = child_collections(&found.id);
+    // Items that the parent's own settings name must be written together with it.
+    for list in facts::of(&found.arm_type).inline_children {
+        let path = format!("{}/{}", found.id, list.collection);
+        let start = id::fold(&path) + "/";
+        let mut others = body["properties"].as_object().into_iter().flatten();
+        if others.any(|(name, it)| {
+            name != list.property && it.to_string().to_lowercase().contains(&start)
+        }) {
+            collections.retain(|collection| !id::same(&collection.path, &path));
+        }
+    }
+    if found.arm_type.matches('/').count() == 1 && body["location"].is_string() {
+        collections.extend(extensions(&found.id, &RESOURCE_EXTENSIONS));
+    }
+    collections
+}
+
+fn extensions(scope: &str, types: &[&str]) -> Vec<ChildCollection> {
+    let collection = |arm_type: &&str| {
+        let path = format!("{scope}/providers/{arm_type}");
+        let entry = *cairn_catalog::resources_at(&format!("{path}/any")).first()?;
+        Some(ChildCollection { path, api_version: &entry.version, singletons: false })
+    };
+    types.iter().filter_map(collection).collect()
+}
+
+/// The items of a collection that lie in `group`.
+async fn list(
+    connections: &Connections,
+    call: Call<'_>,
+    collection: &ChildCollection,
+    group: &str,
+) -> cairn_arm::Result<Vec<Sighting>> {
+    let session = connections.open(call)?;
+    let items = match session.list(&Request::new(&collection.path, collection.api_version)).await {
+        Err(error) if is_not_offered(&error) => only_item(&session, collection).await?,
+        items => items?,
+    };
+    let parent = address::collection_of(&collection.path);
+    let scope = if cairn_arm::id::parse(parent).is_some() { parent } else { group };
+    let sight = |body| Sighting::under(scope, body, collection.singletons);
+    Ok(items.into_iter().filter_map(sight).collect())
+}
+
+/// A collection that cannot be listed may still have its one item.
+async fn only_item(
+    session: &Session<'_>,
+    collection: &ChildCollection,
+) -> cairn_arm::Result<Vec<Json>> {
+    let request = Request::new(format!("{}/default", collection.path), collection.api_version);
+    match session.get(&request).await {
+        Err(error) if is_not_offered(&error) => Ok(Vec::new()),
+        item => Ok(item?.into_iter().collect()),
+    }
+}
+
+/// Many collections have no list, or exist only for some tiers and kinds of their parent.
+fn is_not_offered(error: &Error) -> bool {
+    matches!(error.status(), Some(400 | 404 | 405 | 409 | 501))
+}
