@@ -115,8 +115,9 @@ impl<'a> Pass<'a> {
         if let Some(adoption) = adopted? {
             adoption.finish(&mut decision);
         }
+        self.declare(node, &decision);
         self.hold_back(node, &mut decision);
-        self.register(node, &subject, &decision);
+        self.note_wipe(node, &decision);
         self.annotate(node, &subject, &mut decision);
         let value = self.foresee(node, &subject, &decision);
         Some((decision, value))
@@ -333,8 +334,12 @@ impl<'a> Pass<'a> {
     fn hold_back(&self, node: NodeId, decision: &mut Decision) {
         let Some(needed) = &self.lessons.needed else { return };
         let key = &self.inputs.stack.nodes[node].key;
-        let is_lacking =
-            decision.step.as_ref().is_some_and(|step| matches!(step.op, Op::Create | Op::Import));
+        let is_lacking = decision.step.as_ref().is_some_and(|step| match step.op {
+            Op::Create | Op::Import => true,
+            // What needs it may spell out its new ID.
+            Op::Replace => step.old_id.is_some() && !decision.desired.name_varies,
+            Op::Update | Op::Delete | Op::Move => false,
+        });
         let is_wanted = self.inputs.options.targets.contains(key)
             || self.inputs.requested.contains(key.as_str())
             || (is_lacking && needed.contains(&node))
@@ -354,9 +359,8 @@ impl<'a> Pass<'a> {
         }
     }
 
-    /// Notes the IDs that this decision takes and wipes.
-    fn register(&mut self, node: NodeId, subject: &Subject<'_>, decision: &Decision) {
-        let existence = subject.schema().existence;
+    fn note_wipe(&mut self, node: NodeId, decision: &Decision) {
+        let existence = decision.resource_type.schema().existence;
         if let (Some(step), Some(record)) = (decision.replacement(), &decision.record)
             && step.delete_first
             && !step.retained
@@ -366,6 +370,11 @@ impl<'a> Pass<'a> {
                 if step.conditional { Certainty::Conditional } else { Certainty::Certain };
             self.wiped.insert(id::fold(&record.id), Wipe { node, certainty });
         }
+    }
+
+    /// Notes the ID that a declaration takes, and the one that it lies under.
+    fn declare(&mut self, node: NodeId, decision: &Decision) {
+        let existence = decision.resource_type.schema().existence;
         let (Identity::Known(id) | Identity::Under(id)) = &decision.desired.identity else {
             return;
         };

@@ -37,14 +37,14 @@ pub(super) fn settle(inputs: &Inputs<'_>, facts: &Facts) -> (Findings, Dag) {
     let stack = inputs.stack;
     let (mut dag, _) = Dag::new(stack, &[]);
     let mut lessons =
-        Lessons { needed: needed_by_targets(inputs, &dag.graph), ..Lessons::default() };
+        Lessons { needed: needed_by_targets(inputs, &dag.graph, &[]), ..Lessons::default() };
     for _ in 0..MOST_PASSES {
         let mut found = Pass::run(inputs, facts, &dag, &lessons);
         let (next, loops) = Dag::new(stack, &implied_edges(&found));
         let mut learnt = Lessons {
             claims: lessons.claims.clone(),
             evicted: lessons.evicted.clone(),
-            needed: needed_by_targets(inputs, &next.graph),
+            needed: needed_by_targets(inputs, &next.graph, &found.decisions),
         };
         // A contest over a record that is claimed already is two declarations with one ID.
         if is_contested(&found) && found.claims.keys().any(|it| !lessons.claims.contains_key(it)) {
@@ -125,11 +125,18 @@ fn implied_edges(found: &Findings) -> Vec<(NodeId, NodeId, Strength)> {
     found.anchors.iter().filter_map(edge).collect()
 }
 
-fn needed_by_targets(inputs: &Inputs<'_>, graph: &Graph) -> Option<HashSet<NodeId>> {
+/// What the targets need, and what the steps that they bring about need.
+fn needed_by_targets(
+    inputs: &Inputs<'_>,
+    graph: &Graph,
+    decisions: &[Option<Box<Decision>>],
+) -> Option<HashSet<NodeId>> {
     let targets = &inputs.options.targets;
     let is_target = |node: &NodeId| {
+        let has_step =
+            decisions.get(*node).and_then(Option::as_ref).is_some_and(|it| it.step.is_some());
         let node = &inputs.stack.nodes[*node];
-        matches!(node.kind, NodeKind::Resource(_)) && targets.contains(&node.key)
+        has_step || (matches!(node.kind, NodeKind::Resource(_)) && targets.contains(&node.key))
     };
     let roots = (0..inputs.stack.nodes.len()).filter(is_target);
     (!targets.is_empty()).then(|| graph.closure(roots).into_iter().collect())
