@@ -42,15 +42,15 @@ fn one_inserted_line_and_one_inserted_item_are_all_that_is_marked() {
 
     #### Changes
 
-    **Update** `pool` · `azure:batch:Pool` · `Pulumi.yaml:4`
+    🟨 **Update `pool`** · `azure:batch:Pool` · `Pulumi.yaml:4`
 
     ```diff
-    ! autoScale.formula:
+      autoScale.formula:
     +   | v0 = 0;
         | v1 = 1;
         | v2 = 2;
         … 28 unchanged lines
-    ! startTask.resourceFiles:
+      startTask.resourceFiles:
     +   [0]: {filePath: "f0", httpUrl: "https://files.example/0"}
         {filePath: "f1", httpUrl: "https://files.example/1"}
         … 19 more unchanged items
@@ -72,10 +72,10 @@ fn nine_hundred_updates_and_a_replacement_fit_in_a_comment() {
     let comment = plan();
     assert!(comment.chars().count() <= 65_536);
     let position = |text| comment.find(text).unwrap();
-    assert!(position("**1 to replace**, 900 to update") < position("**Replace** `zulu`"));
-    assert!(position("**Replace** `zulu`") < position("`f0`"));
-    let left_out = 900 - comment.matches("! tags.owner").count();
-    assert!(comment.contains(&format!("{left_out} to update only named")));
+    assert!(position("**1 to replace**, 900 to update") < position("**Replace `zulu`**"));
+    assert!(position("**Replace `zulu`**") < position("`f0`"));
+    let left_out = 900 - comment.matches("+ tags.owner").count();
+    assert!(comment.contains(&format!("by name only: {left_out} to update")));
     assert_eq!(comment, plan());
 }
 

@@ -13,7 +13,7 @@ pause=$(od -An -N16 -tx1 /dev/urandom | tr -d ' \n')
 markdown=$(mktemp "$RUNNER_TEMP/cairn-plan.XXXXXX")
 status=0
 echo "::stop-commands::$pause"
-cairn plan "${arguments[@]}" 2>&1 > "$markdown" || status=$?
+{ cairn plan "${arguments[@]}" > "$markdown"; } 2>&1 || status=$?
 echo "::$pause::"
 
 if [ ! -s "$markdown" ]; then

@@ -16,6 +16,8 @@ pub(super) enum Mark {
     Added,
     Removed,
     Changed,
+    /// Names what the lines under it change.
+    Heading,
     Unchanged,
     /// Stands for lines that are left out.
     Folded,
@@ -28,11 +30,13 @@ pub(super) struct Line {
     pub(super) text: String,
     /// Said after the text, such as "forces replacement".
     pub(super) remark: Option<&'static str>,
+    /// For `label: old → new`, the same as a removed and an added line.
+    pub(super) sides: Option<Box<[String; 2]>>,
 }
 
 impl Line {
     pub(super) fn new(mark: Mark, depth: usize, text: String) -> Self {
-        Self { mark, depth, text, remark: None }
+        Self { mark, depth, text, remark: None, sides: None }
     }
 
     /// A line of the user's own text. The bar keeps it from passing for one of cairn's, or for
@@ -73,7 +77,7 @@ fn same_list(left: &Change, right: &Change) -> bool {
 
 /// Items that come and go, between their unchanged neighbours.
 fn list_items(list: &[Segment], changes: &[Change], out: &mut Vec<Line>) {
-    out.push(Line::new(Mark::Changed, 0, format!("{}:", PropertyPath(list.to_vec()))));
+    out.push(Line::new(Mark::Heading, 0, format!("{}:", PropertyPath(list.to_vec()))));
     let (mut shown, mut unchanged, mut last_shown) = (0, 0, None);
     for block in changes.chunk_by(|a, b| a.neighbours == b.neighbours) {
         let Some(around) = block.first().and_then(|it| it.neighbours.as_deref()) else { continue };
@@ -127,19 +131,22 @@ fn one(label: &str, change: &Change, depth: usize, out: &mut Vec<Line>) {
 }
 
 fn altered(label: &str, old: &Value, new: &Value, depth: usize, out: &mut Vec<Line>) {
-    let heading = |rest: &str| Line::new(Mark::Changed, depth, format!("{label}:{rest}"));
+    let heading = || Line::new(Mark::Heading, depth, format!("{label}:"));
+    let changed = |text| Line::new(Mark::Changed, depth, format!("{label}: {text}"));
     match (value::short(old), value::short(new)) {
-        (Some(old), Some(new)) if old == new => out.push(heading(&format!(" {new}, changed"))),
+        (Some(old), Some(new)) if old == new => out.push(changed(format!("{new}, changed"))),
         (Some(old), Some(new)) if old.len() + new.len() <= WIDTH => {
-            out.push(heading(&format!(" {old} → {new}")));
+            let line = changed(format!("{old} → {new}"));
+            let sides = [old, new].map(|side| format!("{label}: {side}"));
+            out.push(Line { sides: Some(sides.into()), ..line });
         }
         (Some(old), Some(new)) => out.extend([
-            heading(""),
+            heading(),
             Line::new(Mark::Removed, depth + 1, old),
             Line::new(Mark::Added, depth + 1, new),
         ]),
         _ => {
-            out.push(heading(""));
+            out.push(heading());
             let (old, new) = comparable(old, new, depth + 1);
             line_diff(&old, &new, depth + 1, out);
         }

@@ -100,7 +100,7 @@ fn risk(step: &Step) -> (Section, u8) {
     let takes_others = !step.takes.is_empty() || !step.unmanaged.is_empty();
     match step.op {
         _ if step.blocked.is_some() => (Section::Dangers, 0),
-        _ if takes_others => (Section::Dangers, 1),
+        _ if takes_others && step.caused_by.is_none() => (Section::Dangers, 1),
         _ if step.loses_data => (Section::Dangers, 2),
         Op::Delete => (Section::Dangers, 3),
         Op::Replace => (Section::Dangers, 4),

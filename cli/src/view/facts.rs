@@ -33,8 +33,8 @@ pub(super) fn of_step(step: &Step) -> Vec<Fact> {
     let facts = [
         step.blocked.as_ref().map(|why| Fact::says(format!("Blocked: {why}")).grave()),
         Fact::naming("Moved from ", &step.moved_from, "."),
-        forced_by(step),
         cause(step),
+        forced_by(step),
         order(step),
         step.loses_data.then(|| Fact::says("The data in it is deleted.").grave()),
         Fact::naming("Deleted with it: ", &step.takes, ".").map(Fact::grave),
@@ -58,7 +58,7 @@ fn cause(step: &Step) -> Option<Fact> {
     let reason = step.reason.as_ref().map(Reason::to_string);
     let tail = reason.as_ref().map_or(".".to_owned(), |reason| format!(": {reason}."));
     Fact::naming("Caused by ", &step.caused_by, &tail)
-        .or_else(|| reason.map(|reason| Fact::says(format!("Because {reason}."))))
+        .or_else(|| reason.map(|reason| Fact::says(format!("Reason: {reason}."))))
 }
 
 fn order(step: &Step) -> Option<Fact> {
@@ -77,14 +77,14 @@ fn order(step: &Step) -> Option<Fact> {
 pub(super) fn alarms(plan: &Plan) -> Vec<Fact> {
     let keys =
         |test: fn(&Step) -> bool| plan.steps.iter().filter(move |it| test(it)).map(|it| &it.key);
-    let unmanaged = "Resources that cairn does not manage are deleted with ";
+    let unmanaged = "This plan deletes what cairn does not manage in ";
     let alarms = [
         Fact::naming(
             "This plan cannot be applied. Blocked: ",
             keys(|it| it.blocked.is_some()),
             ".",
         ),
-        Fact::naming("Data is deleted with ", keys(|it| it.loses_data), "."),
+        Fact::naming("This plan deletes the data in ", keys(|it| it.loses_data), "."),
         Fact::naming(unmanaged, keys(|it| !it.unmanaged.is_empty()), "."),
     ];
     alarms.into_iter().flatten().map(Fact::grave).collect()

@@ -140,7 +140,7 @@ fn line(line: &Line, text: &mut Text) {
     let (sign, style) = match line.mark {
         Mark::Added => ("+ ", GREEN),
         Mark::Removed => ("- ", RED),
-        Mark::Changed => ("~ ", YELLOW),
+        Mark::Changed | Mark::Heading => ("~ ", YELLOW),
         Mark::Unchanged | Mark::Folded => ("  ", DIM),
     };
     text.add(PLAIN, INDENT).add(style, sign).add(PLAIN, "  ".repeat(line.depth));

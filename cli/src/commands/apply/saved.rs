@@ -144,7 +144,7 @@ fn check_steps(plan: &Plan, reviewed: &Fingerprints) -> Result<()> {
         return Ok(());
     }
     Err(refusal(&format!(
-        "something that the stack reads, such as a function's result or the subscription, has changed\n{}",
+        "something that it rests on, such as a function's result, the subscription or cairn's own version, has changed\n{}",
         some_of(&moved)
     )))
 }

@@ -82,24 +82,22 @@ pub(super) fn entry(entry: &Entry, detail: Detail) -> String {
 }
 
 fn heading(Entry { body, members }: &Entry, detail: Detail) -> String {
-    let action = match body.op {
-        Some(Op::Create) => "Create",
-        Some(Op::Update) => "Update",
-        Some(Op::Replace) => "Replace",
-        Some(Op::Delete) => "Delete",
-        Some(Op::Import) => "Import",
-        Some(Op::Move) => "Move",
-        None => "Drift in",
+    let (badge, action) = match body.op {
+        Some(Op::Create) => ("🟩", "Create"),
+        Some(Op::Update) => ("🟨", "Update"),
+        Some(Op::Replace) => ("🟧", "Replace"),
+        Some(Op::Delete) => ("🟥", "Delete"),
+        Some(Op::Import) => ("🟦", "Import"),
+        Some(Op::Move) => ("🟦", "Move"),
+        None => ("🟪", "Drift in"),
     };
-    let token = detail.code(body.token);
-    match members.as_slice() {
-        [] => String::new(),
-        [member] => {
-            let source = source(member, detail).map(|it| format!(" · {it}")).unwrap_or_default();
-            format!("**{action}** {} · {token}{source}\n\n", detail.code(member.key))
-        }
-        _ => format!("**{action} {} resources alike** · {token}\n\n", grouped(members.len())),
-    }
+    let (subject, source) = match members.as_slice() {
+        [] => return String::new(),
+        [member] => (detail.code(member.key), source(member, detail)),
+        _ => (format!("{} resources alike", grouped(members.len())), None),
+    };
+    let source = source.map(|source| format!(" · {source}")).unwrap_or_default();
+    format!("{badge} **{action} {subject}** · {}{source}\n\n", detail.code(body.token))
 }
 
 fn source(member: &Member, detail: Detail) -> Option<String> {
@@ -159,11 +157,20 @@ fn lines(lines: &[Line], detail: Detail) -> String {
             Mark::Added => '+',
             Mark::Removed => '-',
             Mark::Changed => '!',
-            Mark::Unchanged | Mark::Folded => ' ',
+            Mark::Heading | Mark::Unchanged | Mark::Folded => ' ',
         };
-        let (indent, text) = ("  ".repeat(line.depth), detail.fit(&line.text));
-        let remark = line.remark.map(|remark| format!("  # {remark}")).unwrap_or_default();
-        let _ = writeln!(out, "{sign} {indent}{}{remark}", one_line(&text));
+        let indent = "  ".repeat(line.depth);
+        let mut add = |sign, text: &str, remark: Option<&str>| {
+            let remark = remark.map(|remark| format!("  # {remark}")).unwrap_or_default();
+            let _ = writeln!(out, "{sign} {indent}{}{remark}", one_line(&detail.fit(text)));
+        };
+        match line.sides.as_deref() {
+            Some([old, new]) => {
+                add('-', old, None);
+                add('+', new, line.remark);
+            }
+            None => add(sign, &line.text, line.remark),
+        }
     }
     if lines.len() > detail.most() {
         let _ = writeln!(out, "# {} left out", counted(lines.len() - detail.most(), "more line"));

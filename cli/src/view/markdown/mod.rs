@@ -17,7 +17,7 @@ use crate::console::text::{counted, grouped};
 const MOST_BYTES: usize = 65_000;
 
 /// More than the headings, folds and account of omissions that are added around the entries.
-const FRAME_BYTES: usize = 2_000;
+const FRAME_BYTES: usize = 3_000;
 
 /// A run of harmless changes that is longer than this starts folded.
 const FOLD_LINES: usize = 60;
@@ -47,7 +47,7 @@ pub(crate) fn render(review: &Review) -> String {
     let (head, foot) = (head(review), foot(review));
     let entries = entry::entries(review.plan);
     let drawn = fit(&entries, MOST_BYTES.saturating_sub(FRAME_BYTES + head.len() + foot.len()));
-    let mut out = head + &omissions(&drawn);
+    let mut out = head;
     for section in drawn.chunk_by(|a, b| a.entry.body.section == b.entry.body.section) {
         let shown = section.iter().find(|it| !it.text.is_empty());
         let Some(Drawn { entry, .. }) = shown else { continue };
@@ -57,7 +57,7 @@ pub(crate) fn render(review: &Review) -> String {
             _ => out.extend(section.chunk_by(|a, b| a.entry.body.op == b.entry.body.op).map(run)),
         }
     }
-    out.push_str(&foot);
+    out.extend([omissions(&drawn), foot]);
     out.truncate(out.trim_end().len());
     out + "\n"
 }
@@ -99,10 +99,10 @@ fn foot(review: &Review) -> String {
     }
     if let Some(base) = review.base {
         let base = Detail::Named.code(base);
-        let _ = writeln!(out, "---\nCompared with {base}. Neither state nor Azure was read.");
+        let _ = writeln!(out, "<sub>Compared with {base}. Neither state nor Azure was read.</sub>");
     }
     if let Some(digest) = review.digest {
-        let _ = writeln!(out, "---\nSaved plan: {}", escape::code(digest));
+        let _ = writeln!(out, "<sub>Saved plan: {}</sub>", escape::code(digest));
     }
     out
 }
@@ -174,32 +174,29 @@ fn omissions(drawn: &[Drawn]) -> String {
     let is_cut =
         |it: &&Drawn| it.detail < Detail::Full && it.text != draw::entry(it.entry, Detail::Full);
     let cut: Vec<_> = drawn.iter().filter(is_cut).collect();
-    let mut parts = Vec::new();
-    for (detail, fate) in [
-        (Detail::Counted, "not listed"),
-        (Detail::Named, "only named"),
-        (Detail::Explained, "without a diff"),
-        (Detail::Shortened, "shortened"),
-    ] {
-        for op in OPS.map(Some).into_iter().chain([None]) {
-            let alike =
-                cut.iter().copied().filter(|it| it.detail == detail && it.entry.body.op == op);
-            let kind = op.map_or("with drift".to_owned(), |op| format!("to {}", op.name()));
-            match resources(alike) {
-                0 => {}
-                count => parts.push(format!("{} {kind} {fate}", grouped(count))),
-            }
-        }
-        if cut.iter().any(|it| it.detail == detail && it.entry.body.section == Section::Outputs) {
-            parts.push(format!("outputs {fate}"));
-        }
+    let losses = [
+        (Detail::Counted, "Not listed at all"),
+        (Detail::Named, "Listed by name only"),
+        (Detail::Explained, "Shown without a diff"),
+        (Detail::Shortened, "Long diffs and lists cut short"),
+    ];
+    let point = |(detail, loss)| {
+        let alike = || cut.iter().copied().filter(move |it| it.detail == detail);
+        let count = |op| resources(alike().filter(|it| it.entry.body.op == op));
+        let steps = OPS.map(|op| (count(Some(op)), format!("to {}", op.name())));
+        let kinds = steps.into_iter().chain([(count(None), "with drift".to_owned())]);
+        let kinds = kinds
+            .filter(|(count, _)| *count > 0)
+            .map(|(count, kind)| format!("{} {kind}", grouped(count)));
+        let outputs = alike().any(|it| it.entry.body.section == Section::Outputs);
+        let kinds: Vec<_> = kinds.chain(outputs.then(|| "the outputs".to_owned())).collect();
+        (!kinds.is_empty()).then(|| format!("> - {loss}: {}\n", kinds.join(", ")))
+    };
+    let points: String = losses.into_iter().filter_map(point).collect();
+    if points.is_empty() {
+        return points;
     }
-    if parts.is_empty() {
-        return String::new();
-    }
-    format!(
-        "> [!NOTE]\n> To fit in a comment, the least risky detail was left out: {}. \
-         `cairn plan` shows all of it.\n\n",
-        parts.join(", ")
-    )
+    let lead =
+        "To fit in a comment, the least risky detail was left out. `cairn plan` shows it all.";
+    format!("> [!NOTE]\n> {lead}\n{points}\n")
 }

@@ -34,10 +34,10 @@ fn a_replacement_that_sorts_last_comes_first_and_the_rest_is_counted() {
     let comment = comment(steps);
     let position = |text| comment.find(text).unwrap();
     assert!(position("**1 to replace**, 900 to update") < position("`zulu`"));
-    assert!(position("size: \"S\" → \"L\"") < position("fleet0000"));
-    let detailed = comment.matches("! tags.a").count();
+    assert!(position("+ size: \"L\"") < position("fleet0000"));
+    let detailed = comment.matches("+ tags.a").count();
     assert!((100..900).contains(&detailed));
-    assert!(comment.contains(&format!("{} to update only named", 900 - detailed)));
+    assert!(comment.contains(&format!("by name only: {} to update", 900 - detailed)));
     assert_eq!(comment.matches("`fleet0").count(), 900);
 }
 
@@ -46,7 +46,7 @@ fn identical_changes_are_shown_once_and_counted() {
     let steps = tag_updates(900, |_| "same".to_owned());
     let plan = Plan { steps: steps.clone(), ..Plan::default() };
     for view in [comment(steps), text(&review(&plan), false)] {
-        assert_eq!(view.matches("tags.a").count(), 1);
+        assert_eq!(view.matches("\"same\"").count(), 1);
         assert!(view.contains("900 resources alike") && !view.contains("left out"));
     }
 }
@@ -57,7 +57,7 @@ fn no_update_is_shown_while_a_replacement_is_not() {
     steps.extend((0..9000).map(|n| replacement(&format!("pool{n:04}"), &n.to_string())));
     let comment = comment(steps);
     let unlisted = super::super::grouped(9000 - comment.matches("`pool").count());
-    assert!(comment.contains(&format!("{unlisted} to replace not listed, 3 to update not listed")));
+    assert!(comment.contains(&format!("Not listed at all: {unlisted} to replace, 3 to update")));
     assert!(!comment.contains("fleet"));
 }
 
@@ -66,8 +66,8 @@ fn one_huge_value_is_shortened_and_crowds_nothing_out() {
     let mut steps = vec![replacement("pool", &"a line of a script\n".repeat(20_000))];
     steps.extend(tag_updates(3, |n| n.to_string()));
     let comment = comment(steps);
-    assert!(comment.contains("1 to replace shortened") && comment.contains("more lines left out"));
-    assert_eq!(comment.matches("! tags.a").count(), 3);
+    assert!(comment.contains("cut short: 1 to replace") && comment.contains("more lines left out"));
+    assert_eq!(comment.matches("+ tags.a").count(), 3);
 }
 
 #[test]
