@@ -1,0 +1,1 @@
+"""The benchmark: cairn, OpenTofu and Terraform on the same work and the same loopback server."""

@@ -1,0 +1,222 @@
+"""The rows of the benchmark. Each prints one table, and its verdicts on the goals."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+
+from . import stacks
+from .report import Goals, seconds, show, table
+from .server import LOCATION, serve
+from .stacks import GROUP, Resource
+from .tools import PARALLEL, Cairn, Peer, Run
+
+PEERS = {"tofu": "OpenTofu", "terraform": "Terraform"}
+# Operations take a tenth of their time on Azure, so that the row takes half a minute.
+TIME_SCALE = 0.1
+
+
+@dataclass(frozen=True)
+class Settings:
+    cairn: Path
+    peers: Path | None
+    work: Path
+    # Empty for each row's own.
+    sizes: Sequence[int]
+    shapes: Sequence[str]
+    patience: float
+
+    @contextmanager
+    def alone(self, stack: Iterable[Resource], *options: str) -> Iterator[Cairn]:
+        """cairn with a stack, and a server of its own."""
+        with serve(self.cairn, self.work, [GROUP], *options) as server:
+            yield Cairn(self.cairn, self.work, server, stack)
+
+
+def median(run: Callable[[], Run], most: int = 5) -> Run:
+    """The middle one of up to `most` runs; fewer once they have taken ten seconds."""
+    runs = [run()]
+    while len(runs) < most and sum(done.cost.wall for done in runs) < 10:
+        runs.append(run())
+    return sorted(runs, key=lambda done: done.cost.wall)[(len(runs) - 1) // 2]
+
+
+def start(settings: Settings) -> None:
+    table("Start-up")
+    inputs = {"fleetName": "edge", "resourceGroupName": GROUP, "location": LOCATION}
+    with settings.alone(
+        [Resource("fleet", "azure-native:containerservice:Fleet", inputs)]
+    ) as cairn:
+        first = show("plan of 1, to create", median(lambda: cairn.run("plan"), 31))
+        cairn.apply()
+        again = show("plan of 1, no changes", median(cairn.plan, 31))
+    goals = Goals()
+    wall = max(first.cost.wall, again.cost.wall)
+    goals.add(wall < 0.015, f"a plan of one resource takes {seconds(wall)}", "15 ms")
+    goals.print()
+
+
+def peers(settings: Settings) -> None:
+    table("Beside OpenTofu and Terraform")
+    goals = Goals()
+    for size in settings.sizes or [5, 1_000, 10_000]:
+        with serve(settings.cairn, settings.work, [GROUP, *PEERS]) as server:
+            cairn = Cairn(settings.cairn, settings.work, server, stacks.identities(size))
+            apply = show(f"apply of {size:,}, cairn", cairn.apply())
+            plan = show(f"plan of {size:,}, cairn", median(cairn.plan))
+            if not settings.peers:
+                continue
+            binaries = {name: settings.peers / "bin" / name for name in PEERS}
+            others = {
+                name: Peer(path, settings.work, server, settings.patience)
+                for name, path in binaries.items()
+            }
+            applies, plans = run_peers(others, size)
+        if size >= 1_000:
+            compare(
+                goals, f"apply of {size:,}", apply, applies, speed=20, judge_memory=size >= 10_000
+            )
+        compare(goals, f"plan of {size:,}", plan, plans, speed=100, judge_memory=size >= 10_000)
+    goals.print()
+
+
+def run_peers(others: dict[str, Peer], size: int) -> tuple[list[Run], list[Run]]:
+    applies = {}
+    for name, peer in others.items():
+        peer.declare(size, group=name)
+        applies[name] = show(f"apply of {size:,}, {PEERS[name]}", peer.apply())
+    finished = [name for name, run in applies.items() if run.cost.finished]
+    plans = []
+    for name, peer in others.items() if finished else []:
+        if name not in finished:
+            peer.take_state_of(others[finished[0]])
+        plans.append(show(f"plan of {size:,}, {PEERS[name]}", median(peer.plan)))
+    return list(applies.values()), plans
+
+
+def compare(
+    goals: Goals, work: str, ours: Run, theirs: list[Run], speed: int, judge_memory: bool
+) -> None:
+    if not theirs:
+        return
+    ratio = min(run.cost.wall for run in theirs) / ours.cost.wall
+    goals.add(
+        ratio >= speed, f"{work} is {ratio:.0f} times as fast as the faster peer's", str(speed)
+    )
+    if judge_memory:
+        share = ours.cost.memory / min(run.cost.memory for run in theirs)
+        goals.add(share <= 0.25, f"{work} takes {share:.0%} of the leaner peer's memory", "25%")
+
+
+def scaling(settings: Settings) -> None:
+    table("Growth")
+    goals = Goals()
+    sizes = settings.sizes or [1_000, 10_000, 50_000]
+    for shape in settings.shapes:
+        runs: dict[str, list[Run]] = {"apply": [], "plan": []}
+        for size in sizes:
+            with settings.alone(stacks.SHAPES[shape](size)) as cairn:
+                runs["apply"].append(show(f"{shape}: apply of {size:,}", cairn.apply()))
+                runs["plan"].append(show(f"{shape}: plan of {size:,}", median(cairn.plan, 3)))
+        steps = [step for work, done in runs.items() for step in growth(work, sizes, done)]
+        if steps:
+            factor, what = max(steps)
+            goals.add(
+                factor <= 1.2, f"{shape}: at worst {factor:.2f} times linear, in {what}", "1.20"
+            )
+    goals.print()
+
+
+def growth(work: str, sizes: Sequence[int], runs: list[Run]) -> Iterator[tuple[float, str]]:
+    """By how much each figure per resource grows from one size to the next."""
+    for (small, before), (large, after) in pairwise(zip(sizes, runs, strict=True)):
+        for figure, old, new in [
+            ("time", before.cost.wall, after.cost.wall),
+            ("memory", before.cost.memory, after.cost.memory),
+            ("bytes written", before.cost.written, after.cost.written),
+        ]:
+            if old:
+                yield (
+                    (new / large) / (old / small),
+                    f"{work}'s {figure} from {small:,} to {large:,}",
+                )
+
+
+def latency(settings: Settings) -> None:
+    table("At 200 ms a call")
+    goals = Goals()
+    for size in settings.sizes or [64]:
+        with settings.alone(stacks.identities(size), "--latency=200") as cairn:
+            run = show(f"apply of {size:,}", cairn.apply())
+        share = run.cost.wall / (run.calls * 0.2)
+        goals.add(share < 0.25, f"{size:,} take {share:.1%} of the serial time", "25%")
+    goals.print()
+
+
+def operations(settings: Settings) -> None:
+    table("Operations that take time")
+    goals = Goals()
+    times = [
+        f"--operation-time=Microsoft.{part.arm_type}={part.seconds * TIME_SCALE * 1000:.0f}"
+        for part in stacks.PARTS.values()
+    ]
+    for size in settings.sizes or [284]:
+        with settings.alone(stacks.many_types(size), *times) as cairn:
+            run = show(f"apply of {size:,}", cairn.apply())
+        bound = lower_bound(size) * TIME_SCALE
+        over = run.cost.wall / bound - 1
+        goals.add(
+            over <= 0.1, f"{size:,} take {over:.1%} more than the bound of {seconds(bound)}", "10%"
+        )
+    goals.print()
+
+
+def lower_bound(size: int) -> float:
+    """The critical path, or all the work over the parallelism, whichever is longer."""
+    ends: dict[str, float] = {}
+    work = 0.0
+    for resource, part in stacks.applications(size):
+        ends[resource.key] = part.seconds + max(
+            (ends[key] for key in resource.depends_on), default=0
+        )
+        work += part.seconds
+    return max(*ends.values(), work / PARALLEL)
+
+
+def buckets(settings: Settings) -> None:
+    table("Under Azure's token buckets")
+    goals = Goals()
+    for size in settings.sizes or [1_000]:
+        with settings.alone(stacks.identities(size), "--throttle") as cairn:
+            run = show(f"apply of {size:,}", cairn.apply())
+        # One write each, from a bucket of 200 that gains 10 a second. Reads are less scarce.
+        if (bound := (size - 200) / 10) > 0:
+            over = run.cost.wall / bound - 1
+            goals.add(
+                over <= 0.15,
+                f"{size:,} take {over:.1%} more than the bound of {seconds(bound)}",
+                "15%",
+            )
+        refused = run.counts["throttled"] / run.calls
+        goals.add(refused < 0.01, f"{refused:.2%} of the calls are answered 429", "1%")
+    goals.print()
+
+
+def refresh(settings: Settings) -> None:
+    table("Refresh under Azure's token buckets")
+    goals = Goals()
+    groups = [f"{GROUP}{index}" for index in range(30)]
+    for size in settings.sizes or [3_000]:
+        data = f"--data={settings.work / f'data{size}'}"
+        with serve(settings.cairn, settings.work, groups, data) as server:
+            cairn = Cairn(settings.cairn, settings.work, server, stacks.identities(size, groups))
+            cairn.apply()
+        port = f"--port={server.host.rpartition(':')[2]}"
+        with serve(settings.cairn, settings.work, groups, data, port, "--throttle"):
+            run = show(f"plan --refresh of {size:,} in 30 groups", cairn.plan("--refresh"))
+        goals.add(run.cost.wall < 20, f"{size:,} take {seconds(run.cost.wall)}", "20 s")
+    goals.print()
+
+
+ROWS = {row.__name__: row for row in [start, peers, scaling, latency, operations, buckets, refresh]}
