@@ -1,21 +1,17 @@
 //! Everything that the sandbox holds, and which part of it answers a call.
 
-use std::collections::BTreeMap;
-use std::path::Path;
-
 use axum::http::Method;
 use cairn_catalog::Piece;
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::bodies::Draft;
+use crate::existing::Existing;
 use crate::faults::Injector;
 use crate::groups::Assumptions;
 use crate::http::{Answer, Call, Reply};
 use crate::id::Id;
-use crate::json::underlay;
 use crate::operations::{self, Operations};
 use crate::quota::{Counts, Quota};
-use crate::store::{Resource, Store};
+use crate::store::Store;
 use crate::{Error, Options, identity};
 
 pub(crate) struct Cloud {
@@ -26,8 +22,7 @@ pub(crate) struct Cloud {
     quota: Option<Quota>,
     pub(crate) counts: Counts,
     pub(crate) page_size: usize,
-    /// What the file of existing resources holds, until the store is first used.
-    existing: Vec<(Id, Value)>,
+    pub(crate) existing: Existing,
 }
 
 impl Cloud {
@@ -43,7 +38,7 @@ impl Cloud {
             existing: options
                 .existing
                 .as_deref()
-                .map(read_existing)
+                .map(Existing::read)
                 .transpose()?
                 .unwrap_or_default(),
         })
@@ -61,28 +56,6 @@ impl Cloud {
             result = work(self);
         }
         self.store.end(begun).map(|()| result)
-    }
-
-    /// Plants each entry that has not been planted before, so that a deleted one stays deleted.
-    fn plant_existing(&mut self) {
-        for (id, body) in std::mem::take(&mut self.existing) {
-            let mark = format!("planted:{}", id.key);
-            if self.store.get(&mark).is_none_or(|planted| planted.sent != body) {
-                self.plant(&id, body.clone());
-                self.complete_planted(&id);
-                self.store.insert(&mark, Resource { sent: body, ..Resource::default() });
-            }
-        }
-    }
-
-    /// People write only what matters to them, so the outputs that they leave out are made up.
-    fn complete_planted(&mut self, id: &Id) {
-        let Some(planted) = self.store.get(&id.key) else { return };
-        let mut resource = Resource::clone(&planted);
-        let built = Draft::new(&self.store, id, planted.sent.clone(), Some(&planted))
-            .build(&self.store, None);
-        underlay(&mut resource.body, built.body);
-        self.store.insert(&id.key, resource);
     }
 
     pub(crate) fn answer(&mut self, call: &Call) -> Reply {
@@ -133,6 +106,9 @@ impl Cloud {
                 "The request names no subscription or provider.",
             ));
         }
+        if let Some(subscription) = call.id.subscription() {
+            self.plant_existing_in(subscription);
+        }
         let Some(quota) = &mut self.quota else { return self.route_with_faults(call) };
         let (header, remaining) = quota.draw(call)?;
         let (Ok(reply) | Err(reply)) = self.route_with_faults(call);
@@ -176,18 +152,4 @@ fn is_rooted(id: &Id) -> bool {
 pub(crate) fn resource_id(text: &str) -> Result<Id, Error> {
     let id = Id::parse(text);
     if is_rooted(&id) && !id.is_namespace() { Ok(id) } else { Err(Error::Id(text.to_owned())) }
-}
-
-fn read_existing(path: &Path) -> Result<Vec<(Id, Value)>, Error> {
-    let fault = |problem: String| Error::Existing { path: path.to_owned(), problem };
-    let bytes = fs_err::read(path)?;
-    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
-    let entries: BTreeMap<String, serde_json::Map<String, Value>> =
-        serde_json::from_str(&text).map_err(|error| fault(error.to_string()))?;
-    entries
-        .into_iter()
-        .map(|(id, body)| {
-            Ok((resource_id(&id).map_err(|error| fault(error.to_string()))?, body.into()))
-        })
-        .collect()
 }

@@ -31,7 +31,7 @@ pub(crate) fn is_singleton(id: &Id) -> bool {
     // An encryption scope cannot be deleted, but it must be made.
     let listed =
         |entry: &Entry| entry.singleton.is_some() && !id.kind.ends_with("/encryptionscopes");
-    web::is_config(id)
+    web::is_config(id) && !id.key.ends_with("/backup")
         || BORN_WITH_PARENT
             .iter()
             .any(|(kind, name)| *kind == id.kind && name.eq_ignore_ascii_case(id.name()))

@@ -18,6 +18,7 @@ mod bodies;
 mod cloud;
 mod data_file;
 mod error;
+mod existing;
 mod faults;
 mod groups;
 mod http;

@@ -13,7 +13,8 @@ pub struct Options {
     /// A directory that keeps the resources between runs. Several processes may share it.
     pub data: Option<PathBuf>,
     /// A JSON file that maps IDs to the bodies of resources that exist already. Their parents are
-    /// assumed. An entry is applied once, and again whenever it is edited.
+    /// assumed. An entry is applied once, and again whenever it is edited. One under
+    /// `/subscriptions/{subscription}` exists in every subscription.
     pub existing: Option<PathBuf>,
     /// Keeps every request for [`Sandbox::requests`](crate::Sandbox::requests). Turn it off outside tests.
     pub record: bool,

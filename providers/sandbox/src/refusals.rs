@@ -38,7 +38,7 @@ impl Cloud {
         let required = id.kind == GROUP
             || described
                 .and_then(|body| body.members.get("location"))
-                .is_some_and(|member| member.required);
+                .is_some_and(|member| member.required && !member.read_only);
         if !required || !wanted.is_empty() || draft.old.is_some() {
             return Ok(());
         }

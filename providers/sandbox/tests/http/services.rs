@@ -147,6 +147,7 @@ async fn a_web_app_keeps_its_configuration_in_children() {
     let read =
         client.make(&site, json!({"location": "x", "properties": {"siteConfig": config}})).await;
     assert_eq!(read["properties"]["defaultHostName"], "shop.azurewebsites.net");
+    assert_eq!(client.get(&format!("{site}/config/backup")).await.status, 404);
     let web = client.get(&format!("{site}/config/web")).await.body;
     assert_eq!(web["properties"]["alwaysOn"], true);
     assert!(!format!("{read}{web}").contains("hush"));
