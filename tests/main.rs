@@ -17,6 +17,8 @@ mod execution;
 mod interruption;
 mod job_reads;
 mod review;
+mod sandbox;
+mod scale;
 mod secrecy;
 mod state_care;
 mod state_fixtures;
