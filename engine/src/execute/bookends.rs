@@ -1,10 +1,13 @@
 //! What a run checks and records before its first step, and after its last.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::sync::Arc;
 
 use super::books::put;
 use super::run::Run;
 use crate::nodes;
+use crate::plan::decide::lineage;
+use crate::plan::deletions::Deletion;
 use crate::plan::{Planned, Work};
 use crate::state::{Edit, Ledger, Record, StateError};
 use crate::value::{Map, Value};
@@ -39,7 +42,7 @@ pub(super) fn check(planned: &Planned, ledger: &Ledger) -> Result<(), StateError
 }
 
 /// Records, in one piece, all that needs no call: the cloud, the seed, imports and moves.
-pub(super) fn open(run: &Run<'_>, recorded_providers: &std::collections::BTreeMap<String, Map>) {
+pub(super) fn open(run: &Run<'_>, recorded_providers: &BTreeMap<String, Map>) {
     let Run { work, stack, environment, site, .. } = run;
     let mut edits = Vec::new();
     if work.decisions.iter().flatten().any(|decision| decision.step.is_some()) {
@@ -54,8 +57,29 @@ pub(super) fn open(run: &Run<'_>, recorded_providers: &std::collections::BTreeMa
     if work.state.providers != *recorded_providers {
         edits.push(Edit::Providers(work.state.providers.clone()));
     }
+    edits.extend(next_generations(run));
     edits.extend(rekeyed(work, |node| &stack.nodes[node].key).into_iter().map(put));
     site.books.enter(edits);
+}
+
+/// A soft-deleted resource keeps its name, so a generated name is never drawn twice: its
+/// generation is noted before its record goes.
+fn next_generations(run: &Run<'_>) -> Vec<Edit> {
+    let Run { work, stack, .. } = run;
+    let next = |record: &Record, generation| {
+        Edit::Generation(lineage(&record.token, &record.name), Some(generation))
+    };
+    let replaced = work.decisions.iter().flatten().filter(|it| it.desired.name_varies);
+    let replaced = replaced.filter_map(|it| Some(next(it.record.as_ref()?, it.desired.generation)));
+    let deleted = work.deletions.iter().filter_map(|Deletion { record, resource_type, .. }| {
+        let schema = resource_type.schema();
+        let recorded = record.inputs.get(&schema.naming.as_ref()?.property)?.as_str()?;
+        let name =
+            stack.autonaming.generate(schema, &record.name, &work.seed, record.generation).ok()?;
+        (name.varies && name.text == recorded)
+            .then(|| next(record, record.generation.wrapping_add(1)))
+    });
+    replaced.chain(deleted).collect()
 }
 
 /// The records that are imported, that move, that need one that moves, or that lose their key.
@@ -67,14 +91,10 @@ fn rekeyed<'a>(work: &Work, key_of: impl Fn(usize) -> &'a String) -> Vec<Record>
         .filter_map(|(node, it)| Some((key_of(node), it.as_ref().filter(|it| !it.held)?)));
     let claimed: Vec<_> =
         active.clone().filter_map(|(key, it)| Some((key, it.record.as_ref()?))).collect();
-    let is_settled = |(key, record): &(&String, &std::sync::Arc<Record>)| {
+    let is_settled = |(key, record): &(&String, &Arc<Record>)| {
         **key == record.key
             && !record.retired
-            && work
-                .state
-                .records
-                .get(&record.instance)
-                .is_some_and(|it| std::sync::Arc::ptr_eq(it, record))
+            && work.state.records.get(&record.instance).is_some_and(|it| Arc::ptr_eq(it, record))
     };
     if claimed.iter().all(is_settled) {
         return Vec::new();
@@ -102,7 +122,7 @@ fn rekeyed<'a>(work: &Work, key_of: impl Fn(usize) -> &'a String) -> Vec<Record>
 }
 
 /// Records the outputs, and lets go of what no record needs any more.
-pub(super) fn close(run: &Run<'_>) {
+pub(super) fn close(run: &Run<'_>, generations: BTreeMap<String, u32>) {
     let Run { work, stack, site, .. } = run;
     let records = site.books.all();
     let mut edits = Vec::new();
@@ -120,9 +140,12 @@ pub(super) fn close(run: &Run<'_>) {
     if providers != work.state.providers {
         edits.push(Edit::Providers(providers));
     }
-    // Soft-deleted resources keep their names, so the next apply must generate others.
-    if work.options.destroy && records.is_empty() && !work.deletions.is_empty() {
-        edits.push(Edit::Seed(uuid::Uuid::new_v4().simple().to_string()));
+    let is_wiped = work.options.destroy && records.is_empty() && !work.deletions.is_empty();
+    edits.extend(is_wiped.then(|| Edit::Seed(uuid::Uuid::new_v4().simple().to_string())));
+    if !generations.is_empty() {
+        let alive: HashSet<_> = records.iter().map(|it| lineage(&it.token, &it.name)).collect();
+        let spent = generations.into_keys().filter(|name| is_wiped || alive.contains(name));
+        edits.extend(spent.map(|name| Edit::Generation(name, None)));
     }
     site.books.enter(edits);
 }

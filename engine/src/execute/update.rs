@@ -74,6 +74,14 @@ impl Job<'_, '_> {
             run.warn(key, format!("Azure accepted the update, but did not change `{path}`; the next plan shows it again"));
             path.before_index().copy(&baseline, &mut record.inputs);
         }
+        let is_ignored = |path: &_| {
+            subject.declaration.options.ignore_changes.iter().any(|it| it.overlaps(path))
+        };
+        for path in verify::drift_left(&subject.schema().signature, old, &record, changes) {
+            if !is_ignored(&path) {
+                path.before_index().copy(&old.live, &mut record.live);
+            }
+        }
         site.books.put(record.clone());
         Ok(record)
     }

@@ -57,6 +57,26 @@ pub(super) fn not_made(
     changes.iter().filter(is_not_made).map(|change| change.path.clone()).collect()
 }
 
+/// Where the resource had drifted from its inputs, and an update of something else left it so.
+/// Taking that into the read-back would hide it from every later refresh.
+pub(super) fn drift_left(
+    signature: &Signature,
+    old: &Record,
+    new: &Record,
+    changes: &[Change],
+) -> Vec<PropertyPath> {
+    let residue = residue(signature, new);
+    if residue.is_empty() || old.live.is_empty() {
+        return Vec::new();
+    }
+    let is_left = |path: &PropertyPath| {
+        residue.iter().any(|it| it.path.overlaps(path))
+            && !changes.iter().any(|it| it.path.overlaps(&path.before_index()))
+    };
+    let moved = diff::between_answers(signature, &old.live, &new.live);
+    moved.into_iter().map(|change| change.path).filter(is_left).collect()
+}
+
 /// The resource as it is now, in the shape of inputs, with what the cloud withholds taken from
 /// the record.
 pub(super) fn present_inputs(signature: &Signature, record: &Record, live: &Map) -> Map {

@@ -148,7 +148,13 @@ impl<'a> Pass<'a> {
     fn desire(&self, subject: &Subject<'_>, record: Option<&Record>) -> Result<Desired, Problem> {
         match record {
             Some(record) => subject.continuing(record),
-            None => self.anew(subject, 0),
+            None => {
+                let lineage = lineage(&subject.schema().token, &subject.declaration.name);
+                self.anew(
+                    subject,
+                    self.inputs.state.generations.get(&lineage).copied().unwrap_or(0),
+                )
+            }
         }
     }
 
@@ -398,6 +404,11 @@ impl<'a> Pass<'a> {
             }
         }
     }
+}
+
+/// The key in [`crate::state::State::generations`] of all that bears one type and logical name.
+pub(crate) fn lineage(token: &str, name: &str) -> String {
+    format!("{token} {name}")
 }
 
 pub(super) fn creation(inputs: &Map) -> Step {
