@@ -49,10 +49,11 @@ fn stall(project: &Project) -> (Running, cairn_sandbox::Script) {
 #[test]
 fn shared_state_is_safe() {
     let azurite = &Azurite::start();
-    let stories: [(&str, fn(&Azurite)); 7] = [
+    let stories: [(&str, fn(&Azurite)); 8] = [
         ("a dead runner", another_machine_finishes_a_dead_runner_s_work),
         ("a live holder", a_waiter_is_told_who_holds_the_lock),
         ("a lost lease", a_holder_that_lost_its_lease_stops_writing),
+        ("an outage", |_| a_holder_that_cannot_renew_gives_up()),
         ("eight at once", eight_applies_never_overlap_and_lose_nothing),
         ("lost replies", a_write_whose_reply_is_lost_lands_once),
         ("moving", state_moves_between_a_file_and_a_blob),
@@ -101,14 +102,26 @@ fn a_holder_that_lost_its_lease_stops_writing(azurite: &Azurite) {
         let stored = || (azurite.read(path), azurite.read(&format!("{path}.journal")));
         let before = stored();
         first.take_writes();
-        held.release();
+        // Unanswered, it has only its renewals to notice by.
+        if !is_taken_over {
+            held.release();
+        }
         running.wait().failure().says("was lost");
+        held.release();
         assert!(first.take_writes().is_empty());
         assert_eq!(stored(), before);
         second.run(&["state", "unlock", "--yes"]).success().says("not locked");
         second.apply();
         second.assert_state_equals_cloud(3);
     }
+}
+
+fn a_holder_that_cannot_renew_gives_up() {
+    let azurite = Azurite::start();
+    let [project] = machines(&azurite, "outage");
+    let (running, _held) = stall(&project);
+    drop(azurite);
+    running.wait().failure().says("was lost");
 }
 
 fn eight_applies_never_overlap_and_lose_nothing(azurite: &Azurite) {

@@ -32,7 +32,15 @@ impl Workspace<'_> {
         let console = &self.context.console;
         let ledger = self.open_state(Access::Write { lock_timeout }).await?;
         let outcome = match listen_for_interrupts(console.clone()) {
-            Ok(stop) => work(&Locked { ledger: &ledger, console, stop }).await,
+            Ok(stop) => {
+                let locked = Locked { ledger: &ledger, console, stop };
+                tokio::select! {
+                    biased;
+                    // Closing says why.
+                    () = ledger.lock_lost() => Err(Error::Reported),
+                    outcome = work(&locked) => outcome,
+                }
+            }
             Err(error) => Err(error.into()),
         };
         match (outcome, ledger.close().await) {

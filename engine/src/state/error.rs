@@ -16,6 +16,12 @@ impl StateError {
         Self { message: message.into(), hint: None }
     }
 
+    /// The error of a run whose lock on the state at `place` is gone.
+    pub fn lock_lost(place: &str) -> Self {
+        Self::new(format!("the lock on {place} was lost, so this run has stopped"))
+            .hint("what it did is in the journal, where the next run finds it")
+    }
+
     /// Adds what to try.
     pub fn hint(self, hint: impl Into<String>) -> Self {
         Self { hint: Some(hint.into()), ..self }

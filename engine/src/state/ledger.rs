@@ -5,10 +5,11 @@ use std::time::Duration;
 
 use tokio::sync::{mpsc, oneshot};
 use tokio::task::JoinHandle;
+use tokio_util::sync::CancellationToken;
 
 use super::format::{self, Stored};
 use super::scribe::Scribe;
-use super::{Edit, State, StateError, Store, load};
+use super::{Edit, Part, State, StateError, Store, load};
 use crate::secrets::{Envelope, KeySource, Keyring};
 
 /// The most records in one write, which bounds the memory that a write takes.
@@ -34,6 +35,7 @@ pub struct Ledger {
 struct Writer {
     requests: mpsc::UnboundedSender<Request>,
     task: JoinHandle<(Scribe, Result<(), StateError>)>,
+    loss: CancellationToken,
 }
 
 enum Request {
@@ -71,8 +73,9 @@ impl Ledger {
         match opened.await {
             Ok(ledger) => {
                 let (requests, inbox) = mpsc::unbounded_channel();
+                let loss = scribe.lock.loss();
                 let task = tokio::spawn(serve(scribe, ledger.keyring.clone(), inbox));
-                Ok(Self { writer: Some(Writer { requests, task }), ..ledger })
+                Ok(Self { writer: Some(Writer { requests, task, loss }), ..ledger })
             }
             failed => scribe.finish(failed).await,
         }
@@ -133,12 +136,23 @@ impl Ledger {
         outcome.await.map_err(writer_stopped)?
     }
 
+    /// Returns only if the lock is lost. Another run may then be at work, so drop whatever could
+    /// still send or repeat a write to the cloud, which is as safe as a crash, and close.
+    pub async fn lock_lost(&self) {
+        match &self.writer {
+            Some(writer) => writer.loss.cancelled().await,
+            None => std::future::pending().await,
+        }
+    }
+
     /// Folds the journal into the state file, if there is one to fold, and releases the lock.
     pub async fn close(self) -> Result<(), StateError> {
-        let Some(Writer { requests, task }) = self.writer else { return Ok(()) };
+        let Some(Writer { requests, task, loss }) = self.writer else { return Ok(()) };
         drop(requests);
         let (mut scribe, mut outcome) = task.await.map_err(writer_stopped)?;
-        if outcome.is_ok() {
+        if loss.is_cancelled() {
+            outcome = Err(StateError::lock_lost(&scribe.store.describe(Part::State)));
+        } else if outcome.is_ok() {
             outcome = scribe.fold().await;
         }
         scribe.finish(outcome).await

@@ -114,10 +114,7 @@ impl Blobs {
                 "check the name, or run `az storage container create --account-name {account} \
                  --name {container}`"
             )),
-            _ if is_lease_lost(&error) => {
-                StateError::new(format!("the lock on {place} was lost, so this run has stopped"))
-                    .hint("what it did is in the journal, where the next run finds it")
-            }
+            _ if is_lease_lost(&error) => StateError::lock_lost(&place),
             _ => StateError {
                 message: format!("cannot use {place}: {error}"),
                 hint: error.advice().map(str::to_owned).or_else(|| {

@@ -11,12 +11,12 @@ use async_trait::async_trait;
 use cairn_arm::{BlobRequest, Error, Method, Reply};
 use cairn_engine::state::{Holder, Lock, Part, StateError};
 use tokio::task::JoinHandle;
-use tokio::time::{sleep, timeout};
+use tokio::time::{Instant, sleep, timeout};
+use tokio_util::sync::CancellationToken;
 
 use crate::blobs::{Blobs, HOLDER, JOURNAL, STATE, VACANT, etag, is_lease_lost, suffix, unless};
 
-/// The shortest that Azure allows, since it is how long a dead holder blocks others. A live one
-/// that misses its renewals loses nothing unless another run takes the lock meanwhile.
+/// The shortest that Azure allows, since it is how long a dead holder blocks others.
 pub(crate) const LEASE: Duration = Duration::from_secs(15);
 pub(crate) const RENEWAL: Duration = Duration::from_secs(2);
 const ENDLESS: &str = "-1";
@@ -30,6 +30,7 @@ const FULL_AT_BLOCKS: usize = 45_000;
 struct Leases {
     blobs: Arc<Blobs>,
     id: String,
+    loss: CancellationToken,
 }
 
 impl Leases {
@@ -71,19 +72,23 @@ impl Leases {
         self.send(self.blobs.lease(suffix, "release")).await.is_ok()
     }
 
+    /// Renews the lease until it is taken, or has lapsed and cannot be renewed.
     async fn keep_alive(self, holder: Vec<u8>) {
+        let mut renewed = Instant::now();
         loop {
             sleep(RENEWAL).await;
-            let beat = async {
-                self.renew().await?;
-                self.blobs.send(self.blobs.upload(HOLDER, holder.clone())).await
-            };
-            if let Ok(Err(error)) = timeout(LEASE / 3, beat).await
-                && is_lease_lost(&error)
-            {
-                return;
+            let sent = Instant::now();
+            match timeout(LEASE / 3, self.renew()).await {
+                Ok(Ok(())) => renewed = sent,
+                Ok(Err(error)) if is_lease_lost(&error) => break,
+                _ if renewed.elapsed() >= LEASE => break,
+                _ => continue,
             }
+            drop(
+                timeout(RENEWAL, self.blobs.send(self.blobs.upload(HOLDER, holder.clone()))).await,
+            );
         }
+        self.loss.cancel();
     }
 }
 
@@ -98,7 +103,8 @@ pub(crate) struct BlobLock {
 impl BlobLock {
     /// `None` if another has the lock.
     pub(crate) async fn take(blobs: Arc<Blobs>, holder: &Holder) -> Result<Option<Self>, Error> {
-        let leases = Leases { blobs: blobs.clone(), id: uuid::Uuid::new_v4().to_string() };
+        let id = uuid::Uuid::new_v4().to_string();
+        let leases = Leases { blobs: blobs.clone(), id, loss: CancellationToken::new() };
         let vacant = blobs.upload(STATE, Vec::new()).header(VACANT, "true");
         let acquired = leases.acquire(STATE, &LEASE.as_secs().to_string(), vacant).await;
         let taken = ["LeaseAlreadyPresent", "LeaseIsBreakingAndCannotBeAcquired"];
@@ -145,7 +151,12 @@ impl BlobLock {
             leases.renew().await?;
             write.await
         };
-        outcome.await.map_err(|error| leases.blobs.explain(error))
+        let lost = || StateError::lock_lost(&leases.blobs.address.describe(STATE));
+        let outcome = leases.loss.run_until_cancelled(outcome).await.ok_or_else(lost)?;
+        if outcome.as_ref().is_err_and(is_lease_lost) {
+            leases.loss.cancel();
+        }
+        outcome.map_err(|error| leases.blobs.explain(error))
     }
 
     async fn upload_state(&mut self, state: Vec<u8>) -> Result<(), Error> {
@@ -232,8 +243,12 @@ impl Lock for BlobLock {
         Self::while_held(self.leases.clone(), delete).await.map(drop)
     }
 
+    fn loss(&self) -> CancellationToken {
+        self.leases.loss.clone()
+    }
+
     async fn release(self: Box<Self>) -> Result<(), StateError> {
-        self.give_up().await;
+        self.leases.loss.run_until_cancelled(self.give_up()).await;
         Ok(())
     }
 }

@@ -22,6 +22,8 @@ struct Contents {
     /// Counts the times that the lock was taken or broken, which outdates the last holder.
     epoch: u64,
     capacity: Option<usize>,
+    /// The journal counts as full at this many lines.
+    journal_limit: Option<usize>,
 }
 
 #[derive(Clone)]
@@ -46,6 +48,11 @@ impl MemoryStore {
     /// Fails each write after the first `writes`, as a full disk would. `None` lifts the limit.
     pub fn fail_after(&self, writes: Option<usize>) {
         self.contents().capacity = writes;
+    }
+
+    #[cfg(test)]
+    pub(in crate::state) fn limit_journal(&self, lines: Option<usize>) {
+        self.contents().journal_limit = lines;
     }
 
     fn contents(&self) -> MutexGuard<'_, Contents> {
@@ -140,6 +147,12 @@ impl Lock for MemoryLock {
     async fn append(&mut self, lines: Vec<u8>) -> Result<(), StateError> {
         let mut lines = lines.split_inclusive(|byte| *byte == b'\n');
         lines.try_for_each(|line| self.write(Write::Line(line.into())))
+    }
+
+    fn is_journal_full(&self) -> bool {
+        let contents = self.store.contents();
+        let lines = contents.writes.iter().rev().take_while(|it| matches!(it, Write::Line(_)));
+        contents.journal_limit.is_some_and(|limit| lines.count() >= limit)
     }
 
     async fn clear_journal(&mut self) -> Result<(), StateError> {

@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use tokio::time::Instant;
+use tokio_util::sync::CancellationToken;
 
 pub use file::FileStore;
 pub use holder::Holder;
@@ -79,6 +80,11 @@ pub trait Lock: Send + Sync {
 
     /// Removes a state from the history.
     async fn forget_version(&mut self, name: &str) -> Result<(), StateError>;
+
+    /// Cancelled once another may have the lock, for a lock that can be lost.
+    fn loss(&self) -> CancellationToken {
+        CancellationToken::new()
+    }
 
     /// Gives the lock up.
     async fn release(self: Box<Self>) -> Result<(), StateError>;

@@ -24,6 +24,7 @@ async fn a_crash_at_any_write_leaves_a_whole_prefix_of_the_records() {
     let keys = key_in(&folder);
     for seed in 0..15 {
         let (store, mut rng) = (MemoryStore::default(), Rng::with_seed(seed));
+        store.limit_journal((seed % 2 == 1).then_some(3));
         let mut durable = vec![(0, State::default())];
         for _ in 0..3 {
             let ledger = open(&store, &keys, WRITE).await.unwrap();
@@ -120,6 +121,19 @@ async fn nothing_is_written_when_nothing_changes() {
     let writes = store.writes();
     run(&store, &key_in(&folder), edits).await;
     assert_eq!(store.writes(), writes);
+}
+
+#[tokio::test]
+async fn a_full_journal_is_folded_and_another_begun() {
+    let (store, keys) = (MemoryStore::default(), KeySource::default());
+    store.limit_journal(Some(3));
+    let ledger = open(&store, &keys, WRITE).await.unwrap();
+    for instance in 1..10 {
+        ledger.append(vec![put(instance, "v")]);
+        ledger.flush().await.unwrap();
+        assert!(text(&store, Part::Journal).await.lines().count() <= 3);
+        assert_eq!(read(&store, &keys).await.unwrap(), ledger.state());
+    }
 }
 
 #[tokio::test]
