@@ -28,7 +28,7 @@ pub(crate) struct Definition {
     pub(crate) second_resets: Vec<(&'static str, Json)>,
     /// An update sends every input, not just those that changed.
     pub(crate) updated_whole: bool,
-    /// The inputs that Azure may refuse to change. An update holds them only if it must.
+    /// The inputs that Azure may refuse to change.
     pub(crate) restricted: &'static [&'static str],
     pub(crate) naming: Option<Naming>,
     pub(crate) holds_data: bool,

@@ -18,7 +18,7 @@ use std::sync::{Arc, OnceLock};
 use cairn_arm::Connections;
 use cairn_engine::diagnostic::closest;
 use cairn_engine::provider::{Function, Package, ResourceType, TokenError};
-use cairn_engine::schema::Signature;
+use cairn_engine::schema::{ObjectShape, Property, Shape, Signature};
 
 use client_config::ClientConfig;
 use resource::ClassicResource;
@@ -72,7 +72,11 @@ impl Package for Classic {
     }
 
     fn settings(&self) -> Signature {
-        cairn_arm::settings_signature()
+        let mut signature = cairn_arm::settings_signature();
+        // Programs that came from Terraform have an empty one. None of its switches is taken.
+        let features = Shape::Object(signature.add(ObjectShape::default()));
+        signature.inputs.properties.insert("features".to_owned(), Property::new(features));
+        signature
     }
 
     fn resource_tokens(&self) -> Vec<String> {

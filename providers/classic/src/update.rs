@@ -7,6 +7,7 @@
 use std::collections::BTreeSet;
 
 use cairn_engine::diff;
+use cairn_engine::plan::Change;
 use cairn_engine::schema::Signature;
 use cairn_engine::value::Map;
 use serde_json::{Value as Json, json};
@@ -20,7 +21,7 @@ const TAGS: &str = "tags";
 /// What one update changes.
 pub(crate) struct Update<'a> {
     definition: &'a Definition,
-    /// The inputs that differ from those last written or from the live ones.
+    /// The names of the inputs that change.
     changed: BTreeSet<String>,
     /// All that Azure may hold of the fields in the table.
     held: Json,
@@ -35,16 +36,20 @@ impl<'a> Update<'a> {
         written: &Map,
         inputs: &Map,
     ) -> Self {
-        let is_restricted = |input: &str| definition.restricted.contains(&input);
-        let drifted =
-            definition.differences(signature, live, inputs).into_iter().filter(|change| {
-                // What Azure fills in by itself is no reason to send a member that it may refuse.
-                let is_filled_in = change.new.is_none() && change.path.0.len() > 1;
-                !(change.forces_replacement
-                    || is_filled_in && change.path.root().is_some_and(is_restricted))
-            });
-        let changes = diff::between_inputs(signature, written, inputs).into_iter().chain(drifted);
-        let changed = changes.filter_map(|change| Some(change.path.root()?.to_owned())).collect();
+        let mut changes = diff::between_inputs(signature, written, inputs);
+        // With no change of its own, an update finishes an earlier one. Otherwise it also puts back
+        // declared values, as a whole body would, but only where Azure will not refuse it for that.
+        let finishes = changes.is_empty();
+        let is_harmless = |change: &Change| {
+            change.new.is_some()
+                && change.path.root().is_some_and(|input| !definition.restricted.contains(&input))
+        };
+        let drift = definition.differences(signature, live, inputs).into_iter();
+        changes.extend(
+            drift.filter(|change| !change.forces_replacement && (finishes || is_harmless(change))),
+        );
+        let changed =
+            changes.iter().filter_map(|change| Some(change.path.root()?.to_owned())).collect();
 
         let (live, written, mut inputs) = (revealed(live), revealed(written), revealed(inputs));
         keep_cloud_defaults(&definition.inputs, &live, &written, &mut inputs);
