@@ -10,6 +10,7 @@
 
 pub mod support;
 
+mod classic;
 mod command_line;
 mod edits;
 mod examples;

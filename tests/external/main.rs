@@ -12,6 +12,7 @@
 pub mod support;
 
 mod azurite;
+mod classic;
 mod github_action;
 mod shared_state;
 mod soak;
