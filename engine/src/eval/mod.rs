@@ -86,7 +86,7 @@ impl Evaluator<'_> {
                         .unwrap_or_default()
                         .iter()
                         .try_for_each(|v| embed(v, &mut text))?;
-                    Ok(text.into())
+                    budget::within_limit(text.len()).map(|()| text.into())
                 })
             }
             ExprKind::List(items) => Ok(self

@@ -4,10 +4,10 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use super::loader::{Loader, duplicate};
+use super::loader::Loader;
 use super::project::Project;
 use super::scalar::{self, config_string, guess, guess_without_loss, spelled};
-use super::yaml::{Entry, Kind, Yaml};
+use super::yaml::{Entry, Kind, Yaml, duplicate};
 use super::{Builtin, Expr, LoadOptions, NodeId, NodeKind};
 use crate::check;
 use crate::diagnostic::{Diagnostic, Span};
@@ -95,14 +95,16 @@ impl Loader<'_> {
                     continue;
                 }
             };
+            let span = found.span.unwrap_or(declaration.span);
             let value = self.typed(key, found, declaration);
-            values.insert(key.as_str(), (Some(node), declaration.span, value));
+            values.insert(key.as_str(), (Some(node), span, value));
         }
         for (key, found) in given.iter().filter(|(key, _)| !declared.contains_key(*key)) {
             let span = found.span.unwrap_or_default();
             // A variable or a resource keeps its name.
             let is_free = !self.names.contains_key(key.as_str());
             let node = is_free.then(|| self.declare_config(key, span)).flatten();
+            self.overridden.extend(node.filter(|_| found.span.is_none() && !key.contains(':')));
             values.insert(key, (node, span, self.typed(key, found.clone(), &Declared::default())));
         }
         self.load_settings(&values);
@@ -156,7 +158,7 @@ impl Loader<'_> {
 
     fn given(&mut self, yaml: &Yaml, keyring: &mut Keyring) -> Given {
         let content = match (&yaml.kind, self.data(yaml, keyring)) {
-            (Kind::Plain(text), _) => Content::Plain(text.to_string()),
+            (Kind::Plain(_), _) => Content::Plain(yaml.text().unwrap_or_default().to_owned()),
             (_, value) => match value.as_str() {
                 Some(text) => Content::Text(text.to_owned()),
                 None => Content::Value(value),
@@ -209,7 +211,7 @@ impl Loader<'_> {
         for (file, section, computed) in sections {
             for entry in self.section(file, section) {
                 let key = short_key(&entry.key, &self.stack.project);
-                let mut declaration = self.config_declaration(&entry.value);
+                let mut declaration = self.config_declaration(&key, &entry.value);
                 declaration.secret |= declared.get(&key).is_some_and(|earlier| earlier.secret);
                 if let Some(default) = declaration.default.filter(|_| declaration.secret) {
                     self.mask_yaml(default);
@@ -220,9 +222,11 @@ impl Loader<'_> {
         declared
     }
 
-    fn config_declaration<'y>(&mut self, yaml: &'y Yaml) -> Declared<'y> {
+    fn config_declaration<'y>(&mut self, key: &str, yaml: &'y Yaml) -> Declared<'y> {
         let mut declared = Declared::default();
-        if yaml.entries().is_none() {
+        let is_setting =
+            key.contains(':') && FIELDS.iter().all(|field| yaml.entry(field).is_none());
+        if yaml.entries().is_none() || is_setting || ciphertext(yaml).is_some() {
             declared.default = Some(yaml);
             return declared;
         }

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::constants::Constants;
-use super::yaml::{Entry, Yaml};
+use super::yaml::{Entry, Yaml, duplicate};
 use super::{Expr, ExprKind, LoadOptions, Node, NodeId, NodeKind, Reference, Stack};
 use crate::diagnostic::{Diagnostic, Span, closest};
 use crate::files::Files;
@@ -32,6 +32,8 @@ pub(super) struct Loader<'a> {
     pub(super) default_providers: BTreeMap<String, NodeId>,
     /// Stack references, which are calls that options may name as resources.
     pub(super) stack_references: HashSet<NodeId>,
+    /// The config values that only the command line gives.
+    pub(super) overridden: Vec<NodeId>,
     pub(super) constants: Constants,
 }
 
@@ -47,6 +49,9 @@ pub(super) fn load(options: &LoadOptions, files: Arc<dyn Files>, packages: &Pack
         }
         for (node, entry) in resources {
             loader.define(node, |loader| loader.declaration(entry));
+            if let NodeKind::Invalid = loader.stack.nodes[node].kind {
+                entry.value.entry("properties").inspect(|inputs| loader.mask_suspects(inputs));
+            }
         }
         loader.load_outputs(&project.program);
         loader.load_options();
@@ -96,6 +101,7 @@ impl<'a> Loader<'a> {
             pending_options: Vec::new(),
             default_providers: BTreeMap::new(),
             stack_references: HashSet::new(),
+            overridden: Vec::new(),
             constants: Constants::default(),
         }
     }
@@ -166,7 +172,7 @@ impl<'a> Loader<'a> {
                     .unwrap_or_else(|| format!("the keys are {}", words.join(", ")));
                 let message = format!("unknown key `{key}` in {what}");
                 self.report(Diagnostic::error(entry.span, message).hint(hint));
-                self.mask_yaml(&entry.value);
+                self.mask_suspects(entry);
                 continue;
             };
             match fields.iter().find(|(earlier, _)| earlier == word) {
@@ -176,6 +182,12 @@ impl<'a> Loader<'a> {
         }
         fields.retain(|(_, entry)| !entry.value.is_null());
         fields
+    }
+
+    pub(super) fn mask_suspects(&mut self, entry: &Entry) {
+        let mut spans = Vec::new();
+        entry.suspects(&mut spans);
+        self.mask(spans);
     }
 
     pub(super) fn mask_yaml(&mut self, yaml: &Yaml) {
@@ -278,9 +290,4 @@ impl<'a> Loader<'a> {
         }
         self.in_output = false;
     }
-}
-
-pub(super) fn duplicate(key: &str, span: Span, first: Span) -> Diagnostic {
-    let error = Diagnostic::error(span, format!("duplicate key `{key}`"));
-    error.related(first, "first used here").hint("rename or remove one")
 }

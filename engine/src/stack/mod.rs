@@ -13,6 +13,8 @@ mod project;
 pub(crate) mod scalar;
 mod source;
 mod template;
+#[cfg(test)]
+mod tests;
 mod verify;
 mod yaml;
 

@@ -3,8 +3,8 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::loader::{Loader, duplicate};
-use super::yaml::{self, Yaml};
+use super::loader::Loader;
+use super::yaml::{self, Yaml, duplicate};
 use super::{LoadOptions, Source, limits};
 use crate::diagnostic::{Diagnostic, closest};
 use crate::files;

@@ -23,6 +23,7 @@ impl Loader<'_> {
             }
         }
         self.verify_identities();
+        self.verify_overrides();
         let secrets = self.secret_spans();
         self.mask(secrets);
     }
@@ -153,6 +154,20 @@ impl Loader<'_> {
             }
         }
         self.stack.diagnostics.extend(faults);
+    }
+
+    /// A misspelt `-c` would otherwise leave the value that it was meant to replace.
+    fn verify_overrides(&mut self) {
+        for id in std::mem::take(&mut self.overridden) {
+            let nodes = &self.stack.nodes;
+            if nodes.iter().flat_map(|node| &node.references).all(|(named, _)| *named != id) {
+                let key = &nodes[id].key;
+                let others = self.stack.config.keys().filter(|other| *other != key);
+                let hint = self.suggest(key, others.map(String::as_str));
+                let message = format!("the command line sets `{key}`, which the stack never uses");
+                self.report(Diagnostic { hint, ..Diagnostic::warning(None, message) });
+            }
+        }
     }
 
     /// The text that is written where a secret is wanted, or in a variable that leads there.

@@ -88,6 +88,18 @@ impl Yaml {
     }
 }
 
+impl Entry {
+    /// For an entry that meets no schema: the spans of the values whose keys sound secret.
+    pub(super) fn suspects(&self, spans: &mut Vec<Span>) {
+        let children = match &self.value.kind {
+            _ if sounds_secret(&self.key) => return self.value.scalars(spans),
+            Kind::List(items) => items,
+            _ => std::slice::from_ref(&self.value),
+        };
+        children.iter().filter_map(Yaml::entries).flatten().for_each(|entry| entry.suspects(spans));
+    }
+}
+
 /// What reading a file gave.
 #[derive(Default)]
 pub(super) struct Parsed {
@@ -120,11 +132,15 @@ fn suspect_value(text: &str, at: Span) -> Option<Span> {
     let (before, after) = text.split_at_checked(at.start as usize)?;
     let start = before.rfind('\n').map_or(0, |newline| newline + 1);
     let end = before.len() + after.find('\n').unwrap_or(after.len());
-    let mut nearby = text.get(..end)?.rsplit('\n').take(3).map(str::to_ascii_lowercase);
-    let words = ["secret", "passw", "token", "key"];
-    nearby.any(|line| words.iter().any(|word| line.contains(word))).then_some(())?;
+    text.get(..end)?.rsplit('\n').take(3).any(sounds_secret).then_some(())?;
     let value = start + text.get(start..end)?.find(": ").map_or(0, |colon| colon + 2);
     Some(Span { start: value as u32, end: end as u32, ..at })
+}
+
+fn sounds_secret(text: &str) -> bool {
+    let words = ["secret", "passw", "token", "key", "connection", "credential", "certificate"];
+    let text = text.to_ascii_lowercase();
+    words.iter().any(|word| text.contains(word))
 }
 
 /// How much has been read, with aliases expanded.
@@ -304,7 +320,7 @@ impl Builder {
             (_, Some(space)) => {
                 invalid.hint(format!("the indentation holds {space:?}: use spaces"))
             }
-            _ if ["<<<<<<<", "=======", ">>>>>>>"].iter().any(|mark| line.starts_with(mark)) => {
+            _ if text.lines().any(|line| line.starts_with("<<<<<<< ")) => {
                 invalid.hint("the file holds an unresolved merge conflict")
             }
             _ if line.contains("${") && line.contains(['[', ',']) || line.contains(" {") => {
@@ -327,10 +343,17 @@ fn entries(mut children: impl Iterator<Item = Yaml>, parsed: &mut Parsed) -> Vec
     let mut entries: Vec<Entry> = Vec::with_capacity(children.size_hint().0 / 2);
     let mut merged = Vec::new();
     while let (Some(key), Some(value)) = (children.next(), children.next()) {
+        let is_plain = matches!(key.kind, Kind::Plain(_));
         match key.kind {
             Kind::Plain(text) if &*text == "<<" => merged.push((key.span, value)),
             Kind::Plain(text) | Kind::Quoted(text) => {
-                if text.eq_ignore_ascii_case("fn::secret") {
+                if is_plain && text.starts_with('\u{a0}') {
+                    let error =
+                        Diagnostic::error(key.span, "this line is indented with a no-break space");
+                    parsed
+                        .diagnostics
+                        .push(error.hint("web pages put these in copied text: use spaces"));
+                } else if text.eq_ignore_ascii_case("fn::secret") {
                     value.scalars(&mut parsed.secrets);
                 }
                 entries.push(Entry { key: text, span: key.span, value });
@@ -365,10 +388,7 @@ fn drop_duplicates(entries: &mut Vec<Entry>, parsed: &mut Parsed) {
         };
         // The dropped value meets no schema, so nothing else could tell that it is secret.
         entry.value.scalars(&mut parsed.secrets);
-        let error = Diagnostic::error(entry.span, format!("duplicate key `{}`", entry.key));
-        parsed
-            .diagnostics
-            .push(error.related(first, "first used here").hint("rename or remove one"));
+        parsed.diagnostics.push(duplicate(&entry.key, entry.span, first));
         false
     });
 }
@@ -389,4 +409,9 @@ fn merge(entries: &mut Vec<Entry>, merged: &[(Span, Yaml)], diagnostics: &mut Ve
             entries.extend(more.iter().filter(|entry| seen.insert(Rc::clone(&entry.key))).cloned());
         }
     }
+}
+
+pub(super) fn duplicate(key: &str, span: Span, first: Span) -> Diagnostic {
+    let error = Diagnostic::error(span, format!("duplicate key `{key}`"));
+    error.related(first, "first used here").hint("rename or remove one")
 }

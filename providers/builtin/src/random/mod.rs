@@ -33,14 +33,14 @@ fn random(
     Local::new(&format!("random:index:{name}"), inputs, outputs, make)
 }
 
-/// Text that ends up in a value which is not secret.
+/// Text that is also in the resource's ID.
 fn public_string() -> Property {
     Property { in_id: true, ..string() }
 }
 
 fn id() -> Local {
     let inputs = vec![("byteLength", required(between(1, MAX_BYTES))), ("prefix", public_string())];
-    let outputs = ["b64Std", "b64Url", "dec", "hex"].map(|name| (name, string()));
+    let outputs = ["b64Std", "b64Url", "dec", "hex"].map(|name| (name, public_string()));
     random("RandomId", inputs, outputs.into(), |inputs| {
         let bytes = draw(count(inputs, "byteLength"))?;
         let id = BASE64_URL_SAFE_NO_PAD.encode(&bytes);
@@ -69,7 +69,7 @@ fn bytes() -> Local {
 }
 
 fn uuid() -> Local {
-    random("RandomUuid", Vec::new(), vec![("result", string())], |_| {
+    random("RandomUuid", Vec::new(), vec![("result", public_string())], |_| {
         let id = uuid::Uuid::new_v4().to_string();
         Ok(Made { outputs: vec![("result", id.as_str().into())], id })
     })
@@ -77,7 +77,7 @@ fn uuid() -> Local {
 
 fn whole_number() -> Local {
     let bound = || required(Property::new(Shape::Integer));
-    let outputs = vec![("result", Property::new(Shape::Integer))];
+    let outputs = vec![("result", Property { in_id: true, ..Property::new(Shape::Integer) })];
     let mut local =
         random("RandomInteger", vec![("min", bound()), ("max", bound())], outputs, |inputs| {
             let (min, max) =

@@ -4,11 +4,11 @@ use cairn_engine::provider::ProviderError;
 use cairn_engine::schema::{Property, Shape};
 use cairn_engine::value::{Map, Value};
 
-use super::{MAX_BYTES, NO_ID, pick, random, up_to};
+use super::{MAX_BYTES, NO_ID, pick, public_string, random, up_to};
 use crate::local::{self, Local, Made, Objection, between, count, defaulted, required, text};
 
 pub(super) fn string() -> Local {
-    let local = random("RandomString", inputs(), vec![("result", local::string())], |inputs| {
+    let local = random("RandomString", inputs(), vec![("result", public_string())], |inputs| {
         let id = generate(inputs)?;
         Ok(Made { outputs: vec![("result", id.as_str().into())], id })
     });
