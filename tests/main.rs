@@ -17,6 +17,7 @@ mod examples;
 mod execution;
 mod interruption;
 mod job_reads;
+mod language;
 mod review;
 mod sandbox;
 mod scale;

@@ -14,5 +14,6 @@ pub mod support;
 mod azurite;
 mod classic;
 mod github_action;
+mod language;
 mod shared_state;
 mod soak;

@@ -1,0 +1,27 @@
+//! The stack language, its config, and the packages that need no cloud.
+
+mod config;
+mod diagnostics;
+mod files;
+mod limits;
+mod packages;
+mod resources;
+mod values;
+
+use serde_json::Value;
+
+use crate::support::{Project, Run};
+
+/// The outputs of a stack, once it is applied.
+#[track_caller]
+fn outputs_of(stack: &str) -> Value {
+    let project = Project::new(stack);
+    project.apply();
+    project.outputs()
+}
+
+/// What validating a faulty stack says.
+#[track_caller]
+fn refused(stack: &str) -> Run {
+    Project::new(stack).run(&["validate"]).failure()
+}
