@@ -62,11 +62,12 @@ fn missing_and_mistyped_values_are_reported_together() {
 config:
   password: {type: string, secret: true}
   count: {type: integer}
+  size: {type: integer}
   ports: {type: array, items: {type: integer}, default: [80, http]}
   odd: {type: text, default: a}
 ",
     );
-    project.write("Pulumi.dev.yaml", "config:\n  count: many\n");
+    project.write("Pulumi.dev.yaml", "config:\n  count: many\n  shop:size: 1\n");
     insta::assert_snapshot!(project.run(&["validate"]).failure());
 }
 

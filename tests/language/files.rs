@@ -76,6 +76,10 @@ fn an_ambiguous_file_is_told_the_cause() {
     refused("outputs:\n  a: [${pulumi.stack}]\n").says("put a reference in quotes");
     refused("outputs:\n<<<<<<< HEAD\n  a: 1\n=======\n  a: 2\n>>>>>>> b\n").says("merge conflict");
     refused("resources:\n\u{a0}\u{a0}a: {type: 'pulumi:Stash'}\n").says("no-break space");
+    refused("name:\u{a0}shop\nruntime: yaml\n").says("no-break space");
+    refused("```yaml\nname: shop\n```\n").says("Markdown fence");
+    refused("name: shop\routputs:\r  a: ${b}\r").says("Pulumi.yaml:3:");
+    Project::new("").run(&["plan"]).success().says("Pulumi.yaml is empty");
     refused("- a\n").says("must hold a mapping");
 
     let project = Project::empty();

@@ -7,13 +7,13 @@ use std::rc::Rc;
 use super::loader::Loader;
 use super::project::Project;
 use super::scalar::{self, config_string, guess, guess_without_loss, spelled};
+use super::secure::{Keyring, ciphertext};
 use super::yaml::{Entry, Kind, Yaml, duplicate};
-use super::{Builtin, Expr, LoadOptions, NodeId, NodeKind};
+use super::{Builtin, Expr, LoadOptions, NodeId, NodeKind, Stack};
 use crate::check;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::naming::Autonaming;
 use crate::schema::Shape;
-use crate::secrets::PulumiKey;
 use crate::value::Value;
 
 const FIELDS: [&str; 7] = ["type", "items", "default", "value", "secret", "description", "name"];
@@ -47,13 +47,6 @@ struct Declared<'y> {
     reads: Option<&'y str>,
 }
 
-/// Opens `secure:` values. The key is slow to derive, so that waits for the first of them.
-struct Keyring<'a> {
-    passphrase: Option<&'a str>,
-    file: Option<&'a Yaml>,
-    key: Option<Option<PulumiKey>>,
-}
-
 /// A key without the project's namespace, and without the old `:config:` in the middle.
 pub(super) fn short_key(key: &str, project: &str) -> String {
     match key.split_once(':') {
@@ -67,8 +60,7 @@ pub(super) fn short_key(key: &str, project: &str) -> String {
 
 impl Loader<'_> {
     pub(super) fn load_config(&mut self, project: &Project, options: &LoadOptions) {
-        let passphrase = options.passphrase.as_deref();
-        let mut keyring = Keyring { passphrase, file: project.instance.as_ref(), key: None };
+        let mut keyring = Keyring::new(options.passphrase.as_deref(), project.instance.as_ref());
         let given = self.given_values(project, options, &mut keyring);
         let declared = self.declarations(project);
         let mut values = BTreeMap::new();
@@ -87,11 +79,7 @@ impl Loader<'_> {
                     let unset =
                         if declaration.secret { Value::secret(Value::Null) } else { Value::Null };
                     self.stack.config.insert(key.clone(), unset);
-                    self.report(missing(
-                        reads.as_ref().unwrap_or(key),
-                        declaration,
-                        &self.stack.instance,
-                    ));
+                    self.report_missing(reads.as_ref().unwrap_or(key), declaration, &given);
                     continue;
                 }
             };
@@ -120,6 +108,19 @@ impl Loader<'_> {
                 NodeKind::Value(if secret { expr.under(Builtin::Secret) } else { expr })
             });
         }
+    }
+
+    fn report_missing(&mut self, key: &str, declared: &Declared, given: &BTreeMap<String, Given>) {
+        let Stack { project, instance, .. } = &self.stack;
+        let mut others = given.keys().take(1000);
+        let hint =
+            match others.find(|other| other.split_once(':').is_some_and(|(_, name)| name == key)) {
+                Some(other) => format!("`{other}` is set, but this project is named `{project}`"),
+                None if declared.secret => format!("run `cairn config set --secret {key}`"),
+                None => format!("run `cairn config set {key} VALUE`, or pass `-c {key}=VALUE`"),
+            };
+        let message = format!("the config value `{key}` is not set for `{instance}`");
+        self.report(Diagnostic::error(declared.span, message).hint(hint));
     }
 
     /// A key of the project goes by two names.
@@ -185,19 +186,6 @@ impl Loader<'_> {
                 Value::Object(entries.iter().map(member).collect())
             }
         }
-    }
-
-    fn decrypt(&mut self, ciphertext: &str, span: Span, keyring: &mut Keyring) -> Value {
-        let Some(passphrase) = keyring.passphrase else { return Value::Sealed(ciphertext.into()) };
-        let key = keyring.key.get_or_insert_with(|| {
-            open_key(keyring.file, passphrase, span).map_err(|error| self.report(error)).ok()
-        });
-        let Some(key) = key else { return Value::UNKNOWN };
-        key.decrypt(ciphertext).map(Value::secret).unwrap_or_else(|| {
-            let error = Diagnostic::error(span, "this value was not encrypted with the file's key");
-            self.report(error.hint("set it again with `cairn config set --secret`"));
-            Value::UNKNOWN
-        })
     }
 
     /// A later section wins over an earlier one.
@@ -375,38 +363,4 @@ fn guessed(text: &str, guess: Option<Value>) -> Value {
 
 fn is_expression(yaml: &Yaml) -> bool {
     yaml.text().is_none_or(|text| text.contains('$'))
-}
-
-pub(super) fn ciphertext(yaml: &Yaml) -> Option<&str> {
-    match yaml.entries()? {
-        [only] if &*only.key == "secure" => only.value.text(),
-        _ => None,
-    }
-}
-
-/// The key of a config file's `secure:` values. `span` is one of them.
-pub(super) fn open_key(
-    file: Option<&Yaml>,
-    passphrase: &str,
-    span: Span,
-) -> Result<PulumiKey, Diagnostic> {
-    let Some(salt) = file.and_then(|file| file.get("encryptionsalt")?.text()) else {
-        let message =
-            "this secret was encrypted by Pulumi Cloud or a key service, which is not supported";
-        let hint = "convert the file with `pulumi stack change-secrets-provider passphrase`";
-        return Err(Diagnostic::error(span, message).hint(hint));
-    };
-    PulumiKey::open(passphrase, salt).ok_or_else(|| {
-        Diagnostic::error(span, "the passphrase does not open the secrets in this file")
-            .hint("check CAIRN_PASSPHRASE or PULUMI_CONFIG_PASSPHRASE")
-    })
-}
-
-fn missing(key: &str, declared: &Declared, instance: &str) -> Diagnostic {
-    let flag = if declared.secret { " --secret" } else { "" };
-    Diagnostic::error(
-        declared.span,
-        format!("the config value `{key}` is not set for `{instance}`"),
-    )
-    .hint(format!("run `cairn config set{flag} {key} VALUE`, or pass `-c {key}=VALUE`"))
 }

@@ -1,10 +1,13 @@
 //! One entry of `resources`.
 
+use std::sync::Arc;
+
 use super::loader::Loader;
 use super::options::RESOURCE_OPTIONS;
 use super::yaml::{Entry, Yaml};
 use super::{Builtin, Declaration, Expr, ExprKind, NodeKind, Options};
 use crate::diagnostic::{Diagnostic, Span};
+use crate::provider::{ResourceType, TokenError};
 use crate::schema::{ObjectShape, Shape};
 use crate::value::Value;
 
@@ -108,7 +111,7 @@ impl Loader<'_> {
     ) -> NodeKind {
         let get = body.entry("get").filter(|get| !get.value.is_null());
         let get = get.map(|get| self.get_id(get, body));
-        let resource_type = match self.packages.resource(token, None) {
+        let resource_type = match self.resource_type(token) {
             Ok(resource_type) => resource_type,
             Err(error) => {
                 self.token_error(token_span, error);
@@ -125,6 +128,14 @@ impl Loader<'_> {
             get,
             options,
         }))
+    }
+
+    fn resource_type(&mut self, token: &str) -> Result<Arc<dyn ResourceType>, TokenError> {
+        if let Some(known) = self.types.get(token) {
+            return known.clone();
+        }
+        let found = self.packages.resource(token, None);
+        self.types.entry(token.to_owned()).or_insert(found).clone()
     }
 
     fn get_id(&mut self, get: &Entry, body: &Yaml) -> Expr {

@@ -10,7 +10,7 @@ use super::yaml::{Entry, Yaml, duplicate};
 use super::{Expr, ExprKind, LoadOptions, Node, NodeId, NodeKind, Reference, Stack};
 use crate::diagnostic::{Diagnostic, Span, closest};
 use crate::files::Files;
-use crate::provider::{Packages, TokenError};
+use crate::provider::{Packages, ResourceType, TokenError};
 
 /// The project's name when the stack gives none.
 pub(super) const UNNAMED_PROJECT: &str = "project";
@@ -34,6 +34,8 @@ pub(super) struct Loader<'a> {
     pub(super) stack_references: HashSet<NodeId>,
     /// The config values that only the command line gives.
     pub(super) overridden: Vec<NodeId>,
+    /// What each token, as written, resolves to. Failing to find one is slow.
+    pub(super) types: HashMap<String, Result<Arc<dyn ResourceType>, TokenError>>,
     pub(super) constants: Constants,
 }
 
@@ -102,6 +104,7 @@ impl<'a> Loader<'a> {
             default_providers: BTreeMap::new(),
             stack_references: HashSet::new(),
             overridden: Vec::new(),
+            types: HashMap::new(),
             constants: Constants::default(),
         }
     }

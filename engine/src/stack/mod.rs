@@ -11,6 +11,7 @@ mod loader;
 mod options;
 mod project;
 pub(crate) mod scalar;
+mod secure;
 mod source;
 mod template;
 #[cfg(test)]

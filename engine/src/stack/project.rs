@@ -44,6 +44,12 @@ impl Loader<'_> {
         runtime.ok()?;
         let program = self.read_program(&manifest, is_pulumi).ok()?;
         self.check_sections(&program);
+        if program.is_null() {
+            let name = self.stack.locate(program.span).0;
+            let warning =
+                Diagnostic::warning(None, format!("{name} is empty, so it declares nothing"));
+            self.report(warning.hint("if that is meant, write `resources: {}`"));
+        }
         let instance = instance.ok()?;
         self.stack.is_read = true;
         Some(Project { root, manifest, program, instance })
@@ -95,7 +101,11 @@ impl Loader<'_> {
 
     fn read_yaml(&mut self, path: &Path, bytes: &[u8]) -> Result<Yaml, Stop> {
         let name = path.to_string_lossy().into_owned();
-        let text = text_of(&name, bytes).map_err(|error| self.stop(error))?;
+        let mut text = text_of(&name, bytes).map_err(|error| self.stop(error))?;
+        if !text.contains('\n') {
+            // YAML takes a lone carriage return for a line end, and so must line numbers.
+            text = text.replace('\r', "\n");
+        }
         let parsed = yaml::parse(&text, self.stack.sources.len() as u32);
         self.stack.sources.push(Source::new(name.clone(), text));
         self.stack.diagnostics.extend(parsed.diagnostics);

@@ -8,7 +8,7 @@ use crate::value::{Spelled, Value};
 /// The value of an unquoted scalar, unless it is a string. The rules are those of Pulumi's parser.
 pub(super) fn resolve(text: &str) -> Option<Value> {
     let value = match text {
-        "" | "~" | "null" | "Null" | "NULL" => return Some(Value::Null),
+        _ if is_null(text) => return Some(Value::Null),
         "true" | "True" | "TRUE" => Value::Bool(true),
         "false" | "False" | "FALSE" => Value::Bool(false),
         _ if text.starts_with(|c: char| c.is_ascii_digit() || "+-.".contains(c)) => {
@@ -18,6 +18,10 @@ pub(super) fn resolve(text: &str) -> Option<Value> {
         _ => return None,
     };
     Some(spelled(value, text))
+}
+
+pub(super) fn is_null(text: &str) -> bool {
+    matches!(text, "" | "~" | "null" | "Null" | "NULL")
 }
 
 fn integer(text: &str) -> Option<i64> {

@@ -7,7 +7,6 @@ use serde_saphyr::granit_parser::{self as parser, ErrorKind, Event, Parser, Scal
 
 use super::{limits, scalar};
 use crate::diagnostic::{Diagnostic, Span};
-use crate::value::Value;
 
 /// A node. An alias shares its anchor's content, so cloning is cheap.
 #[derive(Clone)]
@@ -39,7 +38,7 @@ impl Yaml {
     }
 
     pub(super) fn is_null(&self) -> bool {
-        matches!(&self.kind, Kind::Plain(text) if scalar::resolve(text) == Some(Value::Null))
+        matches!(&self.kind, Kind::Plain(text) if scalar::is_null(text))
     }
 
     /// The text of a scalar that is not null.
@@ -322,6 +321,12 @@ impl Builder {
             }
             _ if text.lines().any(|line| line.starts_with("<<<<<<< ")) => {
                 invalid.hint("the file holds an unresolved merge conflict")
+            }
+            _ if text.contains(":\u{a0}") => {
+                invalid.hint("a `:` in this file is followed by a no-break space: use a plain one")
+            }
+            _ if line.starts_with("```") => {
+                invalid.hint("remove the Markdown fence around the text")
             }
             _ if line.contains("${") && line.contains(['[', ',']) || line.contains(" {") => {
                 invalid.hint("inside `[...]` or `{...}`, put a reference in quotes: \"${name}\"")

@@ -10,8 +10,9 @@ use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
 
 pub use self::fragment::{Fragment, escape};
 use self::splice::{Mapping, Splice};
-use super::config::{open_key, short_key};
+use super::config::short_key;
 use super::project::text_of;
+use super::secure::{ciphertext, open_key};
 use super::yaml::{self, Entry, Kind, Yaml};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::files::{Disk, Files};
@@ -226,7 +227,7 @@ fn config_entry<'a>(root: &'a Yaml, project: &str, key: &str) -> Option<(&'a Ent
 }
 
 fn holds_ciphertext(yaml: &Yaml) -> bool {
-    super::config::ciphertext(yaml).is_some()
+    ciphertext(yaml).is_some()
         || match &yaml.kind {
             Kind::List(items) => items.iter().any(holds_ciphertext),
             Kind::Map(entries) => entries.iter().any(|entry| holds_ciphertext(&entry.value)),
