@@ -21,9 +21,9 @@ const LOCATION_PREFIX: &str = "location ";
 /// A new operation's URL may answer 404 at first.
 const EARLY_MISSES: u32 = 5;
 /// A write that landed just before a crash may not show in the first reads.
-const SETTLE_READS: u32 = 6;
+const SETTLE_READS: u32 = 8;
 /// A resource may still be read for a moment after its delete.
-const LINGERING_READS: u32 = 10;
+const LINGERING_READS: u32 = 14;
 
 /// The last body of an operation that succeeded.
 pub(crate) enum Outcome {

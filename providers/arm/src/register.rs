@@ -17,7 +17,7 @@ use crate::session::Session;
 
 const API_VERSION: &str = "2016-02-01";
 /// A write may need several namespaces, and a registration reaches the regions one by one.
-pub(crate) const MAX_REFUSALS: u32 = 10;
+pub(crate) const MAX_REFUSALS: u32 = 16;
 
 /// Whether each provider could be registered. Each is tried once, however many writes need it.
 #[derive(Default)]

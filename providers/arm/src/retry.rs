@@ -15,6 +15,7 @@ const FIRST_DELAY: Duration = Duration::from_millis(40);
 const LONGEST_DELAY: Duration = Duration::from_secs(15);
 /// How long after a write its effects may still be on their way through Azure.
 const PROPAGATION: Duration = Duration::from_secs(180);
+const OUTAGE: Duration = Duration::from_secs(10);
 /// An operation that is under way is not given up over a short outage.
 const POLL_OUTAGE: Duration = Duration::from_secs(300);
 
@@ -117,15 +118,16 @@ impl Setback {
 
     /// Whether to try again after this has happened `count` times.
     pub(crate) fn is_worth_retrying(self, count: u32, situation: &Situation<'_>) -> bool {
+        let waited = situation.since.elapsed();
         match self {
             Self::Throttled | Self::Busy => true,
             Self::TokenLapsed => count < 6,
-            Self::Outage => {
-                count < 9 || situation.patient && situation.since.elapsed() < POLL_OUTAGE
-            }
+            Self::Outage if situation.patient => waited < POLL_OUTAGE,
+            Self::Outage => count < 6 || waited < OUTAGE,
             // A wrong reference fails in the same way for ever, so the long wait is only for what
             // this run's own writes can explain.
-            Self::NotReady | Self::InUse => count < 10 || situation.writes.any(),
+            Self::NotReady => waited < PROPAGATION / 4 || situation.writes.any(),
+            Self::InUse => waited < PROPAGATION || situation.writes.any(),
             Self::ParentUnseen => situation.writes.any_above(situation.path),
         }
     }
@@ -152,7 +154,7 @@ pub(crate) fn is_worth_restarting(error: &Error) -> bool {
 
 /// The wait after the `count`th failure. Jitter keeps requests that failed together apart.
 pub(crate) fn backoff(count: u32) -> Duration {
-    let delay = FIRST_DELAY.saturating_mul(1 << count.saturating_sub(1).min(16));
+    let delay = FIRST_DELAY.mul_f64(1.5_f64.powf(count.clamp(1, 20).into()) / 1.5);
     delay.min(LONGEST_DELAY).mul_f64(0.8 + 0.4 * fastrand::f64())
 }
 

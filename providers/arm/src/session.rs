@@ -23,9 +23,9 @@ const LONGEST_TIMEOUT: Duration = Duration::from_secs(365 * 24 * 3600);
 const MAX_RESTARTS: u32 = 3;
 const MAX_PAGES: usize = 100_000;
 /// Reads of something just written that may say 404 or 403: about two minutes' worth.
-const UNSEEN_READS: u32 = 17;
+const UNSEEN_READS: u32 = 22;
 /// The same where the write's own reply can stand in: about five seconds' worth.
-const UNSEEN_READS_WITH_REPLY: u32 = 8;
+const UNSEEN_READS_WITH_REPLY: u32 = 11;
 
 /// Requests that share one deadline, one identity and one listener for progress.
 pub struct Session<'a> {
@@ -192,7 +192,7 @@ impl<'a> Session<'a> {
                 return Err(error);
             }
             let awaited = format!("another try ({})", error.code().unwrap_or_default());
-            self.wait(&awaited, backoff(2 * restarts)).await.map_err(|_| error)?;
+            self.wait(&awaited, backoff(4 * restarts)).await.map_err(|_| error)?;
         }
     }
 
