@@ -176,7 +176,7 @@ impl Session<'_> {
         }
         let service = match &service.proof {
             Proof::Entra => self.storage_token_service(&service.endpoint)?,
-            Proof::Sas(_) => Service::Signed,
+            Proof::Sas(_) => Service::Anonymous,
             Proof::SharedKey(key) => Service::SharedKey(key),
         };
         self.exchange(service, if is_read { Purpose::Read } else { Purpose::Write }, &outgoing)

@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use cairn_engine::provider::{Call, LOCATION, SUBSCRIPTION, Settings};
 use url::Url;
 
+use crate::account::Accounts;
 use crate::auth::{self, Credential, Tokens};
 use crate::cloud::{self, Cloud};
 use crate::error::{Error, Result};
@@ -40,6 +41,7 @@ struct Redirect {
 pub(crate) struct Client {
     pub(crate) profile: Profile,
     pub(crate) tokens: Tokens,
+    pub(crate) accounts: Accounts,
 }
 
 #[derive(PartialEq)]
@@ -142,7 +144,11 @@ impl Connections {
         let profile = self.profile(settings)?;
         let client = match clients.iter().find(|(_, client)| client.profile == profile) {
             Some((_, client)) => client.clone(),
-            None => Arc::new(Client { profile, tokens: Tokens::default() }),
+            None => Arc::new(Client {
+                profile,
+                tokens: Tokens::default(),
+                accounts: Accounts::default(),
+            }),
         };
         clients.push((settings.clone(), client.clone()));
         Ok(client)

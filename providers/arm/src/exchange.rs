@@ -31,8 +31,8 @@ pub(crate) enum Service<'a> {
     /// Another service, with a token for this scope.
     Scope(&'a str),
     SharedKey(&'a SharedKey),
-    /// The URL holds a signature.
-    Signed,
+    /// Nothing but a signature that the URL may hold.
+    Anonymous,
 }
 
 impl Session<'_> {
@@ -130,7 +130,7 @@ impl Session<'_> {
     async fn sign(&self, service: Service<'_>, outgoing: &mut Outgoing) -> Result<Option<String>> {
         outgoing.set_header("x-ms-client-request-id", &uuid::Uuid::new_v4().to_string())?;
         let token = match service {
-            Service::Signed => return Ok(None),
+            Service::Anonymous => return Ok(None),
             Service::SharedKey(key) => return key.sign(outgoing).map(|()| None),
             Service::Scope(scope) => self.token_for(scope, None).await?,
             Service::ResourceManager => {

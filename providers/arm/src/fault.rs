@@ -61,6 +61,7 @@ pub(crate) struct Fault {
     /// The error itself, then its details, depth first.
     pub(crate) reasons: Vec<Reason>,
     pub(crate) retry_after: Option<Duration>,
+    pub(crate) redirect: Option<String>,
     /// The body is not one of Azure's, so a proxy or a gateway may have written it.
     foreign: bool,
     request_id: Option<String>,
@@ -80,6 +81,9 @@ impl Fault {
     pub(crate) fn of_reply(reply: &Reply) -> Self {
         let mut fault = Self::of_operation(reply, &reply.json().unwrap_or_default());
         fault.status = Some(reply.status);
+        if (300..400).contains(&reply.status) {
+            fault.redirect = reply.header("location").map(str::to_owned);
+        }
         if fault.reasons.is_empty() {
             let text = String::from_utf8_lossy(&reply.body);
             let code = reply.header("x-ms-error-code").map(str::to_owned);
@@ -100,6 +104,7 @@ impl Fault {
             status: None,
             reasons,
             retry_after: None,
+            redirect: None,
             foreign: false,
             request_id: reply.header("x-ms-request-id").map(str::to_owned),
             correlation_id: reply.header("x-ms-correlation-request-id").map(str::to_owned),

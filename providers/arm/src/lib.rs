@@ -4,10 +4,12 @@
 //! a provider opens a [`Session`], whose requests share that call's deadline. A request signs in,
 //! waits for quota, is repeated while that may help, and is followed to the end of its operation.
 
+mod account;
 mod auth;
 mod blob;
 mod cloud;
 mod connections;
+mod download;
 mod error;
 mod exchange;
 mod fault;

@@ -117,6 +117,7 @@ impl<'a> Session<'a> {
 
     /// Deletes a resource and waits until it is gone. One that is gone already is a success.
     pub async fn delete(&self, request: &Request) -> Result<()> {
+        self.client.accounts.forget(&request.path);
         match self.send(Method::DELETE, request).await {
             Err(error) if !is_absent(&error) => Err(error),
             _ => Ok(()),

@@ -1,0 +1,33 @@
+//! Fetches a remote asset.
+
+use reqwest::Method;
+use url::Url;
+
+use crate::error::{Error, Result};
+use crate::exchange::{Purpose, Service};
+use crate::http::Outgoing;
+use crate::session::Session;
+
+const MAX_REDIRECTS: usize = 10;
+const REPLY_LIMIT: usize = 2 << 30;
+
+impl Session<'_> {
+    /// The content at an HTTP address. No credentials go with it, so redirects are followed,
+    /// except from HTTPS to plain HTTP.
+    pub async fn download(&self, address: &str) -> Result<Vec<u8>> {
+        let invalid = |error| Error::invalid(format!("the asset's address is not a URL: {error}"));
+        let mut url = Url::parse(address).map_err(invalid)?;
+        for _ in 0..=MAX_REDIRECTS {
+            let outgoing = Outgoing { reply_limit: REPLY_LIMIT, ..Outgoing::new(Method::GET, url) };
+            let error = match self.exchange(Service::Anonymous, Purpose::Read, &outgoing).await {
+                Ok(reply) => return Ok(reply.body),
+                Err(error) => error.context("cannot download the asset"),
+            };
+            let next =
+                error.fault().and_then(|fault| outgoing.url.join(fault.redirect.as_ref()?).ok());
+            let is_safe = |next: &Url| ["https", outgoing.url.scheme()].contains(&next.scheme());
+            url = next.filter(is_safe).ok_or(error.hint("check the asset's address"))?;
+        }
+        Err(Error::unexpected("the asset's address redirects without end"))
+    }
+}
