@@ -119,7 +119,7 @@ impl Session<'_> {
         if reply.is_success() {
             return Ok(reply);
         }
-        let error = Fault::of_reply(&reply).into();
+        let error = Fault::of_reply(&reply, path).into();
         if let (Some(Setback::TokenLapsed), Some(token)) = (Setback::of(&error), token) {
             self.client.tokens.discard(&token);
         }

@@ -12,6 +12,7 @@ const MAX_DEPTH: usize = 8;
 /// A longer text is left out whole: cutting it could split a secret, which would escape masking.
 const MAX_PLAIN_TEXT: usize = 2000;
 
+const NO_SUBSCRIPTION: &str = "SubscriptionNotFound";
 /// Codes that come with 404 and say that the question was wrong, not that the resource is absent.
 const MISDIRECTED: &[&str] = &[
     "InvalidApiVersionParameter",
@@ -20,7 +21,7 @@ const MISDIRECTED: &[&str] = &[
     "MissingSubscription",
     "NoHttpResourceFound",
     "NoRegisteredProviderFound",
-    "SubscriptionNotFound",
+    NO_SUBSCRIPTION,
 ];
 
 const HINTS: &[(&[&str], &str)] = &[
@@ -64,6 +65,7 @@ pub(crate) struct Fault {
     pub(crate) redirect: Option<String>,
     /// The body is not one of Azure's, so a proxy or a gateway may have written it.
     foreign: bool,
+    misdirected: bool,
     request_id: Option<String>,
     correlation_id: Option<String>,
 }
@@ -77,8 +79,8 @@ pub(crate) struct Reason {
 }
 
 impl Fault {
-    /// From a reply whose status is not a success.
-    pub(crate) fn of_reply(reply: &Reply) -> Self {
+    /// From a reply to a request for `path`, whose status is not a success.
+    pub(crate) fn of_reply(reply: &Reply, path: &str) -> Self {
         let mut fault = Self::of_operation(reply, &reply.json().unwrap_or_default());
         fault.status = Some(reply.status);
         if (300..400).contains(&reply.status) {
@@ -90,6 +92,7 @@ impl Fault {
             fault.foreign = code.is_none() && !matches!(text.trim(), "" | "{}" | "null");
             fault.reasons.push(Reason { code, message: gist(&text), ..Reason::default() });
         }
+        fault.misdirected = fault.is(MISDIRECTED) && !fault.is_about_a_topic(path);
         fault.retry_after = reply.retry_after().or_else(|| wait_in(fault.message()?));
         fault
     }
@@ -106,6 +109,7 @@ impl Fault {
             retry_after: None,
             redirect: None,
             foreign: false,
+            misdirected: false,
             request_id: reply.header("x-ms-request-id").map(str::to_owned),
             correlation_id: reply.header("x-ms-correlation-request-id").map(str::to_owned),
         }
@@ -130,7 +134,15 @@ impl Fault {
     }
 
     pub(crate) fn is_not_found(&self) -> bool {
-        self.status == Some(404) && !self.foreign && !self.is(MISDIRECTED)
+        self.status == Some(404) && !self.foreign && !self.misdirected
+    }
+
+    /// Service Bus uses the same code for a topic's subscription as Resource Manager for its own.
+    fn is_about_a_topic(&self, path: &str) -> bool {
+        let own = format!("'{}'", crate::id::subscription(path).unwrap_or_default());
+        self.is(&[NO_SUBSCRIPTION])
+            && path.to_ascii_lowercase().contains("/topics/")
+            && !self.message().is_some_and(|message| message.contains(&own))
     }
 
     pub(crate) fn hint(&self) -> Option<&'static str> {

@@ -14,5 +14,6 @@ mod signature;
 mod turns;
 mod wire;
 
+pub use custom::synced_folder_package;
 pub use locate::{ChildCollection, child_collections, token_of};
 pub use package::package;

@@ -70,7 +70,7 @@ pub(super) async fn send(transport: &dyn Transport, outgoing: Outgoing) -> Resul
     if reply.is_success() {
         return Ok(reply);
     }
-    let mut fault = Fault::of_reply(&reply);
+    let mut fault = Fault::of_reply(&reply, "");
     let body = reply.json().unwrap_or_default();
     if let (Some(reason), Some(text)) =
         (fault.reasons.first_mut(), body["error_description"].as_str())

@@ -27,6 +27,18 @@ async fn only_a_true_not_found_is_absence() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_topics_missing_subscription_is_told_from_azures() {
+    let missing = |message| {
+        reply(404, &[], json!({"error": {"code": "SubscriptionNotFound", "message": message}}))
+    };
+    let messages = ["Subscription does not exist", "The subscription 's' could not be found."];
+    let azure = Azure::answering(messages.map(missing));
+    let request = Request::new(format!("{ID}/topics/t/subscriptions/u"), "1");
+    assert_eq!(azure.session().get(&request).await.unwrap(), None);
+    assert!(azure.session().get(&request).await.is_err());
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_head_that_answers_204_found_something() {
     let azure = Azure::answering([reply(204, &[], ""), reply(404, &[], "")]);
     assert!(azure.session().head(&request()).await.unwrap());

@@ -9,7 +9,7 @@ impl Generic {
     pub(super) fn notes(&self, step: &Step, inputs: &Map) -> Vec<Note> {
         let deletes = matches!(step.op, Op::Delete | Op::Replace) && !step.retained;
         let writes = step.op != Op::Delete && (step.op == Op::Replace || !step.changes.is_empty());
-        let mut notes = Vec::new();
+        let mut notes = Vec::from_iter(self.peculiarities.note(step));
         if deletes {
             notes.extend(self.deletion_note(step));
         }
@@ -40,9 +40,9 @@ impl Generic {
             )
         } else if self.facts.soft_deletes {
             Note::Info("Azure keeps it, and its name, for a while; cairn does not purge it".into())
-        } else if can_delete {
+        } else if can_delete && !self.peculiarities.resets() {
             return None;
-        } else if resets {
+        } else if resets || self.peculiarities.resets() {
             Note::Info("it cannot be deleted, so it is reset".into())
         } else {
             Note::Info("it cannot be deleted, so it stays in Azure as it is".into())

@@ -43,8 +43,16 @@ pub(crate) struct Generic {
 
 impl Generic {
     pub(crate) fn new(entry: &'static Resource, version: &Version, shared: Arc<Shared>) -> Self {
+        Self::with(custom::peculiarities(&entry.token), entry, version, shared)
+    }
+
+    pub(crate) fn with(
+        peculiarities: &'static dyn Peculiarities,
+        entry: &'static Resource,
+        version: &Version,
+        shared: Arc<Shared>,
+    ) -> Self {
         let facts = facts::of(&entry.arm_type);
-        let peculiarities = custom::peculiarities(&entry.token);
         let mut schema = describe::schema(entry, version, &facts);
         peculiarities.amend(&mut schema);
         Self { entry, version: version.name.clone(), facts, schema, peculiarities, shared }
@@ -76,6 +84,10 @@ impl ResourceType for Generic {
 
     fn identify(&self, settings: &Settings, inputs: &Map) -> Result<Identity, Problem> {
         address::fill(&self.entry.path, settings, inputs)
+    }
+
+    fn check(&self, inputs: &Map) -> Vec<Problem> {
+        self.peculiarities.check(inputs).into_iter().collect()
     }
 
     fn predict(&self, id: Option<&str>, inputs: &Map) -> Map {
@@ -132,6 +144,15 @@ impl ResourceType for Generic {
         known: Option<Known<'_>>,
     ) -> Result<Option<Observed>, ProviderError> {
         self.peculiarities.read(self, call, id, known).await
+    }
+
+    async fn look_up(
+        &self,
+        call: Call<'_>,
+        id: &str,
+        inputs: &Map,
+    ) -> Result<Option<Observed>, ProviderError> {
+        self.peculiarities.look_up(self, call, id, inputs).await
     }
 
     async fn read_many(

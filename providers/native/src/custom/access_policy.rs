@@ -1,0 +1,178 @@
+//! `keyvault:AccessPolicy`: one entry of a vault's list of access policies.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use cairn_arm::{Method, Request, Session};
+use cairn_engine::diagnostic::Problem;
+use cairn_engine::path::PropertyPath;
+use cairn_engine::provider::{
+    Call, Identity, Known, Observed, ProviderError, ResourceType, Settings,
+};
+use cairn_engine::schema::{Compare, ForceNew, Order, Property, ResourceSchema, Shape, Signature};
+use cairn_engine::value::{Map, Value};
+use serde_json::{Value as Json, json};
+
+use super::parts::{
+    Address, Located, after_write, found, in_id, object, required, string, written,
+};
+use crate::package::Shared;
+
+const ADDRESS: Address = Address(
+    "/subscriptions/{subscriptionId}/resourceGroups/{resourceGroupName}/providers/\
+     Microsoft.KeyVault/vaults/{vaultName}/accessPolicy/{objectId}",
+);
+const API_VERSION: &str = "2023-07-01";
+/// A new entry may not show in the first reads of the vault.
+const UNSEEN_READS: u32 = 9;
+
+pub(super) struct AccessPolicy {
+    schema: ResourceSchema,
+    shared: Arc<Shared>,
+}
+
+impl AccessPolicy {
+    pub(super) fn new(token: &str, shared: Arc<Shared>) -> Self {
+        let caseless = || Property { compare: Compare::Caseless, ..string() };
+        let names = Shape::List(Box::new(Shape::String));
+        let names = Property { shape: names, order: Order::Set, ..caseless() };
+        let mut signature = Signature::default();
+        let kinds = ["certificates", "keys", "secrets", "storage"];
+        let permissions = signature.add(object(kinds.map(|kind| (kind, names.clone()))));
+        let policy = signature.add(object([
+            ("applicationId", Property { force_new: ForceNew::Always, ..caseless() }),
+            ("objectId", in_id()),
+            ("permissions", required(Property::new(Shape::Object(permissions)))),
+            ("tenantId", required(caseless())),
+        ]));
+        signature.inputs = object([
+            ("policy", required(Property::new(Shape::Object(policy)))),
+            ("resourceGroupName", in_id()),
+            ("vaultName", in_id()),
+        ]);
+        signature.outputs = signature.inputs.clone();
+        let schema = ResourceSchema { token: token.to_owned(), signature, ..Default::default() };
+        Self { schema, shared }
+    }
+}
+
+/// The entry for the ID's object: that of the declared application, or any if nothing is declared.
+async fn entry(
+    session: &Session<'_>,
+    place: &Located,
+    inputs: Option<&Map>,
+) -> Result<Option<Json>, ProviderError> {
+    let vault = session.get(&Request::new(place.owner(), API_VERSION)).await?.unwrap_or_default();
+    let application =
+        inputs.map(|inputs| inputs.get("policy").and_then(|it| it.get("applicationId")?.as_str()));
+    let has = |entry: &Json, name: &str, wanted: &str| {
+        entry[name].as_str().unwrap_or_default().eq_ignore_ascii_case(wanted)
+    };
+    let mut entries = vault["properties"]["accessPolicies"].as_array().into_iter().flatten();
+    let entry = entries.find(|entry| {
+        has(entry, "objectId", place.input("objectId"))
+            && application.is_none_or(|id| has(entry, "applicationId", id.unwrap_or_default()))
+    });
+    Ok(entry.cloned())
+}
+
+fn change(place: &Located, action: &str, entry: &Json) -> Request {
+    Request::new(format!("{}/accessPolicies/{action}", place.owner()), API_VERSION)
+        .body(json!({"properties": {"accessPolicies": [entry]}}))
+}
+
+fn observe(place: Located, entry: Json) -> Observed {
+    let mut live = place.inputs;
+    live.remove("objectId");
+    live.insert("policy".to_owned(), entry.into());
+    Observed { id: place.id, outputs: live.clone(), live, ..Observed::default() }
+}
+
+impl AccessPolicy {
+    async fn find(
+        &self,
+        call: Call<'_>,
+        id: &str,
+        inputs: Option<&Map>,
+    ) -> Result<Option<Observed>, ProviderError> {
+        let place = ADDRESS.locate(id)?;
+        let entry = entry(&self.shared.connections.open(call)?, &place, inputs).await?;
+        Ok(entry.map(|entry| observe(place, entry)))
+    }
+}
+
+#[async_trait]
+impl ResourceType for AccessPolicy {
+    fn schema(&self) -> &ResourceSchema {
+        &self.schema
+    }
+
+    fn identify(&self, settings: &Settings, inputs: &Map) -> Result<Identity, Problem> {
+        let mut names = inputs.clone();
+        let object = inputs.get("policy").and_then(|policy| policy.get("objectId"));
+        names.extend(object.map(|object| ("objectId".to_owned(), object.clone())));
+        ADDRESS.identify(settings, &names).map_err(|problem| match problem.path.root() {
+            Some("objectId") => {
+                Problem { path: PropertyPath::of("policy").key("objectId"), ..problem }
+            }
+            _ => problem,
+        })
+    }
+
+    async fn read(
+        &self,
+        call: Call<'_>,
+        id: &str,
+        known: Option<Known<'_>>,
+    ) -> Result<Option<Observed>, ProviderError> {
+        self.find(call, id, known.map(|known| known.inputs)).await
+    }
+
+    async fn look_up(
+        &self,
+        call: Call<'_>,
+        id: &str,
+        inputs: &Map,
+    ) -> Result<Option<Observed>, ProviderError> {
+        self.find(call, id, Some(inputs)).await
+    }
+
+    async fn write(
+        &self,
+        call: Call<'_>,
+        id: &str,
+        inputs: &Map,
+        _: Option<Known<'_>>,
+    ) -> Result<Observed, ProviderError> {
+        let (session, place) = (self.shared.connections.open(call)?, ADDRESS.locate(id)?);
+        let _turn = self.shared.turns.take(place.owner(), call.progress).await;
+        let policy = inputs.get("policy").map(Value::to_revealed_json).unwrap_or_default();
+        session.send(Method::PUT, &change(&place, "replace", &policy)).await?;
+        let mut read = entry(&session, &place, Some(inputs)).await;
+        for count in 0..UNSEEN_READS {
+            if !matches!(read, Ok(None)) {
+                break;
+            }
+            let delay = Duration::from_millis(50 << count);
+            session.wait("the new policy to appear", delay).await.map_err(after_write)?;
+            read = entry(&session, &place, Some(inputs)).await;
+        }
+        Ok(observe(place, written(id, read)?))
+    }
+
+    async fn delete(
+        &self,
+        call: Call<'_>,
+        id: &str,
+        known: Known<'_>,
+    ) -> Result<(), ProviderError> {
+        let (session, place) = (self.shared.connections.open(call)?, ADDRESS.locate(id)?);
+        let _turn = self.shared.turns.take(place.owner(), call.progress).await;
+        // `remove` takes away only the permissions that it lists, so it lists all that there are.
+        if let Some(entry) = entry(&session, &place, Some(known.inputs)).await? {
+            found(session.send(Method::PUT, &change(&place, "remove", &entry)).await)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,142 @@
+//! `storage:StorageAccountStaticWebsite`: a switch among the Blob service's properties.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use cairn_arm::{BlobRequest, Connections, Method, Session};
+use cairn_engine::diagnostic::Problem;
+use cairn_engine::provider::{
+    Call, Identity, Known, Observed, ProviderError, ResourceType, Settings,
+};
+use cairn_engine::schema::{ResourceSchema, Signature};
+use cairn_engine::value::{Map, Value};
+use serde::{Deserialize, Serialize};
+
+use super::parts::{Address, Located, found, in_id, object, present, string, text};
+
+const ADDRESS: Address = Address(
+    "/subscriptions/{subscriptionId}/resourceGroups/{resourceGroupName}/providers/\
+     Microsoft.Storage/storageAccounts/{accountName}/staticWebsite",
+);
+
+/// The service keeps the properties that a write leaves out.
+#[derive(Default, Deserialize, Serialize)]
+#[serde(default, rename_all = "PascalCase")]
+struct StorageServiceProperties {
+    static_website: Website,
+}
+
+#[derive(Default, Deserialize, Serialize)]
+#[serde(default, rename_all = "PascalCase")]
+struct Website {
+    enabled: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    index_document: Option<String>,
+    #[serde(rename = "ErrorDocument404Path", skip_serializing_if = "Option::is_none")]
+    error_document: Option<String>,
+}
+
+pub(super) struct StaticWebsite {
+    schema: ResourceSchema,
+    connections: Arc<Connections>,
+}
+
+impl StaticWebsite {
+    pub(super) fn new(token: &str, connections: Arc<Connections>) -> Self {
+        let (index, error) = (("indexDocument", string()), ("error404Document", string()));
+        let outputs = object([("containerName", string()), index.clone(), error.clone()]);
+        let inputs =
+            object([("accountName", in_id()), ("resourceGroupName", in_id()), index, error]);
+        let signature = Signature { inputs, outputs, ..Signature::default() };
+        let schema = ResourceSchema { token: token.to_owned(), signature, ..Default::default() };
+        Self { schema, connections }
+    }
+}
+
+fn fixed_outputs() -> Map {
+    present([("containerName", Some("$web".into()))])
+}
+
+fn request(method: Method) -> BlobRequest {
+    BlobRequest::new(method, "").query("restype", "service").query("comp", "properties")
+}
+
+fn observe(place: Located, website: Website) -> Observed {
+    let documents = present([
+        ("indexDocument", website.index_document.map(Value::from)),
+        ("error404Document", website.error_document.map(Value::from)),
+    ]);
+    let (mut live, mut outputs) = (place.inputs, fixed_outputs());
+    live.extend(documents.clone());
+    outputs.extend(documents);
+    Observed { id: place.id, live, outputs, ..Observed::default() }
+}
+
+fn to_request(website: &StorageServiceProperties) -> Result<BlobRequest, ProviderError> {
+    let xml = quick_xml::se::to_string(website);
+    let xml = xml.map_err(|error| ProviderError::refused(error.to_string()))?;
+    Ok(request(Method::PUT).header("content-type", "application/xml").body(xml))
+}
+
+async fn current(session: &Session<'_>, place: &Located) -> Result<Website, ProviderError> {
+    let Some(reply) = found(session.account_blob(place.owner(), request(Method::GET)).await)?
+    else {
+        return Ok(Website::default());
+    };
+    let properties: StorageServiceProperties = quick_xml::de::from_reader(reply.body.as_slice())
+        .map_err(|error| {
+            ProviderError::refused(format!("unreadable service properties: {error}"))
+        })?;
+    Ok(properties.static_website)
+}
+
+#[async_trait]
+impl ResourceType for StaticWebsite {
+    fn schema(&self) -> &ResourceSchema {
+        &self.schema
+    }
+
+    fn identify(&self, settings: &Settings, inputs: &Map) -> Result<Identity, Problem> {
+        ADDRESS.identify(settings, inputs)
+    }
+
+    fn predict(&self, _id: Option<&str>, _inputs: &Map) -> Map {
+        fixed_outputs()
+    }
+
+    async fn read(
+        &self,
+        call: Call<'_>,
+        id: &str,
+        _: Option<Known<'_>>,
+    ) -> Result<Option<Observed>, ProviderError> {
+        let place = ADDRESS.locate(id)?;
+        let website = current(&self.connections.open(call)?, &place).await?;
+        Ok(website.enabled.then(|| observe(place, website)))
+    }
+
+    /// There is no read-back: the service takes up to 30 seconds to show new properties.
+    async fn write(
+        &self,
+        call: Call<'_>,
+        id: &str,
+        inputs: &Map,
+        _: Option<Known<'_>>,
+    ) -> Result<Observed, ProviderError> {
+        let place = ADDRESS.locate(id)?;
+        let static_website = Website {
+            enabled: true,
+            index_document: text(inputs, "indexDocument").map(str::to_owned),
+            error_document: text(inputs, "error404Document").map(str::to_owned),
+        };
+        let properties = StorageServiceProperties { static_website };
+        self.connections.open(call)?.account_blob(place.owner(), to_request(&properties)?).await?;
+        Ok(observe(place, properties.static_website))
+    }
+
+    async fn delete(&self, call: Call<'_>, id: &str, _: Known<'_>) -> Result<(), ProviderError> {
+        let (place, off) = (ADDRESS.locate(id)?, to_request(&StorageServiceProperties::default())?);
+        found(self.connections.open(call)?.account_blob(place.owner(), off).await)?;
+        Ok(())
+    }
+}

@@ -1,0 +1,235 @@
+//! The package `synced-folder`: a folder's files, kept in a blob container.
+//!
+//! The folder is one resource. Its private state maps the name of each uploaded file to the file's
+//! SHA-256 and the blob's MD5, so that a write sends only what has changed on either side.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use cairn_arm::{BlobRequest, Connections, Method, Reply, Session};
+use cairn_engine::asset::Asset;
+use cairn_engine::diagnostic::Problem;
+use cairn_engine::path::PropertyPath;
+use cairn_engine::provider::{
+    Call, Function, Identity, Known, Observed, Package, ProviderError, ResourceType, Settings,
+    TokenError,
+};
+use cairn_engine::schema::{Existence, Property, ResourceSchema, Shape, Signature};
+use cairn_engine::value::{Map, Value};
+use futures::{StreamExt, TryStreamExt, stream};
+
+use super::blob::{changed_content, content};
+use super::parts::{Address, Located, after_write, found, in_id, object, required};
+
+const TOKEN: &str = "synced-folder:index:AzureBlobFolder";
+const SPELLINGS: [&str; 3] =
+    [TOKEN, "synced-folder:AzureBlobFolder", "synced-folder:index/azureBlobFolder:AzureBlobFolder"];
+const ADDRESS: Address = Address(
+    "/subscriptions/{subscriptionId}/resourceGroups/{resourceGroupName}/providers/\
+     Microsoft.Storage/storageAccounts/{storageAccountName}/blobServices/default/containers/\
+     {containerName}/syncedFolder",
+);
+const FILES_AT_ONCE: usize = 16;
+
+struct SyncedFolder(Arc<Folder>);
+
+/// The package of `synced-folder:*`. Its settings are those of azure-native.
+pub fn synced_folder_package(connections: Arc<Connections>) -> Arc<dyn Package> {
+    let flag = || Property::new(Shape::Bool);
+    let inputs = object([
+        ("containerName", in_id()),
+        ("disableManagedObjectAliases", flag()),
+        ("includeHiddenFiles", flag()),
+        ("managedObjects", flag()),
+        ("path", required(Property::new(Shape::Asset))),
+        ("resourceGroupName", in_id()),
+        ("storageAccountName", in_id()),
+    ]);
+    let schema = ResourceSchema {
+        token: TOKEN.to_owned(),
+        signature: Signature { inputs, ..Signature::default() },
+        existence: Existence::Shared,
+        ..ResourceSchema::default()
+    };
+    Arc::new(SyncedFolder(Arc::new(Folder { schema, connections })))
+}
+
+fn unsupported(token: &str) -> TokenError {
+    TokenError {
+        message: format!("cairn does not support `{token}`"),
+        hint: Some(format!("of this package, it has `{TOKEN}`")),
+    }
+}
+
+impl Package for SyncedFolder {
+    fn resource(&self, token: &str, _: Option<&str>) -> Result<Arc<dyn ResourceType>, TokenError> {
+        let is_known = SPELLINGS.iter().any(|known| known.eq_ignore_ascii_case(token));
+        if is_known { Ok(self.0.clone()) } else { Err(unsupported(token)) }
+    }
+
+    fn function(&self, token: &str) -> Result<Arc<dyn Function>, TokenError> {
+        Err(unsupported(token))
+    }
+
+    fn resource_tokens(&self) -> Vec<String> {
+        vec![TOKEN.to_owned()]
+    }
+
+    fn function_tokens(&self) -> Vec<String> {
+        Vec::new()
+    }
+}
+
+struct Folder {
+    schema: ResourceSchema,
+    connections: Arc<Connections>,
+}
+
+/// The files to keep in the container. `None` unless `path` is a folder that has been read.
+fn files(inputs: &Map) -> Option<BTreeMap<&str, &Asset>> {
+    let Value::Asset(folder) = inputs.get("path")?.exposed() else { return None };
+    let with_hidden = inputs.get("includeHiddenFiles").and_then(Value::as_bool) == Some(true);
+    let shown = |name: &str| with_hidden || !name.split('/').any(|part| part.starts_with('.'));
+    let entries = folder.entries().iter().map(|(name, file)| (name.as_str(), file.as_ref()));
+    (!folder.entries().is_empty()).then(|| entries.filter(|(name, _)| shown(name)).collect())
+}
+
+fn uploads(known: Option<Known<'_>>) -> Map {
+    known.and_then(|known| known.private.as_object()).cloned().unwrap_or_default()
+}
+
+fn hash<'a>(upload: &'a Value, name: &str) -> Option<&'a str> {
+    upload.get(name)?.as_str()
+}
+
+struct Container<'a> {
+    session: Session<'a>,
+    place: Located,
+}
+
+impl Container<'_> {
+    fn request(&self, method: Method, name: &str) -> BlobRequest {
+        BlobRequest::new(method, format!("{}/{name}", self.place.input("containerName")))
+    }
+
+    async fn send(&self, request: BlobRequest) -> cairn_arm::Result<Reply> {
+        self.session.account_blob(self.place.owner(), request).await
+    }
+
+    async fn upload(&self, name: &str, file: &Asset) -> Result<(String, Value), ProviderError> {
+        let content_type = mime_guess::from_path(name).first_raw().unwrap_or("text/plain");
+        let request = (self.request(Method::PUT, name))
+            .header("x-ms-blob-type", "BlockBlob")
+            .header("x-ms-blob-content-type", content_type)
+            .body(content(&self.session, file).await?);
+        let reply = self.send(request).await?;
+        let hashes =
+            [("sha256", file.sha256()), ("md5", reply.header("content-md5").unwrap_or(""))];
+        let hashes = hashes.map(|(name, hash)| (name.to_owned(), hash.into()));
+        Ok((name.to_owned(), Map::from(hashes).into()))
+    }
+
+    async fn remove(&self, name: &str) -> Result<(), ProviderError> {
+        let request = self.request(Method::DELETE, name).header("x-ms-delete-snapshots", "include");
+        found(self.send(request).await)?;
+        Ok(())
+    }
+
+    /// Forgets an upload's hashes if its blob has changed or gone since.
+    async fn verify(&self, name: &str, upload: &mut Value) -> Result<(), ProviderError> {
+        let reply = found(self.send(self.request(Method::HEAD, name)).await)?;
+        let md5 = reply.as_ref().map(|reply| reply.header("content-md5").unwrap_or(""));
+        if md5 != hash(upload, "md5") {
+            *upload = Map::new().into();
+        }
+        Ok(())
+    }
+
+    fn observe(self, inputs: &Map, uploads: Map) -> Observed {
+        let mut live = inputs.clone();
+        if uploads.values().any(|upload| hash(upload, "md5").is_none()) {
+            live.insert("path".to_owned(), changed_content());
+        }
+        Observed { id: self.place.id, live, private: uploads.into(), ..Observed::default() }
+    }
+}
+
+async fn all<T>(
+    work: Vec<impl Future<Output = Result<T, ProviderError>>>,
+) -> Result<Vec<T>, ProviderError> {
+    stream::iter(work).buffer_unordered(FILES_AT_ONCE).try_collect().await
+}
+
+impl Folder {
+    fn open<'a>(&'a self, call: Call<'a>, id: &str) -> Result<Container<'a>, ProviderError> {
+        Ok(Container { session: self.connections.open(call)?, place: ADDRESS.locate(id)? })
+    }
+}
+
+fn no_files() -> Problem {
+    Problem::error(PropertyPath::of("path"), "`path` is not a folder with files in it")
+}
+
+#[async_trait]
+impl ResourceType for Folder {
+    fn schema(&self) -> &ResourceSchema {
+        &self.schema
+    }
+
+    fn identify(&self, settings: &Settings, inputs: &Map) -> Result<Identity, Problem> {
+        ADDRESS.identify(settings, inputs)
+    }
+
+    fn check(&self, inputs: &Map) -> Vec<Problem> {
+        let is_empty = |path: &Value| matches!(path.exposed(), Value::Asset(it) if it.is_archive() && it.entries().is_empty());
+        inputs.get("path").filter(|path| is_empty(path)).map(|_| no_files()).into_iter().collect()
+    }
+
+    /// A folder is nothing but its uploads, so there is none without a record.
+    async fn read(
+        &self,
+        call: Call<'_>,
+        id: &str,
+        known: Option<Known<'_>>,
+    ) -> Result<Option<Observed>, ProviderError> {
+        let Some(Known { inputs, .. }) = known else { return Ok(None) };
+        let (container, mut uploads) = (self.open(call, id)?, uploads(known));
+        all(uploads.iter_mut().map(|(name, upload)| container.verify(name, upload)).collect())
+            .await?;
+        Ok(Some(container.observe(inputs, uploads)))
+    }
+
+    async fn write(
+        &self,
+        call: Call<'_>,
+        id: &str,
+        inputs: &Map,
+        previous: Option<Known<'_>>,
+    ) -> Result<Observed, ProviderError> {
+        let container = self.open(call, id)?;
+        let files = files(inputs).ok_or_else(|| ProviderError::refused(no_files().message))?;
+        let (mut uploads, stale): (Map, Map) =
+            uploads(previous).into_iter().partition(|(name, _)| files.contains_key(name.as_str()));
+        let changed = files.iter().filter(|(name, file)| {
+            uploads.get(**name).and_then(|upload| hash(upload, "sha256")) != Some(file.sha256())
+        });
+        let sent = all(changed.map(|(name, file)| container.upload(name, file)).collect()).await;
+        uploads.extend(sent.map_err(after_write)?);
+        all(stale.keys().map(|name| container.remove(name)).collect())
+            .await
+            .map_err(after_write)?;
+        Ok(container.observe(inputs, uploads))
+    }
+
+    async fn delete(
+        &self,
+        call: Call<'_>,
+        id: &str,
+        known: Known<'_>,
+    ) -> Result<(), ProviderError> {
+        let (container, uploads) = (self.open(call, id)?, uploads(Some(known)));
+        let removed = all(uploads.keys().map(|name| container.remove(name)).collect()).await;
+        removed.map(drop).map_err(after_write)
+    }
+}

@@ -1,0 +1,54 @@
+//! `keyvault:Secret` and `keyvault:Key`, which only the vault's own endpoint can delete.
+
+use async_trait::async_trait;
+use cairn_engine::plan::{Note, Op, Step};
+use cairn_engine::provider::{Call, Known, ProviderError};
+use cairn_engine::schema::ResourceSchema;
+
+use super::Peculiarities;
+use crate::address::{name_of, parent_of};
+use crate::resource::Generic;
+
+pub(super) enum VaultItem {
+    Secret,
+    Key,
+}
+
+#[async_trait]
+impl Peculiarities for VaultItem {
+    /// Each write makes a new version, which `properties` names.
+    fn amend(&self, schema: &mut ResourceSchema) {
+        schema.holds_data = true;
+        if let Some(properties) = schema.signature.outputs.properties.get_mut("properties") {
+            properties.volatile = true;
+        }
+    }
+
+    fn deletes(&self) -> bool {
+        true
+    }
+
+    fn note(&self, step: &Step) -> Option<Note> {
+        let ignored = "Resource Manager only creates keys, and leaves an existing one as it is";
+        let is_update = step.op == Op::Update && !step.changes.is_empty();
+        (is_update && matches!(self, Self::Key)).then(|| Note::Warning(ignored.to_owned()))
+    }
+
+    async fn delete(
+        &self,
+        generic: &Generic,
+        call: Call<'_>,
+        id: &str,
+        _: Known<'_>,
+    ) -> Result<(), ProviderError> {
+        let (session, vault_id) = (generic.open(call)?, parent_of(id));
+        let Some(vault) = session.get(&generic.request(vault_id, None)).await? else {
+            return Ok(());
+        };
+        let address = vault["properties"]["vaultUri"].as_str();
+        let address =
+            address.ok_or_else(|| ProviderError::refused("its vault has no `vaultUri`"))?;
+        let collection = if matches!(self, Self::Key) { "keys" } else { "secrets" };
+        Ok(session.delete_from_vault(address, &format!("{collection}/{}", name_of(id))).await?)
+    }
+}
