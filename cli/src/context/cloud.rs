@@ -19,6 +19,8 @@ use crate::error::{Error, Result};
 
 /// The packages that reach Azure.
 const AZURE: [&str; 2] = ["azure-native", "azure"];
+/// It reaches Azure with the settings of azure-native.
+const SYNCED_FOLDER: &str = "synced-folder";
 
 /// The name of the embedded sandbox as a cloud.
 pub(crate) const SANDBOX: &str = "sandbox";
@@ -73,6 +75,7 @@ fn packages(connections: &Arc<Connections>) -> Packages {
     Packages::default()
         .with("azure-native", cairn_native::package(connections.clone()))
         .with("azure", cairn_classic::package(connections.clone()))
+        .with(SYNCED_FOLDER, cairn_native::synced_folder_package(connections.clone()))
 }
 
 fn start_sandbox(context: &Context, options: &LoadOptions) -> Result<Sandbox> {
@@ -125,6 +128,8 @@ impl Workspace<'_> {
             };
             own.extend(subscription.map(|id| (SUBSCRIPTION.to_owned(), id.into())));
         }
+        let native = settings.get(AZURE[0]).cloned().unwrap_or_default();
+        settings.insert(SYNCED_FOLDER.to_owned(), native);
         let cloud = self.cloud_name(&settings)?;
         Ok(Environment { packages: self.cloud.packages.clone(), settings, cloud })
     }

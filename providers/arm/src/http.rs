@@ -158,7 +158,15 @@ impl Transport for Network {
         let broken = |error: reqwest::Error| {
             let (host, unsent) = (authority.to_owned(), error.is_connect());
             let reason = root_cause(&error.without_url());
-            if unsent { Cause::Unreachable { host, reason } } else { Cause::Lost { host, reason } }
+            match unsent {
+                // Unlike other failures to connect, this one does not pass.
+                true if reason.contains("certificate") => Error::invalid(format!(
+                    "cannot trust {host}: {reason}"
+                ))
+                .hint("add the issuer to the system's roots or, on Linux, set SSL_CERT_FILE"),
+                true => Cause::Unreachable { host, reason }.into(),
+                false => Cause::Lost { host, reason }.into(),
+            }
         };
         if matches!(method, Method::PUT | Method::PATCH | Method::POST) {
             headers.insert(CONTENT_LENGTH, body.len().into());

@@ -45,9 +45,14 @@ impl Peculiarities for DefaultRule {
     ) -> Result<Option<Observed>, ProviderError> {
         let observed = generic.plain_read(call, id, known).await?;
         let parent = generic.request(parent_of(id), None);
-        if observed.is_none() && known.is_some() && generic.open(call)?.get(&parent).await?.is_some() {
-            return Err(ProviderError::refused("Azure does not find the rule, which may yet exist")
-                .hint("try again in a few minutes; if it was deleted, use `cairn state rm`"));
+        if observed.is_none()
+            && known.is_some()
+            && generic.open(call)?.get(&parent).await?.is_some()
+        {
+            return Err(ProviderError::refused(
+                "Azure does not find the rule, which may yet exist",
+            )
+            .hint("try again in a few minutes; if it was deleted, use `cairn state rm`"));
         }
         Ok(observed)
     }

@@ -3,7 +3,7 @@
 use async_trait::async_trait;
 use cairn_engine::plan::{Note, Op, Step};
 use cairn_engine::provider::{Call, Known, ProviderError};
-use cairn_engine::schema::ResourceSchema;
+use cairn_engine::schema::{ResourceSchema, Shape, Signature};
 
 use super::Peculiarities;
 use crate::address::{name_of, parent_of};
@@ -16,11 +16,20 @@ pub(super) enum VaultItem {
 
 #[async_trait]
 impl Peculiarities for VaultItem {
-    /// Each write makes a new version, which `properties` names.
     fn amend(&self, schema: &mut ResourceSchema) {
         schema.holds_data = true;
-        if let Some(properties) = schema.signature.outputs.properties.get_mut("properties") {
+        let Signature { objects, inputs, outputs } = &mut schema.signature;
+        // Each write makes a new version, which `properties` names.
+        if let Some(properties) = outputs.properties.get_mut("properties") {
             properties.volatile = true;
+        }
+        // The specification does not mark a secret's value as one.
+        if let Some(Shape::Object(properties)) =
+            inputs.properties.get("properties").map(|it| &it.shape)
+            && let Some(value) =
+                objects.get_mut(properties.0).and_then(|it| it.properties.get_mut("value"))
+        {
+            (value.secret, value.write_only) = (true, true);
         }
     }
 
