@@ -8,6 +8,7 @@
     reason = "a test fails by panicking"
 )]
 
+mod programs;
 #[path = "../support/mod.rs"]
 pub mod support;
 

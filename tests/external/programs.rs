@@ -1,0 +1,68 @@
+//! Real Pulumi programs, unchanged, on the embedded sandbox.
+
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use crate::support::{Project, shared};
+
+/// The classic types that cairn has.
+const CLASSIC: [&str; 4] = [
+    "azure:core:ResourceGroup",
+    "azure:core:getClientConfig",
+    "azure:storage:Account",
+    "azure:batch:",
+];
+
+/// The folder that a second step is applied over.
+fn first_step(folder: &Path) -> Option<PathBuf> {
+    let name = folder.file_name()?.to_str()?;
+    let stem =
+        name.strip_suffix('2').filter(|stem| stem.ends_with('-') || stem.ends_with("-step"))?;
+    Some(folder.with_file_name(format!("{stem}1")))
+}
+
+/// A classic token in the program that cairn does not have.
+fn foreign_token(program: &str) -> Option<&str> {
+    let words = program.lines().filter_map(|line| line.trim().strip_prefix("type: "));
+    let mut classic = words.map(str::trim).filter(|word| word.starts_with("azure:"));
+    classic.find(|token| !CLASSIC.iter().any(|ours| token.starts_with(ours)))
+}
+
+fn check(folder: &Path) {
+    let project = Project::empty();
+    let run = |arguments: &[&str]| project.run(&[&["--sandbox"], arguments].concat());
+    for step in first_step(folder).iter().map(PathBuf::as_path).chain([folder]) {
+        project.copy_in(step);
+        if let Some(token) = foreign_token(&project.read("Pulumi.yaml")) {
+            run(&["plan"]).failure().says(token);
+            return;
+        }
+        run(&["apply", "--yes"]).success();
+        run(&["plan", "--detailed-exitcode"]).success();
+        run(&["plan", "--refresh", "--detailed-exitcode"]).success();
+    }
+    run(&["destroy", "--yes"]).success();
+    assert_eq!(run(&["state", "list", "--json"]).success().json(), serde_json::json!([]));
+}
+
+#[test]
+fn every_program_applies_plans_empty_and_is_destroyed() {
+    let entries = fs_err::read_dir(shared("corpus/programs")).unwrap();
+    let folders: Vec<_> =
+        entries.map(|entry| entry.unwrap().path()).filter(|it| it.is_dir()).collect();
+    assert!(!folders.is_empty());
+    let (queue, failed) = (Mutex::new(folders), Mutex::new(Vec::new()));
+    let next = || queue.lock().unwrap().pop();
+    std::thread::scope(|scope| {
+        for _ in 0..4 {
+            scope.spawn(|| {
+                while let Some(folder) = next() {
+                    if std::panic::catch_unwind(|| check(&folder)).is_err() {
+                        failed.lock().unwrap().push(folder);
+                    }
+                }
+            });
+        }
+    });
+    assert_eq!(failed.into_inner().unwrap(), Vec::<PathBuf>::new());
+}
