@@ -39,7 +39,9 @@ fn check(folder: &Path) {
         }
         run(&["apply", "--yes"]).success();
         run(&["plan", "--detailed-exitcode"]).success();
-        run(&["plan", "--refresh", "--detailed-exitcode"]).success();
+        // Outputs may change: a parent is read back before its children are made.
+        let refreshed = run(&["plan", "--refresh", "--format", "json"]).success().json();
+        assert_eq!(refreshed["steps"], serde_json::json!([]));
     }
     run(&["destroy", "--yes"]).success();
     assert_eq!(run(&["state", "list", "--json"]).success().json(), serde_json::json!([]));

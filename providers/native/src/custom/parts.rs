@@ -4,7 +4,7 @@ use cairn_arm::id;
 use cairn_engine::diagnostic::Problem;
 use cairn_engine::path::PropertyPath;
 use cairn_engine::provider::{Effect, Identity, ProviderError, SUBSCRIPTION, Settings};
-use cairn_engine::schema::{Compare, ForceNew, Limits, ObjectShape, Property, Shape};
+use cairn_engine::schema::{Compare, ForceNew, Limits, ObjectShape, Property, Shape, Signature};
 use cairn_engine::value::{Map, Value};
 
 pub(super) fn object<const N: usize>(properties: [(&str, Property); N]) -> ObjectShape {
@@ -38,6 +38,16 @@ pub(super) fn in_id() -> Property {
         compare: Compare::Caseless,
         ..string()
     }
+}
+
+/// A member of an input that is an object.
+pub(super) fn inner_input<'a>(
+    signature: &'a mut Signature,
+    input: &str,
+    member: &str,
+) -> Option<&'a mut Property> {
+    let Shape::Object(object) = signature.inputs.properties.get(input)?.shape else { return None };
+    signature.objects.get_mut(object.0)?.properties.get_mut(member)
 }
 
 pub(super) fn text<'a>(members: &'a Map, name: &str) -> Option<&'a str> {

@@ -3,9 +3,10 @@
 use async_trait::async_trait;
 use cairn_engine::plan::{Note, Op, Step};
 use cairn_engine::provider::{Call, Known, ProviderError};
-use cairn_engine::schema::{ResourceSchema, Shape, Signature};
+use cairn_engine::schema::ResourceSchema;
 
 use super::Peculiarities;
+use super::parts::inner_input;
 use crate::address::{name_of, parent_of};
 use crate::resource::Generic;
 
@@ -18,17 +19,12 @@ pub(super) enum VaultItem {
 impl Peculiarities for VaultItem {
     fn amend(&self, schema: &mut ResourceSchema) {
         schema.holds_data = true;
-        let Signature { objects, inputs, outputs } = &mut schema.signature;
         // Each write makes a new version, which `properties` names.
-        if let Some(properties) = outputs.properties.get_mut("properties") {
+        if let Some(properties) = schema.signature.outputs.properties.get_mut("properties") {
             properties.volatile = true;
         }
         // The specification does not mark a secret's value as one.
-        if let Some(Shape::Object(properties)) =
-            inputs.properties.get("properties").map(|it| &it.shape)
-            && let Some(value) =
-                objects.get_mut(properties.0).and_then(|it| it.properties.get_mut("value"))
-        {
+        if let Some(value) = inner_input(&mut schema.signature, "properties", "value") {
             (value.secret, value.write_only) = (true, true);
         }
     }

@@ -3,12 +3,17 @@
 use async_trait::async_trait;
 use cairn_arm::Session;
 use cairn_engine::provider::{Call, Known, Observed, ProviderError};
+use cairn_engine::schema::ResourceSchema;
 use cairn_engine::value::Map;
 use serde_json::Value as Json;
 
 use super::Peculiarities;
-use super::parts::after_write;
+use super::parts::{after_write, inner_input};
 use crate::resource::Generic;
+
+/// The members of `siteConfig` that even the child leaves out.
+const WITHHELD: [&str; 4] =
+    ["appSettings", "azureStorageAccounts", "connectionStrings", "metadata"];
 
 pub(super) struct WebApp;
 
@@ -32,6 +37,17 @@ async fn observe(
 
 #[async_trait]
 impl Peculiarities for WebApp {
+    fn amend(&self, schema: &mut ResourceSchema) {
+        if let Some(config) = schema.signature.inputs.properties.get_mut("siteConfig") {
+            config.write_only = false;
+        }
+        for name in WITHHELD {
+            if let Some(member) = inner_input(&mut schema.signature, "siteConfig", name) {
+                member.write_only = true;
+            }
+        }
+    }
+
     async fn read(
         &self,
         generic: &Generic,
