@@ -147,6 +147,12 @@ pub trait ResourceType: Send + Sync {
         Vec::new()
     }
 
+    /// Whether these inputs put something else in the place of an unreadable one, such as another
+    /// kind of credential.
+    fn supersedes(&self, _inputs: &Map, _unreadable: &PropertyPath) -> bool {
+        false
+    }
+
     /// Whether an update with these changes erases an input that is unreadable and undeclared.
     fn update_erases(&self, _unreadable: &PropertyPath, _changes: &[Change]) -> bool {
         true

@@ -2,6 +2,7 @@
 
 mod accounts;
 mod deletion;
+mod echo;
 mod options;
 mod pool;
 mod spelling;

@@ -224,9 +224,9 @@ fn a_change_that_needs_an_empty_pool_warns_and_offers_a_way_out() {
     assert_eq!(project.steps(), ["update pool"]);
 }
 
-#[test]
-fn an_import_plans_empty_though_the_password_is_unreadable() {
-    let first = lab(REGISTRY);
+/// The lab with more lines after it, imported into a project that did not make it.
+fn imported(more: &str) -> Project {
+    let first = lab(more);
     let project = Project::on(first.cloud.clone());
     project.set_stack(&first.read("Pulumi.yaml"));
     for (token, key, id) in [
@@ -236,6 +236,26 @@ fn an_import_plans_empty_though_the_password_is_unreadable() {
     ] {
         project.run(&["import", token, key, &id, "--yes"]).success();
     }
+    project
+}
+
+#[test]
+fn an_imported_mount_may_have_any_credential_but_cannot_lose_it_unawares() {
+    let project = imported(
+        "      mounts:
+        - azureBlobFileSystem: {accountName: a, containerName: c, relativeMountPath: old, sasKey: sig=1}
+",
+    );
+    project.assert_empty_plan();
+    project.edit("Path: old, sasKey: sig=1", "Path: new");
+    project.run(&["apply", "--yes"]).failure().says("would erase");
+    project.edit("Path: new", "Path: new, sasKey: sig=1");
+    project.run(&["plan"]).success().says("relativeMountPath").never_says("would erase");
+}
+
+#[test]
+fn an_import_plans_empty_though_the_password_is_unreadable() {
+    let project = imported(REGISTRY);
     project.assert_empty_plan();
     assert_eq!(writes(&project), [""; 0]);
 

@@ -150,6 +150,7 @@ fn obstacle(subject: &Subject<'_>, record: &Record, step: &Step, inputs: &Map) -
         path.matches(inputs).is_empty()
             && (holder.0.is_empty() || !holder.matches(inputs).is_empty())
             && !options.ignore_changes.iter().any(|ignored| ignored.covers(path))
+            && !subject.resource_type.supersedes(inputs, path)
             && (is_replaced || subject.resource_type.update_erases(path, &step.changes))
     };
     let path = record.unreadable.iter().find(is_erased)?;

@@ -68,6 +68,27 @@ fn every_case_sends_the_recorded_bodies_and_then_plans_empty() {
 }
 
 #[test]
+fn every_recorded_resource_is_imported_into_a_new_stack_that_plans_empty() {
+    let mut cases = folders("oracle/azurerm");
+    cases.retain(|case| !case.ends_with(SURPLUS));
+    for case in cases {
+        let first = project_of(&case);
+        first.run(&["apply", "--yes"]).success();
+        let records = first.run(&["state", "list", "--json"]).success().json();
+        let entry = |record: &Value| json!({ "type": record["type"], "name": record["key"], "id": record["id"] });
+        let entries: Vec<_> = records.as_array().unwrap().iter().map(entry).collect();
+        let mut fresh = Project::on(first.cloud.clone());
+        fresh.set_variable("ARM_SUBSCRIPTION_ID", RECORDED_SUBSCRIPTION);
+        fresh.write("import.json", json!({ "resources": entries }).to_string());
+        fresh.run(&["import", "--file", "import.json", "--yes"]).success();
+        fresh.assert_empty_plan();
+        // The original declarations fit what was imported just as well.
+        fresh.copy_in(&case);
+        fresh.assert_empty_plan();
+    }
+}
+
+#[test]
 fn what_azurerm_drops_is_refused() {
     let project = project_of(&shared("oracle/azurerm").join(SURPLUS));
     let refusal = project.run(&["apply", "--yes"]).failure();

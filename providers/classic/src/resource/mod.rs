@@ -17,7 +17,7 @@ use cairn_engine::provider::{
     Call, Identity, Known, Observed, ProviderError, ResourceType, SUBSCRIPTION, Settings,
 };
 use cairn_engine::schema::ResourceSchema;
-use cairn_engine::value::Map;
+use cairn_engine::value::{Map, Value};
 
 use crate::definition::{Definition, Target};
 use crate::types::{GROUP_NAME, GROUP_PATH};
@@ -66,6 +66,17 @@ impl ResourceType for ClassicResource {
 
     fn predict(&self, id: Option<&str>, inputs: &Map) -> Map {
         self.mirror(id, inputs)
+    }
+
+    fn supersedes(&self, inputs: &Map, unreadable: &PropertyPath) -> bool {
+        let (declared, mut needed) = (Value::from(inputs.clone()), Vec::new());
+        self.definition.inputs.unreadable(
+            &declared.to_revealed_json(),
+            Some(&declared),
+            &PropertyPath::default(),
+            &mut needed,
+        );
+        !needed.contains(unreadable)
     }
 
     /// An update sends only the units that change.
