@@ -14,6 +14,8 @@ use crate::quota::{Counts, Quota};
 use crate::store::Store;
 use crate::{Error, Options, identity};
 
+const LONGEST_PATH: usize = 4096;
+
 pub(crate) struct Cloud {
     pub(crate) store: Store,
     pub(crate) operations: Operations,
@@ -79,32 +81,12 @@ impl Cloud {
         if call.id.key.starts_with("/blob/") {
             return self.blob_service(call);
         }
-        if call
-            .header("authorization")
-            .is_none_or(|value| !value.to_lowercase().starts_with("bearer "))
-        {
-            return Err(Reply::error(
-                401,
-                "AuthenticationFailed",
-                "The 'Authorization' header is missing.",
-            ));
-        }
-        if call.api_version().is_empty() {
-            return Err(Reply::error(
-                400,
-                "MissingApiVersionParameter",
-                "The api-version parameter is required.",
-            ));
-        }
+        check_form(call)?;
         if call.id.key.starts_with("/vault/") {
             return self.vault_service(call);
         }
         if !is_rooted(&call.id) {
-            return Err(Reply::error(
-                404,
-                "MissingSubscription",
-                "The request names no subscription or provider.",
-            ));
+            return Err(Reply::error(404, "MissingSubscription", "No subscription is named."));
         }
         if let Some(subscription) = call.id.subscription() {
             self.plant_existing_in(subscription);
@@ -142,6 +124,20 @@ impl Cloud {
         };
         self.store.get(&id.key).is_some() || cairn_catalog::resources_at(&id.text).iter().any(fixed)
     }
+}
+
+fn check_form(call: &Call) -> Answer<()> {
+    let authorization = call.header("authorization").unwrap_or_default();
+    if !authorization.to_lowercase().starts_with("bearer ") {
+        return Err(Reply::error(401, "AuthenticationFailed", "A bearer token is required."));
+    }
+    if call.api_version().is_empty() {
+        return Err(Reply::error(400, "MissingApiVersionParameter", "An api-version is required."));
+    }
+    if call.path.len() > LONGEST_PATH {
+        return Err(Reply::error(414, "RequestUriTooLong", "The path is too long."));
+    }
+    Ok(())
 }
 
 fn is_rooted(id: &Id) -> bool {

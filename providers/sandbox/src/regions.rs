@@ -25,7 +25,7 @@ pub(crate) fn respell(id: &Id, location: &str) -> String {
     let compact = compact(location);
     let spelled_out =
         SPELLED_OUT.iter().any(|namespace| namespace.eq_ignore_ascii_case(id.namespace()));
-    spelled_out.then(|| spell_out(&compact)).flatten().unwrap_or(compact)
+    (spelled_out || compact == "global").then(|| spell_out(&compact)).flatten().unwrap_or(compact)
 }
 
 fn spell_out(mut rest: &str) -> Option<String> {

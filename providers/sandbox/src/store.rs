@@ -92,7 +92,8 @@ impl Store {
         }
         if let Some(resource) = resource {
             self.holders.extend(resource.claim.clone().map(|claim| (claim, key.clone())));
-            self.by_kind.insert(indexed);
+            // A key that is no path is one of the sandbox's own notes.
+            self.by_kind.extend(key.starts_with('/').then_some(indexed));
             self.resources.insert(key, resource);
         } else {
             self.by_kind.remove(&indexed);
@@ -143,7 +144,8 @@ impl Store {
                 .next()
                 .map(|(kind, _)| kind.as_str())
         };
-        std::iter::successors(after(&""), after)
+        // A `$` marks what belongs to a data plane, such as a blob.
+        std::iter::successors(after(&""), after).filter(|kind| !kind.contains('$'))
     }
 
     /// Everything under `key`, at any depth, that sorts after `after`.

@@ -39,10 +39,7 @@ impl Cloud {
 
     fn provider(&self, namespace: &str) -> Value {
         let key = namespace.to_lowercase();
-        let stored = self
-            .store
-            .kinds()
-            .filter(|kind| kind.split('/').next() == Some(&key) && !kind.contains('$'));
+        let stored = self.store.kinds().filter(|kind| kind.split('/').next() == Some(&key));
         let mut types: BTreeMap<String, _> =
             stored.map(|kind| (kind.to_owned(), (kind, UNKNOWN_VERSION))).collect();
         let mut unvisited = cairn_catalog::child_types(namespace);

@@ -9,6 +9,7 @@ async fn a_call_needs_a_token_and_a_version() {
         client.http.get(format!("{}{LAB}?api-version=2024-07-01", client.sandbox.url()));
     assert_eq!(finish(anonymous).await.refusal(), (401, "AuthenticationFailed"));
     assert_eq!(client.get(&format!("{LAB}?")).await.refusal(), (400, "MissingApiVersionParameter"));
+    assert_eq!(client.get(&LAB.repeat(200)).await.status, 414);
     assert_eq!(client.put(LAB, json!([])).await.refusal(), (400, "InvalidRequestContent"));
 }
 

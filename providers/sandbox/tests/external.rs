@@ -1,0 +1,52 @@
+//! The sandbox against recordings of real Azure, from `CAIRN_SHARED`.
+
+use std::collections::BTreeSet;
+
+use cairn_sandbox::{Options, Sandbox};
+use serde_json::{Value, json};
+
+/// The paths at which a body says something.
+fn leaves(path: &str, value: &Value) -> BTreeSet<String> {
+    match value {
+        Value::Object(members) => {
+            let within = |(name, member): (&String, _)| {
+                leaves(&format!("{path}.{}", name.to_lowercase()), member)
+            };
+            members.iter().flat_map(within).collect()
+        }
+        Value::Array(items) => items.iter().flat_map(|item| leaves(path, item)).collect(),
+        _ if value.is_null() || value == "" => BTreeSet::new(),
+        _ => BTreeSet::from([path.to_owned()]),
+    }
+}
+
+#[tokio::test]
+async fn what_azure_took_and_returned_the_sandbox_does_too() {
+    let shared = std::path::PathBuf::from(
+        std::env::var_os("CAIRN_SHARED").expect("this test needs CAIRN_SHARED"),
+    );
+    let recordings = fs_err::read_to_string(shared.join("corpus/arm/roundtrips.jsonl")).unwrap();
+    let http = reqwest::Client::builder().no_proxy().tls_certs_only([]).build().unwrap();
+    let (mut total, mut too_quiet) = (0, Vec::new());
+    for line in recordings.lines() {
+        let recording: Value = serde_json::from_str(line).unwrap();
+        let [path, version] = ["path", "apiVersion"].map(|name| recording[name].as_str().unwrap());
+        let sandbox = Sandbox::start(Options::default()).unwrap();
+        // This leaves the parents.
+        sandbox.put(path, json!({})).unwrap();
+        sandbox.remove(path).unwrap();
+
+        let url = format!("{}{path}?api-version={version}", sandbox.url());
+        let reply = http.put(&url).bearer_auth("any").json(&recording["put"]).send().await.unwrap();
+        assert!(reply.status().is_success(), "{path}: {:?}", reply.text().await);
+        let read: Value =
+            http.get(&url).bearer_auth("any").send().await.unwrap().json().await.unwrap();
+        let echoed = &leaves("", &recording["put"]) & &leaves("", &recording["get"]);
+        let withheld = &echoed - &leaves("", &read);
+        total += 1;
+        too_quiet
+            .extend((!withheld.is_empty()).then(|| format!("{}: {withheld:?}", recording["type"])));
+    }
+    // A few specifications call a member write-only although Azure returns it.
+    assert!(total > 0 && too_quiet.len() * 100 <= total * 3, "{too_quiet:#?}");
+}
