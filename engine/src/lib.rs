@@ -22,6 +22,7 @@ pub mod provider;
 pub mod refresh;
 pub mod schema;
 pub mod secrets;
+mod shares;
 pub mod stack;
 pub mod state;
 pub mod value;

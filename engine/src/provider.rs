@@ -169,6 +169,11 @@ pub trait ResourceType: Send + Sync {
         None
     }
 
+    /// What it keeps in another resource, whose ID its own lies under.
+    fn share(&self, _inputs: &Map) -> Option<Share> {
+        None
+    }
+
     /// The ID of the resource whose location an omitted `location` is copied from.
     fn location_source(&self, _settings: &Settings, _inputs: &Map) -> Option<String> {
         None
@@ -238,6 +243,16 @@ pub trait ResourceType: Send + Sync {
     async fn contents(&self, _call: Call<'_>, _id: &str) -> Result<Vec<String>, ProviderError> {
         Ok(Vec::new())
     }
+}
+
+/// Entries of a map, such as tags, that belong to another declaration than the map does.
+#[derive(Clone, Debug)]
+pub struct Share {
+    /// The ID of the resource that has the map.
+    pub owner: String,
+    /// The owner's input that is the map.
+    pub input: String,
+    pub entries: Map,
 }
 
 /// One function.

@@ -15,8 +15,8 @@ use cairn_engine::provider::Call;
 
 use crate::support::{Project, required_path};
 
-const ACCOUNT: &str = "acme";
-const KEY: &str = "a2V5IG9mIGEgbG9jYWwgdGVzdCBhY2NvdW50";
+pub(crate) const ACCOUNT: &str = "acme";
+pub(crate) const KEY: &str = "a2V5IG9mIGEgbG9jYWwgdGVzdCBhY2NvdW50";
 
 /// A Blob service with the container `state`. Dropping it stops it.
 pub(crate) struct Azurite {

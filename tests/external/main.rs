@@ -13,6 +13,7 @@ mod programs;
 pub mod support;
 
 mod azurite;
+mod blobs;
 mod classic;
 mod github_action;
 mod language;

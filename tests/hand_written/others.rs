@@ -73,6 +73,30 @@ fn tags_at_a_scope_leave_the_others_alone() {
 }
 
 #[test]
+fn tags_at_a_declared_scope_are_not_its_drift_and_survive_its_updates() {
+    let project = in_group(
+        "
+  extra:
+    type: azure-native:resources:TagAtScope
+    properties: {scope: '${group.id}', properties: {tags: {team: blue}}}
+",
+    );
+    let held = || project.cloud.get(&group_id("lab")).unwrap().unwrap()["tags"].clone();
+    converge(&project);
+    project.edit("westeurope}", "westeurope, tags: {own: x}}");
+    converge(&project);
+    assert_eq!(held(), json!({"own": "x", "team": "blue"}));
+
+    project.edit(", tags: {own: x}", "");
+    converge(&project);
+    assert_eq!(held(), json!({"team": "blue"}));
+
+    cut_from(&project, "extra");
+    project.apply();
+    project.run(&["plan", "--refresh"]).success().never_says("drift");
+}
+
+#[test]
 fn a_web_app_shows_drift_in_its_configuration_and_spares_its_plan() {
     let project = in_group(
         "

@@ -10,6 +10,7 @@ use crate::plan::reads::READ_TIMEOUT;
 use crate::plan::subject::Desired;
 use crate::provider::{Effect, Known, ProviderError};
 use crate::schema::Existence;
+use crate::shares::Shares;
 use crate::state::{Record, Status};
 use crate::value::Map;
 
@@ -39,6 +40,8 @@ impl Job<'_, '_> {
         let mut baseline = subject.baseline(old, &inputs).into_owned();
         let mut sent = inputs.clone();
         self.keep_ignored_live(&tracker, old, [&mut baseline, &mut sent]).await?;
+        let shares = Shares::of(&site.books.under(&old.id), run.environment);
+        shares.carry(&old.id, &subject.schema().signature, &mut sent);
         // Until the write is known to have landed, it may need what it needed before or needs now.
         let mut dependencies =
             [old.dependencies.clone(), self.declared(old.clone()).dependencies].concat();
@@ -51,18 +54,19 @@ impl Job<'_, '_> {
         }
         let call = tracker.call(&subject.settings, subject.declaration.options.timeouts.update);
         let previous = Known { inputs: &baseline, ..old.known() };
-        let observed = match subject.resource_type.write(call, &old.id, &sent, Some(previous)).await
-        {
-            Ok(observed) => observed,
-            Err(error) => {
-                match error.effect {
-                    Effect::Refused => site.books.put(old.clone()),
-                    Effect::Failed => site.books.put(in_doubt(Status::Failed)),
-                    Effect::Uncertain => {}
+        let mut observed =
+            match subject.resource_type.write(call, &old.id, &sent, Some(previous)).await {
+                Ok(observed) => observed,
+                Err(error) => {
+                    match error.effect {
+                        Effect::Refused => site.books.put(old.clone()),
+                        Effect::Failed => site.books.put(in_doubt(Status::Failed)),
+                        Effect::Uncertain => {}
+                    }
+                    return Err(error);
                 }
-                return Err(error);
-            }
-        };
+            };
+        shares.overlook(old, &mut observed.live);
         let id = if subject.schema().existence == Existence::Local {
             String::new()
         } else {

@@ -19,6 +19,7 @@ use crate::plan::Drift;
 use crate::plan::reads::READ_TIMEOUT;
 use crate::provider::{Call, Environment, Observed, ProviderError, ResourceType, Settings};
 use crate::schema::Existence;
+use crate::shares::Shares;
 use crate::state::{Edit, Ledger, Record, State, StateError};
 use crate::value::Value;
 
@@ -57,7 +58,9 @@ pub async fn refresh(
         Failure { key: record.key.clone(), message, hint }
     };
     let batches = batches(state, environment, only).map_err(|error| vec![failure(error)])?;
-    let findings = controls.stop.run_until_cancelled(read(&batches, &secrets, controls)).await;
+    let shares = Shares::of(state.records.values(), environment);
+    let reading = read(&batches, &secrets, &shares, controls);
+    let findings = controls.stop.run_until_cancelled(reading).await;
     let findings = findings.ok_or_else(|| whole("interrupted".to_owned(), None))?;
     let mut findings =
         findings.map_err(|errors| errors.into_iter().map(failure).collect::<Vec<_>>())?;
@@ -132,6 +135,7 @@ fn batches<'a>(
 async fn read<'a>(
     batches: &[Batch<'a>],
     secrets: &SecretTexts,
+    shares: &Shares,
     controls: &Controls<'_>,
 ) -> Result<Vec<(&'a Record, Finding)>, Vec<(&'a Record, ProviderError)>> {
     let total = batches.iter().map(|batch| batch.records.len()).sum();
@@ -141,10 +145,13 @@ async fn read<'a>(
         futures::stream::iter(batches).map(Batch::list).buffer_unordered(parallel).concat().await;
     let finish = async |(batch, record, listed): (&Batch<'a>, &'a Record, Option<Observed>)| {
         let Batch { resource_type, .. } = batch;
-        let answer = match listed {
+        let mut answer = match listed {
             Some(observed) => Ok(Some(observed)),
             None => resource_type.read(batch.call(), &record.id, Some(record.known())).await,
         };
+        if let Ok(Some(observed)) = &mut answer {
+            shares.overlook(record, &mut observed.live);
+        }
         done.set(done.get() + 1);
         (controls.observer)(Event::Read { done: done.get(), total });
         let schema = resource_type.schema();

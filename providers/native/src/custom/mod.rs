@@ -23,7 +23,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use cairn_engine::diagnostic::Problem;
 use cairn_engine::plan::{Note, Step};
-use cairn_engine::provider::{Call, Function, Known, Observed, ProviderError, ResourceType};
+use cairn_engine::provider::{Call, Function, Known, Observed, ProviderError, ResourceType, Share};
 use cairn_engine::schema::ResourceSchema;
 use cairn_engine::value::Map;
 pub use synced_folder::synced_folder_package;
@@ -99,6 +99,10 @@ pub(crate) trait Peculiarities: Send + Sync {
     fn amend(&self, _schema: &mut ResourceSchema) {}
 
     fn check(&self, _inputs: &Map) -> Option<Problem> {
+        None
+    }
+
+    fn share(&self, _inputs: &Map) -> Option<Share> {
         None
     }
 

@@ -2,13 +2,13 @@
 
 use async_trait::async_trait;
 use cairn_arm::{Method, Request, Session};
-use cairn_engine::provider::{Call, Known, Observed, ProviderError};
+use cairn_engine::provider::{Call, Known, Observed, ProviderError, Share};
 use cairn_engine::schema::{Existence, ResourceSchema};
 use cairn_engine::value::{Map, Value};
 use serde_json::{Value as Json, json};
 
 use super::Peculiarities;
-use super::parts::{after_write, found};
+use super::parts::{after_write, found, text};
 use crate::resource::Generic;
 
 pub(super) struct TagAtScope;
@@ -54,6 +54,11 @@ fn own_part(mut body: Json, inputs: &Map) -> Json {
 impl Peculiarities for TagAtScope {
     fn amend(&self, schema: &mut ResourceSchema) {
         schema.existence = Existence::Shared;
+    }
+
+    fn share(&self, inputs: &Map) -> Option<Share> {
+        let owner = format!("/{}", text(inputs, "scope")?.trim_matches('/'));
+        Some(Share { owner, input: "tags".to_owned(), entries: tags(inputs) })
     }
 
     fn deletes(&self) -> bool {

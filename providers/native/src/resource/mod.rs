@@ -17,7 +17,7 @@ use cairn_engine::id;
 use cairn_engine::path::PropertyPath;
 use cairn_engine::plan::{Change, Note, Step};
 use cairn_engine::provider::{
-    Call, Identity, Known, Observed, ProviderError, ResourceType, SUBSCRIPTION, Settings,
+    Call, Identity, Known, Observed, ProviderError, ResourceType, SUBSCRIPTION, Settings, Share,
 };
 use cairn_engine::schema::ResourceSchema;
 use cairn_engine::value::{Map, Value};
@@ -121,6 +121,10 @@ impl ResourceType for Generic {
         let mut lists = self.facts.inline_children.iter();
         let list = lists.find(|list| list.collection.eq_ignore_ascii_case(collection))?;
         Some(children::input_path(list, self.entry.inputs.get()))
+    }
+
+    fn share(&self, inputs: &Map) -> Option<Share> {
+        self.peculiarities.share(inputs)
     }
 
     fn location_source(&self, settings: &Settings, inputs: &Map) -> Option<String> {
