@@ -19,6 +19,7 @@ mod hand_written;
 mod interruption;
 mod job_reads;
 mod language;
+mod native;
 mod review;
 mod sandbox;
 mod scale;

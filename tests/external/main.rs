@@ -17,5 +17,6 @@ mod blobs;
 mod classic;
 mod github_action;
 mod language;
+mod native;
 mod shared_state;
 mod soak;

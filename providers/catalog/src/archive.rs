@@ -86,3 +86,23 @@ impl Content {
         Some(Self { text, lines })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_object_decodes() {
+        let mut count = 0;
+        for section in SECTIONS.iter().filter(|section| section.name.starts_with("module/")) {
+            let text = Content::decompress(section.frame).unwrap().text;
+            // An entry has a token, and the first line is the index.
+            let is_object = |line: &&str| !line.contains(r#""token":""#);
+            for line in text.lines().skip(1).filter(is_object) {
+                serde_json::from_str::<Object>(line).unwrap();
+                count += 1;
+            }
+        }
+        assert!(count > 20_000, "{count}");
+    }
+}

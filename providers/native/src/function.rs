@@ -32,9 +32,12 @@ impl GenericFunction {
         shared: Arc<Shared>,
     ) -> Self {
         let exact = version.name == entry.version;
+        let mut signature = signature(&entry.path, entry.inputs, entry.outputs, exact);
+        // A call's path is never stored, so it may hold a secret.
+        signature.inputs.properties.values_mut().for_each(|argument| argument.in_id = false);
         let schema = FunctionSchema {
             token: entry.token.clone(),
-            signature: signature(&entry.path, entry.inputs, entry.outputs, exact),
+            signature,
             unaffected_by_updates: entry.getter_of.is_none()
                 && LISTS_CREDENTIALS.iter().any(|part| entry.token.contains(part)),
         };

@@ -40,7 +40,7 @@ def merge_equal(lines: list[Json]) -> dict[Object, int]:
     # Objects start out alike, and are told apart until no more can be.
     numbers = dict.fromkeys(objects, 0)
     while True:
-        classes: dict[tuple[str | int, ...], int] = {}
+        classes: dict[tuple[object, ...], int] = {}
         keys = ((outlines[item], *(numbers[target] for target in links[item])) for item in objects)
         refined = [classes.setdefault(key, len(classes)) for key in keys]
         if refined == list(numbers.values()):

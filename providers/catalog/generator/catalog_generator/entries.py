@@ -14,9 +14,10 @@ from .sources import Row, Sources
 
 _RETURNS_SECRETS = re.compile(
     r"Keys?(?![a-z])(?!Vault)|Secret|Credential|Token|SAS|Sas(?![a-z])|ConnectionString|Password"
-    r"|(Callback|Full|Upload|File)Url|(App|Application|Auth)Settings|AzureStorageAccounts"
+    r"|(Callback|Download|File|Full|Package|Upload)Url|(App|Application|Auth)Settings"
     r"|Access(Code|Profile)|BackupConfiguration|CallbackConfig|Connection(Details|Info)"
     r"|DeliveryAttributes|LoginLink|NamedValue|Task(Run)?Details|WorkflowsConnections"
+    r"|AzureStorageAccounts|Kubeconfig|LinkerConfigurations|SiteBackups|SyncFunctionTriggers"
 )
 _DESCRIBES = frozenset(
     {"etag", "id", "kind", "location", "name", "nextLink", "systemData", "tags", "type"}

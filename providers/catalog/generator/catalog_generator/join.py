@@ -44,11 +44,12 @@ class Joiner:
         node = member.type if member else None
         shape = self._shape(field.type, node, below(create_only, field.name))
         is_text = field.type in (sdk.STRING, sdk.ANY) and shape in ("string", "any")
+        is_secret = field.secret or (is_text and is_secret_name(field.name))
         marks = {
             "shape": shape,
             "wire": place.path,
             "read_only": any(link.read_only for link in place.chain),
-            "sensitive": (is_text and is_secret_name(field.name)) or (member and member.sensitive),
+            "sensitive": is_secret or (member and member.sensitive),
             "constant": field.constant,
         }
         if self._for_inputs:

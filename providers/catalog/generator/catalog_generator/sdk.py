@@ -51,6 +51,7 @@ class Field:
     type: Type
     required: bool = False
     constant: str | None = None
+    secret: bool = False
 
 
 @dataclass(frozen=True, eq=False)

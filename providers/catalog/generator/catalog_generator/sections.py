@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from dataclasses import replace
 
 from . import aliases, sdk
 from .entries import Entries, type_of
@@ -36,8 +37,20 @@ class _Sections:
             table.setdefault("*" if "{" in arm_type else arm_type, []).append(token)
 
 
+def _amend(modules: dict[str, sdk.Module], corrections: dict[str, Json]) -> None:
+    former, secret = corrections["former_members"], corrections["secret_members"]
+    for key in former | secret:
+        module, name = key.split(":")
+        classes = modules[module].classes
+        fields = [replace(f, secret=f.name in secret.get(key, ())) for f in classes[name].fields]
+        for member, kind in former.get(key, {}).items():
+            fields.append(sdk.Field(member, sdk.STRING if kind == "string" else sdk.Named(kind)))
+        classes[name] = sdk.Class(name, tuple(fields))
+
+
 def build(modules: dict[str, sdk.Module], sources: Sources) -> dict[str, list[Json]]:
     """Each section's lines, by the section's name."""
+    _amend(modules, sources.corrections)
     sections = _Sections()
     for module in modules.values():
         entries = Entries(module, sources)

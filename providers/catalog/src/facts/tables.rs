@@ -322,3 +322,24 @@ pub(super) const COMPLETE_IN_LISTS: &[&str] = &[
     "Microsoft.ServiceBus/namespaces/topics",
     "Microsoft.Storage/storageAccounts",
 ];
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn keys<T>(table: &[(&'static str, T)]) -> Vec<&'static str> {
+        table.iter().map(|(name, _)| *name).collect()
+    }
+
+    #[test]
+    fn every_row_names_a_real_type() {
+        let lists =
+            [ONE_WRITE_AT_A_TIME, GLOBAL_NAMES, SOFT_DELETING, HOLDING_DATA, COMPLETE_IN_LISTS];
+        let keyed = [keys(UNIQUE_AMONG_SIBLINGS), keys(NAMES), keys(SECONDS_TO_CREATE)];
+        let children = INLINE_CHILDREN.iter().map(|(name, it)| format!("{name}/{}", it.collection));
+        let names = lists.concat().into_iter().chain(keyed.concat()).map(String::from);
+        let unknown: Vec<_> =
+            names.chain(children).filter(|name| crate::arm_type(name).is_none()).collect();
+        assert_eq!(unknown, [""; 0]);
+    }
+}

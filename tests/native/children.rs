@@ -1,0 +1,96 @@
+//! Children that their parent's body also lists, and children that always exist.
+
+use serde_json::json;
+
+use super::in_lab;
+use crate::support::{Project, resource_id};
+
+const NETWORK: &str = "
+resources:
+  network:
+    type: azure-native:network:VirtualNetwork
+    properties:
+      resourceGroupName: lab
+      virtualNetworkName: net
+      addressSpace: {addressPrefixes: [10.0.0.0/16]}
+      tags: {stage: one}
+";
+
+fn subnet(number: u8) -> String {
+    format!(
+        "  subnet{number}:
+    type: azure-native:network:Subnet
+    properties:
+      resourceGroupName: lab
+      virtualNetworkName: net
+      addressPrefix: 10.0.{number}.0/24
+"
+    )
+}
+
+fn subnets(project: &Project) -> Vec<String> {
+    let ids = project.cloud.ids().unwrap();
+    let mut names: Vec<_> =
+        ids.iter().filter_map(|id| Some(id.split_once("/subnets/")?.1.to_owned())).collect();
+    names.sort();
+    names
+}
+
+#[test]
+fn a_child_declared_apart_survives_its_parents_update() {
+    let inline = "      subnets: [{name: inline, addressPrefix: 10.0.9.0/24}]\n";
+    let project = in_lab(&format!("{NETWORK}{inline}{}", subnet(1)));
+    project.apply();
+    project.edit("stage: one", "stage: two");
+    project.apply();
+    assert_eq!(subnets(&project), ["inline", "subnet1"]);
+
+    project.edit(inline, "");
+    project.run(&["plan"]).success().says("Azure deletes what is removed from `subnets`");
+    project.apply();
+    assert_eq!(subnets(&project), ["subnet1"]);
+}
+
+#[test]
+fn siblings_are_written_one_at_a_time() {
+    let project = in_lab(&format!("{NETWORK}{}", (1..=6).map(subnet).collect::<String>()));
+    project.apply();
+    let requests = project.cloud.take_requests();
+    let mut puts: Vec<_> = requests.iter().filter(|it| it.method == "PUT").collect();
+    puts.sort_by_key(|put| put.started);
+    assert_eq!(puts.len(), 7, "a refused write would be sent again");
+    for pair in puts.windows(2) {
+        let reads = requests.iter().filter(|it| it.path == pair[0].path && it.status == 200);
+        assert!(reads.map(|it| it.finished).max().unwrap() < pair[1].started);
+    }
+}
+
+#[test]
+fn a_renamed_subnet_gives_up_its_range_before_the_new_one_takes_it() {
+    let project = in_lab(&format!("{NETWORK}{}      subnetName: old\n", subnet(1)));
+    project.apply();
+    project.edit("subnetName: old", "subnetName: new");
+    assert_eq!(project.plan()["steps"][0]["deleteFirst"], true);
+}
+
+#[test]
+fn a_singleton_is_taken_over_read_by_post_and_reset() {
+    let project = in_lab(
+        "
+resources:
+  settings:
+    type: azure-native:web:WebAppApplicationSettings
+    properties: {resourceGroupName: lab, name: shop, properties: {MODE: fast}}
+outputs:
+  mode: ${settings.properties.MODE}
+",
+    );
+    project.cloud.put(&resource_id("lab", "Microsoft.Web/sites/shop"), json!({})).unwrap();
+    project.apply();
+    assert_eq!(project.outputs()["mode"], "fast");
+    assert!(project.cloud.take_requests().iter().any(|it| it.path.ends_with("/appsettings/list")));
+
+    project.destroy().says("it cannot be deleted, so it is reset");
+    let writes: Vec<_> = project.take_writes().into_iter().map(|it| (it.method, it.body)).collect();
+    assert_eq!(writes, [("PUT".to_owned(), json!({"properties": {}}))]);
+}
