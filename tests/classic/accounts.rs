@@ -99,6 +99,13 @@ fn only_some_changes_of_kind_and_replication_replace_a_storage_account() {
 }
 
 #[test]
+fn a_secondary_that_replication_brings_is_not_known_before_the_apply() {
+    let project = applied(&format!("{STORAGE}outputs:\n  second: ${{files.secondaryLocation}}\n"));
+    project.edit("LRS", "RAGRS");
+    project.run(&["plan"]).success().says("known after apply");
+}
+
+#[test]
 fn a_global_name_is_given_up_before_it_moves_to_another_group() {
     let project = applied(STORAGE);
     project.edit("${rg.name}", "${other.name}");

@@ -121,6 +121,7 @@ fn an_update_puts_back_declared_values_except_where_azure_may_refuse() {
         Vec::from_iter(patch["properties"].as_object().unwrap().keys()),
         ["metadata", "scaleSettings"]
     );
+    assert_eq!(project.steps_with(&["--refresh"]), ["update pool"]);
 }
 
 #[test]

@@ -237,6 +237,11 @@ impl Field {
         self.with(|property| property.cloud_default = true)
     }
 
+    /// An output that an update of some other input may change.
+    pub(crate) fn volatile(self, volatile: bool) -> Self {
+        self.with(|property| property.volatile = volatile)
+    }
+
     pub(crate) fn compare(self, compare: Compare) -> Self {
         self.with(|property| property.compare = compare)
     }

@@ -18,10 +18,13 @@ pub(super) fn table() -> Block {
     const HOST: Codec = Codec { decode: |url| Some(host(url.as_str()?)?.into()), ..codec::SAME };
     let mut fields = vec![identity_output(IDENTITY_TYPES)];
     for rank in RANKS {
+        // The replication type decides whether there is a secondary, and `routing` which routes.
+        let is_secondary = rank == "secondary";
         let location = format!("{rank}Location");
-        fields.push(text(&location).at(&format!("properties.{location}")));
+        fields.push(text(&location).at(&format!("properties.{location}")).volatile(is_secondary));
         for secret in ["AccessKey", "ConnectionString", "BlobConnectionString"] {
-            fields.push(text(&format!("{rank}{secret}")).unsent().secret());
+            let volatile = is_secondary && secret.starts_with("Blob");
+            fields.push(text(&format!("{rank}{secret}")).unsent().secret().volatile(volatile));
         }
         for service in SERVICES {
             for (route, member) in ROUTES {
@@ -29,8 +32,12 @@ pub(super) fn table() -> Block {
                     continue;
                 }
                 let path = format!("properties.{rank}Endpoints.{member}{}", service.to_lowercase());
-                fields.push(text(&format!("{rank}{service}{route}Endpoint")).at(&path));
-                fields.push(text(&format!("{rank}{service}{route}Host")).at(&path).via(HOST));
+                let output = |form| {
+                    text(&format!("{rank}{service}{route}{form}"))
+                        .at(&path)
+                        .volatile(is_secondary || !route.is_empty())
+                };
+                fields.extend([output("Endpoint"), output("Host").via(HOST)]);
             }
         }
     }
