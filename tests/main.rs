@@ -12,6 +12,7 @@ pub mod support;
 
 mod classic;
 mod command_line;
+mod discovery;
 mod edits;
 mod examples;
 mod execution;

@@ -261,6 +261,11 @@ pub trait Function: Send + Sync {
     /// Its arguments and result.
     fn schema(&self) -> &FunctionSchema;
 
+    /// The API version that it sends, if any.
+    fn version(&self) -> Option<&str> {
+        None
+    }
+
     /// The result, for a function that needs no network. Relative paths start at `folder`.
     fn compute(
         &self,

@@ -8,7 +8,7 @@ runs:
       shell: bash
       working-directory: ${{ github.action_path }}/../../..
       run: |
-        digest=$(find Cargo.* cli engine providers -type f | LC_ALL=C sort | git hash-object --stdin-paths | git hash-object --stdin)
+        digest=$(find Cargo.* cli engine examples providers -type f | LC_ALL=C sort | git hash-object --stdin-paths | git hash-object --stdin)
         echo "digest=$digest" >> "$GITHUB_OUTPUT"
         echo "$RUNNER_TEMP/cairn/bin" >> "$GITHUB_PATH"
     - id: cache

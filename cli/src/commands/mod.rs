@@ -1,15 +1,21 @@
 //! The command line. Each command has a file of its own.
 
 mod apply;
+mod completions;
 mod config;
 mod destroy;
+mod explain;
 mod graph;
 mod import;
+mod new;
 mod output;
 mod plan;
 mod planning;
+#[cfg(test)]
+mod reference;
 mod refresh;
 mod sandbox;
+mod schema;
 mod state;
 mod validate;
 
@@ -61,6 +67,14 @@ pub(crate) enum Command {
     Sandbox(sandbox::Args),
     /// Print the resources and what each needs, coloured by the plan
     Graph(graph::Args),
+    /// Start a stack from an example
+    New(new::Args),
+    /// Describe a type or a function, or search for one
+    Explain(explain::Args),
+    /// Print a JSON Schema of stack files, for completion and checking in editors
+    Schema(schema::Args),
+    /// Print a completion script for a shell
+    Completions(completions::Args),
 }
 
 impl Cli {
@@ -91,6 +105,10 @@ impl Command {
             Self::State(args) => state::run(args, context).await?,
             Self::Graph(args) => graph::run(args, context).await?,
             Self::Validate(args) => validate::run(args, context).await?,
+            Self::New(args) => new::run(&args, context)?,
+            Self::Explain(args) => explain::run(&args, context)?,
+            Self::Schema(args) => schema::run(&args, context)?,
+            Self::Completions(args) => completions::run(&args, context),
             Self::Sandbox(args) => sandbox::run(args, context).await?,
         }
         Ok(ExitCode::SUCCESS)

@@ -11,6 +11,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use cairn_engine::files::{Disk, Files};
+use cairn_engine::provider::Packages;
 use cairn_engine::stack::{LoadOptions, Stack};
 
 use self::cloud::Cloud;
@@ -72,6 +73,11 @@ impl Context {
     /// Loads the stack that the command line names, and starts the sandbox if it is asked for.
     pub(crate) fn workspace(&self) -> Result<Workspace<'_>> {
         self.workspace_from(&self.load_options()?, Arc::new(Disk))
+    }
+
+    /// Every package, for a command that needs no stack.
+    pub(crate) fn packages(&self) -> Result<Packages> {
+        Ok(Cloud::start(self, &self.load_options()?)?.packages)
     }
 
     /// Like [`Self::workspace`], for a stack that is kept somewhere else.

@@ -25,6 +25,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub(crate) use expr::{Builtin, Expr, ExprKind, Reference};
+pub use options::RESOURCE_OPTIONS;
 pub use source::Source;
 
 use crate::asset::Assets;

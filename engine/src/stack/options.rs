@@ -12,7 +12,8 @@ use crate::path::PropertyPath;
 use crate::schema::Signature;
 use crate::value::{Map, Value};
 
-pub(super) const RESOURCE_OPTIONS: [&str; 20] = [
+/// The name of each resource option.
+pub const RESOURCE_OPTIONS: [&str; 20] = [
     "additionalSecretOutputs",
     "aliases",
     "customTimeouts",

@@ -61,6 +61,10 @@ impl Function for GenericFunction {
         &self.schema
     }
 
+    fn version(&self) -> Option<&str> {
+        Some(&self.version)
+    }
+
     fn subject(&self, settings: &Settings, arguments: &Map) -> Option<String> {
         let path = self.path(settings, arguments).ok()?;
         let is_action = self.entry.getter_of.is_none();

@@ -30,22 +30,33 @@ pub(crate) struct Args {
 #[derive(Subcommand)]
 enum Action {
     /// List the resources in state
+    #[command(after_help = "Example:\n  cairn state list --json")]
     List(inspect::ListArgs),
     /// Show what state holds of a resource
+    #[command(after_help = "Example:\n  cairn state show fleet")]
     Show(inspect::ShowArgs),
     /// Give a resource another key
+    #[command(after_help = "Example:\n  cairn state mv web frontend")]
     Mv(edit::MoveArgs),
     /// Forget resources, leaving them in Azure
+    #[command(after_help = "Example:\n  cairn state rm legacyVault")]
     Rm(edit::RemoveArgs),
     /// List the earlier states that are kept
+    #[command(after_help = "Example:\n  cairn state history")]
     History(history::ListArgs),
     /// Go back to an earlier state, leaving Azure as it is
+    #[command(after_help = "Example:\n  cairn state rollback 12")]
     Rollback(history::RollbackArgs),
     /// Take the lock on shared state from a run that hangs
+    #[command(after_help = "Example:\n  cairn state unlock")]
     Unlock(keep::UnlockArgs),
     /// Encrypt the secrets again, with CAIRN_NEW_PASSPHRASE or a new key file
+    #[command(after_help = "Example:\n  cairn state rekey")]
     Rekey(Writing),
     /// Move state to another file, or to or from Blob Storage
+    #[command(
+        after_help = "Example:\n  cairn state migrate 'azblob://state/prod.json?storage_account=acme'"
+    )]
     Migrate(keep::MigrateArgs),
 }
 

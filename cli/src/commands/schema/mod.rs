@@ -1,0 +1,121 @@
+//! `cairn schema`: a JSON Schema of stack files, for editors.
+
+mod definitions;
+
+use cairn_engine::provider::{Package, package_name};
+use cairn_engine::stack::RESOURCE_OPTIONS;
+use serde_json::{Map, Value as Json, json};
+
+use self::definitions::{Definitions, or_expression, reference};
+use super::explain::skeleton::filled_in;
+use crate::context::Context;
+use crate::error::{Error, Result};
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  cairn schema > cairn.schema.json
+  cairn schema azure:batch azure-native:network > cairn.schema.json
+
+Then start the stack file with this line:
+  # yaml-language-server: $schema=cairn.schema.json")]
+pub(crate) struct Args {
+    /// Check the properties only of types whose tokens start with one of these, which makes a
+    /// schema that editors load faster
+    #[arg(value_name = "PREFIX")]
+    prefixes: Vec<String>,
+}
+
+/// Providers, and tokens in their long or versioned forms. Their properties go unchecked.
+const OTHER_TOKENS: &str = "^pulumi:|^[^:]+:[^:]+/[^:]+:[^:]+$";
+
+pub(crate) fn run(args: &Args, context: &Context) -> Result<()> {
+    let packages = context.packages()?;
+    let mut tokens: Vec<(String, &dyn Package)> = Vec::new();
+    for (_, package) in packages.iter() {
+        tokens.extend(package.resource_tokens().into_iter().map(|token| (token, package)));
+    }
+    let starts =
+        |token: &str, prefix: &String| token.to_lowercase().starts_with(&prefix.to_lowercase());
+    if let Some(prefix) =
+        args.prefixes.iter().find(|it| !tokens.iter().any(|(token, _)| starts(token, it)))
+    {
+        return Err(Error::new(format!("no type starts with `{prefix}`"))
+            .hint("search with `cairn explain WORD`"));
+    }
+    let mut definitions = Definitions::default();
+    let mut cases = Vec::new();
+    for (token, package) in &tokens {
+        let is_wanted =
+            args.prefixes.is_empty() || args.prefixes.iter().any(|prefix| starts(token, prefix));
+        let Some(Ok(found)) = is_wanted.then(|| package.resource(token, None)) else { continue };
+        let schema = found.schema();
+        let inputs =
+            definitions.inputs(&schema.signature, |name| filled_in(schema, name).is_some());
+        cases.push(json!({
+            "if": {"required": ["type"], "properties": {"type": {"enum": spellings(token)}}},
+            "then": {"properties": {"properties": inputs}},
+        }));
+    }
+    let names: Vec<_> = tokens.iter().flat_map(|(token, _)| spellings(token)).collect();
+    context.console.print(document(resource(names, cases), definitions).to_string());
+    Ok(())
+}
+
+/// A token, and its two-part form if it has one.
+fn spellings(token: &str) -> Vec<String> {
+    let short =
+        token.split_once(":index:").map(|(_, name)| format!("{}:{name}", package_name(token)));
+    [token.to_owned()].into_iter().chain(short).collect()
+}
+
+fn resource(tokens: Vec<String>, cases: Vec<Json>) -> Json {
+    let option = |name: &str| {
+        let schema = match name {
+            "protect" | "retainOnDelete" | "deleteBeforeReplace" => reference("boolean"),
+            "additionalSecretOutputs"
+            | "aliases"
+            | "dependsOn"
+            | "hideDiffs"
+            | "ignoreChanges"
+            | "providers"
+            | "replaceOnChanges"
+            | "replaceWith" => or_expression(json!({"type": "array"})),
+            _ => json!({}),
+        };
+        (name.to_owned(), schema)
+    };
+    let options: Map<_, _> = RESOURCE_OPTIONS.into_iter().map(option).collect();
+    json!({
+        "type": "object",
+        "required": ["type"],
+        "additionalProperties": false,
+        "properties": {
+            "type": {"type": "string", "anyOf": [{"enum": tokens}, {"pattern": OTHER_TOKENS}]},
+            "name": {"type": "string", "description": "The logical name. It defaults to the key."},
+            "properties": {},
+            "options": {"type": ["object", "null"], "additionalProperties": false, "properties": options},
+            "get": {"type": "object", "required": ["id"], "properties": {"id": reference("string")}},
+            "defaultProvider": {"type": "boolean"},
+        },
+        "allOf": cases,
+    })
+}
+
+fn document(resource: Json, definitions: Definitions) -> Json {
+    let section = json!({"type": ["object", "null"]});
+    json!({
+        "$schema": "http://json-schema.org/draft-07/schema#",
+        "title": "A cairn stack",
+        "type": "object",
+        "properties": {
+            "name": {"type": "string"},
+            "runtime": {"anyOf": [{"const": "yaml"}, {"type": "object"}]},
+            "description": {"type": "string"},
+            "config": section,
+            "variables": section,
+            "resources": {"type": ["object", "null"], "additionalProperties": resource},
+            "outputs": section,
+        },
+        "definitions": definitions.finish(),
+    })
+}
