@@ -71,7 +71,7 @@ fn a_skeleton_is_a_valid_stack() {
         project.run(&["validate"]).success();
     }
     let pool = Project::empty().run(&["explain", "azure:batch:Pool"]).success();
-    pool.says("# one of `fixedScale` or `autoScale` must be set");
+    pool.says("# fixedScale: one of `fixedScale` or `autoScale` must be set");
 }
 
 #[test]
