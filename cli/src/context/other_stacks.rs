@@ -12,7 +12,7 @@ use cairn_engine::stack::{LoadOptions, Stack};
 use cairn_engine::state::{Access, Ledger, State};
 use cairn_engine::value::{Map, Value};
 
-use super::{Context, variable};
+use super::{Context, store_at, variable};
 use crate::error::{Error, Result};
 
 pub(super) struct OtherStacks {
@@ -41,10 +41,7 @@ impl OtherStacks {
             key_file: place.strip_suffix(".state.json").map(|stem| format!("{stem}.key").into()),
             may_generate: false,
         };
-        let state =
-            Ledger::open(Arc::new(cairn_engine::state::FileStore::new(&place)), keys, Access::Read)
-                .await?
-                .state();
+        let state = Ledger::open(store_at(&own, &place)?, keys, Access::Read).await?.state();
         if state == State::default() {
             let error = Error::new(format!("the stack `{name}` has no state at `{place}`"));
             return Err(
