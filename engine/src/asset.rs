@@ -202,3 +202,29 @@ impl Assets {
         Ok(asset)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::io::Read;
+
+    use super::*;
+    use crate::files::Disk;
+
+    #[test]
+    fn an_archive_zips_what_was_planned_or_nothing() {
+        let folder = tempfile::tempdir().unwrap();
+        fs_err::create_dir(folder.path().join("css")).unwrap();
+        fs_err::write(folder.path().join("css/site.css"), "planned").unwrap();
+        let files: Arc<dyn Files> = Arc::new(Disk);
+        let site = Arc::new(Asset::from_folder(&files, folder.path()).unwrap());
+        let archive = Asset::from_members([("www".to_owned(), site)]);
+
+        let mut zip = zip::ZipArchive::new(Cursor::new(archive.bytes().unwrap())).unwrap();
+        let mut text = String::new();
+        zip.by_name("www/css/site.css").unwrap().read_to_string(&mut text).unwrap();
+        assert_eq!((zip.len(), text.as_str()), (1, "planned"));
+
+        fs_err::write(folder.path().join("css/site.css"), "later").unwrap();
+        assert!(archive.bytes().unwrap_err().to_string().contains("has changed since"));
+    }
+}

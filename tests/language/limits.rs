@@ -29,6 +29,12 @@ fn a_large_value_used_many_times_is_refused() {
 }
 
 #[test]
+fn many_large_function_results_are_refused() {
+    let call = "    - fn::std:indent: {input: \"a\\nb\", spaces: 4000000}\n";
+    refused(&format!("outputs:\n  all:\n{}", call.repeat(2000))).says("expand past the limit");
+}
+
+#[test]
 fn aliases_that_multiply_are_refused() {
     let level = |n: usize| format!("a{n}: &a{n} [*a{m}, *a{m}, *a{m}]\n", m = n - 1);
     let stack = "a0: &a0 [x]\n".to_owned() + &(1..40).map(level).collect::<String>();

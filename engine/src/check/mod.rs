@@ -1,6 +1,8 @@
 //! Checks evaluated properties against a schema, and brings them into its shape.
 
 mod limits;
+#[cfg(test)]
+mod tests;
 mod unions;
 
 pub(crate) use limits::violation;

@@ -1,12 +1,18 @@
 //! Bounds what references and builtins expand to, so that a small file cannot exhaust memory.
 
-use std::sync::OnceLock;
+use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
+
+use async_trait::async_trait;
 
 use super::{Fault, fault_with_hint};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Span};
+use crate::files::Files;
+use crate::provider::{Call, Function, ProviderError, Settings};
+use crate::schema::FunctionSchema;
 use crate::stack::{Expr, limits};
-use crate::value::Value;
+use crate::value::{Map, Value};
 
 /// About what a value takes in memory beside its text, and what the smallest map takes.
 pub(super) const VALUE_OVERHEAD: usize = 32;
@@ -46,6 +52,54 @@ impl Budget {
             return Err(fault_with_hint(message, "look for a large value that is used many times"));
         }
         Ok(())
+    }
+}
+
+/// One call of a function, whose computed result is charged like that of a builtin.
+pub(crate) struct Metered {
+    function: Arc<dyn Function>,
+    budget: Arc<Budget>,
+    account: Expr,
+}
+
+impl Metered {
+    pub(crate) fn wrap(
+        function: Arc<dyn Function>,
+        budget: &Arc<Budget>,
+        span: Span,
+    ) -> Arc<dyn Function> {
+        Arc::new(Self { function, budget: Arc::clone(budget), account: Expr::failed(span) })
+    }
+}
+
+#[async_trait]
+impl Function for Metered {
+    fn schema(&self) -> &FunctionSchema {
+        self.function.schema()
+    }
+
+    /// Past a limit the result is unknown, and the reference to it reports why.
+    fn compute(
+        &self,
+        arguments: &Map,
+        files: &dyn Files,
+        folder: &Path,
+    ) -> Option<Result<Value, ProviderError>> {
+        if self.budget.check().is_err() {
+            return Some(Ok(Value::UNKNOWN));
+        }
+        let charged = |result| {
+            self.budget.charge(&self.account, &result, 0).map_or(Value::UNKNOWN, |()| result)
+        };
+        Some(self.function.compute(arguments, files, folder)?.map(charged))
+    }
+
+    fn subject(&self, settings: &Settings, arguments: &Map) -> Option<String> {
+        self.function.subject(settings, arguments)
+    }
+
+    async fn call(&self, call: Call<'_>, arguments: &Map) -> Result<Value, ProviderError> {
+        self.function.call(call, arguments).await
     }
 }
 

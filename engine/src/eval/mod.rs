@@ -5,7 +5,7 @@ mod budget;
 mod builtins;
 mod files;
 
-pub(crate) use budget::Budget;
+pub(crate) use budget::{Budget, Metered};
 
 use crate::diagnostic::{Diagnostic, Span};
 use crate::stack::scalar::{kind_of, text_of};

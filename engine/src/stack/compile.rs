@@ -7,6 +7,7 @@ use super::template::{self, Piece};
 use super::yaml::{Entry, Kind, Yaml};
 use super::{Builtin, Expr, ExprKind, Invoke, NodeId, NodeKind, Reference, scalar};
 use crate::diagnostic::{Diagnostic, Span};
+use crate::eval::Metered;
 use crate::path::Segment;
 use crate::provider::Function;
 use crate::schema::FunctionSchema;
@@ -127,7 +128,9 @@ impl Loader<'_> {
         } else if name.eq_ignore_ascii_case("stackReference") {
             self.stack_output(value, *span)
         } else if name.contains(':') {
-            let arguments = Some(value).filter(|value| !value.is_null());
+            // Pulumi takes any plain scalar here to mean no arguments.
+            let arguments =
+                Some(value).filter(|value| value.text().is_none_or(|text| text.contains('$')));
             self.lift(name, *span, arguments).map(|node| self.reference(node, Vec::new(), *span))
         } else {
             let known = Builtin::NAMED.iter().map(|(known, _)| *known).chain(["fn::invoke"]);
@@ -185,6 +188,7 @@ impl Loader<'_> {
     ) -> NodeId {
         let key = self.stack.nodes[self.current].key.clone();
         let node = self.add_node(&key, span);
+        let function = Metered::wrap(function, &self.stack.budget, span);
         self.define(node, |loader| {
             let mut arguments = arguments(loader);
             loader.drop_unknown_arguments(&mut arguments, function.schema());

@@ -104,7 +104,7 @@ impl Expr {
     }
 
     /// Stands for something that was reported as wrong, and causes no further report.
-    pub(super) fn failed(span: Span) -> Self {
+    pub(crate) fn failed(span: Span) -> Self {
         Self::literal(span, Value::UNKNOWN)
     }
 

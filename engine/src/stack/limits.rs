@@ -6,6 +6,9 @@ pub(crate) const FILE_BYTES: usize = 64 << 20;
 /// The keys and values of one file once aliases are expanded.
 pub(crate) const NODES: usize = 4_000_000;
 
+/// How many of those may come from aliases.
+pub(crate) const ALIASED_NODES: usize = 1_000_000;
+
 /// How deep lists and mappings nest, in a file or in a value built from variables.
 pub(crate) const DEPTH: usize = 100;
 

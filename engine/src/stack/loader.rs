@@ -143,7 +143,8 @@ impl<'a> Loader<'a> {
         typed: &str,
         candidates: impl IntoIterator<Item = &'c str>,
     ) -> Option<String> {
-        let worthwhile = self.stack.diagnostics.len() < 100 && typed.len() < 200;
+        let searched = self.stack.diagnostics.len().saturating_mul(self.names.len().max(2000));
+        let worthwhile = searched < 200_000 && typed.len() < 200;
         let found = worthwhile.then(|| closest(typed, candidates))??;
         Some(format!("did you mean `{found}`?"))
     }

@@ -77,7 +77,7 @@ pub struct Stack {
     /// Where relative paths in the program start.
     pub(crate) folder: PathBuf,
     pub(crate) assets: Assets,
-    pub(crate) budget: Budget,
+    pub(crate) budget: Arc<Budget>,
     /// The references whose paths were reported as wrong. They evaluate to unknown.
     pub(crate) faulty_paths: BTreeSet<Span>,
 }

@@ -170,6 +170,7 @@ struct Builder {
     children: Vec<Yaml>,
     anchors: HashMap<usize, (Kind, Span, Extent, usize)>,
     extent: Extent,
+    aliased_nodes: usize,
 }
 
 impl Builder {
@@ -257,6 +258,7 @@ impl Builder {
         let Some((kind, original, extent, depth)) = self.anchors.get(&anchor).cloned() else {
             return Err(Diagnostic::error(span, "this alias lies inside its own anchor"));
         };
+        self.aliased_nodes += extent.nodes;
         self.grow(extent, depth, span)?;
         // A scalar keeps the place of its text, which is what a fault or a secret is in.
         let span = if depth == 0 { original } else { span };
@@ -268,6 +270,8 @@ impl Builder {
         self.extent.bytes += by.bytes;
         let limit = if self.open.len() + depth > limits::DEPTH {
             return Err(too_deep(span));
+        } else if self.aliased_nodes > limits::ALIASED_NODES {
+            format!("{} repeated keys and values", limits::ALIASED_NODES)
         } else if self.extent.nodes > limits::NODES {
             format!("{} keys and values", limits::NODES)
         } else if self.extent.bytes > limits::FILE_BYTES {
