@@ -25,7 +25,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--cairn", type=Path, help="the binary to measure; default: build a release one")
     add("--peers", type=Path, default=os.environ.get("CAIRN_PEERS"), help="their conda prefix")
     add("--no-peers", action="store_true", help="measure cairn alone")
-    add("--patience", type=float, default=300, metavar="S", help="stop a peer after this long")
+    add("--patience", type=float, default=180, metavar="S", help="for Terraform's apply")
     add("--work", type=Path, default=ROOT / "target", help="a folder on a real disk")
     arguments = parser.parse_args()
     if arguments.no_peers or "peers" not in arguments.rows:

@@ -12,7 +12,6 @@ from .server import LOCATION, serve
 from .stacks import GROUP, Resource
 from .tools import PARALLEL, Cairn, Peer, Run
 
-PEERS = {"tofu": "OpenTofu", "terraform": "Terraform"}
 # Operations take a tenth of their time on Azure, so that the row takes half a minute.
 TIME_SCALE = 0.1
 
@@ -61,18 +60,15 @@ def peers(settings: Settings) -> None:
     table("Beside OpenTofu and Terraform")
     goals = Goals()
     for size in settings.sizes or [5, 1_000, 10_000]:
-        with serve(settings.cairn, settings.work, [GROUP, *PEERS]) as server:
+        with serve(settings.cairn, settings.work, [GROUP, "tofu", "terraform"]) as server:
             cairn = Cairn(settings.cairn, settings.work, server, stacks.identities(size))
             apply = show(f"apply of {size:,}, cairn", cairn.apply())
             plan = show(f"plan of {size:,}, cairn", median(cairn.plan))
             if not settings.peers:
                 continue
-            binaries = {name: settings.peers / "bin" / name for name in PEERS}
-            others = {
-                name: Peer(path, settings.work, server, settings.patience)
-                for name, path in binaries.items()
-            }
-            applies, plans = run_peers(others, size)
+            tofu = Peer(settings.peers / "bin/tofu", settings.work, server)
+            terraform = Peer(settings.peers / "bin/terraform", settings.work, server)
+            applies, plans = run_peers(tofu, terraform, size, settings.patience)
         if size >= 1_000:
             compare(
                 goals, f"apply of {size:,}", apply, applies, speed=20, judge_memory=size >= 10_000
@@ -81,31 +77,32 @@ def peers(settings: Settings) -> None:
     goals.print()
 
 
-def run_peers(others: dict[str, Peer], size: int) -> tuple[list[Run], list[Run]]:
-    applies = {}
-    for name, peer in others.items():
-        peer.declare(size, group=name)
-        applies[name] = show(f"apply of {size:,}, {PEERS[name]}", peer.apply())
-    finished = [name for name, run in applies.items() if run.cost.finished]
-    plans = []
-    for name, peer in others.items() if finished else []:
-        if name not in finished:
-            peer.take_state_of(others[finished[0]])
-        plans.append(show(f"plan of {size:,}, {PEERS[name]}", median(peer.plan)))
-    return list(applies.values()), plans
+def run_peers(
+    tofu: Peer, terraform: Peer, size: int, patience: float
+) -> tuple[list[Run], list[Run]]:
+    tofu.declare(size, group="tofu")
+    terraform.declare(size, group="terraform")
+    first = show(f"apply of {size:,}, OpenTofu", tofu.apply())
+    # Terraform rewrites its state at each step, so it is stopped once it cannot be the faster peer.
+    second = show(f"apply of {size:,}, Terraform", terraform.apply(max(patience, first.cost.wall)))
+    if not second.cost.finished:
+        terraform.take_state_of(tofu)
+    plans = [
+        show(f"plan of {size:,}, OpenTofu", median(tofu.plan)),
+        show(f"plan of {size:,}, Terraform", median(terraform.plan)),
+    ]
+    return [first, second], plans
 
 
 def compare(
     goals: Goals, work: str, ours: Run, theirs: list[Run], speed: int, judge_memory: bool
 ) -> None:
-    if not theirs:
-        return
     ratio = min(run.cost.wall for run in theirs) / ours.cost.wall
     goals.add(
         ratio >= speed, f"{work} is {ratio:.0f} times as fast as the faster peer's", str(speed)
     )
     if judge_memory:
-        share = ours.cost.memory / min(run.cost.memory for run in theirs)
+        share = ours.cost.memory / min(run.cost.memory for run in theirs if run.cost.finished)
         goals.add(share <= 0.25, f"{work} takes {share:.0%} of the leaner peer's memory", "25%")
 
 

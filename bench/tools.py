@@ -31,11 +31,10 @@ class Tool:
         self.server = server
         self.folder = Path(tempfile.mkdtemp(dir=work))
         self.variables = {"HOME": str(self.folder), "SSL_CERT_FILE": str(server.authority)}
-        self.patience: float | None = None
 
-    def run(self, *arguments: str) -> Run:
+    def run(self, *arguments: str, patience: float | None = None) -> Run:
         before = self.server.counts()
-        cost = measure([self.binary, *arguments], self.folder, self.variables, self.patience)
+        cost = measure([self.binary, *arguments], self.folder, self.variables, patience)
         return Run(cost, self.server.counts() - before)
 
 
@@ -60,9 +59,8 @@ class Cairn(Tool):
 class Peer(Tool):
     """OpenTofu or Terraform, with the azurerm provider and a stack of identities."""
 
-    def __init__(self, binary: Path, work: Path, server: Server, patience: float) -> None:
+    def __init__(self, binary: Path, work: Path, server: Server) -> None:
         super().__init__(binary, work, server)
-        self.patience = patience
         self.variables |= {"CHECKPOINT_DISABLE": "1", "ARM_PROVIDER_ENHANCED_VALIDATION": "false"}
 
     def declare(self, size: int, group: str) -> None:
@@ -97,8 +95,9 @@ class Peer(Tool):
             shutil.copy(other.folder / name, self.folder)
         (self.folder / ".terraform.tfstate.lock.info").unlink(missing_ok=True)
 
-    def apply(self) -> Run:
-        return self.run("apply", "-auto-approve", "-no-color", f"-parallelism={PARALLEL}")
+    def apply(self, patience: float | None = None) -> Run:
+        options = ["-auto-approve", "-no-color", f"-parallelism={PARALLEL}"]
+        return self.run("apply", *options, patience=patience)
 
     def plan(self) -> Run:
         """A plan, which must find nothing to do."""
