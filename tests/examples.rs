@@ -34,7 +34,9 @@ fn every_example_validates_applies_plans_empty_and_is_destroyed_on_the_sandbox()
 
 #[test]
 fn the_quickstart_passes_values_from_one_resource_to_the_next() {
-    let project = example(&repository("examples/quickstart"));
+    let mut project = example(&repository("examples/quickstart"));
+    // Many who try it have their own subscription in the environment.
+    project.set_variable("ARM_SUBSCRIPTION_ID", "11111111-1111-1111-1111-111111111111");
     project.run(&["--sandbox", "up", "-y"]).success();
     let outputs = project.run(&["output", "--json", "--sandbox"]).success().json();
     assert_eq!(outputs["summary"], "edge is served by edgehub");
