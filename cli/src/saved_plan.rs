@@ -54,6 +54,8 @@ pub(crate) struct Inputs {
     pub(crate) snapshot: Snapshot,
     pub(crate) steps: Fingerprints,
     pub(crate) drift: Fingerprints,
+    /// What else lay in the groups that it deletes, if that was listed.
+    pub(crate) unmanaged: Option<Vec<String>>,
 }
 
 /// By key, a hash for each step or each drift. Secret values count, so these are sealed with them.

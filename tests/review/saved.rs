@@ -125,6 +125,30 @@ fn it_carries_its_options_and_files_and_needs_no_checkout() {
 }
 
 #[test]
+fn consent_to_delete_strangers_covers_only_those_that_were_shown() {
+    let project = applied(FLEET);
+    let stranger = |name| resource_id("lab", &format!("Microsoft.Storage/storageAccounts/{name}"));
+    project.cloud.put(&stranger("shown"), json!({"location": "eastus"})).unwrap();
+    save(&project, &["--destroy", "--refresh"]).says(&stranger("shown"));
+    project.cloud.put(&stranger("later"), json!({"location": "eastus"})).unwrap();
+    assert_refused(&project, &["--delete-unmanaged"], &stranger("later"));
+    project.cloud.remove(&stranger("later")).unwrap();
+    assert_refused(&project, &[], "--delete-unmanaged");
+    apply(&project, &["--delete-unmanaged"]).success();
+    assert!(project.cloud.ids().unwrap().is_empty());
+}
+
+#[test]
+fn an_unknown_that_could_force_a_replacement_is_approved_as_one() {
+    let project = applied(FLEET);
+    let prefix = "  prefix: {type: random:RandomPet}\n";
+    project.set_stack(&(FLEET.replace("first", "\"${prefix.id}\"") + prefix));
+    save(&project, &[]).says("replace fleet").says("unless that turns out unchanged");
+    apply(&project, &[]).success();
+    assert_eq!(writes(&project), ["DELETE edge", "PUT edge"]);
+}
+
+#[test]
 fn it_is_refused_on_another_cloud() {
     let (project, other) = (Project::new(FLEET), Project::empty());
     save(&project, &[]);

@@ -95,10 +95,13 @@ pub(super) struct Proposal {
 impl Planner<'_> {
     /// The plan of a command that only shows it.
     pub(super) async fn preview(&self, scope: &Scope) -> Result<Proposal> {
-        let mut proposal = self.propose(scope).await?;
-        if scope.refresh {
-            plan::list_unmanaged(&mut proposal.planned, self.environment).await?;
-        }
+        let proposal = self.propose(scope).await?;
+        if scope.refresh { self.with_unmanaged(proposal).await } else { Ok(proposal) }
+    }
+
+    /// Adds what else lies in the groups that the plan deletes.
+    pub(super) async fn with_unmanaged(&self, mut proposal: Proposal) -> Result<Proposal> {
+        plan::list_unmanaged(&mut proposal.planned, self.environment).await?;
         Ok(proposal)
     }
 
@@ -187,6 +190,11 @@ impl Kind {
             Self::Move => Op::Move,
         }
     }
+}
+
+/// The IDs of what a plan deletes and cairn does not manage.
+pub(super) fn unmanaged(plan: &Plan) -> Vec<String> {
+    plan.steps.iter().flat_map(|step| step.unmanaged.clone()).collect()
 }
 
 /// The first lines of a list for a message, and how many more there are.

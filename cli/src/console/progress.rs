@@ -8,15 +8,18 @@ use std::time::{Duration, Instant};
 use anstyle::Style;
 use cairn_engine::execute::{Activity, Event};
 use indicatif::{ProgressBar, ProgressStyle};
+use tokio_util::sync::CancellationToken;
 
 use super::Console;
-use super::text::{BOLD, CYAN, DIM, GREEN, PLAIN, RED, Text, grouped};
+use super::text::{BOLD, CYAN, DIM, GREEN, PLAIN, RED, Text, YELLOW, grouped};
 
 /// How many running steps the live display, or one reminder in a log, names.
 const MOST_SHOWN: usize = 8;
 const REDRAW: Duration = Duration::from_millis(100);
 /// A log is never silent for longer than this, since CI systems end jobs that are.
 const REMINDER: Duration = Duration::from_secs(30);
+
+const STOPPING: &str = "once the steps in flight have ended; interrupt again to leave now";
 
 /// Turns the engine's events into lines on standard error.
 pub(crate) struct Progress<'a> {
@@ -47,13 +50,22 @@ impl<'a> Progress<'a> {
     }
 
     /// Keeps the display fresh for as long as `work` takes.
-    pub(crate) async fn during<T>(&self, work: impl Future<Output = T>) -> T {
+    pub(crate) async fn during<T>(
+        &self,
+        work: impl Future<Output = T>,
+        stop: &CancellationToken,
+    ) -> T {
         let period = if self.live.is_some() { REDRAW } else { REMINDER };
         let mut work = std::pin::pin!(work);
         let mut ticks = tokio::time::interval_at(tokio::time::Instant::now() + period, period);
+        let mut is_stopping = false;
         let outcome = loop {
             tokio::select! {
                 outcome = &mut work => break outcome,
+                () = stop.cancelled(), if !is_stopping => {
+                    is_stopping = true;
+                    self.line(YELLOW.bold(), "stopping", "", STOPPING);
+                }
                 _ = ticks.tick() => self.show_running(),
             }
         };

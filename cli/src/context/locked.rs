@@ -101,7 +101,7 @@ impl Console {
         let progress = Progress::new(self);
         let observer = |event: Event<'_>| progress.observe(event);
         let controls = Controls { parallel: parallel.into(), stop, observer: &observer };
-        progress.during(work(&controls)).await
+        progress.during(work(&controls), &controls.stop).await
     }
 
     /// Shows each failure as an error of its own.
@@ -138,8 +138,6 @@ fn listen_for_interrupts(console: Console) -> std::io::Result<CancellationToken>
                 std::process::exit(1);
             }
             stop.cancel();
-            console
-                .warn("stopping once the steps in flight have ended; interrupt again to leave now");
         }
     });
     Ok(token)

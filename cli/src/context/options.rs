@@ -12,7 +12,7 @@ pub(crate) struct Options {
     #[arg(short = 'C', long, global = true, value_name = "DIR")]
     pub(crate) directory: Option<PathBuf>,
 
-    /// The stack file [default: Pulumi.yaml or cairn.yaml]
+    /// The stack file; `.cairn` stays in the working directory [default: Pulumi.yaml or cairn.yaml]
     #[arg(short = 'f', long = "stack-file", global = true, value_name = "FILE")]
     pub(crate) stack_file: Option<PathBuf>,
 

@@ -11,7 +11,7 @@ use cairn_engine::execute::{self, Controls};
 use cairn_engine::plan::{self, Plan};
 use cairn_engine::provider::Environment;
 
-use super::planning::{Format, Planner, Presentation, Proposal, Scope, some_of};
+use super::planning::{Format, Planner, Presentation, Proposal, Scope, some_of, unmanaged};
 use crate::console::progress::elapsed;
 use crate::console::text::counted;
 use crate::context::{Context, DEFAULT_PARALLEL, Locked, Reach, Workspace, Writing};
@@ -76,7 +76,8 @@ pub(super) async fn plan_and_apply(
         let environment = workspace.environment(&locked.ledger.state(), Reach::Azure).await?;
         locked.recover(&environment, execution.parallel).await?;
         let planner = execution.planner(&workspace, locked, &environment);
-        let proposal = locked.unless_stopped(planner.propose(scope)).await?;
+        let proposal = async { planner.with_unmanaged(planner.propose(scope).await?).await };
+        let proposal = locked.unless_stopped(proposal).await?;
         execution.carry_out(proposal, None, &planner, locked).await
     };
     workspace.locked(execution.writing.lock_timeout, work).await
@@ -110,16 +111,13 @@ impl Execution {
     /// `digest` is that of the saved plan that is being applied.
     async fn carry_out(
         &self,
-        Proposal { mut planned, refreshed }: Proposal,
+        Proposal { planned, refreshed }: Proposal,
         digest: Option<&str>,
         &Planner { workspace, environment, .. }: &Planner<'_>,
         locked: &Locked<'_>,
     ) -> Result<()> {
         let (context, stack) = (workspace.context, workspace.stack);
         let console = &context.console;
-        locked
-            .unless_stopped(async { Ok(plan::list_unmanaged(&mut planned, environment).await?) })
-            .await?;
         let plan = &planned.plan;
         let review = Review { digest, ..Review::new(plan, stack, context.options.sandbox) };
         self.presentation.show(&review, console)?;
@@ -164,7 +162,7 @@ impl Execution {
                 some_of(&blocked)
             )));
         }
-        let unmanaged: Vec<_> = plan.steps.iter().flat_map(|step| step.unmanaged.clone()).collect();
+        let unmanaged = unmanaged(plan);
         if !unmanaged.is_empty() && !self.delete_unmanaged {
             let (count, ids) = (counted(unmanaged.len(), "resource"), some_of(&unmanaged));
             let message = format!(

@@ -4,12 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::Arc;
 
+use cairn_engine::id;
 use cairn_engine::plan::{Op, Plan};
 use cairn_engine::stack::LoadOptions;
 use cairn_engine::state::{Access, Ledger, MemoryStore};
 
 use super::Execution;
-use crate::commands::planning::{Planner, Proposal, Scope, some_of};
+use crate::commands::planning::{Planner, Proposal, Scope, some_of, unmanaged};
 use crate::context::{Context, Locked, Reach, SANDBOX, instance_name};
 use crate::error::{Error, Result};
 use crate::saved_plan::{Fingerprints, Inputs, SavedPlan};
@@ -70,6 +71,10 @@ async fn plan_again(planner: &Planner<'_>, inputs: &Inputs) -> Result<Proposal> 
     let proposal = planner.propose_after(planner.refresh(Some(refreshed)).await?, &scope).await?;
     check_drift(planner, &proposal.planned.plan, inputs).await?;
     check_steps(&proposal.planned.plan, &inputs.steps)?;
+    let proposal = planner.with_unmanaged(proposal).await?;
+    if let Some(listed) = &inputs.unmanaged {
+        check_unmanaged(&proposal.planned.plan, listed)?;
+    }
     Ok(proposal)
 }
 
@@ -100,6 +105,17 @@ async fn check_drift(planner: &Planner<'_>, plan: &Plan, inputs: &Inputs) -> Res
     }
     Err(refusal(&format!("what it would change was changed outside cairn\n{}", some_of(&moved)))
         .hint("run `cairn plan --refresh --out` again, and review the new plan"))
+}
+
+/// `--delete-unmanaged` is consent for what the reviewer was shown.
+fn check_unmanaged(plan: &Plan, listed: &[String]) -> Result<()> {
+    let listed: BTreeSet<_> = listed.iter().map(|id| id::fold(id)).collect();
+    let mut newcomers = unmanaged(plan);
+    newcomers.retain(|id| !listed.contains(&id::fold(id)));
+    if newcomers.is_empty() {
+        return Ok(());
+    }
+    Err(refusal(&format!("a group that it deletes now holds more\n{}", some_of(&newcomers))))
 }
 
 fn refusal(cause: &str) -> Error {

@@ -12,7 +12,7 @@ use cairn_engine::stack::Stack;
 use cairn_engine::state::{Edit, State};
 use cairn_engine::value::{Map, Value};
 
-use super::planning::{Planner, Presentation, Proposal, Scope};
+use super::planning::{Planner, Presentation, Proposal, Scope, unmanaged};
 use crate::context::{Context, DEFAULT_PARALLEL, Reach};
 use crate::error::{Error, Result};
 use crate::saved_plan::{Basis, Fingerprints, Inputs, SavedPlan};
@@ -123,7 +123,7 @@ async fn plan_and_save(args: &Args, file: &Path, context: &Context) -> Result<Pl
         .hint("set CAIRN_PASSPHRASE or PULUMI_CONFIG_PASSPHRASE"));
     }
 
-    let Scope { destroy, targets, replace, .. } = args.scope.clone();
+    let Scope { refresh, destroy, targets, replace } = args.scope.clone();
     let inputs = Inputs {
         stack_file: load.file,
         overrides: load.overrides,
@@ -134,6 +134,7 @@ async fn plan_and_save(args: &Args, file: &Path, context: &Context) -> Result<Pl
         snapshot: recorder.snapshot(),
         steps: Fingerprints::of_steps(&planned.plan),
         drift: Fingerprints::of_drift(&planned.plan.drift),
+        unmanaged: refresh.then(|| unmanaged(&planned.plan)),
     };
     let has_secrets = involves_secrets(&planned, stack, &ledger.state(), &environment);
     let basis =

@@ -30,6 +30,11 @@ fn plan_around(text: &str) -> Plan {
         forces_replacement: true,
         ..Change::default()
     };
+    let short = Change {
+        old: Some("a".into()),
+        new: Some(text.replace('\n', "").into()),
+        ..changed.clone()
+    };
     let dire = Step {
         token: name(),
         old_id: Some(name()),
@@ -42,7 +47,7 @@ fn plan_around(text: &str) -> Plan {
         blocked: Some(name()),
         notes: vec![Note::Info(name()), Note::Warning(name())],
         source: Some((name(), 1)),
-        ..step(Op::Replace, text, vec![changed.clone()])
+        ..step(Op::Replace, text, vec![changed.clone(), short])
     };
     Plan {
         steps: [vec![dire], vec![step(Op::Delete, text, Vec::new()); 20]].concat(),
