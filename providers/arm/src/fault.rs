@@ -81,17 +81,23 @@ pub(crate) struct Reason {
 impl Fault {
     /// From a reply to a request for `path`, whose status is not a success.
     pub(crate) fn of_reply(reply: &Reply, path: &str) -> Self {
-        let mut fault = Self::of_operation(reply, &reply.json().unwrap_or_default());
+        let body = reply.json().unwrap_or_default();
+        let mut fault = Self::of_operation(reply, &body);
         fault.status = Some(reply.status);
         if (300..400).contains(&reply.status) {
             fault.redirect = reply.header("location").map(str::to_owned);
         }
+        let text = String::from_utf8_lossy(&reply.body);
         if fault.reasons.is_empty() {
-            let text = String::from_utf8_lossy(&reply.body);
             let code = reply.header("x-ms-error-code").map(str::to_owned);
-            fault.foreign = code.is_none() && !matches!(text.trim(), "" | "{}" | "null");
             fault.reasons.push(Reason { code, message: gist(&text), ..Reason::default() });
         }
+        let has_id = fault.request_id.is_some() || fault.correlation_id.is_some();
+        let is_azures = fault.code().is_some()
+            || member(&body, "error").is_some()
+            || matches!(text.trim(), "" | "{}" | "null")
+            || has_id && !text.trim_start().starts_with('<');
+        fault.foreign = !is_azures;
         fault.misdirected = fault.is(MISDIRECTED) && !fault.is_about_a_topic(path);
         fault.retry_after = reply.retry_after().or_else(|| wait_in(fault.message()?));
         fault

@@ -47,11 +47,6 @@ impl<'a> Session<'a> {
         self.read(Method::GET, request).await
     }
 
-    /// Whether a resource that has no GET exists.
-    pub async fn head(&self, request: &Request) -> Result<bool> {
-        Ok(self.read(Method::HEAD, request).await?.is_some())
-    }
-
     /// [`Self::get`] by any method. A HEAD that finds the resource gives an empty object.
     pub async fn read(&self, method: Method, request: &Request) -> Result<Option<Json>> {
         let is_head = method == Method::HEAD;
@@ -129,36 +124,26 @@ impl<'a> Session<'a> {
         Ok(self.write(method, request).await?.into_body())
     }
 
-    /// Reads what was just written, waiting while it cannot be seen yet. An error leaves the
-    /// write's effect uncertain.
-    pub async fn read_back(&self, method: Method, request: &Request) -> Result<Json> {
-        self.read_written(method, request, None).await
-    }
-
     async fn write_and_read(&self, method: Method, request: &Request) -> Result<Json> {
         match self.write(method, request).await? {
             Outcome::Read(body) => Ok(body),
             Outcome::Reply(body) => {
                 let stand_in = Some(body).filter(|body| body.get("id").is_some());
-                self.read_written(Method::GET, &request.bare(), stand_in).await
+                self.read_back(&request.bare(), stand_in).await
             }
-            Outcome::Status(_) => self.read_back(Method::GET, &request.bare()).await,
+            Outcome::Status(_) => self.read_back(&request.bare(), None).await,
         }
     }
 
-    async fn read_written(
-        &self,
-        method: Method,
-        request: &Request,
-        stand_in: Option<Json>,
-    ) -> Result<Json> {
+    /// Reads what was just written, waiting while it cannot be seen yet.
+    async fn read_back(&self, request: &Request, stand_in: Option<Json>) -> Result<Json> {
         let uncertain = |error: Error| {
             error.context("written, but not read back").with_effect(Effect::Uncertain)
         };
         let patience = if stand_in.is_some() { UNSEEN_READS_WITH_REPLY } else { UNSEEN_READS };
         let mut count = 0;
         loop {
-            let unseen = match self.read(method.clone(), request).await {
+            let unseen = match self.get(request).await {
                 Ok(Some(body)) => return Ok(body),
                 Ok(None) => Error::unexpected(format!("Azure does not find {}", request.path)),
                 Err(error) if error.status() == Some(403) => error,

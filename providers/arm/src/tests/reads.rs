@@ -7,7 +7,9 @@ use crate::{BlobAuth, BlobRequest, Method};
 
 #[tokio::test(start_paused = true)]
 async fn only_a_true_not_found_is_absence() {
-    for absent in [refusal(404, "ResourceNotFound"), reply(404, &[], ""), reply(204, &[], "")] {
+    let bare = reply(404, &[("x-ms-request-id", "1")], json!({"Message": "Not found."}));
+    for absent in [refusal(404, "ResourceNotFound"), bare, reply(404, &[], ""), reply(204, &[], "")]
+    {
         assert_eq!(Azure::answering([absent]).session().get(&request()).await.unwrap(), None);
     }
     let others = [
@@ -15,6 +17,7 @@ async fn only_a_true_not_found_is_absence() {
         refusal(404, "SubscriptionNotFound"),
         reply(404, &[], "<html><title>Not Found</title></html>"),
         reply(404, &[], "no route"),
+        reply(404, &[], json!({"message": "no route"})),
         reply(200, &[], "<html>Sign in to the network</html>"),
         reply(302, &[("location", "/elsewhere")], ""),
         reply(500, &[], ""),
@@ -41,8 +44,8 @@ async fn a_topics_missing_subscription_is_told_from_azures() {
 #[tokio::test(start_paused = true)]
 async fn a_head_that_answers_204_found_something() {
     let azure = Azure::answering([reply(204, &[], ""), reply(404, &[], "")]);
-    assert!(azure.session().head(&request()).await.unwrap());
-    assert!(!azure.session().head(&request()).await.unwrap());
+    assert!(azure.session().read(Method::HEAD, &request()).await.unwrap().is_some());
+    assert!(azure.session().read(Method::HEAD, &request()).await.unwrap().is_none());
 }
 
 fn page(items: Json, next: &str) -> Result<Reply> {
