@@ -21,6 +21,7 @@ mod interruption;
 mod job_reads;
 mod language;
 mod native;
+mod readme;
 mod review;
 mod sandbox;
 mod scale;

@@ -206,7 +206,11 @@ fn assemble(
         plan.uncompared.extend(decision.uncompared.drain(..).map(|path| (key.clone(), path)));
         plan.same += usize::from(decision.step.is_none() && decision.record.is_some());
         step_records.extend(decision.step.as_ref().map(|_| decision.record.clone()));
-        plan.steps.extend(decision.step.clone());
+        plan.steps.extend(decision.step.as_mut().map(|step| match step.op {
+            // A create's changes repeat its inputs, and only the views need them.
+            Op::Create => Step { changes: std::mem::take(&mut step.changes), ..step.clone() },
+            _ => step.clone(),
+        }));
     }
     step_records.extend(deletions.iter().map(|deletion| Some(deletion.record.clone())));
     plan.steps.extend(deletions.iter().map(|deletion| deletion.step.clone()));

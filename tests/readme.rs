@@ -1,0 +1,55 @@
+//! The README's commands, run as it gives them, and the manual's links.
+
+use crate::support::{Project, repository};
+
+/// The lines of the README's shell blocks that start with `program`, as arguments.
+fn commands(program: &str) -> Vec<Vec<String>> {
+    let readme = fs_err::read_to_string(repository("README.md")).unwrap();
+    let blocks = readme.split("```sh").skip(1).map(|rest| rest.split("```").next().unwrap());
+    let lines = blocks.flat_map(str::lines).filter_map(|line| line.strip_prefix(program));
+    lines.map(|line| line.split_whitespace().map(str::to_owned).collect()).collect()
+}
+
+fn run_all(mut project: Project, commands: &[Vec<String>]) -> String {
+    for name in ["ARM_RESOURCE_MANAGER_ENDPOINT", "CAIRN_ACCESS_TOKEN", "ARM_SUBSCRIPTION_ID"] {
+        project.unset_variable(name);
+    }
+    let run = |command: &Vec<String>| {
+        project.run(&command.iter().map(String::as_str).collect::<Vec<_>>()).success().stdout
+    };
+    commands.iter().map(run).collect()
+}
+
+#[test]
+fn the_first_command_applies_the_example_in_a_checkout() {
+    let project = Project::empty();
+    for (name, content) in Project::copy_of(repository("examples")).files() {
+        project.write(std::path::Path::new("examples").join(name), content);
+    }
+    let said = run_all(project, &commands("cargo run -- "));
+    assert!(said.contains("4 created"), "{said}");
+}
+
+#[test]
+fn the_first_stack_goes_from_an_empty_folder_to_its_end() {
+    let said = run_all(Project::empty(), &commands("cairn "));
+    for expected in ["4 created", "1 to update", "Skeleton", "4 deleted"] {
+        assert!(said.contains(expected), "no `{expected}` in\n{said}");
+    }
+}
+
+#[test]
+fn each_link_in_the_manual_leads_to_a_file() {
+    let docs = fs_err::read_dir(repository("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let pages = docs.chain(["README.md", "CONTRIBUTING.md"].map(repository));
+    for page in pages.filter(|path| path.extension().is_some_and(|it| it == "md")) {
+        for event in pulldown_cmark::Parser::new(&fs_err::read_to_string(&page).unwrap()) {
+            if let pulldown_cmark::Event::Start(pulldown_cmark::Tag::Link { dest_url, .. }) = event
+            {
+                let file = dest_url.split('#').next().unwrap();
+                let exists = file.contains("://") || page.with_file_name(file).exists();
+                assert!(file.is_empty() || exists, "{} links to {dest_url}", page.display());
+            }
+        }
+    }
+}
