@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::in_lab;
-use crate::support::resource_id;
+use crate::support::{Rule, resource_id};
 
 const FLEET: &str = "
 resources:
@@ -156,4 +156,21 @@ resources:
     project.apply().says("in Complete mode, the deployment deletes all else");
     assert_eq!(project.take_writes()[0].body.get("location"), None);
     project.destroy().says("what it deployed stays");
+}
+
+#[test]
+fn an_import_is_valid_however_azure_spells_the_resource() {
+    let project = in_lab("");
+    let id = resource_id("lab", "Microsoft.Network/routeTables/paths");
+    let route = json!({"id": format!("{id}/routes/out"), "name": "out", "etag": "1", "properties": {
+        "addressPrefix": "0.0.0.0/0", "NextHopType": "INTERNET", "nextHopIpAddress": "",
+        "provisioningState": "Succeeded",
+    }});
+    let properties = json!({"disableBgpRoutePropagation": "True", "routes": [route]});
+    let body = json!({"location": "westeurope", "tags": {"year": 2030}, "properties": properties});
+    let answer = Rule::on("GET", "/routeTables/paths").times(usize::MAX).answer(200, body);
+    project.cloud.script(answer);
+    project.run(&["import", "azure-native:network:RouteTable", "paths", &id, "--yes"]).success();
+    project.assert_empty_plan();
+    insta::assert_snapshot!(project.read("Pulumi.yaml"), @"");
 }

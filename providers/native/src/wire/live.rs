@@ -45,9 +45,7 @@ impl Reader<'_> {
             }
         }
         let withheld = object.members.iter().filter(|(name, member)| {
-            !member.wire.is_empty()
-                && !found.contains_key(*name)
-                && is_evident(name, member, &found)
+            !found.contains_key(*name) && is_evident(name, member, &found)
         });
         self.unreadable.extend(withheld.map(|(name, _)| self.path.key(name)));
         found
