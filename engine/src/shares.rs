@@ -1,37 +1,45 @@
-//! Entries that one declaration keeps in another resource, as tags at a scope do. They are not
-//! that resource's drift, and its updates must not erase them.
+//! Entries that one declaration keeps in another resource, as tags at a scope do, or a subnet in
+//! its network's list. They are not that resource's drift, and its updates must not erase them.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use crate::id;
-use crate::path::PropertyPath;
+use crate::path::{PropertyPath, Segment};
 use crate::provider::{Environment, Share};
 use crate::schema::Signature;
 use crate::state::Record;
 use crate::value::{Map, Value};
 
-/// By the folded ID of their owner.
-pub(crate) struct Shares(HashMap<String, Vec<Share>>);
+/// Each by the folded ID of the owner.
+pub(crate) struct Shares<'e> {
+    environment: &'e Environment,
+    entries: HashMap<String, Vec<Share>>,
+    children: HashMap<String, Vec<Arc<Record>>>,
+}
 
-impl Shares {
+impl<'e> Shares<'e> {
     pub(crate) fn of<'a>(
         records: impl IntoIterator<Item = &'a Arc<Record>>,
-        environment: &Environment,
+        environment: &'e Environment,
     ) -> Self {
-        let mut shares = HashMap::<_, Vec<_>>::new();
+        let mut entries = HashMap::<_, Vec<_>>::new();
+        let mut children = HashMap::<_, Vec<_>>::new();
         for record in records {
+            if let Some(parent) = id::ancestors(&record.id).nth(1) {
+                children.entry(id::fold(parent)).or_default().push(Arc::clone(record));
+            }
             let found = environment.type_of(record).ok();
             if let Some(share) = found.and_then(|found| found.share(&record.inputs)) {
-                shares.entry(id::fold(&share.owner)).or_default().push(share);
+                entries.entry(id::fold(&share.owner)).or_default().push(share);
             }
         }
-        Self(shares)
+        Self { environment, entries, children }
     }
 
     /// The entries in `owner` that its own `inputs` do not declare: the input, the key, the value.
     fn foreign(&self, owner: &str, inputs: &Map) -> Vec<(&str, &String, &Value)> {
-        let shares = self.0.get(&id::fold(owner)).into_iter().flatten();
+        let shares = self.entries.get(&id::fold(owner)).into_iter().flatten();
         let entries = shares.flat_map(|share| {
             share.entries.iter().map(|(key, value)| (share.input.as_str(), key, value))
         });
@@ -45,6 +53,30 @@ impl Shares {
         for (input, key, _) in self.foreign(&record.id, &record.inputs) {
             PropertyPath::of(input).key(key).copy(&record.live, live);
         }
+        self.drop_children(record, live);
+    }
+
+    /// Takes out of the lists in `live` the new items that have records of their own.
+    fn drop_children(&self, record: &Record, live: &mut Map) {
+        let Some(children) = self.children.get(&id::fold(&record.id)) else { return };
+        let Ok(owner) = self.environment.type_of(record) else { return };
+        let mut lists = HashMap::<_, HashSet<_>>::new();
+        for child in children {
+            if let (Some(list), Some((_, name))) =
+                (owner.child_list(&child.id), child.id.rsplit_once('/'))
+            {
+                lists.entry(list).or_default().insert(id::fold(name));
+            }
+        }
+        for (list, mut apart) in lists {
+            let known = [&record.inputs, &record.live].map(|it| list.find(it)?.as_list());
+            for name in known.into_iter().flatten().flatten().flat_map(names) {
+                apart.remove(&name);
+            }
+            if let Some(items) = list_at(&list, live) {
+                items.retain(|item| !names(item).any(|name| apart.contains(&name)));
+            }
+        }
     }
 
     /// Adds those entries to what is about to be written to `owner`.
@@ -57,5 +89,24 @@ impl Shares {
                 PropertyPath::of(input).key(key).copy(&holder, sent);
             }
         }
+    }
+}
+
+/// What a child's ID may end in: the item's `name`, or for an item with none, any of its texts.
+fn names(item: &Value) -> impl Iterator<Item = String> {
+    let members = item.as_object().into_iter().flatten();
+    let naming = members.filter(|(key, _)| *key == "name" || item.get("name").is_none());
+    naming.filter_map(|(_, member)| member.as_str()).map(id::fold)
+}
+
+fn list_at<'a>(path: &PropertyPath, members: &'a mut Map) -> Option<&'a mut Vec<Value>> {
+    let root = members.get_mut(path.root()?)?;
+    let found = path.0.iter().skip(1).try_fold(root, |value, segment| match (value, segment) {
+        (Value::Object(members), Segment::Key(key)) => members.get_mut(key),
+        _ => None,
+    });
+    match found? {
+        Value::List(items) => Some(items),
+        _ => None,
     }
 }

@@ -41,14 +41,59 @@ fn a_child_declared_apart_survives_its_parents_update() {
     let inline = "      subnets: [{name: inline, addressPrefix: 10.0.9.0/24}]\n";
     let project = in_lab(&format!("{NETWORK}{inline}{}", subnet(1)));
     project.apply();
+    project.run(&["plan", "--refresh", "--detailed-exitcode"]).success();
     project.edit("stage: one", "stage: two");
     project.apply();
+    project.run(&["plan", "--refresh", "--detailed-exitcode"]).success();
     assert_eq!(subnets(&project), ["inline", "subnet1"]);
 
     project.edit(inline, "");
     project.run(&["plan"]).success().says("Azure deletes what is removed from `subnets`");
     project.apply();
     assert_eq!(subnets(&project), ["subnet1"]);
+}
+
+#[test]
+fn a_child_that_nothing_declares_is_drift_only_where_the_parent_lists_its_children() {
+    let inline = "      subnets: [{name: inline, addressPrefix: 10.0.9.0/24}]\n";
+    for (listed, steps) in [(inline, &["update network"][..]), ("", &[])] {
+        let project = in_lab(&format!("{NETWORK}{listed}{}", subnet(1)));
+        project.apply();
+        let stranger = resource_id("lab", "Microsoft.Network/virtualNetworks/net/subnets/stranger");
+        let body = json!({"properties": {"addressPrefix": "10.0.8.0/24"}});
+        project.cloud.put(&stranger, body).unwrap();
+        assert_eq!(project.steps_with(&["--refresh"]), steps);
+        project.run(&["apply", "--refresh", "--yes"]).success();
+        assert!(subnets(&project).contains(&"subnet1".to_owned()));
+    }
+}
+
+#[test]
+fn an_access_policy_declared_apart_is_not_its_vaults_drift() {
+    let policy = |digit: u8| {
+        let guid = format!("00000000-0000-0000-0000-00000000000{digit}");
+        json!({"tenantId": guid, "objectId": guid, "permissions": {"secrets": ["get"]}})
+    };
+    let project = in_lab(&format!(
+        "
+resources:
+  vault:
+    type: azure-native:keyvault:Vault
+    properties:
+      resourceGroupName: lab
+      properties:
+        tenantId: 00000000-0000-0000-0000-000000000001
+        sku: {{family: A, name: standard}}
+        accessPolicies: [{}]
+  apart:
+    type: azure-native:keyvault:AccessPolicy
+    properties: {{resourceGroupName: lab, vaultName: '${{vault.name}}', policy: {}}}
+",
+        policy(1),
+        policy(2)
+    ));
+    project.apply();
+    project.run(&["plan", "--refresh", "--detailed-exitcode"]).success();
 }
 
 #[test]

@@ -172,5 +172,20 @@ fn an_import_is_valid_however_azure_spells_the_resource() {
     project.cloud.script(answer);
     project.run(&["import", "azure-native:network:RouteTable", "paths", &id, "--yes"]).success();
     project.assert_empty_plan();
-    insta::assert_snapshot!(project.read("Pulumi.yaml"), @"");
+    insta::assert_snapshot!(project.read("Pulumi.yaml"), @r#"
+    resources:
+      paths:
+        type: azure-native:network:RouteTable
+        properties:
+          routeTableName: paths
+          resourceGroupName: lab
+          location: westeurope
+          disableBgpRoutePropagation: true
+          routes:
+            - name: out
+              addressPrefix: 0.0.0.0/0
+              nextHopType: Internet
+          tags:
+            year: "2030"
+    "#);
 }

@@ -135,7 +135,7 @@ fn batches<'a>(
 async fn read<'a>(
     batches: &[Batch<'a>],
     secrets: &SecretTexts,
-    shares: &Shares,
+    shares: &Shares<'_>,
     controls: &Controls<'_>,
 ) -> Result<Vec<(&'a Record, Finding)>, Vec<(&'a Record, ProviderError)>> {
     let total = batches.iter().map(|batch| batch.records.len()).sum();
