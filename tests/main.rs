@@ -10,6 +10,7 @@
 
 pub mod support;
 
+mod adopt;
 mod classic;
 mod command_line;
 mod discovery;

@@ -12,6 +12,7 @@ mod programs;
 #[path = "../support/mod.rs"]
 pub mod support;
 
+mod adopt;
 mod azurite;
 mod blobs;
 mod classic;

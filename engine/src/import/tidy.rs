@@ -38,7 +38,11 @@ impl Walk<'_> {
             if is_unwritable(member) {
                 self.unwritten.push(self.path.clone());
             } else {
-                kept.insert(name.clone(), self.value(member, shape));
+                let tidied = self.value(member, shape);
+                let is_clouds = property.is_some_and(|it| it.cloud_default && !it.required);
+                if !(is_clouds && is_hollow(&tidied) && !member.has_secret()) {
+                    kept.insert(name.clone(), tidied);
+                }
             }
             self.path.0.pop();
         }
@@ -73,6 +77,15 @@ fn goes_unsaid(property: &Property, value: &Value) -> bool {
         _ if property.in_id => false,
         Some(default) => default == value && !is_constant,
         None => !property.required && value.is_blank(),
+    }
+}
+
+/// Whether nothing is left of a block, or of a list of one, once its defaults are gone.
+fn is_hollow(value: &Value) -> bool {
+    match value {
+        Value::Object(members) => members.is_empty(),
+        Value::List(items) => matches!(&items[..], [only] if is_hollow(only)),
+        _ => false,
     }
 }
 

@@ -50,7 +50,7 @@ fn present(
     observed: Observed,
     secrets: &SecretTexts,
 ) -> Finding {
-    let Observed { mut live, mut outputs, private, unreadable, .. } = observed;
+    let Observed { mut live, mut outputs, private, .. } = observed;
     for (answer, object, earlier) in [
         (&mut live, &signature.inputs, &record.live),
         (&mut outputs, &signature.outputs, &record.outputs),
@@ -68,13 +68,11 @@ fn present(
         return Finding::default();
     }
     let is_bare_import = record.origin == Origin::Imported && record.inputs == record.live;
-    let (inputs, unreadable) = if is_bare_import {
-        (live.clone(), unreadable)
-    } else {
-        let inputs = diff::reconcile(signature, &record.inputs, Basis::Earlier(&earlier), &live);
-        (inputs, record.unreadable.clone())
+    let inputs = match is_bare_import {
+        true => live.clone(),
+        false => diff::reconcile(signature, &record.inputs, Basis::Earlier(&earlier), &live),
     };
-    let refreshed = Record { inputs, live, outputs, private, unreadable, ..record.clone() };
+    let refreshed = Record { inputs, live, outputs, private, ..record.clone() };
     Finding {
         edit: Some(Edit::Put(Arc::new(refreshed))),
         drift: (!changes.is_empty()).then(|| Drift { changes, ..drift_of(record) }),

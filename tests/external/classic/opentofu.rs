@@ -135,6 +135,16 @@ fn tofu(folder: &Project, proxy: &TcpListener, arguments: &[&str]) {
     Running::start(&mut command).wait().success();
 }
 
+/// Imports the state that OpenTofu wrote into a project with no stack.
+fn import_the_state(folder: &Project, project: &Project) {
+    project.write("state.json", folder.read("terraform.tfstate"));
+    project.run(&["import", "--from-terraform", "state.json", "--yes"]).success();
+    project.run(&["plan", "--refresh", "--detailed-exitcode"]).success();
+    let types = project.listed("type");
+    assert_eq!(types.iter().filter(|token| token.starts_with("azure:")).count(), 5);
+    assert_eq!(project.take_writes().len(), 0);
+}
+
 #[test]
 fn azurerm_applies_and_destroys_the_example_and_cairn_imports_it() {
     let folder = Project::copy_of(shared("corpus/core/batch-pool"));
@@ -154,6 +164,7 @@ fn azurerm_applies_and_destroys_the_example_and_cairn_imports_it() {
     let same_data = Options { data: Some(folder.path("cloud")), ..Options::default() };
     let project = Project::on(Arc::new(Sandbox::start(same_data).unwrap()));
     import_the_example(&project);
+    import_the_state(&folder, &Project::on(project.cloud.clone()));
 
     tofu(&folder, &proxy, &["destroy", "-auto-approve"]);
     assert_eq!(project.cloud.ids().unwrap(), [""; 0]);
