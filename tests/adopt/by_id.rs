@@ -195,6 +195,15 @@ fn a_secret_that_azure_returns_stays_out_of_the_stack_and_is_not_erased() {
 }
 
 #[test]
+fn a_name_that_exists_is_valid_whatever_the_specification_says() {
+    let path = "Microsoft.ContainerService/fleets/Old_Name";
+    let project = holding(&[(path, edge())]);
+    import(&project, &[&in_lab(path).to_lowercase()]);
+    project.edit("Old_Name", "New_Name");
+    project.run(&["plan"]).failure().says("must match the pattern");
+}
+
+#[test]
 fn drift_after_an_import_is_planned_back() {
     let project = holding(&[(EDGE, edge())]);
     import(&project, &[&in_lab(EDGE)]);

@@ -81,6 +81,7 @@ impl<'a> Subject<'a> {
         let waived = |path: &PropertyPath| is_filled_in(path) || is_unreadable(path);
         let (declared, mut problems) =
             conform(properties, &schema.signature, &schema.token, &waived);
+        problems.retain(|problem| !names_what_exists(&problem.path, &declared, schema, record));
         let faults = resource_type.check(&declared).into_iter();
         problems.extend(faults.filter(|problem| !is_unreadable(&problem.path)));
         let trigger = declaration.options.replacement_trigger.as_ref();
@@ -268,6 +269,24 @@ impl Desired {
 impl Certainty {
     fn of(new: Option<&Value>) -> Self {
         if new.is_some_and(Value::has_unknown) { Self::Conditional } else { Self::Certain }
+    }
+}
+
+/// Whether `path` holds a part of the ID of a resource that exists. The cloud has accepted that
+/// name, whatever the schema's limits say.
+fn names_what_exists(
+    path: &PropertyPath,
+    declared: &Map,
+    schema: &ResourceSchema,
+    record: Option<&Record>,
+) -> bool {
+    let property = path.root().and_then(|name| schema.signature.inputs.properties.get(name));
+    let recorded = record.filter(|record| record.status.pending().is_none());
+    match (path.find(declared), recorded.and_then(|record| path.find(&record.inputs))) {
+        (Some(Value::String(new)), Some(Value::String(old))) => {
+            property.is_some_and(|property| property.in_id) && id::same(new, old)
+        }
+        _ => false,
     }
 }
 
