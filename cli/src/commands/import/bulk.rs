@@ -7,7 +7,7 @@ use cairn_engine::value::Value;
 use serde::Deserialize;
 use serde_json::Value as Json;
 
-use super::source::parse_id;
+use super::source::parse_typed_id;
 use crate::error::{Error, Result};
 
 #[derive(Deserialize)]
@@ -54,7 +54,7 @@ pub(super) fn parse(text: &str) -> Result<Vec<Wanted>> {
         let key = entry.name.or(entry.logical_name.clone()).filter(|name| !name.is_empty());
         let key = key.ok_or_else(|| lacks("name"))?;
         wanted.push(Wanted {
-            id: parse_id(&entry.id.ok_or_else(|| lacks("id"))?)?,
+            id: parse_typed_id(&entry.id.ok_or_else(|| lacks("id"))?)?,
             token: entry.token,
             logical_name: entry.logical_name,
             key: Some(key),

@@ -184,7 +184,7 @@ fn one_resource(words: &[String]) -> Result<Wanted> {
     match words {
         [id] => Ok(Wanted { id: parse_id(id)?, ..Wanted::default() }),
         [token, name, id] if !token.is_empty() && !name.is_empty() => Ok(Wanted {
-            id: parse_id(id)?,
+            id: parse_typed_id(id)?,
             token: token.clone(),
             key: Some(name.clone()),
             is_chosen: true,
@@ -195,7 +195,14 @@ fn one_resource(words: &[String]) -> Result<Wanted> {
     }
 }
 
-pub(super) fn parse_id(text: &str) -> Result<String> {
+/// A few types have IDs of a form of their own, which only they can judge.
+pub(super) fn parse_typed_id(text: &str) -> Result<String> {
+    let as_it_is = || text.trim_end_matches('/').to_owned();
+    parse_id(text)
+        .or_else(|error| cairn_engine::id::looks_like_id(text).then(as_it_is).ok_or(error))
+}
+
+fn parse_id(text: &str) -> Result<String> {
     discover::resource_id(text).ok_or_else(|| {
         Error::new(format!("`{text}` is not the ID of a resource")).hint(
             "give /subscriptions/ID/resourceGroups/GROUP/providers/NAMESPACE/TYPE/NAME, or the \

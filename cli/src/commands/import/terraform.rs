@@ -27,9 +27,9 @@ const ID_ATTRIBUTES: [&str; 4] =
 
 /// Types that set a part of another resource, and borrow its ID.
 const PART_ENDINGS: [&str; 6] = [
-    "_access_policy",
     "_association",
     "_customer_managed_key",
+    "_key_vault_access_policy",
     "_network_rules",
     "_static_website",
     "_update_resource",

@@ -17,10 +17,13 @@ use crate::{address, locate};
 /// Reaches any type that the catalog lacks.
 const ANY_RESOURCE: &str = "azure-native:resources:Resource";
 /// The types that have no entry in the catalog, by the Resource Manager type in their IDs.
-const UNLISTED: [(&str, &str); 1] = [(
-    "Microsoft.Storage/storageAccounts/blobServices/containers/blobs",
-    "azure-native:storage:Blob",
-)];
+const UNLISTED: [(&str, &str); 2] = [
+    ("Microsoft.KeyVault/vaults/accessPolicy", "azure-native:keyvault:AccessPolicy"),
+    (
+        "Microsoft.Storage/storageAccounts/blobServices/containers/blobs",
+        "azure-native:storage:Blob",
+    ),
+];
 
 /// A resource, with its type.
 #[derive(Clone, Debug, PartialEq, Eq)]
