@@ -129,12 +129,10 @@ fn a_program_in_another_language_gets_a_stack_file_beside_it() {
           location: North Europe
         options:
           protect: true
-
       password:
         type: random:index:RandomPassword
         properties:
           length: 14
-
       fleet:
         type: azure-native:containerservice:Fleet
         properties:
@@ -144,6 +142,15 @@ fn a_program_in_another_language_gets_a_stack_file_beside_it() {
           tags:
             tier: bronze
     "#);
+}
+
+#[test]
+fn a_block_at_the_very_end_of_a_file_reads_as_pulumi_reads_it() {
+    for (ending, expected) in [("", "a\nb"), ("\n", "a\nb\n"), ("\n# end", "a\nb\n")] {
+        let project = Project::new(&format!("outputs:\n  text: |\n    a\n    b{ending}"));
+        project.apply();
+        assert_eq!(project.outputs()["text"], expected);
+    }
 }
 
 #[test]
