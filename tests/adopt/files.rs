@@ -40,7 +40,6 @@ fn a_bulk_file_gives_types_names_and_the_properties_to_keep() {
         properties:
           name: lab
           location: northeurope
-
       main:
         type: azure-native:containerservice/v20240502preview:Fleet
         name: the fleet
@@ -50,7 +49,6 @@ fn a_bulk_file_gives_types_names_and_the_properties_to_keep() {
           location: westeurope
           tags:
             a: b
-
       mainVirtualNetwork:
         type: azure-native:network:VirtualNetwork
         properties:

@@ -61,7 +61,6 @@ fn a_group_comes_with_its_children_as_a_stack_of_references() {
         properties:
           resourceGroupName: lab
           location: northeurope
-
       labVirtualNetwork:
         type: azure-native:network:VirtualNetwork
         properties:
@@ -72,7 +71,6 @@ fn a_group_comes_with_its_children_as_a_stack_of_references() {
             addressPrefixes:
               - 10.0.0.0/16
           enableDdosProtection: false
-
       webGuard:
         type: azure-native:network:NetworkSecurityGroup
         properties:
@@ -81,7 +79,6 @@ fn a_group_comes_with_its_children_as_a_stack_of_references() {
           location: northeurope
           tags:
             hidden-link:${labVirtualNetwork.id}: Resource
-
       web:
         type: azure-native:network:Subnet
         properties:
@@ -91,7 +88,6 @@ fn a_group_comes_with_its_children_as_a_stack_of_references() {
           addressPrefix: 10.0.1.0/24
           networkSecurityGroup:
             id: ${webGuard.id}
-
       labstore:
         type: azure-native:storage:StorageAccount
         properties:
@@ -101,7 +97,6 @@ fn a_group_comes_with_its_children_as_a_stack_of_references() {
           kind: StorageV2
           sku:
             name: Standard_LRS
-
       webBlobContainer:
         type: azure-native:storage:BlobContainer
         properties:

@@ -50,7 +50,10 @@ pub(crate) async fn run(args: Args, context: &Context) -> Result<()> {
             console.print("No drift: state agrees with Azure.");
             return Ok(());
         }
-        let show = async { Ok(show(&refreshed, state, &workspace, &environment).await) };
+        let show = async {
+            show(&refreshed, state, &workspace, &environment).await;
+            Ok(())
+        };
         locked.unless_stopped(show).await?;
         locked.confirm("Record this in state?", args.writing.yes).await?;
         refreshed.record(locked.ledger)?;

@@ -46,8 +46,7 @@ impl Source {
         } else if let Some(path) = &args.file {
             parse_file(path, bulk::parse).map(listed)
         } else if let Some(path) = &args.from_terraform {
-            let (wanted, left_out) = parse_file(path, terraform::parse)?;
-            Ok(Self::Listed { wanted, left_out })
+            parse_file(path, terraform::parse)
         } else if let Some(path) = &args.from_pulumi {
             let passphrase = context.load_options()?.passphrase;
             let parse = |text: &str| Ok(PulumiExport::parse(text, passphrase.as_deref())?);
@@ -107,9 +106,9 @@ impl Finder<'_> {
     async fn listed(&self, wanted: &[Wanted]) -> Found {
         let complete = async |wanted: &Wanted| {
             let is_native = package_name(&wanted.token) == NATIVE && wanted.provider.is_none();
-            let is_one_case =
-                !(wanted.id.contains(char::is_uppercase) && wanted.id.contains(char::is_lowercase));
-            if !wanted.token.is_empty() && !(is_native && is_one_case) {
+            let is_mixed =
+                wanted.id.contains(char::is_uppercase) && wanted.id.contains(char::is_lowercase);
+            if !wanted.token.is_empty() && (is_mixed || !is_native) {
                 return Ok(wanted.clone());
             }
             match (self.discover(&wanted.id).await, wanted.token.is_empty()) {

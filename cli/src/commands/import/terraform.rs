@@ -8,6 +8,7 @@ use cairn_native::discover::resource_id;
 use serde::Deserialize;
 use serde_json::Value as Json;
 
+use super::source::Source;
 use crate::error::{Error, Result};
 
 const VERSION: u64 = 4;
@@ -63,7 +64,7 @@ struct Instance {
 
 /// The resources to import, of which those with no token have yet to get one; and the addresses
 /// of the rest, each with the reason.
-pub(super) fn parse(text: &str) -> Result<(Vec<Wanted>, Vec<(String, String)>)> {
+pub(super) fn parse(text: &str) -> Result<Source> {
     let hint = "give it the output of `terraform state pull` or `tofu state pull`";
     // The parser's own message might quote a secret.
     let file: File = serde_json::from_str(text).map_err(|error| {
@@ -92,7 +93,7 @@ pub(super) fn parse(text: &str) -> Result<(Vec<Wanted>, Vec<(String, String)>)> 
             left_out.push((resource.address(instance), reason.to_owned()));
         }
     }
-    Ok((wanted, left_out))
+    Ok(Source::Listed { wanted, left_out })
 }
 
 impl Resource {

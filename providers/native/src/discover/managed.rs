@@ -87,7 +87,8 @@ pub(super) fn reason(id: &str, arm_type: &str, body: &Json, is_singleton: bool) 
         return Some("declared in its cluster's `agentPoolProfiles`".to_owned());
     }
     let was_set = ALWAYS_MADE.iter().any(|end| kind.ends_with(end))
-        || body["properties"]["source"] == "user-override";
+        || body["properties"]["source"] == "user-override"
+        || body["properties"]["repoUrl"].is_string();
     let is_setting = kind.ends_with("/config") || (is_singleton && !was_set);
     let is_fixed = FIXED_NAMES.contains(&name.as_str()) && kind.ends_with("policies") && !was_set;
     (is_setting || (is_fixed && kind.matches('/').count() > 1))

@@ -5,7 +5,7 @@ mod pasted;
 mod walk;
 
 use cairn_arm::{Request, Session};
-use cairn_catalog::Method;
+use cairn_catalog::{Method, Resource};
 use cairn_engine::id;
 use cairn_engine::provider::ProviderError;
 use serde_json::Value as Json;
@@ -39,7 +39,7 @@ impl Discovered {
         let arm_type = cairn_catalog::arm_type_of(&id).unwrap_or_default();
         let is_at_or_under = |known: &str| id::lineage(&arm_type).any(|it| id::same(it, known));
         let unlisted = UNLISTED.iter().find(|(known, _)| is_at_or_under(known));
-        let token = unlisted.map(|(_, token)| *token).or_else(|| locate::token_of(&id, body));
+        let token = unlisted.map(|(_, token)| *token).or_else(|| token_for(&id, body));
         Self { token: token.unwrap_or(ANY_RESOURCE), arm_type, id }
     }
 }
@@ -51,14 +51,25 @@ pub async fn discover(session: &Session<'_>, id: &str) -> Result<Discovered, Pro
     Ok(Discovered::new(id, body.as_ref()))
 }
 
+/// A type that needs a query parameter cannot be declared from its ID alone, so another that
+/// fits the ID goes first.
+fn token_for(id: &str, body: Option<&Json>) -> Option<&'static str> {
+    let best = locate::token_of(id, body)?;
+    let fitting = cairn_catalog::resources_at(id);
+    let is_awkward = fitting.iter().any(|entry| entry.token == best && needs_query(entry));
+    let other = fitting.into_iter().find(|entry| is_awkward && !needs_query(entry));
+    Some(other.map_or(best, |entry| &entry.token))
+}
+
+fn needs_query(entry: &Resource) -> bool {
+    entry.inputs.get().members.values().any(|member| member.required && member.query.is_some())
+}
+
 /// The body of a resource that exists and that the catalog can read with a plain GET.
 async fn body_of(session: &Session<'_>, id: &str) -> cairn_arm::Result<Option<Json>> {
-    let entry = locate::token_of(id, None).and_then(|token| cairn_catalog::resource(token).ok());
+    let entry = token_for(id, None).and_then(|token| cairn_catalog::resource(token).ok());
     let plain = entry.map(|found| found.entry).filter(|entry| {
-        let needs_query = |it: &cairn_catalog::Member| it.required && it.query.is_some();
-        entry.read.method == Method::Get
-            && entry.read.suffix.is_empty()
-            && !entry.inputs.get().members.values().any(needs_query)
+        entry.read.method == Method::Get && entry.read.suffix.is_empty() && !needs_query(entry)
     });
     match plain {
         Some(entry) => session.get(&Request::new(id, &entry.version)).await,
