@@ -51,25 +51,26 @@ pub async fn discover(session: &Session<'_>, id: &str) -> Result<Discovered, Pro
     Ok(Discovered::new(id, body.as_ref()))
 }
 
-/// A type that needs a query parameter cannot be declared from its ID alone, so another that
-/// fits the ID goes first.
+/// A type that cannot be declared from what a read gives makes way for another that fits the ID.
 fn token_for(id: &str, body: Option<&Json>) -> Option<&'static str> {
     let best = locate::token_of(id, body)?;
     let fitting = cairn_catalog::resources_at(id);
-    let is_awkward = fitting.iter().any(|entry| entry.token == best && needs_query(entry));
-    let other = fitting.into_iter().find(|entry| is_awkward && !needs_query(entry));
+    let is_awkward = fitting.iter().any(|entry| entry.token == best && needs_more(entry));
+    let other = fitting.into_iter().find(|entry| is_awkward && !needs_more(entry));
     Some(other.map_or(best, |entry| &entry.token))
 }
 
-fn needs_query(entry: &Resource) -> bool {
-    entry.inputs.get().members.values().any(|member| member.required && member.query.is_some())
+/// Whether it requires an input that is neither in its ID nor in its body.
+fn needs_more(entry: &Resource) -> bool {
+    let mut inputs = entry.inputs.get().members.iter();
+    inputs.any(|(name, input)| input.required && input.wire.is_empty() && !entry.path.names(name))
 }
 
 /// The body of a resource that exists and that the catalog can read with a plain GET.
 async fn body_of(session: &Session<'_>, id: &str) -> cairn_arm::Result<Option<Json>> {
     let entry = token_for(id, None).and_then(|token| cairn_catalog::resource(token).ok());
     let plain = entry.map(|found| found.entry).filter(|entry| {
-        entry.read.method == Method::Get && entry.read.suffix.is_empty() && !needs_query(entry)
+        entry.read.method == Method::Get && entry.read.suffix.is_empty() && !needs_more(entry)
     });
     match plain {
         Some(entry) => session.get(&Request::new(id, &entry.version)).await,
