@@ -41,6 +41,17 @@ fn options_work_before_and_after_the_command() {
 }
 
 #[test]
+fn the_options_of_one_command_work_before_it_too() {
+    let project = Project::new(&FLEET.replace("  fleet:", "  apply:"));
+    let plan = project.run(&["--target", "apply", "--format=json", "--detailed-exitcode", "plan"]);
+    assert_eq!(plan.exits(2).json()["summary"]["create"], 2);
+    project.run(&["--yes", "--parallel", "2", "up"]).success();
+    for arguments in [["--json", "state", "list"], ["state", "--json", "list"]] {
+        assert_eq!(project.run(&arguments).success().json()[0]["key"], "apply");
+    }
+}
+
+#[test]
 fn overrides_on_both_sides_of_the_command_all_count() {
     let config = "config: {a: {default: x}, b: {default: x}}\noutputs: {both: \"${a}${b}\"}\n";
     Project::new(config).run(&["-c", "a=1", "plan", "-c", "b=2"]).success().says("\"12\"");

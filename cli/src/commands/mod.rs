@@ -18,6 +18,7 @@ mod sandbox;
 mod schema;
 mod state;
 mod validate;
+mod word_order;
 
 use std::process::ExitCode;
 
@@ -85,7 +86,9 @@ impl Cli {
 
     /// Parses this process's arguments. A request for help or the version comes as an error.
     pub(crate) fn from_arguments() -> Result<Self, clap::Error> {
-        let matches = Self::grammar().try_get_matches()?;
+        let grammar = Self::grammar();
+        let arguments = word_order::command_first(&grammar, std::env::args_os().collect());
+        let matches = grammar.try_get_matches_from(arguments)?;
         let mut cli = Self::from_arg_matches(&matches)?;
         cli.options.overrides = overrides_in(&matches);
         Ok(cli)
