@@ -80,8 +80,14 @@ impl<'a> Site<'a> {
         let Observed { id, mut live, mut outputs, private, failed, .. } = observed;
         let signature = &schema.signature;
         let mut secrets = self.secrets();
-        secrets.mark(&mut live, signature, &signature.inputs, &record.inputs);
-        secrets.mark(&mut outputs, signature, &signature.outputs, &record.inputs);
+        secrets.mark_after(&record.live, &mut live, signature, &signature.inputs, &record.inputs);
+        secrets.mark_after(
+            &record.live,
+            &mut outputs,
+            signature,
+            &signature.outputs,
+            &record.inputs,
+        );
         secrets.learn(outputs.values());
         let id = if record.id.is_empty() { id } else { record.id };
         let status = if failed { Status::Failed } else { Status::Ready };

@@ -1,7 +1,8 @@
 //! Keeps secrets secret when they come back from the cloud, in an answer or in an error.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+mod search;
 
+use self::search::{Needles, skeleton};
 use crate::id;
 use crate::provider::{LOCATION, ProviderError};
 use crate::schema::{ObjectShape, Shape, Signature};
@@ -11,14 +12,17 @@ use crate::value::{Map, Value};
 const SHORTEST: usize = 4;
 /// The shortest secret of another resource that is taken for an echo rather than for chance.
 const SHORTEST_FOREIGN: usize = 8;
+/// The fewest letters and digits by which a secret is told in an encoding that is not known.
+const SHORTEST_SKELETON: usize = 6;
 /// Outputs that identify a resource. They are public even if a secret happens to be in them.
 const PUBLIC_OUTPUTS: [&str; 5] = ["id", "name", "type", "resourceGroupName", LOCATION];
 
 /// The texts of the secrets met so far. Searching costs the same however many there are.
 #[derive(Default)]
 pub(crate) struct SecretTexts {
-    texts: HashSet<Vec<u8>>,
-    lengths_by_start: HashMap<[u8; 3], BTreeSet<usize>>,
+    texts: Needles,
+    /// What is left of them in any encoding.
+    skeletons: Needles,
 }
 
 impl SecretTexts {
@@ -70,44 +74,37 @@ impl SecretTexts {
         } else {
             vec![text.to_owned(), escape(text), escape(&escape(text))]
         };
-        for form in forms {
-            if let Some(start) = form.as_bytes().first_chunk() {
-                self.lengths_by_start.entry(*start).or_default().insert(form.len());
-                self.texts.insert(form.into_bytes());
-            }
-        }
-    }
-
-    /// The length of the longest secret that `text` starts with.
-    fn at_start_of(&self, text: &[u8]) -> Option<usize> {
-        let lengths = self.lengths_by_start.get(text.first_chunk::<3>()?)?;
-        let is_secret =
-            |length: &usize| text.get(..*length).is_some_and(|start| self.texts.contains(start));
-        lengths.iter().rev().copied().find(is_secret)
+        forms.into_iter().for_each(|form| self.texts.add(form.into_bytes()));
+        // What looks like an escape in the secret itself may come back encoded, or as it is.
+        let letters = text.bytes().filter(u8::is_ascii_alphanumeric);
+        let skeletons: [Vec<u8>; 2] = [
+            letters.map(|byte| byte.to_ascii_lowercase()).collect(),
+            skeleton(text).map(|(_, byte)| byte).collect(),
+        ];
+        let telling = skeletons.into_iter().filter(|it| it.len() >= SHORTEST_SKELETON);
+        telling.for_each(|it| self.skeletons.add(it));
     }
 
     fn is_in(&self, text: &str, shortest: usize) -> bool {
-        let bytes = text.as_bytes();
-        !self.texts.is_empty()
-            && (0..bytes.len())
-                .any(|at| self.at_start_of(&bytes[at..]).is_some_and(|found| found >= shortest))
+        self.texts.matches(text.as_bytes()).any(|found| found.len() >= shortest)
     }
 
-    /// `text`, with `[secret]` in place of each secret.
+    /// `text`, with `[secret]` in place of each secret, however that was encoded.
     pub(crate) fn redact(&self, text: &str) -> String {
+        let (places, letters): (Vec<_>, Vec<_>) = skeleton(text).unzip();
+        let encoded = (self.skeletons.matches(&letters))
+            .filter_map(|found| Some(*places.get(found.start)?..places.get(found.end - 1)? + 1));
+        let mut hidden: Vec<_> = self.texts.matches(text.as_bytes()).chain(encoded).collect();
+        hidden.sort_by_key(|found| found.start);
         let mut redacted = String::with_capacity(text.len());
         let mut hidden_until = 0;
-        for (at, character) in text.char_indices() {
-            if let Some(length) = self.at_start_of(&text.as_bytes()[at..]) {
-                if at >= hidden_until {
-                    redacted.push_str("[secret]");
-                }
-                hidden_until = hidden_until.max(at + length);
-            } else if at >= hidden_until {
-                redacted.push(character);
+        for found in hidden {
+            if let Some(public) = text.get(hidden_until..found.start) {
+                redacted.extend([public, "[secret]"]);
             }
+            hidden_until = hidden_until.max(found.end);
         }
-        redacted
+        redacted + text.get(hidden_until..).unwrap_or_default()
     }
 
     pub(crate) fn redact_error(&self, error: ProviderError) -> ProviderError {
@@ -124,7 +121,19 @@ impl SecretTexts {
         object: &ObjectShape,
         inputs: &Map,
     ) {
-        let own = Self::of(inputs.values());
+        self.mark_after(&Map::new(), answer, signature, object, inputs);
+    }
+
+    /// [`Self::mark`], for a resource that may have kept the secrets of an `earlier` answer.
+    pub(crate) fn mark_after(
+        &self,
+        earlier: &Map,
+        answer: &mut Map,
+        signature: &Signature,
+        object: &ObjectShape,
+        inputs: &Map,
+    ) {
+        let own = Self::of(inputs.values().chain(earlier.values()));
         let echoes = |text: &str| {
             own.is_in(text, SHORTEST)
                 || (!id::looks_like_id(text) && self.is_in(text, SHORTEST_FOREIGN))
@@ -197,6 +206,23 @@ mod tests {
             texts.redact(r#"{"a":"pa\"ss\nword"} pa\\\"ss\\nword abcdefghi "x1" x12 é"#),
             r#"{"a":"[secret]"} [secret] [secret] [secret] x12 é"#
         );
+    }
+
+    #[test]
+    fn an_error_loses_a_secret_in_any_encoding() {
+        let secrets = ["Zq9+päss/w<rd>&Tail\n", "50%25&amp;\\new-key"].map(Value::secret);
+        let texts = SecretTexts::of(&secrets);
+        for encoded in [
+            r"Zq9\u002Bp\u00e4ss\/w\u003Crd\u003E\u0026Tail",
+            r"Zq9\\u002Bp\\u00e4ss/w<rd>&Tail",
+            "Zq9%2Bp%C3%A4ss%2Fw%3Crd%3E%26Tail",
+            "Zq9&#43;p&auml;ss/w&lt;rd&gt;&amp;Tail",
+            "zq9+päss/w<rd>&tail",
+            "50%2525%26amp%3B%5Cnew-key",
+            r"50%25&amp;\new-KEY",
+        ] {
+            assert_eq!(texts.redact(&format!("é '{encoded}' is bad")), "é '[secret]' is bad");
+        }
     }
 
     #[test]
