@@ -30,3 +30,4 @@ mod secrecy;
 mod signing_in;
 mod state_care;
 mod state_fixtures;
+mod unfinished;

@@ -2,6 +2,7 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
+use crate::support::stacks::{FLEET, applied, fleet_id, writes};
 use crate::support::{Project, Rule, Run, Running};
 
 const APPLY: &[&str] = &["apply", "--yes", "--verbose"];
@@ -183,4 +184,26 @@ fn no_command_prints_or_writes_a_secret() {
     witness.seen.retain(|(place, _)| !place.contains("dev.key"));
     let [key, password] = ["key", "password"].map(|name| outputs[name].as_str().unwrap());
     witness.assert_never_saw(&[key, password, key_file.trim(), &cairn_sandbox::access_token()]);
+}
+
+#[test]
+fn a_removed_secret_that_azure_keeps_stays_secret() {
+    let project =
+        applied(&FLEET.replace("tier: bronze", "tier: bronze, pin: {fn::secret: s3cr3t}"));
+    let mut kept = project.cloud.get(&fleet_id("edge")).unwrap().unwrap();
+    kept["tags"]["tier"] = "gold".into();
+    project.cloud.script(Rule::on("GET", "/fleets/edge").answer(200, kept));
+    project.set_stack(&FLEET.replace("bronze", "gold"));
+    project.run(APPLY).success().says("did not change `tags.pin`");
+    assert!(!project.read(".cairn/dev.state.json").contains("s3cr3t"));
+}
+
+#[test]
+fn a_missing_key_names_the_resource_that_needs_it() {
+    let mut project = Project::new(&format!(
+        "{FLEET}  batch: {{type: 'azure:batch:Account', properties: {{resourceGroupName: lab}}}}\n"
+    ));
+    project.set_variable("CI", "true");
+    project.run(APPLY).failure().says("the outputs of `batch`").says("CAIRN_PASSPHRASE");
+    assert_eq!(writes(&project), [""; 0]);
 }

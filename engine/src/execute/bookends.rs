@@ -5,11 +5,12 @@ use std::sync::Arc;
 
 use super::books::put;
 use super::run::Run;
+use crate::diff::{Basis, reconcile};
 use crate::nodes;
-use crate::plan::decide::lineage;
+use crate::plan::decide::{Decision, lineage};
 use crate::plan::deletions::Deletion;
 use crate::plan::{Planned, Work};
-use crate::state::{Edit, Ledger, Record, StateError};
+use crate::state::{Edit, Ledger, Origin, Record, StateError};
 use crate::value::{Map, Value};
 
 /// Refuses, before any write, a plan that cannot be carried out whole.
@@ -23,14 +24,20 @@ pub(super) fn check(planned: &Planned, ledger: &Ledger) -> Result<(), StateError
     let inputs = || active().flat_map(|it| it.desired.inputs.values().chain([&it.trigger]));
     let settings = work.state.providers.values().flat_map(Map::values);
     let stored = || inputs().chain(work.outputs.values()).chain(settings.clone());
-    let yields_secrets = active().any(|it| it.writes() && it.resource_type.schema().yields_secrets);
+    let mut writers = active().filter(|it| it.writes());
+    let yielder = writers.find(|it| it.resource_type.schema().yields_secrets);
     let has_secret_output = |value: &Value| matches!(value, Value::Resource(it) if it.outputs.values().any(Value::has_secret));
     if !work.options.destroy
-        && (yields_secrets
+        && (yielder.is_some()
             || stored().any(Value::has_secret)
             || work.values.iter().any(has_secret_output))
     {
-        ledger.require_key()?;
+        ledger.require_key().map_err(|mut error| {
+            if let Some(step) = yielder.and_then(|it| it.step.as_ref()) {
+                error.message += &format!(" (the outputs of `{}` hold secrets)", step.key);
+            }
+            error
+        })?;
     }
     if !work.options.destroy && (stored().any(Value::has_sealed) || !plan.uncompared.is_empty()) {
         return Err(StateError::new(
@@ -89,9 +96,8 @@ fn rekeyed<'a>(work: &Work, key_of: impl Fn(usize) -> &'a String) -> Vec<Record>
         .iter()
         .enumerate()
         .filter_map(|(node, it)| Some((key_of(node), it.as_ref().filter(|it| !it.held)?)));
-    let claimed: Vec<_> =
-        active.clone().filter_map(|(key, it)| Some((key, it.record.as_ref()?))).collect();
-    let is_settled = |(key, record): &(&String, &Arc<Record>)| {
+    let claimed: Vec<_> = active.clone().filter_map(|(key, it)| Some((key, seen(it)?))).collect();
+    let is_settled = |(key, record): &(&String, Arc<Record>)| {
         **key == record.key
             && !record.retired
             && work.state.records.get(&record.instance).is_some_and(|it| Arc::ptr_eq(it, record))
@@ -121,6 +127,19 @@ fn rekeyed<'a>(work: &Work, key_of: impl Fn(usize) -> &'a String) -> Vec<Record>
         .collect()
 }
 
+/// A declaration's record. An import has now been seen declared, even if its step is never
+/// reached, so a later plan may delete it.
+fn seen(decision: &Decision) -> Option<Arc<Record>> {
+    let record = decision.record.as_ref()?;
+    let desired = &decision.desired.inputs;
+    if record.origin == Origin::Declared || desired.values().any(Value::has_unknown) {
+        return Some(record.clone());
+    }
+    let signature = &decision.resource_type.schema().signature;
+    let inputs = reconcile(signature, desired, Basis::Unsent, &record.inputs);
+    Some(Arc::new(Record { origin: Origin::Declared, inputs, ..Record::clone(record) }))
+}
+
 /// Records the outputs, and lets go of what no record needs any more.
 pub(super) fn close(run: &Run<'_>, generations: BTreeMap<String, u32>) {
     let Run { work, stack, site, .. } = run;
@@ -135,9 +154,10 @@ pub(super) fn close(run: &Run<'_>, generations: BTreeMap<String, u32>) {
         edits.push(Edit::Outputs(outputs));
     }
     let used: HashSet<_> = records.iter().filter_map(|record| record.provider.as_ref()).collect();
-    let mut providers = work.state.providers.clone();
+    let recorded = run.recorded_providers.borrow();
+    let mut providers = recorded.clone();
     providers.retain(|key, _| used.contains(key));
-    if providers != work.state.providers {
+    if providers != *recorded {
         edits.push(Edit::Providers(providers));
     }
     let is_wiped = work.options.destroy && records.is_empty() && !work.deletions.is_empty();

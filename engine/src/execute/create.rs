@@ -1,17 +1,18 @@
 //! A create: read, journal, write, record.
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use super::Activity;
 use super::books::put;
-use super::doubt::may_still_land;
+use super::doubt::{Found, look, may_still_land};
 use super::resource::Job;
 use super::site::{Tracker, pending};
 use super::verify;
 use crate::plan::matching::has_own_id;
 use crate::plan::reads::READ_TIMEOUT;
 use crate::plan::subject::Desired;
-use crate::provider::{Effect, Observed, ProviderError};
+use crate::provider::{Call, Effect, Observed, ProviderError};
 use crate::schema::Existence;
 use crate::state::{Edit, Record, Status};
 
@@ -79,7 +80,16 @@ impl Attempt<'_, '_> {
         }
         let call =
             self.tracker.call(&subject.settings, subject.declaration.options.timeouts.create);
-        match subject.resource_type.write(call, &self.intent.id, &self.intent.inputs, None).await {
+        let started = Instant::now();
+        let written = subject.resource_type.write(call, &self.intent.id, &self.intent.inputs, None);
+        let outcome = match written.await {
+            Err(error) if error.effect == Effect::Uncertain => {
+                let timeout = call.timeout.saturating_sub(started.elapsed()).min(READ_TIMEOUT);
+                Box::pin(self.landed(Call { timeout, ..call })).await.ok_or(error)
+            }
+            outcome => outcome,
+        };
+        match outcome {
             Ok(observed) => {
                 let record = self.recorded(observed);
                 for path in verify::dropped(&subject.schema().signature, &record) {
@@ -96,6 +106,28 @@ impl Attempt<'_, '_> {
                 Err(error)
             }
         }
+    }
+
+    /// The resource, if a create that was never answered is seen to have made it whole.
+    async fn landed(&self, call: Call<'_>) -> Option<Observed> {
+        let Job { run, subject, key, .. } = self.job;
+        let record = run.site.books.get(self.intent.instance)?;
+        let is_unanswered = record.status.pending().is_some_and(|it| it.operation.is_none());
+        let is_telling = subject.schema().existence == Existence::Created && !record.id.is_empty();
+        if !is_unanswered || !is_telling || call.timeout.is_zero() {
+            return None;
+        }
+        let resource_type = &*subject.resource_type;
+        resource_type.settle(call, &record.id, None).await.ok()?;
+        let Found::Ours(observed) = look(resource_type, call, &record).await.ok()? else {
+            return None;
+        };
+        let found = self.recorded(Observed::clone(&observed));
+        if observed.failed || !verify::residue(&subject.schema().signature, &found).is_empty() {
+            return None;
+        }
+        run.site.notice(key, "no reply came, but the create has landed");
+        Some(*observed)
     }
 
     fn recorded(&self, observed: Observed) -> Record {

@@ -1,7 +1,7 @@
 //! One run of a plan: the values found so far, and the work of each kind of task.
 
 use std::cell::RefCell;
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::Failure;
 use super::schedule::Task;
@@ -12,9 +12,9 @@ use crate::eval::evaluate;
 use crate::nodes::{self, Providers};
 use crate::plan::reads::{Answer, READ_TIMEOUT, Read, Target};
 use crate::plan::{Op, Work};
-use crate::provider::{Environment, ProviderError};
+use crate::provider::{Environment, ProviderError, Settings};
 use crate::stack::{Declaration, Expr, Invoke, NodeId, NodeKind, Stack};
-use crate::state::Instance;
+use crate::state::{Edit, Instance};
 use crate::value::Value;
 
 pub(super) struct Run<'a> {
@@ -29,6 +29,8 @@ pub(super) struct Run<'a> {
     /// Unknown until a node's task has ended well.
     pub(super) values: RefCell<Vec<Value>>,
     pub(super) providers: RefCell<Providers<'a>>,
+    /// The settings of explicit providers as state holds them, by key.
+    pub(super) recorded_providers: RefCell<BTreeMap<String, Settings>>,
     pub(super) replaced: RefCell<HashSet<NodeId>>,
     /// The keys of the records that were deleted from the cloud.
     pub(super) deleted_keys: RefCell<HashSet<String>>,
@@ -65,6 +67,7 @@ impl<'a> Run<'a> {
             followers,
             values: RefCell::new(vec![Value::UNKNOWN; work.values.len()]),
             providers: RefCell::new(Providers::new(environment)),
+            recorded_providers: RefCell::new(work.state.providers.clone()),
             replaced: RefCell::default(),
             deleted_keys: RefCell::default(),
             warnings: RefCell::default(),
@@ -120,7 +123,9 @@ impl<'a> Run<'a> {
                 let evaluated = self.evaluate(properties)?;
                 let (own, problems) = self.providers.borrow_mut().define(node, package, evaluated);
                 self.refuse(properties, problems, Vec::new())?;
-                nodes::existing(node, &self.stack.nodes[node].key, own)
+                let key = &self.stack.nodes[node].key;
+                self.record_provider(key, &own);
+                nodes::existing(node, key, own)
             }
             _ if self.work.answered.contains(&node) => planned(),
             _ if lacks_need() => Value::UNKNOWN,
@@ -129,6 +134,16 @@ impl<'a> Run<'a> {
             (NodeKind::Invalid, _) => Value::UNKNOWN,
         };
         Ok((value, None))
+    }
+
+    /// Journals the settings that the plan could not know, before any resource is made with them.
+    fn record_provider(&self, key: &str, own: &Settings) {
+        let mut recorded = self.recorded_providers.borrow_mut();
+        let is_readable = !own.values().any(|it| it.has_unknown() || it.has_sealed());
+        if is_readable && recorded.get(key) != Some(own) {
+            recorded.insert(key.to_owned(), own.clone());
+            self.site.books.enter([Edit::Providers(recorded.clone())]);
+        }
     }
 
     fn evaluate(&self, expr: &Expr) -> Result<Value, ProviderError> {
