@@ -54,6 +54,14 @@ fn protection_outlives_its_block_and_stops_the_whole_apply() {
 }
 
 #[test]
+fn protection_holds_when_another_type_takes_the_key() {
+    let project = lab("    options: {protect: true}\n");
+    project.set_stack(&format!("{}  pool: {{type: 'random:RandomUuid'}}\n", without_pool()));
+    project.run(&["apply", "--yes"]).failure().says("is protected");
+    assert_eq!(writes(&project), [""; 0]);
+}
+
+#[test]
 fn protection_stops_a_replacement_of_the_resource_or_of_its_parent() {
     for (from, to) in [("Standard_D2s_v3", "Standard_D4s_v3"), ("North Europe", "West Europe")] {
         let project = lab("    options: {protect: true}\n");
@@ -76,6 +84,17 @@ fn a_stranger_in_the_group_needs_consent() {
 
     project.run(&["destroy", "--yes", "--delete-unmanaged"]).success();
     assert!(!exists(&project, &stranger) && !exists(&project, &group_id("lab")));
+}
+
+#[test]
+fn a_group_that_cannot_be_listed_needs_consent() {
+    let project = lab("");
+    project.cloud.script(Rule::on("GET", "/lab/resources").times(2).fail(400, "Unknown", "no"));
+    let refused = project.run(&["destroy", "--yes"]).failure();
+    refused.says("what else lies in `rg`").says("--delete-unmanaged");
+    assert_eq!(writes(&project), [""; 0]);
+    project.run(&["destroy", "--yes", "--delete-unmanaged"]).success().says("may not show");
+    assert!(!exists(&project, &group_id("lab")));
 }
 
 #[test]

@@ -127,6 +127,14 @@ fn obstacle(subject: &Subject<'_>, record: &Record, step: &Step, inputs: &Map) -
     if is_replaced && record.protect && options.protect {
         return Some("it is protected; set `protect: false` to let it be replaced".to_owned());
     }
+    // Another type under its key is a removed block, and no word on its protection.
+    if record.protect && record.token != subject.schema().token {
+        return Some(format!(
+            "the {} under this key is protected; apply it with `protect: false` first, or keep it \
+             and forget it with `cairn state rm {}`",
+            record.token, record.key
+        ));
+    }
     if is_replaced && options.import.as_deref().is_some_and(|id| id::same(id, &record.id)) {
         return Some(
             "a resource is not replaced while its `import` option stands; make the declaration \

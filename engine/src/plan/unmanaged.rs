@@ -33,7 +33,10 @@ pub async fn list_unmanaged(
             let resource_type = environment.type_of(record)?;
             let settings = environment.settings_of(record, state);
             let call = Call { settings: &settings, timeout: READ_TIMEOUT, progress: &() };
-            let contents = resource_type.contents(call, &record.id).await?;
+            let contents = resource_type.contents(call, &record.id).await.map_err(|error| {
+                let message = format!("cannot tell what else lies in `{}`: {error}", step.key);
+                ProviderError { message, ..error }
+            })?;
             step.unmanaged
                 .extend(contents.into_iter().filter(|id| !managed.contains(&id::fold(id))));
             step.unmanaged.sort();

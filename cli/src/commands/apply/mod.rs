@@ -76,7 +76,8 @@ pub(super) async fn plan_and_apply(
         let environment = workspace.environment(&locked.ledger.state(), Reach::Azure).await?;
         locked.recover(&environment, execution.parallel).await?;
         let planner = execution.planner(&workspace, locked, &environment);
-        let proposal = async { planner.with_unmanaged(planner.propose(scope).await?).await };
+        let proposal =
+            async { execution.with_unmanaged(planner.propose(scope).await?, &planner).await };
         let proposal = locked.unless_stopped(proposal).await?;
         execution.carry_out(proposal, None, &planner, locked).await
     };
@@ -106,6 +107,27 @@ impl Execution {
         environment: &'a Environment,
     ) -> Planner<'a> {
         Planner { workspace, ledger: locked.ledger, environment, parallel: self.parallel }
+    }
+
+    /// Adds what else lies in the groups to be deleted. With consent, it need not be known.
+    async fn with_unmanaged(
+        &self,
+        mut proposal: Proposal,
+        planner: &Planner<'_>,
+    ) -> Result<Proposal> {
+        match plan::list_unmanaged(&mut proposal.planned, planner.environment).await {
+            Ok(()) => {}
+            Err(error) if self.delete_unmanaged => planner.workspace.context.console.warn(format!(
+                "{error}\nthe plan may not show all that --delete-unmanaged deletes"
+            )),
+            Err(error) => {
+                let ways = error.hint.iter().map(String::as_str);
+                let ways: Vec<_> =
+                    ways.chain(["--delete-unmanaged deletes whatever is there, unseen"]).collect();
+                return Err(Error::new(error.message).hint(ways.join("; ")));
+            }
+        }
+        Ok(proposal)
     }
 
     /// `digest` is that of the saved plan that is being applied.
