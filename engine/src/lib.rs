@@ -25,4 +25,5 @@ pub mod secrets;
 mod shares;
 pub mod stack;
 pub mod state;
+pub mod vacancy;
 pub mod value;

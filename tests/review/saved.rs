@@ -76,6 +76,24 @@ fn it_is_refused_if_what_it_changes_was_edited_in_azure() {
 }
 
 #[test]
+fn it_is_refused_if_an_id_that_it_creates_has_been_taken() {
+    let provider = "  other: {type: pulumi:providers:azure-native}\n";
+    for stack in [
+        FLEET.replace("bronze", "gold") + &fleet("later", "dependsOn: ['${fleet}']"),
+        FLEET.replace("bronze", "gold") + &fleet("later", "provider: '${other}'") + provider,
+        FLEET.replace("edge", "later") + "    options: {deleteBeforeReplace: true}\n",
+    ] {
+        let project = applied(FLEET);
+        project.set_stack(&stack);
+        save(&project, &[]);
+        project.cloud.put(&fleet_id("later"), json!({"location": "eastus"})).unwrap();
+        assert_refused(&project, &[], "what it would create exists already");
+        project.cloud.remove(&fleet_id("later")).unwrap();
+        apply(&project, &[]).success();
+    }
+}
+
+#[test]
 fn drift_in_what_it_leaves_alone_is_no_obstacle() {
     for options in [&[][..], &["--refresh"]] {
         let project = applied(FLEET);

@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::Arc;
 
-use cairn_engine::id;
-use cairn_engine::plan::{Op, Plan};
+use cairn_engine::plan::{Op, Plan, Planned};
 use cairn_engine::stack::LoadOptions;
 use cairn_engine::state::{Access, Ledger, MemoryStore};
+use cairn_engine::{id, vacancy};
 
 use super::Execution;
 use crate::commands::planning::{Planner, Proposal, Scope, some_of, unmanaged};
@@ -71,6 +71,7 @@ async fn plan_again(planner: &Planner<'_>, inputs: &Inputs) -> Result<Proposal> 
     let proposal = planner.propose_after(planner.refresh(Some(refreshed)).await?, &scope).await?;
     check_drift(planner, &proposal.planned.plan, inputs).await?;
     check_steps(&proposal.planned.plan, &inputs.steps)?;
+    check_vacancy(planner, &proposal.planned).await?;
     let proposal = planner.with_unmanaged(proposal).await?;
     if let Some(listed) = &inputs.unmanaged {
         check_unmanaged(&proposal.planned.plan, listed)?;
@@ -105,6 +106,19 @@ async fn check_drift(planner: &Planner<'_>, plan: &Plan, inputs: &Inputs) -> Res
     }
     Err(refusal(&format!("what it would change was changed outside cairn\n{}", some_of(&moved)))
         .hint("run `cairn plan --refresh --out` again, and review the new plan"))
+}
+
+/// A create would refuse a taken ID too, but only after the steps before it.
+async fn check_vacancy(planner: &Planner<'_>, planned: &Planned) -> Result<()> {
+    let (stack, parallel) = (planner.workspace.stack, planner.parallel.into());
+    let taken = vacancy::taken(planned, stack, planner.environment, parallel).await;
+    let taken: Vec<_> =
+        taken.iter().filter_map(|it| Some(format!("{}: {}", it.key, it.id.as_ref()?))).collect();
+    if taken.is_empty() {
+        return Ok(());
+    }
+    Err(refusal(&format!("what it would create exists already\n{}", some_of(&taken)))
+        .hint("choose another name, or take it over with `cairn import`; then plan again"))
 }
 
 /// `--delete-unmanaged` is consent for what the reviewer was shown.
