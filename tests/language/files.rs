@@ -14,10 +14,10 @@ resources:
     type: pulumi:Stash
     properties:
       input:
-        greeting: ${greeting}
         script: |
           echo 你好
           exit
+        greeting: ${greeting}
 ";
 const CONFIG: &str = "config:\n  shop:greeting: grüß dich\n";
 
@@ -88,6 +88,20 @@ fn an_ambiguous_file_is_told_the_cause() {
     project.run(&["validate"]).failure().says("neither UTF-8 nor UTF-16");
     project.set_stack("{}");
     project.run(&["validate"]).failure().says("both Pulumi.yaml and cairn.yaml exist");
+}
+
+#[test]
+fn a_file_that_lost_its_text_deletes_nothing() {
+    let project = Project::new("resources: {kept: {type: 'random:RandomPet'}}");
+    project.apply();
+    for blank in ["", "\u{feff}\r\n", "---\n# nothing\n"] {
+        project.set_stack(blank);
+        project.run(&["apply", "--yes"]).failure().says("the stack file is empty");
+    }
+    project.set_stack("resources: {}");
+    assert_eq!(project.plan()["summary"]["delete"], 1);
+    project.set_stack("");
+    project.run(&["destroy", "--yes"]).success().says("1 deleted");
 }
 
 #[test]

@@ -140,6 +140,11 @@ impl Planner<'_> {
         self.workspace.assume_groups();
         let planned = plan::plan(stack, &state, self.environment, &options).await;
         let planned = planned.map_err(|diagnostics| console.rejected(stack, &diagnostics))?;
+        if stack.is_blank && !scope.destroy && planned.plan.count(Op::Delete) > 0 {
+            return Err(Error::new("the stack file is empty, but state holds resources").hint(
+                "restore the file; to delete them, run `cairn destroy` or write `resources: {}`",
+            ));
+        }
         console.diagnostics(stack, &planned.plan.warnings);
         self.workspace.declare(&planned);
         self.workspace.report_assumed_groups()?;

@@ -82,6 +82,7 @@ impl<'a> Loader<'a> {
             settings: BTreeMap::new(),
             config: BTreeMap::new(),
             is_read: false,
+            is_blank: false,
             program_file: None,
             config_file: PathBuf::from(format!("cairn.{}.yaml", options.instance)),
             nodes: Vec::new(),

@@ -67,6 +67,8 @@ pub struct Stack {
     pub config: Map,
     /// Whether its files could be read. If not, `settings` lacks whatever they say.
     pub is_read: bool,
+    /// Whether the program's file holds nothing at all, as a failed write leaves it.
+    pub is_blank: bool,
     /// The file that holds the declarations. `None` if no stack file was found.
     pub program_file: Option<PathBuf>,
     /// The instance's config file, which need not exist.

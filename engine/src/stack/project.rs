@@ -44,7 +44,8 @@ impl Loader<'_> {
         runtime.ok()?;
         let program = self.read_program(&manifest, is_pulumi).ok()?;
         self.check_sections(&program);
-        if program.is_null() {
+        self.stack.is_blank = program.is_null();
+        if self.stack.is_blank {
             let name = self.stack.locate(program.span).0;
             let warning =
                 Diagnostic::warning(None, format!("{name} is empty, so it declares nothing"));
