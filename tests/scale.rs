@@ -59,7 +59,7 @@ fn connections_are_reused() {
     assert!(counts.connections * 10 < counts.reads + counts.writes, "{counts:?}");
 }
 
-/// Trap 15, with lists so short that even a refresh by list empties the bucket.
+/// Lists are so short that even a refresh by list empties the bucket.
 #[test]
 fn a_throttled_run_slows_down_and_completes() {
     let data = tempfile::tempdir().unwrap();

@@ -177,3 +177,18 @@ resources:
     import(&project, &["-g", "lab"]).says("declared inside its parent");
     assert_eq!(project.read(STACK_FILE), stack);
 }
+
+#[test]
+fn a_role_on_a_resource_comes_with_its_group() {
+    let name = "7f951dda-4ed3-4680-a7ca-43fe172d538d";
+    let role = format!("/providers/Microsoft.Authorization/roleDefinitions/{name}");
+    let project = holding(&[
+        (GUARD, json!({"location": "northeurope"})),
+        (
+            &format!("{GUARD}/providers/Microsoft.Authorization/roleAssignments/{name}"),
+            json!({"properties": {"principalId": name, "roleDefinitionId": role}}),
+        ),
+    ]);
+    import(&project, &["--resource-group", "lab"]).says("Imported 3 resources");
+    assert!(project.read(STACK_FILE).contains("scope: ${webGuard.id}"));
+}

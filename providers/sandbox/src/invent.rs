@@ -49,7 +49,7 @@ pub(crate) struct Inventor<'a> {
     /// The resource's name.
     pub(crate) name: &'a str,
     pub(crate) time: &'a str,
-    /// Whether lists have items. A new resource's lists are empty, and an action's are not.
+    /// Whether all lists have items, as an action's do. Of a new resource's, only addresses do.
     pub(crate) fill_lists: bool,
 }
 
@@ -83,7 +83,7 @@ impl Inventor<'_> {
             Shape::String => return self.text(path).map(Value::from),
             Shape::Map(_) | Shape::StringSet => return Some(json!({})),
             Shape::List(item) => {
-                let count = if self.fill_lists { 2 } else { 0 };
+                let count = if self.fill_lists || holds_addresses(path) { 2 } else { 0 };
                 return Some(
                     (1..=count)
                         .filter_map(|index| self.value(&format!("{path}{index}"), item))
@@ -131,6 +131,7 @@ impl Inventor<'_> {
             _ if ends(&["valid"]) => label(&seed),
             _ if ends(&["id", "guid", "instrumentationkey"]) => guid(&seed),
             _ if ends(&["fqdn", "hostname", "host", "domain", "domainname", "server"]) => host(),
+            "nameservers" => host(),
             _ if ends(&["url", "uri", "endpoint", "link"]) || holder.ends_with("ndpoints") => {
                 format!("https://{}/", host())
             }
@@ -149,6 +150,12 @@ impl Inventor<'_> {
             _ => format!("{}-{}", self.name, label(&seed)),
         })
     }
+}
+
+/// Whether the list is one that Azure fills as it creates the resource.
+fn holds_addresses(path: &str) -> bool {
+    let path = path.to_lowercase();
+    ["ipaddresses", "nameservers"].iter().any(|ending| path.ends_with(ending))
 }
 
 /// Whether the member tells of trouble, or of a further page.

@@ -38,12 +38,12 @@ impl Cloud {
             return Ok(self.page(call, tracked, |_, resource| summary(call, resource)));
         }
         let show = |key: &str, resource: &Resource| self.show(&Id::parse(key), resource);
-        // A subscription's list of a type reaches into its groups.
-        let stored = self.store.of_kind(
-            &id.kind,
-            if container == SUBSCRIPTION { scope } else { &id.key },
-            &after,
-        );
+        // A subscription's list of a type reaches into its groups, and a group's list of locks or
+        // assignments into its resources.
+        let reaches_down = container == SUBSCRIPTION
+            || container == GROUP && id.kind.starts_with("microsoft.authorization/");
+        let stored =
+            self.store.of_kind(&id.kind, if reaches_down { scope } else { &id.key }, &after);
         let singletons = kinds::singletons_in(id);
         if singletons.is_empty() {
             return Ok(self.page(call, stored, show));

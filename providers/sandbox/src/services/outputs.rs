@@ -24,6 +24,9 @@ pub(super) fn complete(draft: &Draft, body: &mut Value) {
             return;
         }
         "microsoft.cdn/profiles/endpoints" => json!({"hostName": format!("{name}.azureedge.net")}),
+        "microsoft.containerinstance/containergroups" if has("properties.ipAddress") => {
+            json!({"ipAddress": {"ip": invent::address(seed)}})
+        }
         "microsoft.containerregistry/registries" => {
             json!({"loginServer": format!("{name}.azurecr.io")})
         }
@@ -44,6 +47,12 @@ pub(super) fn complete(draft: &Draft, body: &mut Value) {
         "microsoft.insights/components" => {
             let key = invent::guid(seed);
             json!({"InstrumentationKey": key, "ConnectionString": format!("InstrumentationKey={key}")})
+        }
+        "microsoft.network/privateendpoints" => {
+            let interfaces = draft.id.group().map(|group| group.text).unwrap_or_default()
+                + "/providers/Microsoft.Network/networkInterfaces";
+            let interface = format!("{interfaces}/{name}.nic.{}", invent::guid(seed));
+            json!({"networkInterfaces": [{"id": interface}]})
         }
         "microsoft.network/publicipaddresses" => {
             match text(body, "properties.dnsSettings.domainNameLabel") {

@@ -186,3 +186,20 @@ async fn an_account_serves_blobs_at_its_endpoint() {
     assert_eq!(client.delete(&blob).await.status, 202);
     assert_eq!(client.get(&blob).await.status, 404);
 }
+
+#[tokio::test]
+async fn addresses_that_azure_assigns_are_there() {
+    let client = Client::new();
+    let public = json!({"ipAddress": {"type": "Public", "ports": []}});
+    for (path, properties, output, part) in [
+        ("Network/dnsZones/example.com", json!({}), "/nameServers/0", ".sandbox.invalid"),
+        ("ApiManagement/service/api", json!({}), "/publicIPAddresses/0", "203.0.113."),
+        ("ContainerInstance/containerGroups/web", public, "/ipAddress/ip", "203.0.113."),
+        ("Network/privateEndpoints/db", json!({}), "/networkInterfaces/0/id", "/db.nic."),
+    ] {
+        let sent = json!({"location": "northeurope", "properties": properties});
+        let read = client.make(&id(path), sent).await;
+        let found = read["properties"].pointer(output).and_then(Value::as_str);
+        assert!(found.is_some_and(|found| found.contains(part)), "{read}");
+    }
+}
