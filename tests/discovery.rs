@@ -52,6 +52,8 @@ fn explain_searches_for_words() {
         found.lines().take(5).any(|line| line == "azure-native:storage:StorageAccount"),
         "{found}"
     );
+    let found = project.run(&["explain", "key vault"]).success().stdout;
+    assert!(found.starts_with("azure-native:keyvault:"), "{found}");
     project.run(&["explain", "ManagedClustr"]).failure().says("did you mean `ManagedCluster`?");
 }
 

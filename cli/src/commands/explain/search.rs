@@ -22,7 +22,8 @@ pub(super) fn list(words: &[String], packages: &Packages, text: &mut Text) -> Re
         .collect();
     found.sort_by_cached_key(|(token, is_function)| {
         let name = name_of(token).to_lowercase();
-        (name != phrase, *is_function, !name.contains(&phrase), token.len())
+        let is_in_module = token.split(':').nth(1) == Some(phrase.as_str());
+        (name != phrase, *is_function, !is_in_module, !name.contains(&phrase), token.len())
     });
     if found.is_empty() {
         let hint = match closest(&phrase, tokens.iter().map(|(token, _)| name_of(token))) {
