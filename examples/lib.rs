@@ -21,6 +21,14 @@ macro_rules! example {
 
 /// Every example.
 pub const ALL: &[Example] = &[
-    example!("quickstart", "A group, a Fleet, an orchestrator and a deployment (azure-native)", ["Pulumi.yaml", "sandbox.json"]),
-    example!("batch", "A Batch account with its storage and a pool (classic azure)", ["Pulumi.yaml"]),
+    example!(
+        "quickstart",
+        "A group, a Fleet, an orchestrator and a deployment (azure-native)",
+        ["Pulumi.yaml", "sandbox.json"]
+    ),
+    example!(
+        "batch",
+        "A Batch account with its storage and a pool (classic azure)",
+        ["Pulumi.yaml"]
+    ),
 ];
