@@ -49,3 +49,17 @@ fn a_create_that_lands_and_is_never_answered_is_found_in_the_same_run() {
     project.apply().says("the create has landed");
     project.assert_state_equals_cloud(2);
 }
+
+#[test]
+fn a_create_that_never_landed_can_be_declared_under_another_type() {
+    let project = Project::new(FLEET);
+    let held = project.cloud.script(Rule::on("PUT", "/lab").hold().hang_up());
+    let running = project.start(APPLY);
+    assert!(held.wait_for(1));
+    running.kill();
+    held.release();
+
+    project.edit("azure-native:resources:ResourceGroup", "azure:core:ResourceGroup");
+    project.edit("{resourceGroupName: lab", "{name: lab");
+    assert_eq!(project.steps(), ["create fleet", "replace group"]);
+}

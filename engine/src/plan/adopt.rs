@@ -11,7 +11,7 @@ use crate::id;
 use crate::nodes;
 use crate::provider::Observed;
 use crate::stack::NodeId;
-use crate::state::{Origin, Record};
+use crate::state::{Origin, Record, Status};
 
 /// A record made from a read, to be compared with its declaration like any other.
 pub(super) struct Adoption {
@@ -36,7 +36,9 @@ impl Pass<'_> {
         let record = record.filter(|record| id::same(&record.id, id));
         let retyped =
             record.map(|record| record.token.clone()).filter(|token| *token != schema.token);
-        if retyped.is_none() && (record.is_some() || imported.is_none()) {
+        // An unfinished create may have left nothing to read, so it is replaced instead.
+        let is_unfinished = record.is_some_and(|it| matches!(it.status, Status::Creating(_)));
+        if (retyped.is_none() || is_unfinished) && (record.is_some() || imported.is_none()) {
             return Some(None);
         }
         let mut observed = match self.inputs.mode {
