@@ -55,7 +55,7 @@ impl Session<'_> {
         }
     }
 
-    /// What a body that this session read says of how the resource came to be: `failed`,
+    /// What a body that was read says of how the resource came to be: `failed`,
     /// `created_at` and `created_by_other`. The other fields are empty.
     pub fn provenance(&self, body: &Json) -> Observed {
         let system_data = |name: &str| body.get("systemData")?.get(name)?.as_str();
