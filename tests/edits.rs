@@ -68,3 +68,14 @@ fn an_option_is_recorded_without_a_question_though_nothing_changes() {
     project.run(&["destroy", "--yes"]).failure().says("the plan is blocked");
     assert!(writes(&project).is_empty());
 }
+
+#[test]
+fn a_plan_says_that_protection_is_lifted_though_no_step_shows_it() {
+    let project =
+        Project::new("resources: {pet: {type: 'random:RandomPet', options: {protect: true}}}");
+    project.apply().never_says("lifts the protection");
+    project.edit("protect: true", "protect: false");
+    project.run(&["plan"]).success().says("applying this lifts the protection of `pet`");
+    project.apply();
+    project.run(&["plan"]).success().never_says("lifts the protection");
+}

@@ -145,15 +145,6 @@ fn a_program_in_another_language_gets_a_stack_file_beside_it() {
 }
 
 #[test]
-fn a_block_at_the_very_end_of_a_file_reads_as_pulumi_reads_it() {
-    for (ending, expected) in [("", "a\nb"), ("\n", "a\nb\n"), ("\n# end", "a\nb\n")] {
-        let project = Project::new(&format!("outputs:\n  text: |\n    a\n    b{ending}"));
-        project.apply();
-        assert_eq!(project.outputs()["text"], expected);
-    }
-}
-
-#[test]
 fn encrypted_secrets_need_their_passphrase() {
     let mut project = running_stack();
     project.set_stack(PROGRAM);

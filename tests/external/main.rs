@@ -7,6 +7,7 @@
     clippy::unwrap_used,
     reason = "a test fails by panicking"
 )]
+#![allow(clippy::print_stderr, clippy::print_stdout, reason = "some suites report their figures")]
 
 mod programs;
 #[path = "../support/mod.rs"]

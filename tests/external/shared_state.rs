@@ -45,11 +45,13 @@ fn stall(project: &Project) -> (Running, cairn_sandbox::Script) {
     (running, held)
 }
 
+type Story = fn(&Azurite);
+
 /// They share one Azurite, and their waits overlap.
 #[test]
 fn shared_state_is_safe() {
     let azurite = &Azurite::start();
-    let stories: [(&str, fn(&Azurite)); 8] = [
+    let stories: [(&str, Story); 8] = [
         ("a dead runner", another_machine_finishes_a_dead_runner_s_work),
         ("a live holder", a_waiter_is_told_who_holds_the_lock),
         ("a lost lease", a_holder_that_lost_its_lease_stops_writing),

@@ -14,10 +14,10 @@ resources:
     type: pulumi:Stash
     properties:
       input:
+        greeting: ${greeting}
         script: |
           echo 你好
           exit
-        greeting: ${greeting}
 ";
 const CONFIG: &str = "config:\n  shop:greeting: grüß dich\n";
 

@@ -87,6 +87,13 @@ impl Basis<'_> {
             (Value::List(inputs), Value::List(now)) => {
                 Value::List(self.items(rule, inputs, earlier.as_list().unwrap_or_default(), now))
             }
+            // Pulumi sends a block without its line end if the file has none. cairn reads a file
+            // the same either way.
+            (Value::String(declared), Value::String(now))
+                if matches!(self, Self::Unsent) && declared.strip_suffix('\n') == Some(now) =>
+            {
+                input.clone()
+            }
             _ => live.clone(),
         };
         let is_secret = |value: &Value| matches!(value, Value::Secret(_) | Value::Sealed(_));
@@ -95,7 +102,8 @@ impl Basis<'_> {
 
     fn excuses_absence(self, rule: Rule<'_>) -> bool {
         match self {
-            Self::Earlier(_) => rule.withheld,
+            // What cannot be changed cannot have been removed: the answer merely lacks it.
+            Self::Earlier(_) => rule.withheld || rule.always_forces(),
             Self::Unsent => rule.withheld || (rule.cloud_default && rule.always_forces()),
             Self::Sent => rule.withheld || rule.cloud_default,
         }

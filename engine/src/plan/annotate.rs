@@ -4,11 +4,12 @@ use super::decide::Decision;
 use super::pass::{Mode, Pass};
 use super::subject::Subject;
 use super::{Op, Step};
+use crate::diagnostic::Diagnostic;
 use crate::id;
 use crate::nodes;
 use crate::path::PropertyPath;
 use crate::schema::{Existence, ObjectShape};
-use crate::stack::NodeId;
+use crate::stack::{Declaration, NodeId};
 use crate::state::{Instance, Record, Status};
 use crate::value::{Map, Symbol, Value};
 
@@ -38,6 +39,21 @@ impl Pass<'_> {
             step.blocked = obstacle(subject, record, step, &decision.desired.inputs);
         }
         step.notes = subject.resource_type.advise(step, &decision.desired.inputs);
+    }
+
+    /// Options change with no step, but a reviewer must see this one go.
+    pub(super) fn warn_of_lifted_guard(
+        &mut self,
+        node: NodeId,
+        declaration: &Declaration,
+        decision: &Decision,
+    ) {
+        let was_protected = decision.record.as_ref().is_some_and(|record| record.protect);
+        if was_protected && !declaration.options.protect && !decision.held {
+            let node = &self.inputs.stack.nodes[node];
+            let message = format!("applying this lifts the protection of `{}`", node.key);
+            self.found.diagnostics.push(Diagnostic::warning(node.span, message));
+        }
     }
 
     /// The resource as it will be after its step.

@@ -13,6 +13,7 @@ pub(crate) mod matching;
 mod model;
 mod pass;
 pub(crate) mod reads;
+mod replace;
 mod settle;
 pub(crate) mod subject;
 pub(crate) mod survey;

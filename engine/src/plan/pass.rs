@@ -6,9 +6,10 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
-use super::decide::{Decision, Wipe};
+use super::decide::Decision;
 use super::matching::Claims;
 use super::reads::{Answer, Facts, READ_TIMEOUT, Read, Target};
+use super::replace::Wipe;
 use super::settle::{Dag, Lessons};
 use super::{Op, PlanOptions};
 use crate::check::conform;

@@ -136,16 +136,6 @@ fn suspect_value(text: &str, at: Span) -> Option<Span> {
     Some(Span { start: value as u32, end: end as u32, ..at })
 }
 
-/// The parser ends a block with a line break even where the file ends without one. Pulumi does not.
-fn as_it_ends<'a>(block: &'a str, text: &str, span: Span) -> &'a str {
-    let is_last = text.get(span.end as usize..).is_some_and(str::is_empty);
-    let last_line = text.rsplit('\n').next().unwrap_or_default().trim_start();
-    let cut = block
-        .strip_suffix('\n')
-        .filter(|cut| is_last && !last_line.is_empty() && cut.ends_with(last_line));
-    cut.unwrap_or(block)
-}
-
 fn sounds_secret(text: &str) -> bool {
     let words = ["secret", "passw", "token", "key", "connection", "credential", "certificate"];
     let text = text.to_ascii_lowercase();
@@ -195,10 +185,8 @@ impl Builder {
             match event {
                 Event::Scalar { value, style, anchor_id, tag, .. } => {
                     let is_text = tag.is_some_and(|tag| tag.is_yaml_core_schema_tag("str"));
-                    let is_block =
-                        matches!(style, ScalarStyle::Literal { .. } | ScalarStyle::Folded { .. });
                     self.scalar(
-                        if is_block { as_it_ends(&value, text, span) } else { &value },
+                        &value,
                         matches!(style, ScalarStyle::Plain { .. }) && !is_text,
                         anchor_id,
                         span,
