@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use crate::support::Project;
 use crate::support::stacks::{FLEET, applied, fleet_id, writes};
 
 #[test]
