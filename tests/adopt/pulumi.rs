@@ -100,6 +100,16 @@ fn names_random_values_secrets_protection_and_outputs_are_kept_with_no_request()
 }
 
 #[test]
+fn a_final_line_end_is_the_only_difference_that_is_forgiven() {
+    for (tier, steps) in [("\"bronze\\n\"", 0), ("\"bronze \\n\"", 1)] {
+        let project = running_stack();
+        project.set_stack(&PROGRAM.replace("bronze", tier));
+        project.run(&IMPORT).success();
+        assert_eq!(project.steps().len(), steps, "{tier}");
+    }
+}
+
+#[test]
 fn the_first_refresh_shows_only_what_changed_since_pulumi_last_looked() {
     let project = running_stack();
     project.set_stack(PROGRAM);

@@ -87,13 +87,6 @@ impl Basis<'_> {
             (Value::List(inputs), Value::List(now)) => {
                 Value::List(self.items(rule, inputs, earlier.as_list().unwrap_or_default(), now))
             }
-            // Pulumi sends a block without its line end if the file has none. cairn reads a file
-            // the same either way.
-            (Value::String(declared), Value::String(now))
-                if matches!(self, Self::Unsent) && declared.strip_suffix('\n') == Some(now) =>
-            {
-                input.clone()
-            }
             _ => live.clone(),
         };
         let is_secret = |value: &Value| matches!(value, Value::Secret(_) | Value::Sealed(_));

@@ -137,14 +137,6 @@ fn drift_is_only_what_moved_between_two_answers() {
 }
 
 #[test]
-fn an_import_forgives_a_final_line_end_and_nothing_more() {
-    let declared = map(json!({"subnet": "a\n", "tags": {"t": "b \n"}}));
-    let live = map(json!({"subnet": "a", "tags": {"t": "b"}}));
-    let actual = reconcile(&signature(), &declared, Basis::Unsent, &live);
-    assert_eq!(lines(&actual, &declared), [r#"tags.t: "b" > "b \n""#]);
-}
-
-#[test]
 fn an_answer_that_lacks_a_force_new_field_replaces_nothing() {
     let declared = map(json!({"hub": {"prefix": "p", "size": "s"}}));
     let live = map(json!({"hub": {"size": "s"}}));

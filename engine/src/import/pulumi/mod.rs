@@ -122,6 +122,9 @@ impl Intake<'_> {
         let resource_type = self.resolve(token, version)?;
         let blank = self.blank_record(&*resource_type, node, None);
         let mut record = self.translate(resource, &*resource_type, blank)?;
+        if let Some(decision) = node.and_then(|node| self.decision(node)) {
+            restore_line_ends(schema, &decision.desired.inputs, &mut record.inputs);
+        }
         let by_name =
             names.recorded.get(&(&schema.token, name)).filter(|_| is_first && !marks.delete);
         let by_id = names.recorded_ids.get(&id::fold(&record.id)).map(|it| &***it);
@@ -180,6 +183,18 @@ impl Intake<'_> {
         secrets.learn(record.inputs.values());
         secrets.mark(&mut record.outputs, signature, &signature.outputs, &record.inputs);
         Ok(record)
+    }
+}
+
+/// Pulumi drops the line end of a block that ends a file with no final newline. cairn reads such a
+/// file like the clean one, and that alone is no reason to write.
+fn restore_line_ends(schema: &ResourceSchema, declared: &Map, recorded: &mut Map) {
+    for change in crate::diff::between_inputs(&schema.signature, recorded, declared) {
+        let [old, new] =
+            [&change.old, &change.new].map(|side| side.as_ref().and_then(Value::as_str));
+        if old.is_some() && new.and_then(|new| new.strip_suffix('\n')) == old {
+            change.path.copy(declared, recorded);
+        }
     }
 }
 
