@@ -1,5 +1,6 @@
 //! Writes to the local disk that survive a crash.
 
+use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
@@ -16,7 +17,8 @@ pub fn create_folder(folder: &Path) -> io::Result<()> {
     }
     let own = folder.ancestors().take(2).find(|path| path.ends_with(".cairn"));
     if let Some(own) = own.filter(|own| !own.join(".gitignore").exists()) {
-        let mut draft = tempfile::NamedTempFile::new_in(own)?;
+        // A temporary file would be private to its owner.
+        let mut draft = tempfile::Builder::new().make_in(own, |path| File::create_new(path))?;
         draft.write_all(GITIGNORE.as_bytes())?;
         draft.as_file().sync_all()?;
         draft.persist(own.join(".gitignore"))?;

@@ -56,3 +56,13 @@ async fn saving_keeps_a_link_and_the_file_s_permissions() {
     assert_eq!(real.metadata().unwrap().mode() & 0o777, 0o640);
     assert_eq!(read(&FileStore::new(&real), &keys).await.unwrap(), state);
 }
+
+#[cfg(unix)]
+#[test]
+fn the_ignore_file_can_be_read_by_whoever_can_read_other_files() {
+    let folder = tempfile::tempdir().unwrap();
+    crate::state::create_folder(&folder.path().join(".cairn")).unwrap();
+    std::fs::write(folder.path().join("other"), "").unwrap();
+    let permissions = |name| folder.path().join(name).metadata().unwrap().permissions();
+    assert_eq!(permissions(".cairn/.gitignore"), permissions("other"));
+}
