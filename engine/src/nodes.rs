@@ -13,16 +13,16 @@ use crate::provider::{
 };
 use crate::schema::FunctionSchema;
 use crate::stack::{Declaration, Node, NodeId, NodeKind, Stack};
-use crate::state::{Record, State};
+use crate::state::{Record, SharedMap, State};
 use crate::value::{Map, ResourceValue, Symbol, Value};
 
 /// A resource whose outputs are all there is.
-pub(crate) fn existing(node: NodeId, id: &str, outputs: Map) -> Value {
+pub(crate) fn existing(node: NodeId, id: &str, outputs: SharedMap) -> Value {
     Value::Resource(Arc::new(ResourceValue { node, id: id.into(), outputs, rest: Value::Null }))
 }
 
 /// A resource whose other outputs are unknown.
-pub(crate) fn to_come(node: NodeId, id: Value, outputs: Map, rest: Symbol) -> Value {
+pub(crate) fn to_come(node: NodeId, id: Value, outputs: SharedMap, rest: Symbol) -> Value {
     Value::Resource(Arc::new(ResourceValue { node, id, outputs, rest: Value::Unknown(rest) }))
 }
 
@@ -61,7 +61,7 @@ pub(crate) fn got(
     secrets.mark(&mut outputs, signature, &signature.outputs, &Map::new());
     mark_additional(declaration, &mut outputs);
     secrets.learn(outputs.values());
-    existing(node, &id, outputs)
+    existing(node, &id, outputs.into())
 }
 
 pub(crate) fn call_result(

@@ -50,8 +50,11 @@ impl<'a> Books<'a> {
         }
     }
 
-    pub(super) fn put(&self, record: Record) {
-        self.enter([put(record)]);
+    /// Enters one record, and returns it as the books hold it.
+    pub(super) fn put(&self, record: Record) -> Arc<Record> {
+        let record = Arc::new(record);
+        self.enter([Edit::Put(record.clone())]);
+        self.get(record.instance).unwrap_or(record)
     }
 
     pub(super) async fn flush(&self) -> Result<(), StateError> {

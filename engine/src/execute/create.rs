@@ -24,13 +24,13 @@ impl Job<'_, '_> {
         desired: Desired,
         resumed: Option<Arc<Record>>,
         predecessor: Option<(Arc<Record>, bool)>,
-    ) -> Result<Record, ProviderError> {
+    ) -> Result<Arc<Record>, ProviderError> {
         self.check_complete(&desired)?;
         let site = &self.run.site;
         let intent = self.declared(Record {
             instance: resumed.as_ref().map_or_else(|| site.books.new_instance(), |it| it.instance),
             id: desired.id().unwrap_or_default().to_owned(),
-            inputs: desired.inputs,
+            inputs: desired.inputs.into_owned(),
             generation: desired.generation,
             ..Record::default()
         });
@@ -67,7 +67,7 @@ impl Attempt<'_, '_> {
         self,
         is_resumed: bool,
         mut retirement: Option<Edit>,
-    ) -> Result<Record, ProviderError> {
+    ) -> Result<Arc<Record>, ProviderError> {
         let Job { run, subject, key, .. } = self.job;
         let site = &run.site;
         if subject.schema().existence != Existence::Local {
@@ -91,14 +91,14 @@ impl Attempt<'_, '_> {
         };
         match outcome {
             Ok(observed) => {
-                let record = self.recorded(observed);
+                let record = Arc::new(self.recorded(observed));
                 for path in verify::dropped(&subject.schema().signature, &record) {
                     run.warn(
                         key,
                         format!("Azure accepted the create, but did not set `{path}` as declared"),
                     );
                 }
-                site.books.enter(retirement.into_iter().chain([put(record.clone())]));
+                site.books.enter(retirement.into_iter().chain([Edit::Put(record.clone())]));
                 Ok(record)
             }
             Err(error) => {
@@ -188,7 +188,7 @@ impl Attempt<'_, '_> {
         };
         match left {
             Some(observed) => {
-                books.put(Record { status: Status::Failed, ..self.recorded(observed) })
+                books.put(Record { status: Status::Failed, ..self.recorded(observed) });
             }
             None => books.enter(self.undo),
         }

@@ -15,7 +15,7 @@ use crate::plan::subject::{Desired, Subject};
 use crate::plan::{Op, Reason, Step, Work};
 use crate::provider::{Call, LOCATION, ProviderError, SUBSCRIPTION, Settings};
 use crate::stack::{Declaration, NodeId, Stack};
-use crate::state::{Origin, Record, Status};
+use crate::state::{Origin, Record, SharedMap, Status};
 use crate::value::Value;
 
 /// One declaration at work.
@@ -66,7 +66,7 @@ impl Run<'_> {
         if done == Some(Op::Replace) {
             self.replaced.borrow_mut().insert(node);
         }
-        Ok((nodes::existing(node, &record.id, record.outputs), done))
+        Ok((nodes::existing(node, &record.id, SharedMap::OutputsOf(record.clone())), done))
     }
 }
 
@@ -119,7 +119,7 @@ impl Job<'_, '_> {
         &self,
         step: &Step,
         record: Arc<Record>,
-    ) -> Result<(Record, Option<Op>), ProviderError> {
+    ) -> Result<(Arc<Record>, Option<Op>), ProviderError> {
         let desired = self.continuing(&record)?;
         let verdict = self.subject.verdict(&record, &desired);
         let follows = step.reason == Some(Reason::TiedByOption)
@@ -148,7 +148,7 @@ impl Job<'_, '_> {
     }
 
     /// Replaces a resource whose old half still exists.
-    async fn replace(&self, step: &Step, old: Arc<Record>) -> Result<Record, ProviderError> {
+    async fn replace(&self, step: &Step, old: Arc<Record>) -> Result<Arc<Record>, ProviderError> {
         let desired = self.anew(step).await?;
         if step.delete_first || self.subject.collides(&old, &desired) {
             self.check_complete(&desired)?;
@@ -160,7 +160,7 @@ impl Job<'_, '_> {
 
     /// Records what the stack now says of a resource that needs no write: its options, its
     /// dependencies, and which of its inputs are secret.
-    fn keep(&self, record: &Record) -> Result<Record, ProviderError> {
+    fn keep(&self, record: &Arc<Record>) -> Result<Arc<Record>, ProviderError> {
         let desired = self.continuing(record)?;
         let verdict = self.subject.verdict(record, &desired);
         if !verdict.changes.is_empty() || verdict.replace.is_some() {
@@ -171,14 +171,14 @@ impl Job<'_, '_> {
             }
             return Ok(record.clone());
         }
-        let mut kept = self.declared(Record { inputs: desired.inputs, ..record.clone() });
+        let inputs = desired.inputs.into_owned();
+        let mut kept = self.declared(Record { inputs, ..Record::clone(record) });
         if kept.inputs.values().any(Value::has_secret) {
             let (signature, secrets) = (&self.subject.schema().signature, self.run.site.secrets());
             secrets.mark(&mut kept.live, signature, &signature.inputs, &kept.inputs);
             secrets.mark(&mut kept.outputs, signature, &signature.outputs, &kept.inputs);
         }
-        self.run.site.books.put(kept.clone());
-        Ok(kept)
+        Ok(self.run.site.books.put(kept))
     }
 
     /// `record`, with all that the declaration says about it besides its inputs.

@@ -125,7 +125,7 @@ impl<'a> Run<'a> {
                 self.refuse(properties, problems, Vec::new())?;
                 let key = &self.stack.nodes[node].key;
                 self.record_provider(key, &own);
-                nodes::existing(node, key, own)
+                nodes::existing(node, key, own.into())
             }
             _ if self.work.answered.contains(&node) => planned(),
             _ if lacks_need() => Value::UNKNOWN,

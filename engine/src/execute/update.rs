@@ -1,5 +1,7 @@
 //! An update in place.
 
+use std::sync::Arc;
+
 use super::Activity;
 use super::books::put;
 use super::resource::Job;
@@ -20,12 +22,10 @@ impl Job<'_, '_> {
         old: &Record,
         desired: Desired,
         changes: &[Change],
-    ) -> Result<Record, ProviderError> {
+    ) -> Result<Arc<Record>, ProviderError> {
         self.check_complete(&desired)?;
-        self.run
-            .site
-            .watched(self.key, Activity::Update, self.send_update(old, desired.inputs, changes))
-            .await
+        let update = self.send_update(old, desired.inputs.into_owned(), changes);
+        self.run.site.watched(self.key, Activity::Update, update).await
     }
 
     async fn send_update(
@@ -33,7 +33,7 @@ impl Job<'_, '_> {
         old: &Record,
         inputs: Map,
         changes: &[Change],
-    ) -> Result<Record, ProviderError> {
+    ) -> Result<Arc<Record>, ProviderError> {
         let Job { run, subject, key, .. } = self;
         let site = &run.site;
         let tracker = site.tracker(key, old.instance);
@@ -59,8 +59,8 @@ impl Job<'_, '_> {
                 Ok(observed) => observed,
                 Err(error) => {
                     match error.effect {
-                        Effect::Refused => site.books.put(old.clone()),
-                        Effect::Failed => site.books.put(in_doubt(Status::Failed)),
+                        Effect::Refused => site.books.enter([put(old.clone())]),
+                        Effect::Failed => site.books.enter([put(in_doubt(Status::Failed))]),
                         Effect::Uncertain => {}
                     }
                     return Err(error);
@@ -86,8 +86,7 @@ impl Job<'_, '_> {
                 path.before_index().copy(&old.live, &mut record.live);
             }
         }
-        site.books.put(record.clone());
-        Ok(record)
+        Ok(site.books.put(record))
     }
 
     /// Puts the live value at each ignored path, so that a write for another reason keeps it.

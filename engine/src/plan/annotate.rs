@@ -1,17 +1,16 @@
-//! What a step tells the reviewer beyond its changes, and what references see of its resource.
+//! What a step tells the reviewer beyond its changes.
 
 use super::decide::Decision;
-use super::pass::{Mode, Pass};
+use super::pass::Pass;
 use super::subject::Subject;
 use super::{Op, Step};
 use crate::diagnostic::Diagnostic;
 use crate::id;
-use crate::nodes;
 use crate::path::PropertyPath;
-use crate::schema::{Existence, ObjectShape};
+use crate::schema::Existence;
 use crate::stack::{Declaration, NodeId};
-use crate::state::{Instance, Record, Status};
-use crate::value::{Map, Symbol, Value};
+use crate::state::Record;
+use crate::value::Map;
 
 impl Pass<'_> {
     pub(super) fn annotate(&self, node: NodeId, subject: &Subject<'_>, decision: &mut Decision) {
@@ -55,85 +54,6 @@ impl Pass<'_> {
             self.found.diagnostics.push(Diagnostic::warning(node.span, message));
         }
     }
-
-    /// The resource as it will be after its step.
-    pub(super) fn foresee(
-        &self,
-        node: NodeId,
-        subject: &Subject<'_>,
-        decision: &Decision,
-    ) -> Value {
-        let step = decision.step.as_ref();
-        let record = decision.record.as_ref().filter(|_| !decision.is_made_anew());
-        let inputs = &decision.desired.inputs;
-        let id =
-            record.map(|record| record.id.as_str()).or(step.and_then(|step| step.id.as_deref()));
-        let id = id.filter(|id| !id.is_empty());
-        let mut outputs = match record {
-            None if id.is_none()
-                && decision.desired.name_varies
-                && decision.replacement().is_some_and(|step| step.conditional) =>
-            {
-                Map::new()
-            }
-            None => subject.resource_type.predict(id, inputs),
-            Some(record) => record.outputs.clone(),
-        };
-        let mut rest = match (self.inputs.mode, record) {
-            (Mode::Base, _) => Some(symbol_of(node as Instance)),
-            (Mode::Head, Some(record)) => Some(symbol_of(record.instance)),
-            (Mode::Live, Some(_)) => None,
-            (Mode::Live | Mode::Head, None) => Some(Symbol::OPAQUE),
-        };
-        if let Some((record, step)) = record.zip(step).filter(|_| decision.writes()) {
-            let mut predicted = subject.resource_type.predict(id, inputs);
-            if record.status == Status::Ready {
-                for name in disturbed(&subject.schema().signature.outputs, step) {
-                    outputs
-                        .insert(name.to_owned(), predicted.remove(name).unwrap_or(Value::UNKNOWN));
-                }
-            } else {
-                (outputs, rest) = (predicted, Some(Symbol::OPAQUE));
-            }
-        }
-        let signature = &subject.schema().signature;
-        if rest.is_some() {
-            let secret = signature.outputs.properties.iter().filter(|(_, output)| output.secret);
-            for name in secret
-                .map(|(name, _)| name)
-                .chain(&subject.declaration.options.additional_secret_outputs)
-            {
-                let symbol = Symbol::derive(name, rest.map(Value::Unknown).as_ref());
-                outputs
-                    .entry(name.clone())
-                    .or_insert_with(|| Value::secret(Value::Unknown(symbol)));
-            }
-        }
-        if inputs.values().any(Value::has_secret) {
-            self.found.secrets.mark(&mut outputs, signature, &signature.outputs, inputs);
-        }
-        nodes::mark_additional(subject.declaration, &mut outputs);
-        match (rest, id) {
-            (None, id) => nodes::existing(node, id.unwrap_or_default(), outputs),
-            (Some(rest), Some(id)) => nodes::to_come(node, id.into(), outputs, rest),
-            (Some(rest), None) => nodes::to_come(node, Value::Unknown(rest), outputs, rest),
-        }
-    }
-}
-
-/// In a comparison, a base's resource is recorded under the number of its node.
-fn symbol_of(instance: Instance) -> Symbol {
-    Symbol::derive(&format!("resource {instance}"), [])
-}
-
-/// The outputs that an update may change: the volatile ones, and those named like a change.
-fn disturbed<'a>(outputs: &'a ObjectShape, step: &'a Step) -> impl Iterator<Item = &'a str> {
-    let is_changed =
-        |name: &str| step.changes.iter().any(|change| change.path.root() == Some(name));
-    let properties = outputs.properties.iter();
-    properties
-        .filter(move |(name, output)| output.volatile || is_changed(name))
-        .map(|(name, _)| name.as_str())
 }
 
 /// Why a write to an existing resource must not happen, with the way out.

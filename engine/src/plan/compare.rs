@@ -13,7 +13,7 @@ use crate::execute::declared_record;
 use crate::provider::Environment;
 use crate::stack::{NodeKind, Stack};
 use crate::state::{Edit, Instance, Record, State};
-use crate::value::Value;
+use crate::value::{Map, Value};
 
 /// What `head` changes compared with `base`. An error names the stack that its diagnostics
 /// point into.
@@ -48,8 +48,8 @@ fn as_state(planned: &Planned, stack: &Stack) -> State {
             instance: node as Instance,
             id: decision.desired.id().unwrap_or_default().to_owned(),
             version: decision.resource_type.schema().version.clone(),
-            inputs: decision.desired.inputs.clone(),
-            outputs: value.outputs.clone(),
+            inputs: Map::clone(&decision.desired.inputs),
+            outputs: Map::clone(&value.outputs),
             trigger: decision.trigger.clone(),
             ..Record::default()
         };

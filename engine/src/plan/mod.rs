@@ -8,6 +8,7 @@ mod annotate;
 mod compare;
 pub(crate) mod decide;
 pub(crate) mod deletions;
+mod foresee;
 mod guards;
 pub(crate) mod matching;
 mod model;

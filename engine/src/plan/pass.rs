@@ -22,7 +22,7 @@ use crate::nodes::{self, Providers};
 use crate::provider::{Environment, Settings};
 use crate::stack::{Declaration, Expr, Invoke, NodeId, NodeKind, Stack};
 use crate::state::{Instance, Record, State};
-use crate::value::{Symbol, Value};
+use crate::value::{Map, Symbol, Value};
 
 /// What every pass of one plan works from.
 pub(super) struct Inputs<'a> {
@@ -163,7 +163,7 @@ impl<'a> Pass<'a> {
         self.report(properties, problems);
         let key = &self.inputs.stack.nodes[node].key;
         self.found.providers.insert(key.clone(), own.clone());
-        nodes::existing(node, key, own)
+        nodes::existing(node, key, own.into())
     }
 
     fn resource(&mut self, node: NodeId, declaration: &'a Declaration) -> Value {
@@ -247,7 +247,7 @@ impl<'a> Pass<'a> {
                 nodes::got(node, declaration, *observed, &mut self.found.secrets)
             }
             Ok(Answer::Result(_)) => Value::UNKNOWN,
-            Err(symbol) => nodes::to_come(node, id, Default::default(), symbol),
+            Err(symbol) => nodes::to_come(node, id, Map::new().into(), symbol),
         }
     }
 

@@ -15,7 +15,7 @@ use crate::path::PropertyPath;
 use crate::provider::{Identity, LOCATION, ResourceType, Settings};
 use crate::schema::{ResourceSchema, Signature};
 use crate::stack::{Declaration, Stack};
-use crate::state::{Origin, Record};
+use crate::state::{Origin, Record, SharedMap};
 use crate::value::{Map, Value};
 
 /// The path under which a change of the pinned API version is shown.
@@ -35,7 +35,7 @@ pub(crate) struct Subject<'a> {
 /// Complete inputs, and the ID that they give.
 #[derive(Clone)]
 pub(crate) struct Desired {
-    pub(crate) inputs: Map,
+    pub(crate) inputs: SharedMap,
     pub(crate) identity: Identity,
     pub(crate) generation: u32,
     /// Its name was generated, and a replacement would get another.
@@ -131,7 +131,12 @@ impl<'a> Subject<'a> {
             pattern.copy(&record.inputs, &mut inputs);
         }
         let identity = self.resource_type.identify(&self.settings, &inputs)?;
-        Ok(Desired { inputs, identity, generation: record.generation, name_varies: false })
+        Ok(Desired {
+            inputs: inputs.into(),
+            identity,
+            generation: record.generation,
+            name_varies: false,
+        })
     }
 
     /// What is desired of a new resource. A generated name is the first from `generation` on
@@ -161,7 +166,7 @@ impl<'a> Subject<'a> {
             let is_new = last_tried.as_ref() != Some(&identity);
             if !(name_varies && is_new && matches!(&identity, Identity::Known(id) if is_taken(id)))
             {
-                return Ok(Desired { inputs, identity, generation, name_varies });
+                return Ok(Desired { inputs: inputs.into(), identity, generation, name_varies });
             }
             last_tried = Some(identity);
             generation = generation.wrapping_add(1);

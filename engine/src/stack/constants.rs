@@ -1,13 +1,12 @@
 //! Evaluation during loading, for options, which must be settled before anything is planned.
 
-use std::sync::Arc;
-
 use super::loader::Loader;
 use super::yaml::Yaml;
 use super::{NodeId, NodeKind};
 use crate::eval::evaluate;
+use crate::nodes;
 use crate::path::PropertyPath;
-use crate::value::{Map, ResourceValue, Symbol, Value};
+use crate::value::{Map, Symbol, Value};
 
 /// The values of the nodes that options have needed so far.
 #[derive(Default)]
@@ -33,7 +32,7 @@ impl Loader<'_> {
         let Constants { values, reached } = &mut self.constants;
         values.resize(self.stack.nodes.len(), Value::UNKNOWN);
         reached.resize(self.stack.nodes.len(), false);
-        let later = Value::Unknown(Symbol::derive("later", []));
+        let later = Symbol::derive("later", []);
         let mut work: Vec<_> = nodes.into_iter().map(|node| (node, false)).collect();
         while let Some((id, is_ready)) = work.pop() {
             if !is_ready && std::mem::replace(&mut reached[id], true) {
@@ -50,10 +49,9 @@ impl Loader<'_> {
                     continue;
                 }
                 NodeKind::Invalid | NodeKind::Output(_) => continue,
-                NodeKind::Call(_) if !self.stack_references.contains(&id) => later.clone(),
+                NodeKind::Call(_) if !self.stack_references.contains(&id) => Value::Unknown(later),
                 NodeKind::Call(_) | NodeKind::Provider { .. } | NodeKind::Resource(_) => {
-                    let (node, id, rest) = (id, later.clone(), later.clone());
-                    Value::Resource(Arc::new(ResourceValue { node, id, outputs: Map::new(), rest }))
+                    nodes::to_come(id, Value::Unknown(later), Map::new().into(), later)
                 }
             };
         }

@@ -13,6 +13,7 @@ mod load;
 mod model;
 mod scribe;
 mod sealing;
+mod shared;
 mod stores;
 #[cfg(test)]
 mod tests;
@@ -21,4 +22,5 @@ pub use disk::create_folder;
 pub use error::StateError;
 pub use ledger::{Access, Ledger};
 pub use model::{Edit, Instance, Origin, Pending, Record, State, Status};
+pub(crate) use shared::SharedMap;
 pub use stores::{Attempt, FileStore, Holder, Lock, MemoryStore, Part, Store};

@@ -54,7 +54,7 @@ pub struct ResourceValue {
     pub(crate) node: crate::stack::NodeId,
     pub(crate) id: Value,
     /// An output that is absent here is `rest`.
-    pub(crate) outputs: Map,
+    pub(crate) outputs: crate::state::SharedMap,
     /// Null for a resource that exists. Unknown before that, with a symbol that each output's
     /// own symbol is derived from.
     pub(crate) rest: Value,
