@@ -10,6 +10,8 @@ mod view;
 
 use std::process::ExitCode;
 
+use tokio::runtime::Builder;
+
 use crate::commands::Cli;
 use crate::console::Console;
 use crate::context::Context;
@@ -36,12 +38,13 @@ fn main() -> ExitCode {
 }
 
 fn run(cli: Cli, console: &Console) -> Result<ExitCode> {
-    let context = Context::new(cli.options, console.clone())?;
-    // The command runs on this thread. Workers drive connections, leases and the sandbox.
-    let runtime =
-        tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?;
-    let outcome = runtime.block_on(cli.command.run(&context));
-    // An unanswered prompt must not hold up the exit.
-    runtime.shutdown_background();
+    // The command shares this thread with its connections, which spares each call two hand-offs.
+    let foreground = Builder::new_current_thread().enable_all().build()?;
+    let background = Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
+    let context = Context::new(cli.options, console.clone(), background.handle().clone())?;
+    let outcome = foreground.block_on(cli.command.run(&context));
+    // Neither an unanswered prompt nor a read that nobody needs may hold up the exit.
+    foreground.shutdown_background();
+    background.shutdown_background();
     outcome
 }

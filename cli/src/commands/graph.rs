@@ -1,5 +1,8 @@
 //! `cairn graph`: the plan as a diagram.
 
+use std::sync::Arc;
+
+use cairn_engine::files::Disk;
 use clap::ValueEnum;
 
 use super::planning::{Planner, Scope};
@@ -27,8 +30,8 @@ enum Format {
 }
 
 pub(crate) async fn run(args: Args, context: &Context) -> Result<()> {
-    let workspace = context.workspace()?;
-    let ledger = workspace.read_state().await?;
+    let (workspace, ledger) =
+        context.workspace_and_state(&context.load_options()?, Arc::new(Disk)).await?;
     let environment =
         workspace.environment(&ledger.state(), args.scope.reach(workspace.stack)).await?;
     let planner = Planner {

@@ -5,9 +5,10 @@ use std::time::Duration;
 use cairn_engine::execute::{self, Controls, Event, Failure};
 use cairn_engine::provider::Environment;
 use cairn_engine::state::{Access, Ledger};
+use tokio::runtime::Handle;
 use tokio_util::sync::CancellationToken;
 
-use super::Workspace;
+use super::{Context, Workspace};
 use crate::console::Console;
 use crate::console::progress::Progress;
 use crate::error::{Error, Result};
@@ -29,9 +30,9 @@ impl Workspace<'_> {
         lock_timeout: Duration,
         work: impl AsyncFnOnce(&Locked<'_>) -> Result<T>,
     ) -> Result<T> {
-        let console = &self.context.console;
+        let Context { console, background, .. } = self.context;
         let ledger = self.open_state(Access::Write { lock_timeout }).await?;
-        let outcome = match listen_for_interrupts(console.clone()) {
+        let outcome = match listen_for_interrupts(console.clone(), background) {
             Ok(stop) => {
                 let locked = Locked { ledger: &ledger, console, stop };
                 tokio::select! {
@@ -43,7 +44,7 @@ impl Workspace<'_> {
             }
             Err(error) => Err(error.into()),
         };
-        match (outcome, ledger.close().await) {
+        match (outcome, self.context.in_background(ledger.close()).await?) {
             (outcome, Ok(())) => outcome,
             (outcome, Err(unsaved)) => {
                 outcome.inspect_err(|error| console.error(error)).ok();
@@ -114,7 +115,8 @@ impl Console {
 
 /// The first Ctrl-C or SIGTERM cancels the token. The second ends the process, which the
 /// journal makes safe.
-fn listen_for_interrupts(console: Console) -> std::io::Result<CancellationToken> {
+fn listen_for_interrupts(console: Console, runtime: &Handle) -> std::io::Result<CancellationToken> {
+    let _on_that_runtime = runtime.enter();
     #[cfg(unix)]
     let (mut interrupt, mut terminate) = {
         use tokio::signal::unix::{SignalKind, signal};

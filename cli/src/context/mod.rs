@@ -13,6 +13,7 @@ use std::sync::Arc;
 use cairn_engine::files::{Disk, Files};
 use cairn_engine::provider::Packages;
 use cairn_engine::stack::{LoadOptions, Stack};
+use tokio::runtime::Handle;
 
 use self::cloud::Cloud;
 pub(crate) use self::cloud::{Reach, SANDBOX};
@@ -26,6 +27,8 @@ use crate::error::{Error, Result};
 pub(crate) struct Context {
     pub(crate) options: Options,
     pub(crate) console: Console,
+    /// For what must go on while the command computes: state, its lock, and Ctrl-C.
+    background: Handle,
 }
 
 /// A loaded stack, with the way to its state and its cloud.
@@ -40,13 +43,13 @@ pub(crate) struct Workspace<'a> {
 
 impl Context {
     /// Enters the directory of `-C`.
-    pub(crate) fn new(options: Options, console: Console) -> Result<Self> {
+    pub(crate) fn new(options: Options, console: Console, background: Handle) -> Result<Self> {
         if let Some(directory) = &options.directory {
             std::env::set_current_dir(directory).map_err(|error| {
                 Error::new(format!("cannot change to `{}`: {error}", directory.display()))
             })?;
         }
-        Ok(Self { options, console })
+        Ok(Self { options, console, background })
     }
 
     /// Which stack the command line names.
@@ -73,6 +76,15 @@ impl Context {
     /// Loads the stack that the command line names, and starts the sandbox if it is asked for.
     pub(crate) fn workspace(&self) -> Result<Workspace<'_>> {
         self.workspace_from(&self.load_options()?, Arc::new(Disk))
+    }
+
+    /// Runs `work` on the background thread, starting now.
+    fn in_background<T: Send + 'static, W: Future<Output = T> + Send + 'static>(
+        &self,
+        work: W,
+    ) -> impl Future<Output = Result<T>> + use<T, W> {
+        let task = self.background.spawn(work);
+        async { Ok(task.await.map_err(std::io::Error::from)?) }
     }
 
     /// Every package, for a command that needs no stack.

@@ -7,12 +7,12 @@ use async_trait::async_trait;
 use cairn_builtin::StackReader;
 use cairn_engine::files::Disk;
 use cairn_engine::provider::ProviderError;
-use cairn_engine::secrets::KeySource;
 use cairn_engine::stack::{LoadOptions, Stack};
 use cairn_engine::state::{Access, Ledger, State};
 use cairn_engine::value::{Map, Value};
 
-use super::{Context, store_at, variable};
+use super::storage::{default_place, existing_keys};
+use super::{Context, instance_name, store_at};
 use crate::error::{Error, Result};
 
 pub(super) struct OtherStacks {
@@ -35,12 +35,8 @@ impl OtherStacks {
     async fn read(&self, name: &str) -> Result<Map> {
         let own = Stack::load_config(&self.options, Arc::new(Disk));
         let place = self.place(name, &own)?;
-        let keys = KeySource {
-            passphrase: variable("CAIRN_PASSPHRASE")
-                .or_else(|| variable("PULUMI_CONFIG_PASSPHRASE")),
-            key_file: place.strip_suffix(".state.json").map(|stem| format!("{stem}.key").into()),
-            may_generate: false,
-        };
+        let key_file = place.strip_suffix(".state.json").map(|stem| format!("{stem}.key").into());
+        let keys = existing_keys(key_file);
         let state = Ledger::open(store_at(&own, &place)?, keys, Access::Read).await?.state();
         if state == State::default() {
             let error = Error::new(format!("the stack `{name}` has no state at `{place}`"));
@@ -61,8 +57,9 @@ impl OtherStacks {
         }
         let mut parts = name.rsplit('/');
         let instance = parts.next().unwrap_or(name);
-        let is_name = instance.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c));
-        if !is_name || parts.next().is_some_and(|project| project != own.project) {
+        if instance_name(instance).is_err()
+            || parts.next().is_some_and(|project| project != own.project)
+        {
             return Err(Error::new(format!("cairn does not know where the state of `{name}` is"))
                 .hint(format!("add `{name}: PATH_OR_URL` to the config key `cairn:stacks`")));
         }
@@ -78,7 +75,7 @@ impl OtherStacks {
         }
         Ok(match setting(&other, "state") {
             Some(Value::String(place)) if !self.sandbox => place,
-            _ => self.data_folder.join(format!("{instance}.state.json")).display().to_string(),
+            _ => default_place(&self.data_folder, instance),
         })
     }
 }

@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use cairn_arm::Connections;
 use cairn_blob_store::BlobStore;
+use cairn_engine::files::Files;
 use cairn_engine::secrets::KeySource;
-use cairn_engine::stack::Stack;
+use cairn_engine::stack::{LoadOptions, Stack};
 use cairn_engine::state::{Access, FileStore, Ledger, Store};
 
 use super::{Context, Workspace, variable};
@@ -37,6 +38,17 @@ pub(crate) fn store_at(stack: &Stack, place: &str) -> Result<Arc<dyn Store>> {
     Ok(Arc::new(FileStore::new(place)))
 }
 
+/// An instance's state file, unless state was moved.
+pub(super) fn default_place(data_folder: &Path, instance: &str) -> String {
+    data_folder.join(format!("{instance}.state.json")).display().to_string()
+}
+
+/// A key that exists already: the passphrase, or else the one in `key_file`.
+pub(super) fn existing_keys(key_file: Option<PathBuf>) -> KeySource {
+    let passphrase = variable("CAIRN_PASSPHRASE").or_else(|| variable("PULUMI_CONFIG_PASSPHRASE"));
+    KeySource { passphrase, key_file, may_generate: false }
+}
+
 impl Context {
     /// Holds state in its default place and the key file; with `--sandbox`, the sandbox's own.
     pub(crate) fn data_folder(&self) -> PathBuf {
@@ -46,12 +58,44 @@ impl Context {
 
     /// The key that an instance has already, if it has one.
     pub(crate) fn existing_keys(&self, instance: &str) -> KeySource {
-        KeySource {
-            passphrase: variable("CAIRN_PASSPHRASE")
-                .or_else(|| variable("PULUMI_CONFIG_PASSPHRASE")),
-            key_file: Some(self.data_folder().join(format!("{instance}.key"))),
-            may_generate: false,
-        }
+        existing_keys(Some(self.data_folder().join(format!("{instance}.key"))))
+    }
+
+    /// Loads the stack, and opens its state without the lock.
+    pub(crate) async fn workspace_and_state(
+        &self,
+        options: &LoadOptions,
+        files: Arc<dyn Files>,
+    ) -> Result<(Workspace<'_>, Ledger)> {
+        // Only the stack can say whether its config moves state. It seldom does, and reading
+        // changes nothing, so a local file is read while the stack loads.
+        let (given, instance) = (self.given_place(), &options.instance);
+        let (place, keys) = self.place_and_keys(given.clone(), instance);
+        let early = (!place.contains("://")).then(|| {
+            self.in_background(Ledger::open(Arc::new(FileStore::new(place)), keys, Access::Read))
+        });
+        let workspace = self.workspace_from(options, files)?;
+        let ledger = match early {
+            Some(early) if workspace.chosen_place()? == given => early.await??,
+            _ => workspace.read_state().await?,
+        };
+        Ok((workspace, ledger))
+    }
+
+    /// Where the command line or the environment moves state to.
+    fn given_place(&self) -> Option<String> {
+        let from_environment = || variable("CAIRN_STATE").filter(|_| !self.options.sandbox);
+        self.options.state_place.clone().or_else(from_environment)
+    }
+
+    /// Where state is and where its key comes from, given where it was `moved_to`.
+    fn place_and_keys(&self, moved_to: Option<String>, instance: &str) -> (String, KeySource) {
+        let is_set =
+            |name| variable(name).is_some_and(|it| it != "0" && !it.eq_ignore_ascii_case("false"));
+        let is_private = moved_to.is_none() && !CI_VARIABLES.into_iter().any(is_set);
+        let may_generate = self.options.sandbox || is_private;
+        let place = moved_to.unwrap_or_else(|| default_place(&self.data_folder(), instance));
+        (place, KeySource { may_generate, ..self.existing_keys(instance) })
     }
 }
 
@@ -61,35 +105,32 @@ impl Workspace<'_> {
         self.open_state(Access::Read).await
     }
 
+    /// The journal's writer and the lock's keeper stay on the thread that opens state.
     pub(super) async fn open_state(&self, access: Access) -> Result<Ledger> {
-        let notice = |text: &str| self.context.console.note(text);
-        Ok(Ledger::open_with_notices(self.store()?, self.keys()?, access, &notice).await?)
+        let (store, keys, console) = (self.store()?, self.keys()?, self.context.console.clone());
+        let open = async move {
+            Ledger::open_with_notices(store, keys, access, &|text| console.note(text)).await
+        };
+        Ok(self.context.in_background(open).await??)
     }
 
     /// The store that holds this instance's state.
     pub(crate) fn store(&self) -> Result<Arc<dyn Store>> {
-        let default =
-            self.context.data_folder().join(format!("{}.state.json", self.stack.instance));
-        store_at(self.stack, &self.chosen_place()?.unwrap_or_else(|| default.display().to_string()))
+        let (place, _) = self.context.place_and_keys(self.chosen_place()?, &self.stack.instance);
+        store_at(self.stack, &place)
     }
 
     /// Where the key for the secrets in state comes from.
     pub(crate) fn keys(&self) -> Result<KeySource> {
-        let is_set =
-            |name| variable(name).is_some_and(|it| it != "0" && !it.eq_ignore_ascii_case("false"));
-        let is_private = self.chosen_place()?.is_none() && !CI_VARIABLES.into_iter().any(is_set);
-        let may_generate = self.context.options.sandbox || is_private;
-        Ok(KeySource { may_generate, ..self.context.existing_keys(&self.stack.instance) })
+        Ok(self.context.place_and_keys(self.chosen_place()?, &self.stack.instance).1)
     }
 
     /// Where state was moved to, if it was.
     fn chosen_place(&self) -> Result<Option<String>> {
         let options = &self.context.options;
-        if options.state_place.is_some() || options.sandbox {
-            return Ok(options.state_place.clone());
-        }
-        if let Some(place) = variable("CAIRN_STATE") {
-            return Ok(Some(place));
+        let given = self.context.given_place();
+        if given.is_some() || options.sandbox {
+            return Ok(given);
         }
         // A file that cannot be read may be the one that says where state is.
         if !self.stack.is_read

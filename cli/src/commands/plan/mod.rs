@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 
+use cairn_engine::files::Disk;
 use cairn_engine::plan::{Plan, Planned};
 use cairn_engine::provider::Environment;
 use cairn_engine::stack::Stack;
@@ -81,8 +82,8 @@ impl Args {
 }
 
 async fn plan_only(args: &Args, context: &Context) -> Result<Planned> {
-    let workspace = context.workspace()?;
-    let ledger = workspace.read_state().await?;
+    let (workspace, ledger) =
+        context.workspace_and_state(&context.load_options()?, Arc::new(Disk)).await?;
     let environment =
         workspace.environment(&ledger.state(), args.scope.reach(workspace.stack)).await?;
     let planner = Planner {
@@ -100,8 +101,8 @@ async fn plan_only(args: &Args, context: &Context) -> Result<Planned> {
 
 async fn plan_and_save(args: &Args, file: &Path, context: &Context) -> Result<Planned> {
     let (load, recorder) = (context.load_options()?, Arc::new(Recorder::default()));
-    let workspace = context.workspace_from(&load, recorder.clone())?;
-    let (stack, ledger) = (workspace.stack, workspace.read_state().await?);
+    let (workspace, ledger) = context.workspace_and_state(&load, recorder.clone()).await?;
+    let stack = workspace.stack;
     // A plan with a placeholder in its IDs could never be applied.
     let environment = workspace.environment(&ledger.state(), Reach::Azure).await?;
     let planner = Planner {
