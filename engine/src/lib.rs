@@ -22,6 +22,7 @@ pub mod provider;
 pub mod refresh;
 pub mod schema;
 pub mod secrets;
+mod settings;
 mod shares;
 pub mod stack;
 pub mod state;

@@ -6,7 +6,6 @@ use futures::StreamExt;
 
 use crate::id;
 use crate::plan::decide::Decision;
-use crate::plan::reads::READ_TIMEOUT;
 use crate::plan::{Planned, Step};
 use crate::provider::{Call, Environment, Settings};
 use crate::schema::Existence;
@@ -39,7 +38,7 @@ pub async fn taken<'a>(
         Some((decision, id, settings.flatten()?))
     });
     let reads = creates.map(|(decision, id, settings)| async move {
-        let call = Call { settings: &settings, timeout: READ_TIMEOUT, progress: &() };
+        let call = Call::to_read(&settings);
         let found = decision.resource_type.look_up(call, id, &decision.desired.inputs).await;
         found.ok().flatten().and(decision.step.as_ref())
     });

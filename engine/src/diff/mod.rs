@@ -1,6 +1,7 @@
 //! The one diff. A provider describes its properties, and this compares them.
 
 mod align;
+pub(crate) mod change;
 mod reconcile;
 mod rule;
 #[cfg(test)]
@@ -8,9 +9,9 @@ mod tests;
 
 pub(crate) use reconcile::{Basis, reconcile};
 
+use self::change::{Change, Neighbours};
 use self::rule::{Rule, member_of};
 use crate::path::{PropertyPath, Segment};
-use crate::plan::{Change, Neighbours};
 use crate::schema::{ForceNew, Signature};
 use crate::value::{Map, Symbol, Value};
 

@@ -113,7 +113,7 @@ impl Evaluator<'_> {
             secret |= key.has_secret();
             let name = match key {
                 Value::String(name) => name,
-                _ if key.has_unknown() || key.has_sealed() => {
+                _ if key.has_opaque() => {
                     undecided.extend([key, member]);
                     continue;
                 }

@@ -16,17 +16,32 @@ use crate::provider::{Call, Effect, Observed, ProviderError};
 use crate::schema::Existence;
 use crate::state::{Edit, Record, Status};
 
+/// What state holds under a declaration's key when its create starts.
+pub(super) enum Before {
+    Nothing,
+    /// An earlier attempt at this create.
+    Attempt(Arc<Record>),
+    /// The old half of a replacement that creates first.
+    OldHalf {
+        record: Arc<Record>,
+        retained: bool,
+    },
+}
+
 impl Job<'_, '_> {
-    /// Creates a resource. `resumed` is the record of an earlier attempt. `predecessor` is the
-    /// old half of a replacement that creates first, and whether that is to be retained.
+    /// Creates a resource.
     pub(super) async fn create(
         &self,
         desired: Desired,
-        resumed: Option<Arc<Record>>,
-        predecessor: Option<(Arc<Record>, bool)>,
+        before: Before,
     ) -> Result<Arc<Record>, ProviderError> {
         self.check_complete(&desired)?;
         let site = &self.run.site;
+        let (resumed, predecessor) = match before {
+            Before::Nothing => (None, None),
+            Before::Attempt(earlier) => (Some(earlier), None),
+            Before::OldHalf { record, retained } => (None, Some((record, retained))),
+        };
         let intent = self.declared(Record {
             instance: resumed.as_ref().map_or_else(|| site.books.new_instance(), |it| it.instance),
             id: desired.id().unwrap_or_default().to_owned(),
@@ -137,8 +152,7 @@ impl Attempt<'_, '_> {
 
     async fn read(&self) -> Result<Option<Observed>, ProviderError> {
         let subject = &self.job.subject;
-        let timeout = subject.declaration.options.timeouts.read.unwrap_or(READ_TIMEOUT);
-        let call = self.tracker.call(&subject.settings, Some(timeout));
+        let call = self.tracker.call(&subject.settings, Some(subject.declaration.read_timeout()));
         subject.resource_type.look_up(call, &self.intent.id, &self.intent.inputs).await
     }
 

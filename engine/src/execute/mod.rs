@@ -17,7 +17,6 @@ mod verify;
 use std::time::Duration;
 
 pub use recover::recover;
-pub(crate) use resource::declared_record;
 
 use tokio_util::sync::CancellationToken;
 

@@ -5,17 +5,17 @@
 
 use std::sync::Arc;
 
+use super::create::Before;
 use super::run::Run;
 use crate::diagnostic::Problem;
 use crate::id;
 use crate::nodes;
 use crate::plan::decide::Decision;
-use crate::plan::reads::READ_TIMEOUT;
 use crate::plan::subject::{Desired, Subject};
-use crate::plan::{Op, Reason, Step, Work};
+use crate::plan::{Op, Reason, Step};
 use crate::provider::{Call, LOCATION, ProviderError, SUBSCRIPTION, Settings};
-use crate::stack::{Declaration, NodeId, Stack};
-use crate::state::{Origin, Record, SharedMap, Status};
+use crate::stack::{Declaration, NodeId};
+use crate::state::{Record, SharedMap, Status};
 use crate::value::Value;
 
 /// One declaration at work.
@@ -53,7 +53,7 @@ impl Run<'_> {
         let (record, done) = match (decision.step.as_ref(), current) {
             (Some(step), None) if matches!(step.op, Op::Create | Op::Replace) => {
                 let desired = job.anew(step).await?;
-                (Box::pin(job.create(desired, None, None)).await?, Some(step.op))
+                (Box::pin(job.create(desired, Before::Nothing)).await?, Some(step.op))
             }
             (_, None) => {
                 return Err(ProviderError::refused("its record is gone").hint("plan again"));
@@ -91,11 +91,7 @@ impl Job<'_, '_> {
             {
                 Some(location) => Some(location.clone()),
                 None => {
-                    let call = Call {
-                        settings: &self.subject.settings,
-                        timeout: READ_TIMEOUT,
-                        progress: &(),
-                    };
+                    let call = Call::to_read(&self.subject.settings);
                     self.subject.resource_type.location_of(call, &source).await.map(Value::from)
                 }
             },
@@ -134,7 +130,7 @@ impl Job<'_, '_> {
         }
         match record.status {
             Status::Creating(_) | Status::Deleting(_) => {
-                Ok((self.create(desired, Some(record), None).await?, Some(Op::Create)))
+                Ok((self.create(desired, Before::Attempt(record)).await?, Some(Op::Create)))
             }
             Status::Ready if verdict.changes.is_empty() => {
                 self.run.site.notice(self.key, "turned out unchanged");
@@ -153,9 +149,9 @@ impl Job<'_, '_> {
         if step.delete_first || self.subject.collides(&old, &desired) {
             self.check_complete(&desired)?;
             self.run.delete_with_followers(self.node, &old, step).await?;
-            return self.create(desired, None, None).await;
+            return self.create(desired, Before::Nothing).await;
         }
-        self.create(desired, None, Some((old, step.retained))).await
+        self.create(desired, Before::OldHalf { record: old, retained: step.retained }).await
     }
 
     /// Records what the stack now says of a resource that needs no write: its options, its
@@ -188,7 +184,7 @@ impl Job<'_, '_> {
             version: self.subject.schema().version.clone(),
             subscription: subscription(&self.subject.settings),
             trigger: self.subject.trigger.clone(),
-            ..declared_record(record, stack, work, self.node, self.subject.declaration)
+            ..work.declared_record(record, stack, self.node, self.subject.declaration)
         };
         let inputs = &record.inputs;
         record.unreadable.retain(|path| path.matches(inputs).is_empty());
@@ -198,8 +194,7 @@ impl Job<'_, '_> {
 
     /// Refuses inputs that cannot be sent.
     pub(super) fn check_complete(&self, desired: &Desired) -> Result<(), ProviderError> {
-        let is_opaque = |value: &Value| value.has_unknown() || value.has_sealed();
-        match desired.inputs.iter().find(|(_, value)| is_opaque(value)) {
+        match desired.inputs.iter().find(|(_, value)| value.has_opaque()) {
             None => Ok(()),
             Some((name, value)) if value.has_sealed() => Err(ProviderError::refused(format!(
                 "`{name}` holds a secret that cannot be opened"
@@ -210,34 +205,6 @@ impl Job<'_, '_> {
             ))
             .hint("add that resource to --target")),
         }
-    }
-}
-
-/// `record`, under a declaration's names and options.
-pub(crate) fn declared_record(
-    record: Record,
-    stack: &Stack,
-    work: &Work,
-    node: NodeId,
-    declaration: &Declaration,
-) -> Record {
-    let key_of = |node: &NodeId| stack.nodes[*node].key.clone();
-    let options = &declaration.options;
-    let mut dependencies: Vec<_> = work.needs[node].iter().map(key_of).collect();
-    dependencies.sort();
-    Record {
-        key: key_of(&node),
-        name: declaration.name.clone(),
-        token: declaration.resource_type.schema().token.clone(),
-        provider: options.provider.as_ref().map(key_of),
-        retired: false,
-        origin: Origin::Declared,
-        dependencies,
-        protect: options.protect,
-        retain_on_delete: options.retain_on_delete,
-        deleted_with: options.deleted_with.as_ref().map(key_of),
-        delete_timeout: options.timeouts.delete,
-        ..record
     }
 }
 

@@ -9,10 +9,11 @@ use super::site::Site;
 use crate::check::conform;
 use crate::diagnostic::{Diagnostic, Problem};
 use crate::eval::evaluate;
-use crate::nodes::{self, Providers};
-use crate::plan::reads::{Answer, READ_TIMEOUT, Read, Target};
+use crate::nodes;
+use crate::plan::reads::{Answer, Read};
 use crate::plan::{Op, Work};
 use crate::provider::{Environment, ProviderError, Settings};
+use crate::settings::Providers;
 use crate::stack::{Declaration, Expr, Invoke, NodeId, NodeKind, Stack};
 use crate::state::{Edit, Instance};
 use crate::value::Value;
@@ -139,7 +140,7 @@ impl<'a> Run<'a> {
     /// Journals the settings that the plan could not know, before any resource is made with them.
     fn record_provider(&self, key: &str, own: &Settings) {
         let mut recorded = self.recorded_providers.borrow_mut();
-        let is_readable = !own.values().any(|it| it.has_unknown() || it.has_sealed());
+        let is_readable = !own.values().any(Value::has_opaque);
         if is_readable && recorded.get(key) != Some(own) {
             recorded.insert(key.to_owned(), own.clone());
             self.site.books.enter([Edit::Providers(recorded.clone())]);
@@ -198,8 +199,7 @@ impl<'a> Run<'a> {
                 Some(result) => result?,
                 None => {
                     let settings = self.providers.borrow().settings(&schema.token, invoke.provider);
-                    let target = Target::Function(invoke.function.clone(), arguments.clone());
-                    match (Read { settings, timeout: READ_TIMEOUT, target }).make().await? {
+                    match Read::call(invoke, settings, arguments.clone()).make().await? {
                         Answer::Result(result) => result,
                         Answer::Resource(_) => Value::UNKNOWN,
                     }
@@ -213,7 +213,7 @@ impl<'a> Run<'a> {
         let Some(Value::String(id)) = id.map(Value::settled) else {
             return Err(ProviderError::refused("`get.id` must be a string that is not secret"));
         };
-        let read = nodes::get(declaration, &self.providers.borrow(), &id, Default::default());
+        let read = Read::resource(declaration, &self.providers.borrow(), &id, Default::default());
         Ok(match read.make().await? {
             Answer::Resource(observed) => {
                 nodes::got(node, declaration, *observed, &mut self.site.secrets())

@@ -8,7 +8,6 @@ use super::resource::Job;
 use super::site::{Tracker, pending};
 use super::verify;
 use crate::plan::Change;
-use crate::plan::reads::READ_TIMEOUT;
 use crate::plan::subject::Desired;
 use crate::provider::{Effect, Known, ProviderError};
 use crate::schema::Existence;
@@ -101,8 +100,7 @@ impl Job<'_, '_> {
         if options.ignore_changes.is_empty() || subject.schema().existence == Existence::Local {
             return Ok(());
         }
-        let call =
-            tracker.call(&subject.settings, Some(options.timeouts.read.unwrap_or(READ_TIMEOUT)));
+        let call = tracker.call(&subject.settings, Some(subject.declaration.read_timeout()));
         let Some(observed) = subject.resource_type.read(call, &old.id, Some(old.known())).await?
         else {
             return Err(ProviderError::refused(format!("{} no longer exists", old.id))

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use super::decide::Decision;
-use super::pass::{Mode, Pass};
-use super::reads::Answer;
+use super::inputs::Mode;
+use super::pass::Pass;
+use super::reads::{Answer, Read};
 use super::subject::{Desired, Subject};
 use super::{Op, Reason, Step};
 use crate::id;
-use crate::nodes;
 use crate::provider::Observed;
 use crate::stack::NodeId;
 use crate::state::{Origin, Record, Status};
@@ -20,36 +20,43 @@ pub(super) struct Adoption {
     retyped: Option<String>,
 }
 
+/// A read that an adoption rests on has failed, or is yet to be made.
+pub(super) struct Unread;
+
 impl Pass<'_> {
-    /// What a declaration takes over, if anything. The outer `None` is a read that failed or is
-    /// yet to be made.
+    /// What a declaration takes over, if anything.
     pub(super) fn adopt(
         &mut self,
         node: NodeId,
         subject: &Subject<'_>,
         record: Option<&Arc<Record>>,
         desired: Option<&Desired>,
-    ) -> Option<Option<Adoption>> {
+    ) -> Result<Option<Adoption>, Unread> {
         let schema = subject.schema();
         let imported = subject.declaration.options.import.as_deref();
-        let Some(id) = imported.or(desired.and_then(Desired::id)) else { return Some(None) };
+        let Some(id) = imported.or(desired.and_then(Desired::id)) else { return Ok(None) };
         let record = record.filter(|record| id::same(&record.id, id));
         let retyped =
             record.map(|record| record.token.clone()).filter(|token| *token != schema.token);
         // An unfinished create may have left nothing to read, so it is replaced instead.
         let is_unfinished = record.is_some_and(|it| matches!(it.status, Status::Creating(_)));
         if (retyped.is_none() || is_unfinished) && (record.is_some() || imported.is_none()) {
-            return Some(None);
+            return Ok(None);
         }
         let mut observed = match self.inputs.mode {
             Mode::Live => match self.read(
                 node,
-                nodes::get(subject.declaration, &self.providers, id, subject.declared().clone()),
-            )? {
-                Answer::Resource(observed) => *observed,
-                Answer::Result(_) => return None,
+                Read::resource(
+                    subject.declaration,
+                    &self.providers,
+                    id,
+                    subject.declared().clone(),
+                ),
+            ) {
+                Some(Answer::Resource(observed)) => *observed,
+                Some(Answer::Result(_)) | None => return Err(Unread),
             },
-            Mode::Base | Mode::Head => as_declared(subject, id)?,
+            Mode::Base | Mode::Head => as_declared(subject, id).ok_or(Unread)?,
         };
         let signature = &schema.signature;
         let declared = subject.declared();
@@ -72,7 +79,7 @@ impl Pass<'_> {
             unreadable: observed.unreadable,
             ..earlier
         };
-        Some(Some(Adoption { record: Arc::new(record), retyped }))
+        Ok(Some(Adoption { record: Arc::new(record), retyped }))
     }
 }
 

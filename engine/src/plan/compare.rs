@@ -5,11 +5,11 @@
 
 use std::sync::Arc;
 
-use super::pass::{Inputs, Mode};
+use super::assemble::assemble;
+use super::inputs::{self, Inputs, Mode};
 use super::reads::Facts;
-use super::{Plan, PlanOptions, Planned, assemble, settle};
+use super::{Plan, PlanOptions, Planned, settle};
 use crate::diagnostic::Diagnostic;
-use crate::execute::declared_record;
 use crate::provider::Environment;
 use crate::stack::{NodeKind, Stack};
 use crate::state::{Edit, Instance, Record, State};
@@ -28,7 +28,7 @@ pub fn compare<'a>(
             .map_err(|errors| (stack, errors))
     };
     let nothing =
-        State { seed: Some(super::seed(head.0, &State::default(), head.1)), ..State::default() };
+        State { seed: Some(inputs::seed(head.0, &State::default(), head.1)), ..State::default() };
     let whole = PlanOptions::default();
     let state = as_state(&offline(base, &nothing, &whole, Mode::Base)?, base.0);
     Ok(offline(head, &state, options, Mode::Head)?.plan)
@@ -53,7 +53,7 @@ fn as_state(planned: &Planned, stack: &Stack) -> State {
             trigger: decision.trigger.clone(),
             ..Record::default()
         };
-        state.apply(Edit::Put(Arc::new(declared_record(base, stack, work, node, declaration))));
+        state.apply(Edit::Put(Arc::new(work.declared_record(base, stack, node, declaration))));
     }
     state
 }

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use super::inputs::Mode;
 use super::matching::has_own_id;
-use super::pass::{Mode, Pass};
+use super::pass::Pass;
 use super::subject::{Certainty, Desired, Subject, Verdict};
 use super::{Change, Op, Reason, Step};
 use crate::diagnostic::{Diagnostic, Problem};
@@ -73,7 +74,7 @@ impl<'a> Pass<'a> {
             record = Some(owner);
         }
         let adopted = self.adopt(node, &subject, record.as_ref(), desired.as_ref().ok());
-        if let Some(adoption) = adopted.as_ref().and_then(Option::as_ref) {
+        if let Ok(Some(adoption)) = &adopted {
             self.found.diagnostics.truncate(reported);
             subject = self.subject(declaration, Some(&adoption.record));
             desired = subject.continuing(&adoption.record);
@@ -81,7 +82,7 @@ impl<'a> Pass<'a> {
         }
         let problems = std::mem::take(&mut subject.problems);
         let is_faulty = problems.iter().any(Problem::is_error);
-        if adopted.is_some() {
+        if adopted.is_ok() {
             self.report(&declaration.properties, problems);
         }
         let decided = desired.and_then(|desired| {
@@ -96,7 +97,7 @@ impl<'a> Pass<'a> {
                 return None;
             }
         };
-        if let Some(adoption) = adopted? {
+        if let Some(adoption) = adopted.ok()? {
             adoption.finish(&mut decision);
         }
         self.declare(node, &decision);

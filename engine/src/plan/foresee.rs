@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use super::Step;
 use super::decide::Decision;
-use super::pass::{Mode, Pass};
+use super::inputs::Mode;
+use super::pass::Pass;
 use super::subject::Subject;
 use crate::nodes;
 use crate::schema::ObjectShape;

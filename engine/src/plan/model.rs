@@ -1,8 +1,8 @@
 //! A plan as plain data. Text, Markdown, JSON and the saved plan are views of it.
 
+use super::Change;
 use crate::diagnostic::Diagnostic;
 use crate::path::PropertyPath;
-use crate::value::Value;
 
 /// What an apply would do.
 #[derive(Clone, Debug, Default)]
@@ -99,29 +99,6 @@ pub enum Reason {
     Leftover,
     /// It was recorded under this other type.
     Retyped(String),
-}
-
-/// One difference. `None` is "not set".
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Change {
-    /// An index is the item's place in the new list; for a removed item, in the old one.
-    pub path: PropertyPath,
-    pub old: Option<Value>,
-    pub new: Option<Value>,
-    pub forces_replacement: bool,
-    /// `hideDiffs` covers it: views show the path alone.
-    pub hidden: bool,
-    /// For an item added to or removed from a list: what stands around it.
-    pub neighbours: Option<Box<Neighbours>>,
-}
-
-/// The unchanged items next to a changed one.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Neighbours {
-    pub before: Option<Value>,
-    pub after: Option<Value>,
-    /// How many items of the whole list are unchanged.
-    pub unchanged: usize,
 }
 
 /// Something that a reviewer should know about a step.

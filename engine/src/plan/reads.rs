@@ -8,7 +8,8 @@ use std::time::Duration;
 use futures::StreamExt;
 
 use crate::provider::{Call, Function, Observed, ProviderError, ResourceType, Settings};
-use crate::stack::NodeId;
+use crate::settings::Providers;
+use crate::stack::{Declaration, Invoke, NodeId};
 use crate::value::{Map, Value};
 
 /// How long a read may take, retries included.
@@ -18,12 +19,12 @@ pub(super) const READS_AT_ONCE: usize = 32;
 #[derive(Clone)]
 pub(crate) struct Read {
     pub(crate) settings: Arc<Settings>,
-    pub(crate) timeout: Duration,
-    pub(crate) target: Target,
+    timeout: Duration,
+    target: Target,
 }
 
 #[derive(Clone)]
-pub(crate) enum Target {
+enum Target {
     Function(Arc<dyn Function>, Map),
     /// With what the stack declares of it.
     Resource(Arc<dyn ResourceType>, String, Map),
@@ -35,7 +36,39 @@ pub(crate) enum Answer {
     Resource(Box<Observed>),
 }
 
+impl<'a> Call<'a> {
+    /// For a read that nobody watches.
+    pub(crate) fn to_read(settings: &'a Settings) -> Self {
+        Self { settings, timeout: READ_TIMEOUT, progress: &() }
+    }
+}
+
+impl Declaration {
+    pub(crate) fn read_timeout(&self) -> Duration {
+        self.options.timeouts.read.unwrap_or(READ_TIMEOUT)
+    }
+}
+
 impl Read {
+    pub(crate) fn call(invoke: &Invoke, settings: Arc<Settings>, arguments: Map) -> Self {
+        let target = Target::Function(invoke.function.clone(), arguments);
+        Self { settings, timeout: READ_TIMEOUT, target }
+    }
+
+    /// The read behind `get` or `import`.
+    pub(crate) fn resource(
+        declaration: &Declaration,
+        providers: &Providers<'_>,
+        id: &str,
+        declared: Map,
+    ) -> Self {
+        Self {
+            settings: providers.settings(&declaration.token, declaration.options.provider),
+            timeout: declaration.read_timeout(),
+            target: Target::Resource(declaration.resource_type.clone(), id.to_owned(), declared),
+        }
+    }
+
     pub(crate) async fn make(&self) -> Result<Answer, ProviderError> {
         let call = Call { settings: &self.settings, timeout: self.timeout, progress: &() };
         match &self.target {

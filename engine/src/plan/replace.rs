@@ -100,12 +100,10 @@ impl Pass<'_> {
         let options = &subject.declaration.options;
         found.extend(options.deleted_with.iter().chain(&options.replace_with).filter_map(|tie| {
             let step = self.found.decisions[*tie].as_ref()?.replacement()?;
-            let certainty =
-                if step.conditional { Certainty::Conditional } else { Certainty::Certain };
             Some(Cascade {
                 cause: *tie,
                 reason: Reason::TiedByOption,
-                certainty,
+                certainty: certainty_of(step),
                 delete_first: step.delete_first,
             })
         }));
@@ -122,11 +120,13 @@ impl Pass<'_> {
             && !step.retained
             && existence == Existence::Created
         {
-            let certainty =
-                if step.conditional { Certainty::Conditional } else { Certainty::Certain };
-            self.wiped.insert(id::fold(&record.id), Wipe { node, certainty });
+            self.wiped.insert(id::fold(&record.id), Wipe { node, certainty: certainty_of(step) });
         }
     }
+}
+
+fn certainty_of(replacement: &Step) -> Certainty {
+    if replacement.conditional { Certainty::Conditional } else { Certainty::Certain }
 }
 
 /// Adds what a replacement changes besides: a generated name, an inherited location, and what

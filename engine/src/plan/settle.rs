@@ -4,8 +4,9 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use super::decide::Decision;
+use super::inputs::Inputs;
 use super::matching::Claims;
-use super::pass::{Findings, Inputs, Pass};
+use super::pass::{Findings, Pass};
 use super::reads::Facts;
 use crate::diagnostic::Diagnostic;
 use crate::graph::{Graph, Strength};
@@ -31,6 +32,21 @@ pub(super) struct Lessons {
     pub(super) evicted: HashSet<Instance>,
     /// With `--target`: the nodes that the targets need.
     pub(super) needed: Option<HashSet<NodeId>>,
+}
+
+/// Settles, and makes the reads that are lacking, until none is or the findings are `hopeless`.
+pub(super) async fn with_reads(
+    inputs: &Inputs<'_>,
+    hopeless: impl Fn(&Findings) -> bool,
+) -> (Findings, Dag) {
+    let mut facts = Facts::default();
+    loop {
+        let (mut found, dag) = settle(inputs, &facts);
+        if found.wanted.is_empty() || hopeless(&found) {
+            return (found, dag);
+        }
+        facts.gather(std::mem::take(&mut found.wanted)).await;
+    }
 }
 
 pub(super) fn settle(inputs: &Inputs<'_>, facts: &Facts) -> (Findings, Dag) {

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::decide::Decision;
-use super::pass::{Inputs, Mode};
+use super::inputs::{Inputs, Mode};
 use super::reads::Facts;
 use super::{PlanOptions, settle};
 use crate::graph::Graph;
@@ -32,29 +32,22 @@ impl Survey {
     pub(crate) fn offline(stack: &Stack, state: &State, environment: &Environment) -> Self {
         let options = PlanOptions::default();
         let inputs = Inputs::new(stack, state, environment, &options, Mode::Live);
-        Self::of(state, settle::settle(&inputs, &Facts::default()))
+        Self::of(&inputs, settle::settle(&inputs, &Facts::default()))
     }
 
     pub(crate) async fn online(stack: &Stack, state: &State, environment: &Environment) -> Self {
         let options = PlanOptions::default();
         let inputs = Inputs::new(stack, state, environment, &options, Mode::Live);
-        let mut facts = Facts::default();
-        loop {
-            let (mut found, dag) = settle::settle(&inputs, &facts);
-            if found.wanted.is_empty() {
-                return Self::of(state, (found, dag));
-            }
-            facts.gather(std::mem::take(&mut found.wanted)).await;
-        }
+        Self::of(&inputs, settle::with_reads(&inputs, |_| false).await)
     }
 
-    fn of(state: &State, (mut found, dag): (super::Findings, settle::Dag)) -> Self {
+    fn of(inputs: &Inputs<'_>, (mut found, dag): (super::Findings, settle::Dag)) -> Self {
         found.decisions.resize_with(dag.order.len(), || None);
         Self {
             needs: dag.resources_needed(&found.decisions),
             decisions: found.decisions,
             graph: dag.graph,
-            providers: super::providers(state, found.providers),
+            providers: inputs.environment.providers_to_record(inputs.state, found.providers),
             secrets: found.secrets,
         }
     }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use futures::{StreamExt, TryStreamExt};
 
-use super::reads::{READ_TIMEOUT, READS_AT_ONCE};
+use super::reads::READS_AT_ONCE;
 use super::{Op, Planned};
 use crate::id;
 use crate::provider::{Call, Environment, ProviderError};
@@ -32,7 +32,7 @@ pub async fn list_unmanaged(
         .try_for_each_concurrent(READS_AT_ONCE, async |(step, record)| {
             let resource_type = environment.type_of(record)?;
             let settings = environment.settings_of(record, state);
-            let call = Call { settings: &settings, timeout: READ_TIMEOUT, progress: &() };
+            let call = Call::to_read(&settings);
             let contents = resource_type.contents(call, &record.id).await.map_err(|error| {
                 let message = format!("cannot tell what else lies in `{}`: {error}", step.key);
                 ProviderError { message, ..error }

@@ -1,5 +1,6 @@
 //! A stack, loaded: its nodes, with names and tokens resolved and nothing yet evaluated.
 
+mod accesses;
 mod compile;
 mod config;
 mod constants;
@@ -11,6 +12,7 @@ mod loader;
 mod options;
 mod project;
 pub(crate) mod scalar;
+mod secrecy;
 mod secure;
 mod source;
 mod template;

@@ -157,6 +157,11 @@ impl Value {
         self.any(&mut |value| matches!(value, Self::Sealed(_)))
     }
 
+    /// Whether it is or holds something that cannot be read: an unknown, or a sealed secret.
+    pub(crate) fn has_opaque(&self) -> bool {
+        self.any(&mut |value| matches!(value, Self::Unknown(_) | Self::Sealed(_)))
+    }
+
     /// Null, or an empty string, list or object: the ways in which a server spells "not set".
     pub fn is_blank(&self) -> bool {
         match self.exposed() {

@@ -1,0 +1,27 @@
+//! What the diff finds. Plans and drift are made of it.
+
+use crate::path::PropertyPath;
+use crate::value::Value;
+
+/// One difference. `None` is "not set".
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Change {
+    /// An index is the item's place in the new list; for a removed item, in the old one.
+    pub path: PropertyPath,
+    pub old: Option<Value>,
+    pub new: Option<Value>,
+    pub forces_replacement: bool,
+    /// `hideDiffs` covers it: views show the path alone.
+    pub hidden: bool,
+    /// For an item added to or removed from a list: what stands around it.
+    pub neighbours: Option<Box<Neighbours>>,
+}
+
+/// The unchanged items next to a changed one.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Neighbours {
+    pub before: Option<Value>,
+    pub after: Option<Value>,
+    /// How many items of the whole list are unchanged.
+    pub unchanged: usize,
+}

@@ -1,0 +1,92 @@
+//! What a plan holds beyond its views: the decisions that the executor follows.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use super::decide::Decision;
+use super::deletions::Deletion;
+use super::settle::Dag;
+use super::{PlanOptions, Planned};
+use crate::stack::{Declaration, NodeId, Stack};
+use crate::state::{Origin, Record, State};
+use crate::value::{Map, Value};
+
+/// The plan by node and by record, as the executor follows it.
+pub(crate) struct Work {
+    /// What it was planned against, with the present settings of explicit providers.
+    pub(crate) state: State,
+    pub(crate) seed: String,
+    pub(crate) options: PlanOptions,
+    pub(crate) dag: Dag,
+    pub(crate) values: Vec<Value>,
+    pub(crate) decisions: Vec<Option<Box<Decision>>>,
+    pub(crate) deletions: Vec<Deletion>,
+    /// The nodes whose reads were made while planning.
+    pub(crate) answered: HashSet<NodeId>,
+    pub(crate) outputs: Map,
+    /// For each node, the resources that it needs, directly or through variables and calls.
+    pub(crate) needs: Vec<Arc<[NodeId]>>,
+    /// The record of each of the plan's steps.
+    pub(super) step_records: Vec<Option<Arc<Record>>>,
+}
+
+impl Work {
+    /// `record`, under a declaration's names and options.
+    pub(crate) fn declared_record(
+        &self,
+        record: Record,
+        stack: &Stack,
+        node: NodeId,
+        declaration: &Declaration,
+    ) -> Record {
+        let key_of = |node: &NodeId| stack.nodes[*node].key.clone();
+        let options = &declaration.options;
+        let mut dependencies: Vec<_> = self.needs[node].iter().map(key_of).collect();
+        dependencies.sort();
+        Record {
+            key: key_of(&node),
+            name: declaration.name.clone(),
+            token: declaration.resource_type.schema().token.clone(),
+            provider: options.provider.as_ref().map(key_of),
+            retired: false,
+            origin: Origin::Declared,
+            dependencies,
+            protect: options.protect,
+            retain_on_delete: options.retain_on_delete,
+            deleted_with: options.deleted_with.as_ref().map(key_of),
+            delete_timeout: options.timeouts.delete,
+            ..record
+        }
+    }
+}
+
+impl Planned {
+    /// Each resource's key, with the keys of those that it needs.
+    pub fn dependencies(&self, stack: &Stack) -> Vec<(String, Vec<String>)> {
+        let key = |node: &NodeId| stack.nodes[*node].key.clone();
+        let work = &self.work;
+        let declared = work.dag.order.iter().filter(|node| work.decisions[**node].is_some());
+        let declared =
+            declared.map(|node| (key(node), work.needs[*node].iter().map(key).collect()));
+        let deleted =
+            work.deletions.iter().map(|it| (it.record.key.clone(), it.record.dependencies.clone()));
+        declared.chain(deleted).collect()
+    }
+
+    /// Whether any value of the stack is secret, in resources that do not change too.
+    pub fn has_secrets(&self) -> bool {
+        let work = &self.work;
+        let inputs = work
+            .decisions
+            .iter()
+            .flatten()
+            .flat_map(|it| it.desired.inputs.values().chain([&it.trigger]));
+        let settings = work.state.providers.values().flat_map(Map::values);
+        work.values.iter().chain(inputs).chain(settings).any(Value::has_secret)
+    }
+
+    /// The ID of each declared resource, where that is known, whether or not it changes.
+    pub fn declared_ids(&self) -> impl Iterator<Item = &str> {
+        self.work.decisions.iter().flatten().filter_map(|decision| decision.desired.id())
+    }
+}

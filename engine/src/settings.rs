@@ -1,0 +1,88 @@
+//! Which provider, with which settings, reaches a declaration or a record.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use crate::check::conform;
+use crate::diagnostic::Problem;
+use crate::provider::{
+    Environment, ProviderError, ResourceType, SUBSCRIPTION, Settings, package_name,
+};
+use crate::stack::NodeId;
+use crate::state::{Record, State};
+use crate::value::Value;
+
+/// The settings of each provider met so far.
+pub(crate) struct Providers<'a> {
+    environment: &'a Environment,
+    defaults: Vec<(&'a str, Arc<Settings>)>,
+    explicit: HashMap<NodeId, Arc<Settings>>,
+}
+
+impl<'a> Providers<'a> {
+    pub(crate) fn new(environment: &'a Environment) -> Self {
+        let shared =
+            |(name, settings): (&'a String, &Settings)| (name.as_str(), Arc::new(settings.clone()));
+        let defaults = environment.settings.iter().map(shared).collect();
+        Self { environment, defaults, explicit: HashMap::new() }
+    }
+
+    /// Takes in an explicit provider, and returns its own properties.
+    pub(crate) fn define(
+        &mut self,
+        node: NodeId,
+        package: &str,
+        properties: Value,
+    ) -> (Settings, Vec<Problem>) {
+        let signature = self.environment.packages.of(package).map(|package| package.settings());
+        let owner = format!("pulumi:providers:{package}");
+        let (own, problems) =
+            conform(properties, &signature.unwrap_or_default(), &owner, &|_| false);
+        let mut settings = Settings::clone(&self.settings(package, None));
+        settings.extend(own.clone());
+        self.explicit.insert(node, Arc::new(settings));
+        (own, problems)
+    }
+
+    pub(crate) fn settings(&self, token: &str, provider: Option<NodeId>) -> Arc<Settings> {
+        let package = package_name(token);
+        let default = || self.defaults.iter().find(|(name, _)| name.eq_ignore_ascii_case(package));
+        match provider {
+            Some(provider) => self.explicit.get(&provider).cloned(),
+            None => default().map(|(_, settings)| settings.clone()),
+        }
+        .unwrap_or_default()
+    }
+}
+
+impl Environment {
+    /// The type of a record, at the version that it was written with.
+    pub(crate) fn type_of(&self, record: &Record) -> Result<Arc<dyn ResourceType>, ProviderError> {
+        let found = self.packages.resource(&record.token, record.version.as_deref());
+        found.map_err(|error| ProviderError {
+            hint: error.hint,
+            ..ProviderError::refused(error.message)
+        })
+    }
+
+    /// The settings that reach a record's resource, whether or not it is still declared.
+    pub(crate) fn settings_of(&self, record: &Record, state: &State) -> Settings {
+        let mut settings =
+            self.settings.get(package_name(&record.token)).cloned().unwrap_or_default();
+        let own = record.provider.as_ref().and_then(|key| state.providers.get(key));
+        settings.extend(own.cloned().unwrap_or_default());
+        settings.extend(record.subscription.clone().map(|id| (SUBSCRIPTION.to_owned(), id.into())));
+        settings
+    }
+
+    /// The recorded providers, with the `declared` settings of those that are still declared, so
+    /// that a renewed credential also deletes what was made with the old one.
+    pub(crate) fn providers_to_record(
+        &self,
+        state: &State,
+        mut declared: BTreeMap<String, Settings>,
+    ) -> BTreeMap<String, Settings> {
+        declared.retain(|_, own| !own.values().any(Value::has_opaque));
+        state.providers.clone().into_iter().chain(declared).collect()
+    }
+}
