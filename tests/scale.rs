@@ -59,14 +59,14 @@ fn connections_are_reused() {
     assert!(counts.connections * 10 < counts.reads + counts.writes, "{counts:?}");
 }
 
-/// Lists are so short that even a refresh by list empties the bucket.
+/// The lists are so short that even a refresh by list empties the bucket of 250 reads.
 #[test]
-fn a_throttled_run_slows_down_and_completes() {
+fn a_throttled_run_of_three_thousand_slows_down_and_completes() {
     let data = tempfile::tempdir().unwrap();
     let options =
-        Options { data: Some(data.path().to_owned()), page_size: 2, ..Options::default() };
-    let mut project = project_of(FLEET, 560, options.clone());
-    project.run(&["apply", "--yes"]).success();
+        Options { data: Some(data.path().to_owned()), page_size: 10, ..Options::default() };
+    let mut project = project_of(FLEET, 3_000, options.clone());
+    project.run(&["apply", "--yes", "--parallel", "256"]).success();
     let port = project.cloud.url().rsplit(':').next().unwrap().parse().unwrap();
     project.cloud = Arc::new(Sandbox::start(Options::default()).unwrap());
     project.cloud =
