@@ -63,3 +63,27 @@ fn a_create_that_never_landed_can_be_declared_under_another_type() {
     project.edit("{resourceGroupName: lab", "{name: lab");
     assert_eq!(project.steps(), ["create fleet", "replace group"]);
 }
+
+#[test]
+fn a_move_to_the_default_subscription_can_be_finished_after_a_failure() {
+    const OTHER: &str = "99999999-0000-0000-0000-000000000009";
+    let mut project = applied(&format!(
+        "resources:
+  far: {{type: 'pulumi:providers:azure-native', properties: {{subscriptionId: {OTHER}}}}}
+  group:
+    type: azure-native:resources:ResourceGroup
+    properties: {{resourceGroupName: lab, location: northeurope}}
+    options: {{provider: '${{far}}'}}
+"
+    ));
+    project.edit(&format!("subscriptionId: {OTHER}"), "");
+    project.cloud.script(Rule::on("DELETE", "/lab").fail(400, "BadRequest", "no"));
+    project.run(APPLY).failure();
+    assert_eq!(project.steps(), ["delete group"]);
+    project.apply();
+    assert_eq!(project.cloud.ids().unwrap(), [crate::support::group_id("lab")]);
+
+    // The provider now follows the default, so a changed default is refused again.
+    project.set_variable("ARM_SUBSCRIPTION_ID", OTHER);
+    project.run(&["plan"]).failure().says("but this run is set to");
+}

@@ -80,9 +80,41 @@ impl Environment {
     pub(crate) fn providers_to_record(
         &self,
         state: &State,
-        mut declared: BTreeMap<String, Settings>,
+        declared: impl IntoIterator<Item = (String, Settings)>,
     ) -> BTreeMap<String, Settings> {
-        declared.retain(|_, own| !own.values().any(Value::has_opaque));
-        state.providers.clone().into_iter().chain(declared).collect()
+        let mut providers = state.providers.clone();
+        for (key, own) in declared {
+            providers.extend(self.to_record(&key, own, state).map(|own| (key, own)));
+        }
+        providers
+    }
+
+    /// What state is to hold of the provider `key`, if its `own` settings can be read. One that
+    /// no longer names a subscription keeps it until its resources have left that, or else
+    /// [`Self::admit`] would refuse the state that a failure on the way leaves.
+    pub(crate) fn to_record(
+        &self,
+        key: &str,
+        mut own: Settings,
+        state: &State,
+    ) -> Option<Settings> {
+        let recorded = state.providers.get(key).and_then(|it| it.get(SUBSCRIPTION));
+        let is_left_behind = |record: &Arc<Record>| {
+            record.provider.as_deref() == Some(key) && self.subscription_mismatch(record).is_some()
+        };
+        if let Some(recorded) = recorded.filter(|_| !own.contains_key(SUBSCRIPTION))
+            && state.records.values().any(is_left_behind)
+        {
+            own.insert(SUBSCRIPTION.to_owned(), recorded.clone());
+        }
+        (!own.values().any(Value::has_opaque)).then_some(own)
+    }
+
+    /// A record's subscription and that of its package's default provider, if they differ.
+    pub(crate) fn subscription_mismatch<'a>(&'a self, record: &'a Record) -> Option<[&'a str; 2]> {
+        let recorded = record.subscription.as_deref()?;
+        let current =
+            self.settings.get(package_name(&record.token))?.get(SUBSCRIPTION)?.as_str()?;
+        (!recorded.eq_ignore_ascii_case(current)).then_some([recorded, current])
     }
 }

@@ -10,7 +10,9 @@ use crate::nodes;
 use crate::plan::decide::{Decision, lineage};
 use crate::plan::deletions::Deletion;
 use crate::plan::{Planned, Work};
-use crate::state::{Edit, Ledger, Origin, Record, StateError};
+use crate::provider::Settings;
+use crate::stack::NodeKind;
+use crate::state::{Edit, Ledger, Origin, Record, State, StateError};
 use crate::value::{Map, Value};
 
 /// Refuses, before any write, a plan that cannot be carried out whole.
@@ -141,9 +143,9 @@ fn seen(decision: &Decision) -> Option<Arc<Record>> {
 }
 
 /// Records the outputs, and lets go of what no record needs any more.
-pub(super) fn close(run: &Run<'_>, generations: BTreeMap<String, u32>) {
+pub(super) fn close(run: &Run<'_>, state: State) {
     let Run { work, stack, site, .. } = run;
-    let records = site.books.all();
+    let records = &state.records;
     let mut edits = Vec::new();
     let outputs = match work.options.destroy {
         true if records.is_empty() => Map::new(),
@@ -153,19 +155,30 @@ pub(super) fn close(run: &Run<'_>, generations: BTreeMap<String, u32>) {
     if outputs != work.state.outputs {
         edits.push(Edit::Outputs(outputs));
     }
-    let used: HashSet<_> = records.iter().filter_map(|record| record.provider.as_ref()).collect();
-    let recorded = run.recorded_providers.borrow();
-    let mut providers = recorded.clone();
-    providers.retain(|key, _| used.contains(key));
-    if providers != *recorded {
+    let providers = providers_in_use(run, &state);
+    if providers != state.providers {
         edits.push(Edit::Providers(providers));
     }
     let is_wiped = work.options.destroy && records.is_empty() && !work.deletions.is_empty();
     edits.extend(is_wiped.then(|| Edit::Seed(uuid::Uuid::new_v4().simple().to_string())));
-    if !generations.is_empty() {
-        let alive: HashSet<_> = records.iter().map(|it| lineage(&it.token, &it.name)).collect();
-        let spent = generations.into_keys().filter(|name| is_wiped || alive.contains(name));
+    if !state.generations.is_empty() {
+        let alive: HashSet<_> = records.values().map(|it| lineage(&it.token, &it.name)).collect();
+        let spent = state.generations.into_keys().filter(|name| is_wiped || alive.contains(name));
         edits.extend(spent.map(|name| Edit::Generation(name, None)));
     }
     site.books.enter(edits);
+}
+
+fn providers_in_use(run: &Run<'_>, state: &State) -> BTreeMap<String, Settings> {
+    let values = run.values.borrow();
+    let declared = run.stack.nodes.iter().zip(values.iter()).filter_map(|pair| match pair {
+        (node, Value::Resource(own)) if matches!(node.kind, NodeKind::Provider { .. }) => {
+            Some((node.key.clone(), Map::clone(&own.outputs)))
+        }
+        _ => None,
+    });
+    let mut providers = run.environment.providers_to_record(state, declared);
+    let used: HashSet<_> = state.records.values().filter_map(|it| it.provider.as_ref()).collect();
+    providers.retain(|key, _| used.contains(key));
+    providers
 }

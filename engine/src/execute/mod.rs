@@ -115,7 +115,7 @@ pub async fn execute(
     bookends::open(&run, &ledger.state().providers);
     let schedule = Schedule::new(work, |node| &stack.nodes[node].key);
     let mut report = dispatch::dispatch(&run, &schedule).await;
-    bookends::close(&run, ledger.state().generations);
+    bookends::close(&run, ledger.state());
     report.warnings = run.warnings.take();
     Ok(report)
 }

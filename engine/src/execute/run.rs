@@ -140,9 +140,9 @@ impl<'a> Run<'a> {
     /// Journals the settings that the plan could not know, before any resource is made with them.
     fn record_provider(&self, key: &str, own: &Settings) {
         let mut recorded = self.recorded_providers.borrow_mut();
-        let is_readable = !own.values().any(Value::has_opaque);
-        if is_readable && recorded.get(key) != Some(own) {
-            recorded.insert(key.to_owned(), own.clone());
+        let own = self.environment.to_record(key, own.clone(), &self.work.state);
+        if let Some(own) = own.filter(|own| recorded.get(key) != Some(own)) {
+            recorded.insert(key.to_owned(), own);
             self.site.books.enter([Edit::Providers(recorded.clone())]);
         }
     }

@@ -4,10 +4,9 @@ use std::collections::HashSet;
 
 use super::PlanOptions;
 use crate::diagnostic::{Diagnostic, closest};
-use crate::provider::{Environment, SUBSCRIPTION, package_name};
+use crate::provider::{Environment, SUBSCRIPTION};
 use crate::stack::{NodeKind, Stack};
 use crate::state::State;
-use crate::value::Value;
 
 impl Environment {
     /// Refuses state that belongs to another cloud or subscription.
@@ -26,12 +25,7 @@ impl Environment {
             if own.is_some_and(|own| own.contains_key(SUBSCRIPTION)) {
                 continue;
             }
-            let settings = self.settings.get(package_name(&record.token));
-            let current =
-                settings.and_then(|settings| settings.get(SUBSCRIPTION)).and_then(Value::as_str);
-            if let Some((recorded, current)) = record.subscription.as_deref().zip(current)
-                && !recorded.eq_ignore_ascii_case(current)
-            {
+            if let Some([recorded, current]) = self.subscription_mismatch(record) {
                 let message = format!(
                     "`{}` is in subscription {recorded}, but this run is set to {current}",
                     record.key
