@@ -18,6 +18,11 @@ pub fn looks_like_id(text: &str) -> bool {
         .any(|root| text.get(..root.len()).is_some_and(|start| start.eq_ignore_ascii_case(root)))
 }
 
+/// The last segment of an ID.
+pub fn name(id: &str) -> &str {
+    id.rsplit('/').next().unwrap_or(id)
+}
+
 /// Every path that `id` lies under, nearest first.
 pub fn ancestors(id: &str) -> impl Iterator<Item = &str> {
     id.rmatch_indices('/').filter(|(at, _)| *at > 0).map(|(at, _)| &id[..at])

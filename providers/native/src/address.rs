@@ -100,11 +100,6 @@ pub(crate) fn parse(path: &Template, id: &str, declared: Option<&Map>) -> Option
     Some(parsed)
 }
 
-/// The last segment of a path.
-pub(crate) fn name_of(id: &str) -> &str {
-    id.rsplit('/').next().unwrap_or(id)
-}
-
 /// A path without its last segment.
 pub(crate) fn collection_of(id: &str) -> &str {
     id.rsplit_once('/').map_or("", |(collection, _)| collection)

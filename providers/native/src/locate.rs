@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 
 use cairn_catalog::Resource;
+use cairn_engine::id;
 use serde_json::Value as Json;
 
 use crate::wire;
@@ -43,7 +44,7 @@ pub struct ChildCollection {
 pub fn child_collections(id: &str) -> Vec<ChildCollection> {
     let children = cairn_catalog::arm_type_of(id).map(|it| cairn_catalog::child_types(&it));
     let collection = |child: &cairn_catalog::ArmType| {
-        let path = format!("{id}/{}", crate::address::name_of(&child.name));
+        let path = format!("{id}/{}", id::name(&child.name));
         let mut entries = cairn_catalog::resources_of(&child.name);
         // Where the type is an input, as with DNS records, only a path finds the entry.
         entries.extend(cairn_catalog::resources_at(&format!("{path}/any")));

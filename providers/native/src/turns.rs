@@ -22,7 +22,7 @@ impl Turns {
         if let Ok(turn) = Arc::clone(&queue).try_lock_owned() {
             return turn;
         }
-        progress.waiting(&format!("another write to {}", crate::address::name_of(owner)));
+        progress.waiting(&format!("another write to {}", id::name(owner)));
         queue.lock_owned().await
     }
 }

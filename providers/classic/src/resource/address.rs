@@ -44,8 +44,3 @@ impl ClassicResource {
         }
     }
 }
-
-/// The last segment of an ID.
-pub(super) fn name_of(id: &str) -> &str {
-    id.rsplit('/').next().unwrap_or(id)
-}

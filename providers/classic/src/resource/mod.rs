@@ -4,11 +4,10 @@ mod address;
 mod observe;
 mod write;
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use cairn_arm::{Connections, Request, Session};
+use cairn_arm::{Connections, Session};
 use cairn_engine::diagnostic::Problem;
 use cairn_engine::id::fold;
 use cairn_engine::path::PropertyPath;
@@ -23,8 +22,6 @@ use crate::definition::{Definition, Target};
 use crate::types::{GROUP_NAME, GROUP_PATH};
 
 const NAME: &str = "name";
-/// From this many resources of one collection on, listing it is cheaper than reading each.
-const WORTH_LISTING: usize = 4;
 
 pub(crate) struct ClassicResource {
     definition: Definition,
@@ -124,35 +121,16 @@ impl ResourceType for ClassicResource {
         call: Call<'_>,
         wanted: &[(&str, Known<'_>)],
     ) -> Vec<Option<Observed>> {
-        let mut found = vec![None; wanted.len()];
         // A list has no keys, which may have been rotated.
-        let Some(session) =
-            self.connections.open(call).ok().filter(|_| !self.definition.has_keys())
-        else {
-            return found;
+        let session = self.connections.open(call).ok().filter(|_| !self.definition.has_keys());
+        let Some(session) = session else { return vec![None; wanted.len()] };
+        let ids: Vec<_> = wanted.iter().map(|(id, _)| *id).collect();
+        let bodies = session.read_listed(&ids, self.definition.api_version).await;
+        let observe = |(id, known): &(&str, Known<'_>)| {
+            let (address, body) = (self.address(id).ok()?, bodies.get(&fold(id))?);
+            Some(self.observe(&session, &address, body, Some(known.inputs)))
         };
-        let mut collections: BTreeMap<String, Vec<_>> = BTreeMap::new();
-        for ((id, known), place) in wanted.iter().zip(&mut found) {
-            if let Some((collection, _)) = id.rsplit_once('/') {
-                collections.entry(fold(collection)).or_default().push((*id, known.inputs, place));
-            }
-        }
-        for (path, members) in
-            collections.into_iter().filter(|(_, members)| members.len() >= WORTH_LISTING)
-        {
-            let listed = session
-                .list(&Request::new(&path, self.definition.api_version))
-                .await
-                .unwrap_or_default();
-            let by_id: BTreeMap<_, _> =
-                listed.iter().filter_map(|body| Some((fold(body["id"].as_str()?), body))).collect();
-            for (id, inputs, place) in members {
-                let read = self.address(id).ok().zip(by_id.get(&fold(id)));
-                *place = read
-                    .map(|(address, body)| self.observe(&session, &address, body, Some(inputs)));
-            }
-        }
-        found
+        wanted.iter().map(observe).collect()
     }
 
     async fn write(

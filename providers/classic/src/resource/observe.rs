@@ -1,13 +1,13 @@
 //! From a response to what the engine records.
 
 use cairn_arm::{Method, Session};
-
+use cairn_engine::id;
 use cairn_engine::path::PropertyPath;
 use cairn_engine::provider::{Known, LOCATION, Observed, ProviderError};
 use cairn_engine::value::{Map, Value};
 use serde_json::Value as Json;
 
-use super::address::{Address, name_of};
+use super::address::Address;
 use super::{ClassicResource, NAME};
 use crate::definition::Target;
 use crate::table::Field;
@@ -76,7 +76,7 @@ impl ClassicResource {
             *location = canonical_location(location);
         }
         if let (Some(id), None) = (id, self.definition.inputs.field(NAME)) {
-            outputs.insert(NAME.to_owned(), name_of(id).into());
+            outputs.insert(NAME.to_owned(), id::name(id).into());
         }
         outputs
     }
@@ -94,7 +94,7 @@ impl ClassicResource {
         }
         match target.session.query(Method::POST, &target.action("listKeys")).await {
             Ok(keys) => {
-                let secrets = habits.secrets(name_of(target.id), body, &keys).into_iter();
+                let secrets = habits.secrets(id::name(target.id), body, &keys).into_iter();
                 Ok(secrets.map(|(name, secret)| (name, Value::secret(secret))).collect())
             }
             // A reader's role, a read-only lock, or a server that has no such action.

@@ -163,14 +163,9 @@ fn steps(path: &str) -> impl Iterator<Item = &str> {
     path.split('.').filter(|step| !step.is_empty())
 }
 
-/// The value at a dotted path. Azure does not always keep the case of a key.
+/// The value at a dotted path.
 pub(crate) fn find<'a>(json: &'a Json, path: &str) -> Option<&'a Json> {
-    let member = |json: &'a Json, step: &str| {
-        let members = json.as_object()?;
-        let respelled = || members.iter().find(|(key, _)| key.eq_ignore_ascii_case(step));
-        members.get(step).or_else(|| respelled().map(|(_, member)| member))
-    };
-    steps(path).try_fold(json, member).filter(|found| !found.is_null())
+    cairn_arm::member_at(json, steps(path))
 }
 
 /// The text at a dotted path.

@@ -1,13 +1,14 @@
 //! `keyvault:Secret` and `keyvault:Key`, which only the vault's own endpoint can delete.
 
 use async_trait::async_trait;
+use cairn_engine::id;
 use cairn_engine::plan::{Note, Op, Step};
 use cairn_engine::provider::{Call, Known, ProviderError};
 use cairn_engine::schema::ResourceSchema;
 
 use super::Peculiarities;
 use super::parts::inner_input;
-use crate::address::{name_of, parent_of};
+use crate::address::parent_of;
 use crate::resource::Generic;
 
 pub(super) enum VaultItem {
@@ -54,6 +55,6 @@ impl Peculiarities for VaultItem {
         let address =
             address.ok_or_else(|| ProviderError::refused("its vault has no `vaultUri`"))?;
         let collection = if matches!(self, Self::Key) { "keys" } else { "secrets" };
-        Ok(session.delete_from_vault(address, &format!("{collection}/{}", name_of(id))).await?)
+        Ok(session.delete_from_vault(address, &format!("{collection}/{}", id::name(id))).await?)
     }
 }

@@ -3,8 +3,6 @@
 use cairn_engine::id;
 use serde_json::Value as Json;
 
-use crate::address;
-
 /// Types, in lower case, whose line in a group's list does not say who made them.
 pub(super) const NEEDS_BODY: [&str; 2] = [DISK, "microsoft.network/networkinterfaces"];
 const DISK: &str = "microsoft.compute/disks";
@@ -69,9 +67,9 @@ const ALWAYS_MADE: [&str; 4] =
 
 /// Why a resource that was found is left out, if it is.
 pub(super) fn reason(id: &str, arm_type: &str, body: &Json, is_singleton: bool) -> Option<String> {
-    let (kind, name) = (arm_type.to_lowercase(), address::name_of(id).to_lowercase());
+    let (kind, name) = (arm_type.to_lowercase(), id::name(id).to_lowercase());
     if let Some(owner) = owner(&kind, body) {
-        return Some(format!("managed by `{}`", address::name_of(owner)));
+        return Some(format!("managed by `{}`", id::name(owner)));
     }
     let is_named = |(end, names): &(&str, &[&str])| {
         kind.ends_with(end) && names.iter().any(|pattern| fits(pattern, &name))

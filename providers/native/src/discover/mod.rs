@@ -84,8 +84,8 @@ fn respelled(id: &str, body: &Json) -> String {
     let is_mixed = id.contains(char::is_uppercase) && id.contains(char::is_lowercase);
     let own = body["id"].as_str().filter(|own| !is_mixed && id::same(own, id));
     let id = own.unwrap_or(id).trim_end_matches('/');
-    let name = body["name"].as_str().map(address::name_of);
-    match name.filter(|name| id::same(name, address::name_of(id))) {
+    let name = body["name"].as_str().map(id::name);
+    match name.filter(|name| id::same(name, id::name(id))) {
         Some(name) => format!("{}/{name}", address::collection_of(id)),
         None => id.to_owned(),
     }

@@ -1,22 +1,14 @@
 //! The requests of a catalog type.
 
-use std::collections::{BTreeMap, HashMap};
-
 use cairn_arm::{Request, Session};
 use cairn_catalog::Method;
-use cairn_engine::id;
 use cairn_engine::provider::{Call, Effect, Known, Observed, ProviderError};
 use cairn_engine::value::{Map, Value};
-use futures::StreamExt;
 use serde_json::Value as Json;
 
 use super::{Generic, children};
 use crate::turns::Turn;
 use crate::{address, locate, wire};
-
-/// A list can have many pages, so it has to spare several reads.
-const FEWEST_FOR_A_LIST: usize = 3;
-const LISTS_AT_ONCE: usize = 16;
 
 impl Generic {
     pub(crate) fn open<'a>(&'a self, call: Call<'a>) -> cairn_arm::Result<Session<'a>> {
@@ -63,33 +55,6 @@ impl Generic {
             observed.outputs = known.outputs.clone();
         }
         Ok(Some(observed))
-    }
-
-    /// Reads by listing each collection that holds several. One that a list lacks is left `None`.
-    pub(super) async fn read_by_lists(
-        &self,
-        call: Call<'_>,
-        wanted: &[(&str, Known<'_>)],
-    ) -> Vec<Option<Observed>> {
-        let mut counts = BTreeMap::new();
-        for (id, _) in wanted {
-            let collection = address::collection_of(id);
-            counts.entry(id::fold(collection)).or_insert((collection, 0)).1 += 1;
-        }
-        let Ok(session) = self.open(call) else { return vec![None; wanted.len()] };
-        let worthwhile = counts.into_values().filter(|(_, count)| *count >= FEWEST_FOR_A_LIST);
-        let requests: Vec<_> = worthwhile.map(|(path, _)| self.request(path, None)).collect();
-        let lists: Vec<_> = requests.iter().map(|request| session.list(request)).collect();
-        let lists: Vec<_> =
-            futures::stream::iter(lists).buffer_unordered(LISTS_AT_ONCE).collect().await;
-        // A list that fails leaves its items to be read one by one, which reports the error.
-        let items = lists.iter().flatten().flatten();
-        let bodies: HashMap<_, _> =
-            items.filter_map(|item| Some((id::fold(item.get("id")?.as_str()?), item))).collect();
-        let observe = |(id, known): &(&str, Known<'_>)| {
-            self.observe(&session, id, bodies.get(&id::fold(id))?, Some(known.inputs)).ok()
-        };
-        wanted.iter().map(observe).collect()
     }
 
     pub(crate) async fn plain_write(

@@ -1,10 +1,9 @@
 //! The outputs that a resource's ID decides, whatever Azure answers.
 
 use cairn_catalog::Object;
+use cairn_engine::id;
 use cairn_engine::provider::LOCATION;
 use cairn_engine::value::{Map, Value};
-
-use crate::address;
 
 /// Whether `name` is an output that stands at the top of the body, as `id` and `type` usually do.
 pub(super) fn has(shape: &Object, name: &str) -> bool {
@@ -13,10 +12,10 @@ pub(super) fn has(shape: &Object, name: &str) -> bool {
 
 /// Settles `id`, `name`, `type` and `location`, which Azure respells and some servers leave out.
 pub(crate) fn complete(outputs: &mut Map, shape: &Object, id: &str, arm_type: &str) {
-    let name = address::name_of(id);
+    let name = id::name(id);
     let given = |output: &str| outputs.get(output).and_then(Value::as_str);
     // A child's name may come back as `parent/child`.
-    let is_ours = given("name").is_none_or(|it| address::name_of(it).eq_ignore_ascii_case(name));
+    let is_ours = given("name").is_none_or(|it| id::name(it).eq_ignore_ascii_case(name));
     let settled = [
         ("id", Some(id.to_owned())),
         ("name", is_ours.then(|| name.to_owned())),

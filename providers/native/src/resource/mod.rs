@@ -67,8 +67,8 @@ impl Generic {
 /// role's, names one thing at whatever scope it is spelled.
 fn claim_text(value: &Value) -> String {
     match value {
-        Value::String(text) if uuid::Uuid::try_parse(address::name_of(text)).is_ok() => {
-            address::name_of(text).to_owned()
+        Value::String(text) if uuid::Uuid::try_parse(id::name(text)).is_ok() => {
+            id::name(text).to_owned()
         }
         Value::String(text) => text.clone(),
         Value::List(items) => items.iter().map(claim_text).collect::<Vec<_>>().join(" "),
@@ -104,7 +104,7 @@ impl ResourceType for Generic {
 
     fn exclusive_claim(&self, id: &str, inputs: &Map) -> Option<String> {
         if self.facts.global_name {
-            return Some(id::fold(&format!("{}/{}", self.entry.arm_type, address::name_of(id))));
+            return Some(id::fold(&format!("{}/{}", self.entry.arm_type, id::name(id))));
         }
         let holder = inputs.get("properties").and_then(Value::as_object).unwrap_or(inputs);
         let values: Vec<_> =
@@ -117,7 +117,7 @@ impl ResourceType for Generic {
     }
 
     fn child_list(&self, child: &str) -> Option<PropertyPath> {
-        let collection = address::name_of(address::collection_of(child));
+        let collection = id::name(address::collection_of(child));
         let mut lists = self.facts.inline_children.iter();
         // An access policy has no URL, and the ID made up for it has the singular.
         let collection = if collection == "accessPolicy" { "accessPolicies" } else { collection };
@@ -166,11 +166,15 @@ impl ResourceType for Generic {
         call: Call<'_>,
         wanted: &[(&str, Known<'_>)],
     ) -> Vec<Option<Observed>> {
-        if self.facts.complete_in_lists {
-            self.read_by_lists(call, wanted).await
-        } else {
-            vec![None; wanted.len()]
-        }
+        let Some(session) = self.open(call).ok().filter(|_| self.facts.complete_in_lists) else {
+            return vec![None; wanted.len()];
+        };
+        let ids: Vec<_> = wanted.iter().map(|(id, _)| *id).collect();
+        let bodies = session.read_listed(&ids, &self.version).await;
+        let observe = |(id, known): &(&str, Known<'_>)| {
+            self.observe(&session, id, bodies.get(&id::fold(id))?, Some(known.inputs)).ok()
+        };
+        wanted.iter().map(observe).collect()
     }
 
     async fn write(

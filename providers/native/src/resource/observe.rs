@@ -2,6 +2,7 @@
 
 use cairn_arm::Session;
 use cairn_catalog::{Member, Shape};
+use cairn_engine::id;
 use cairn_engine::path::{PropertyPath, Segment};
 use cairn_engine::provider::{LOCATION, Observed, ProviderError};
 use cairn_engine::value::{Map, Value};
@@ -64,7 +65,7 @@ impl Generic {
             _ => None,
         };
         let last = self.entry.path.pieces().last().and_then(|piece| piece.input());
-        let name = last.and_then(|input| id.map(address::name_of).or(known(input)));
+        let name = last.and_then(|input| id.map(id::name).or(known(input)));
         let is_fixed =
             self.entry.inputs.get().members.get(LOCATION).is_some_and(|it| it.create_only);
         let enveloped = [

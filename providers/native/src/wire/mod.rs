@@ -15,14 +15,9 @@ pub(crate) use request::{body, empty_removed_maps, put};
 /// Starts an `id` that is relative to the resource being written.
 const SELF: &str = "$self";
 
-/// What a body has at a place. Azure is not always true to the case of its own keys.
+/// What a body has at a member's place. An empty place is not in the body.
 pub(crate) fn find<'a>(body: &'a Json, place: &[impl AsRef<str>]) -> Option<&'a Json> {
-    let found = place.iter().try_fold(body, |json, key| {
-        let (members, key) = (json.as_object()?, key.as_ref());
-        let respelled = || members.iter().find(|(other, _)| other.eq_ignore_ascii_case(key));
-        members.get(key).or_else(|| Some(respelled()?.1))
-    });
-    found.filter(|json| !place.is_empty() && !json.is_null())
+    cairn_arm::member_at(body, place).filter(|_| !place.is_empty())
 }
 
 /// Every object that a shape can be.
