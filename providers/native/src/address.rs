@@ -5,8 +5,11 @@ use cairn_arm::{Method, Request};
 use cairn_catalog::{Member, Object, Piece, Template};
 use cairn_engine::diagnostic::Problem;
 use cairn_engine::path::PropertyPath;
-use cairn_engine::provider::{Identity, SUBSCRIPTION, Settings};
+use cairn_engine::provider::{Identity, ProviderError, SUBSCRIPTION, Settings};
 use cairn_engine::value::{Map, Value};
+
+/// The input that names a resource's group.
+pub(crate) const GROUP_NAME: &str = "resourceGroupName";
 
 /// The path that some inputs give.
 pub(crate) fn fill(
@@ -48,6 +51,25 @@ pub(crate) fn fill(
     Ok(if id.is_empty() { Identity::Unknown } else { Identity::Under(id) })
 }
 
+/// The path of a function's call, whose arguments are all known by then.
+pub(crate) fn of_call(filled: Result<Identity, Problem>) -> Result<String, ProviderError> {
+    match filled {
+        Ok(Identity::Known(path)) => Ok(path),
+        Ok(_) => Err(ProviderError::refused("an argument of the call's path has no value")),
+        Err(Problem { message, hint, .. }) => {
+            Err(ProviderError { hint, ..ProviderError::refused(message) })
+        }
+    }
+}
+
+/// The ID of the group that some inputs name, if `path` lies in a group.
+pub(crate) fn group(path: &Template, settings: &Settings, inputs: &Map) -> Option<String> {
+    let own = inputs.get(SUBSCRIPTION).filter(|_| path.names(SUBSCRIPTION));
+    let subscription = own.or(settings.get(SUBSCRIPTION))?.as_str()?;
+    let group = inputs.get(GROUP_NAME).filter(|_| path.names(GROUP_NAME))?.as_str()?;
+    Some(format!("/subscriptions/{subscription}/resourceGroups/{group}"))
+}
+
 fn subscription(settings: &Settings) -> Result<&Value, Problem> {
     settings.get(SUBSCRIPTION).ok_or_else(|| {
         Problem::error(PropertyPath::default(), "no subscription is set")
@@ -61,12 +83,13 @@ fn append(id: &mut String, piece: &Piece, text: &str) -> Result<(), &'static str
         id.extend(["/", text]);
         return Ok(());
     }
+    let is_scope = id.is_empty();
     // The tenant's scope is `/`. An empty one is more likely a value that went missing.
-    if text.is_empty() && id.is_empty() {
+    if text.is_empty() && is_scope {
         return Err("cannot be empty");
     }
     for segment in text.split('/').filter(|segment| !segment.is_empty()) {
-        check_name(segment).map_err(|_| "is not a resource ID")?;
+        check_name(segment).map_err(|why| if is_scope { "is not a resource ID" } else { why })?;
         id.extend(["/", segment]);
     }
     Ok(())
@@ -98,6 +121,15 @@ pub(crate) fn parse(path: &Template, id: &str, declared: Option<&Map>) -> Option
         parsed.inputs.insert(input.clone(), spelled.unwrap_or(&found).into());
     }
     Some(parsed)
+}
+
+/// The error for an ID that does not fit the type `token`.
+pub(crate) fn misfit(token: &str, path: &Template, id: &str) -> ProviderError {
+    let hint = match crate::token_of(id, None) {
+        Some(other) => format!("it is an ID of {other}"),
+        None => format!("its IDs look like {path}"),
+    };
+    ProviderError::refused(format!("`{id}` is not an ID of {token}")).hint(hint)
 }
 
 /// A path without its last segment.

@@ -5,8 +5,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use cairn_arm::Request;
 use cairn_catalog::Method;
-use cairn_engine::diagnostic::Problem;
-use cairn_engine::provider::{Call, Function, Identity, ProviderError, Settings};
+use cairn_engine::provider::{Call, Function, ProviderError, Settings};
 use cairn_engine::schema::FunctionSchema;
 use cairn_engine::value::{Map, Value};
 
@@ -45,13 +44,7 @@ impl GenericFunction {
     }
 
     fn path(&self, settings: &Settings, arguments: &Map) -> Result<String, ProviderError> {
-        match address::fill(&self.entry.path, settings, arguments) {
-            Ok(Identity::Known(path)) => Ok(path),
-            Ok(_) => Err(ProviderError::refused("an argument of the call's path has no value")),
-            Err(Problem { message, hint, .. }) => {
-                Err(ProviderError { hint, ..ProviderError::refused(message) })
-            }
-        }
+        address::of_call(address::fill(&self.entry.path, settings, arguments))
     }
 }
 

@@ -1,14 +1,21 @@
 //! The azure-native package of cairn.
 //!
-//! One implementation, driven by the catalog, serves every type and function. The few that are
-//! more than a Resource Manager call are in `custom`.
+//! One implementation, driven by the catalog, serves every type and function. `peculiar` holds
+//! the types that depart from it in some call, and `custom` those that the catalog cannot describe.
+
+#![warn(missing_docs)]
 
 mod address;
 mod custom;
 pub mod discover;
 mod function;
 mod locate;
+mod members;
+mod outcome;
 mod package;
+mod peculiar;
+mod properties;
+mod refusal;
 mod resource;
 mod signature;
 mod turns;

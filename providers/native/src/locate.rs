@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use cairn_catalog::Resource;
+use cairn_catalog::{Method, Resource};
 use cairn_engine::id;
 use serde_json::Value as Json;
 
@@ -30,11 +30,17 @@ pub(crate) fn is_of_kind(entry: &Resource, body: &Json) -> bool {
     })
 }
 
+/// Whether a GET of its ID reads it.
+pub(crate) fn is_read_at_its_id(entry: &Resource) -> bool {
+    entry.read.method == Method::Get && entry.read.suffix.is_empty()
+}
+
 /// Where children of one type may lie.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ChildCollection {
     /// The path that lists them. Not every collection can be listed.
     pub path: String,
+    /// The newest version that the catalog has for them.
     pub api_version: &'static str,
     /// They come into being with the parent, so finding one does not show that anyone set it.
     pub singletons: bool,

@@ -5,18 +5,18 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use cairn_arm::Connections;
 use cairn_catalog::{Found, Missing};
-use cairn_engine::diagnostic::closest;
 use cairn_engine::provider::{Function, Package, ResourceType, TokenError};
 use cairn_engine::schema::Signature;
 
-use crate::custom;
 use crate::function::GenericFunction;
+use crate::refusal::refusal;
 use crate::resource::Generic;
 use crate::turns::Turns;
+use crate::{custom, peculiar};
 
 /// The package of `azure-native:*`. It decodes and connects to nothing until it is used.
 pub fn package(connections: Arc<Connections>) -> Arc<dyn Package> {
-    let shared = Arc::new(Shared { connections, turns: Turns::default() });
+    let shared = Shared::new(connections);
     Arc::new(Native { shared, resources: Mutex::default(), functions: Mutex::default() })
 }
 
@@ -24,6 +24,12 @@ pub fn package(connections: Arc<Connections>) -> Arc<dyn Package> {
 pub(crate) struct Shared {
     pub(crate) connections: Arc<Connections>,
     pub(crate) turns: Turns,
+}
+
+impl Shared {
+    pub(crate) fn new(connections: Arc<Connections>) -> Arc<Self> {
+        Arc::new(Self { connections, turns: Turns::default() })
+    }
 }
 
 /// The API version that a type is used at.
@@ -69,11 +75,12 @@ impl Package for Native {
             Ok(Found { entry, version }) => {
                 let version = Version::choose(version, recorded_version.unwrap_or(&entry.version));
                 cached(&self.resources, &entry.token, version, |version| {
-                    Some(Arc::new(Generic::new(entry, version, Arc::clone(&self.shared))))
+                    let (peculiarities, shared) = (peculiar::of(&entry.token), self.shared.clone());
+                    Some(Arc::new(Generic::new(entry, peculiarities, version, shared)))
                 })
             }
             Err(Missing::Unmapped { token }) => {
-                let make = |_: &Version| custom::resource(token, &self.shared);
+                let make = |_: &Version| custom::make(&custom::RESOURCES, token, &self.shared);
                 cached(&self.resources, token, Version::default(), make)
             }
             Err(missing) => Err(missing),
@@ -96,7 +103,7 @@ impl Package for Native {
                 })
             }
             Err(Missing::Unmapped { token }) => {
-                let make = |_: &Version| custom::function(token, &self.shared);
+                let make = |_: &Version| custom::make(&custom::FUNCTIONS, token, &self.shared);
                 cached(&self.functions, token, Version::default(), make)
             }
             Err(missing) => Err(missing),
@@ -109,11 +116,11 @@ impl Package for Native {
     }
 
     fn resource_tokens(&self) -> Vec<String> {
-        merged(cairn_catalog::resource_tokens(), custom::RESOURCE_TOKENS)
+        merged(cairn_catalog::resource_tokens(), &custom::RESOURCES.map(|(token, _)| token))
     }
 
     fn function_tokens(&self) -> Vec<String> {
-        merged(cairn_catalog::function_tokens(), custom::FUNCTION_TOKENS)
+        merged(cairn_catalog::function_tokens(), &custom::FUNCTIONS.map(|(token, _)| token))
     }
 }
 
@@ -122,50 +129,4 @@ fn merged(generic: &[String], custom: &[&str]) -> Vec<String> {
     tokens.extend(custom.iter().map(|token| (*token).to_owned()));
     tokens.sort();
     tokens
-}
-
-fn refusal(kind: &str, token: &str, missing: &Missing, known: &[String]) -> TokenError {
-    const WAY_OUT: &str = "`azure-native:resources:Resource` reaches any Resource Manager type";
-    let (message, hint) = match missing {
-        Missing::Retired => (
-            format!("`{token}` is retired: Azure has closed that service"),
-            "remove it from the stack".to_owned(),
-        ),
-        Missing::Unmapped { .. } => (
-            format!("cairn does not support `{token}`, which it cannot map to a request"),
-            WAY_OUT.to_owned(),
-        ),
-        Missing::Unknown => (
-            format!("azure-native has no {kind} `{token}`"),
-            match suggestion(token, known) {
-                Some(meant) => format!("did you mean `{meant}`?"),
-                None => format!("it may have been retired since version 2; {WAY_OUT}"),
-            },
-        ),
-    };
-    TokenError { message, hint: Some(hint) }
-}
-
-/// A slip in the name, else a slip in the module, else the same name in another module.
-fn suggestion(token: &str, known: &[String]) -> Option<String> {
-    let (module, name) = module_and_name(token)?;
-    let (module, version) = module.split_at(module.find('/').unwrap_or(module.len()));
-    let all = || known.iter().filter_map(|token| module_and_name(token));
-    let siblings = all().filter(|(other, _)| other.eq_ignore_ascii_case(module));
-    if let Some(meant) = closest(name, siblings.map(|(_, name)| name)) {
-        // If the name is right, it is the version that is not.
-        let version = if meant.eq_ignore_ascii_case(name) { "" } else { version };
-        return Some(format!("azure-native:{module}{version}:{meant}"));
-    }
-    let namesakes: Vec<_> = all().filter(|(_, other)| other.eq_ignore_ascii_case(name)).collect();
-    let (module, name) = match closest(module, namesakes.iter().map(|(module, _)| *module)) {
-        Some(meant) => namesakes.iter().find(|(module, _)| *module == meant)?,
-        None => namesakes.first().filter(|_| namesakes.len() == 1)?,
-    };
-    Some(format!("azure-native:{module}:{name}"))
-}
-
-fn module_and_name(token: &str) -> Option<(&str, &str)> {
-    let (_, rest) = token.split_once(':')?;
-    Some(rest.split_once(':').unwrap_or(("", rest)))
 }

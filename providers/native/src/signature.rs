@@ -37,8 +37,8 @@ pub(crate) fn signature(
     exact: bool,
 ) -> Signature {
     let mut builder = Builder { exact, ..Builder::default() };
-    let mut inputs_shape = builder.object(inputs, false);
-    let mut outputs_shape = builder.object(outputs, false);
+    let mut inputs_shape = builder.object(inputs, Case::Kept);
+    let mut outputs_shape = builder.object(outputs, Case::Kept);
     for (name, property) in &mut inputs_shape.properties {
         let is_text_map = property.shape == Shape::Map(Box::new(Shape::String));
         property.cloud_default = !(is_text_map && OWNED_MAPS.contains(&name.as_str()));
@@ -68,42 +68,49 @@ fn put_in_id(property: &mut Property, member: &Member) {
     }
 }
 
+/// Whether Azure keeps the case of the text in an object.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Case {
+    Kept,
+    Respelled,
+}
+
 #[derive(Default)]
 struct Builder {
     exact: bool,
-    /// The objects that have been referred to, each with whether its text ignores case.
-    wanted: Vec<(catalog::ObjectRef, bool)>,
-    positions: HashMap<(catalog::ObjectRef, bool), ObjectRef>,
+    /// The objects that have been referred to.
+    wanted: Vec<(catalog::ObjectRef, Case)>,
+    positions: HashMap<(catalog::ObjectRef, Case), ObjectRef>,
 }
 
 impl Builder {
     fn finish(mut self) -> Vec<ObjectShape> {
         let mut objects = Vec::new();
-        while let Some(&(object, caseless)) = self.wanted.get(objects.len()) {
-            objects.push(self.object(object, caseless));
+        while let Some(&(object, case)) = self.wanted.get(objects.len()) {
+            objects.push(self.object(object, case));
         }
         objects
     }
 
-    fn refer(&mut self, object: catalog::ObjectRef, caseless: bool) -> ObjectRef {
-        *self.positions.entry((object, caseless)).or_insert_with(|| {
-            self.wanted.push((object, caseless));
+    fn refer(&mut self, object: catalog::ObjectRef, case: Case) -> ObjectRef {
+        *self.positions.entry((object, case)).or_insert_with(|| {
+            self.wanted.push((object, case));
             ObjectRef(self.wanted.len() - 1)
         })
     }
 
-    fn object(&mut self, object: catalog::ObjectRef, caseless: bool) -> ObjectShape {
+    fn object(&mut self, object: catalog::ObjectRef, case: Case) -> ObjectShape {
         let members = object.get().members.iter();
-        let properties =
-            members.map(|(name, it)| (name.clone(), self.property(name, it, caseless)));
+        let properties = members.map(|(name, it)| (name.clone(), self.property(name, it, case)));
         ObjectShape { properties: properties.collect(), ..ObjectShape::default() }
     }
 
-    fn property(&mut self, name: &str, member: &Member, in_caseless: bool) -> Property {
+    fn property(&mut self, name: &str, member: &Member, outer: Case) -> Property {
         let is_enum = member.limits.as_ref().is_some_and(|limits| !limits.values.is_empty());
-        let caseless = CASELESS.contains(&name);
+        let case = if CASELESS.contains(&name) { Case::Respelled } else { Case::Kept };
+        let is_respelled = [case, outer].contains(&Case::Respelled);
         Property {
-            shape: self.shape(&member.shape, caseless),
+            shape: self.shape(&member.shape, case),
             required: member.required,
             default: member.constant.as_deref().map(Into::into),
             force_new: if member.create_only { ForceNew::Always } else { ForceNew::No },
@@ -112,7 +119,7 @@ impl Builder {
             cloud_default: true,
             compare: if REGIONS.contains(&name) {
                 Compare::Location
-            } else if caseless || in_caseless || is_enum || member.constant.is_some() {
+            } else if is_respelled || is_enum || member.constant.is_some() {
                 Compare::Caseless
             } else {
                 Compare::Exact
@@ -139,7 +146,7 @@ impl Builder {
         Some(Limits { allowed: limits.values.clone(), open: limits.open || !self.exact, ..bounds })
     }
 
-    fn shape(&mut self, shape: &catalog::Shape, caseless: bool) -> Shape {
+    fn shape(&mut self, shape: &catalog::Shape, case: Case) -> Shape {
         match shape {
             catalog::Shape::Any => Shape::Any,
             catalog::Shape::Bool => Shape::Bool,
@@ -147,16 +154,16 @@ impl Builder {
             catalog::Shape::Number => Shape::Number,
             catalog::Shape::String => Shape::String,
             catalog::Shape::StringSet => Shape::List(Box::new(Shape::String)),
-            catalog::Shape::List(item) => Shape::List(Box::new(self.shape(item, caseless))),
-            catalog::Shape::Map(item) => Shape::Map(Box::new(self.shape(item, caseless))),
-            catalog::Shape::Object(object) => Shape::Object(self.refer(*object, caseless)),
+            catalog::Shape::List(item) => Shape::List(Box::new(self.shape(item, case))),
+            catalog::Shape::Map(item) => Shape::Map(Box::new(self.shape(item, case))),
+            catalog::Shape::Object(object) => Shape::Object(self.refer(*object, case)),
             catalog::Shape::Tagged { tag, variants } => {
                 let variants =
-                    variants.iter().map(|(name, it)| (name.clone(), self.refer(*it, false)));
+                    variants.iter().map(|(name, it)| (name.clone(), self.refer(*it, Case::Kept)));
                 Shape::Tagged { tag: tag.clone(), variants: variants.collect() }
             }
             catalog::Shape::OneOf(shapes) => {
-                Shape::OneOf(shapes.iter().map(|shape| self.shape(shape, false)).collect())
+                Shape::OneOf(shapes.iter().map(|shape| self.shape(shape, Case::Kept)).collect())
             }
         }
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use cairn_arm::{Method, Request, Session};
+use cairn_arm::{Method, Request};
 use cairn_engine::diagnostic::Problem;
 use cairn_engine::path::PropertyPath;
 use cairn_engine::provider::{
@@ -14,23 +14,17 @@ use cairn_engine::schema::{Compare, ForceNew, Order, Property, ResourceSchema, S
 use cairn_engine::value::{Map, Value};
 use serde_json::{Value as Json, json};
 
-use super::parts::{
-    Address, Located, after_write, found, in_id, object, required, string, written,
-};
+use super::base::{Base, Place, path_in_group};
+use crate::outcome::{after_write, found, written};
 use crate::package::Shared;
+use crate::properties::{in_id, object, required, string};
 
-const ADDRESS: Address = Address(
-    "/subscriptions/{subscriptionId}/resourceGroups/{resourceGroupName}/providers/\
-     Microsoft.KeyVault/vaults/{vaultName}/accessPolicy/{objectId}",
-);
+const PATH: &str = "Microsoft.KeyVault/vaults/{vaultName}/accessPolicy/{objectId}";
 const API_VERSION: &str = "2023-07-01";
 /// A new entry may not show in the first reads of the vault.
 const UNSEEN_READS: u32 = 9;
 
-pub(super) struct AccessPolicy {
-    schema: ResourceSchema,
-    shared: Arc<Shared>,
-}
+pub(super) struct AccessPolicy(Base);
 
 impl AccessPolicy {
     pub(super) fn new(token: &str, shared: Arc<Shared>) -> Self {
@@ -53,17 +47,14 @@ impl AccessPolicy {
         ]);
         signature.outputs = signature.inputs.clone();
         let schema = ResourceSchema { token: token.to_owned(), signature, ..Default::default() };
-        Self { schema, shared }
+        Self(Base { schema, path: path_in_group(PATH), shared })
     }
 }
 
 /// The entry for the ID's object: that of the declared application, or any if nothing is declared.
-async fn entry(
-    session: &Session<'_>,
-    place: &Located,
-    inputs: Option<&Map>,
-) -> Result<Option<Json>, ProviderError> {
-    let vault = session.get(&Request::new(place.owner(), API_VERSION)).await?.unwrap_or_default();
+async fn entry(place: &Place<'_>, inputs: Option<&Map>) -> Result<Option<Json>, ProviderError> {
+    let vault =
+        place.session.get(&Request::new(place.owner(), API_VERSION)).await?.unwrap_or_default();
     let application =
         inputs.map(|inputs| inputs.get("policy").and_then(|it| it.get("applicationId")?.as_str()));
     let has = |entry: &Json, name: &str, wanted: &str| {
@@ -77,42 +68,33 @@ async fn entry(
     Ok(entry.cloned())
 }
 
-fn change(place: &Located, action: &str, entry: &Json) -> Request {
+fn change(place: &Place<'_>, action: &str, entry: &Json) -> Request {
     Request::new(format!("{}/accessPolicies/{action}", place.owner()), API_VERSION)
         .body(json!({"properties": {"accessPolicies": [entry]}}))
 }
 
-fn observe(place: Located, entry: Json) -> Observed {
+fn observe(place: Place<'_>, entry: Json) -> Observed {
     let mut live = place.inputs;
     live.remove("objectId");
     live.insert("policy".to_owned(), entry.into());
     Observed { id: place.id, outputs: live.clone(), live, ..Observed::default() }
 }
 
-impl AccessPolicy {
-    async fn find(
-        &self,
-        call: Call<'_>,
-        id: &str,
-        inputs: Option<&Map>,
-    ) -> Result<Option<Observed>, ProviderError> {
-        let place = ADDRESS.locate(id)?;
-        let entry = entry(&self.shared.connections.open(call)?, &place, inputs).await?;
-        Ok(entry.map(|entry| observe(place, entry)))
-    }
+async fn find(place: Place<'_>, inputs: Option<&Map>) -> Result<Option<Observed>, ProviderError> {
+    Ok(entry(&place, inputs).await?.map(|entry| observe(place, entry)))
 }
 
 #[async_trait]
 impl ResourceType for AccessPolicy {
     fn schema(&self) -> &ResourceSchema {
-        &self.schema
+        &self.0.schema
     }
 
     fn identify(&self, settings: &Settings, inputs: &Map) -> Result<Identity, Problem> {
         let mut names = inputs.clone();
         let object = inputs.get("policy").and_then(|policy| policy.get("objectId"));
         names.extend(object.map(|object| ("objectId".to_owned(), object.clone())));
-        ADDRESS.identify(settings, &names).map_err(|problem| match problem.path.root() {
+        self.0.identify(settings, &names).map_err(|problem| match problem.path.root() {
             Some("objectId") => {
                 Problem { path: PropertyPath::of("policy").key("objectId"), ..problem }
             }
@@ -126,7 +108,7 @@ impl ResourceType for AccessPolicy {
         id: &str,
         known: Option<Known<'_>>,
     ) -> Result<Option<Observed>, ProviderError> {
-        self.find(call, id, known.map(|known| known.inputs)).await
+        find(self.0.open(call, id)?, known.map(|known| known.inputs)).await
     }
 
     async fn look_up(
@@ -135,7 +117,7 @@ impl ResourceType for AccessPolicy {
         id: &str,
         inputs: &Map,
     ) -> Result<Option<Observed>, ProviderError> {
-        self.find(call, id, Some(inputs)).await
+        find(self.0.open(call, id)?, Some(inputs)).await
     }
 
     async fn write(
@@ -145,18 +127,18 @@ impl ResourceType for AccessPolicy {
         inputs: &Map,
         _: Option<Known<'_>>,
     ) -> Result<Observed, ProviderError> {
-        let (session, place) = (self.shared.connections.open(call)?, ADDRESS.locate(id)?);
-        let _turn = self.shared.turns.take(place.owner(), call.progress).await;
+        let place = self.0.open(call, id)?;
+        let _turn = self.0.shared.turns.take(place.owner(), call.progress).await;
         let policy = inputs.get("policy").map(Value::to_revealed_json).unwrap_or_default();
-        session.send(Method::PUT, &change(&place, "replace", &policy)).await?;
-        let mut read = entry(&session, &place, Some(inputs)).await;
+        place.session.send(Method::PUT, &change(&place, "replace", &policy)).await?;
+        let mut read = entry(&place, Some(inputs)).await;
         for count in 0..UNSEEN_READS {
             if !matches!(read, Ok(None)) {
                 break;
             }
             let delay = Duration::from_millis(50 << count);
-            session.wait("the new policy to appear", delay).await.map_err(after_write)?;
-            read = entry(&session, &place, Some(inputs)).await;
+            place.session.wait("the new policy to appear", delay).await.map_err(after_write)?;
+            read = entry(&place, Some(inputs)).await;
         }
         Ok(observe(place, written(id, read)?))
     }
@@ -167,11 +149,11 @@ impl ResourceType for AccessPolicy {
         id: &str,
         known: Known<'_>,
     ) -> Result<(), ProviderError> {
-        let (session, place) = (self.shared.connections.open(call)?, ADDRESS.locate(id)?);
-        let _turn = self.shared.turns.take(place.owner(), call.progress).await;
+        let place = self.0.open(call, id)?;
+        let _turn = self.0.shared.turns.take(place.owner(), call.progress).await;
         // `remove` takes away only the permissions that it lists, so it lists all that there are.
-        if let Some(entry) = entry(&session, &place, Some(known.inputs)).await? {
-            found(session.send(Method::PUT, &change(&place, "remove", &entry)).await)?;
+        if let Some(entry) = entry(&place, Some(known.inputs)).await? {
+            found(place.session.send(Method::PUT, &change(&place, "remove", &entry)).await)?;
         }
         Ok(())
     }

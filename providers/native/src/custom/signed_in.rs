@@ -3,12 +3,14 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use cairn_arm::{ClientConfig, Connections, Request};
+use cairn_arm::{ClientConfig, Request};
 use cairn_engine::provider::{Call, Function, ProviderError};
 use cairn_engine::schema::{FunctionSchema, Property, Shape, Signature};
 use cairn_engine::value::{Map, Value};
 
-use super::parts::{object, present, string, text};
+use crate::members::{present, text};
+use crate::package::Shared;
+use crate::properties::{object, string};
 
 const CONFIG: [&str; 4] = ["clientId", "objectId", "subscriptionId", "tenantId"];
 
@@ -22,11 +24,11 @@ pub(super) enum Question {
 pub(super) struct SignedIn {
     question: Question,
     schema: FunctionSchema,
-    connections: Arc<Connections>,
+    shared: Arc<Shared>,
 }
 
 impl SignedIn {
-    pub(super) fn new(question: Question, token: &str, connections: Arc<Connections>) -> Self {
+    pub(super) fn new(question: Question, token: &str, shared: Arc<Shared>) -> Self {
         let (inputs, outputs) = match question {
             Question::Config => (object([]), object(CONFIG.map(|name| (name, string())))),
             Question::Token => {
@@ -40,7 +42,7 @@ impl SignedIn {
         };
         let signature = Signature { inputs, outputs, ..Signature::default() };
         let schema = FunctionSchema { token: token.to_owned(), signature, ..Default::default() };
-        Self { question, schema, connections }
+        Self { question, schema, shared }
     }
 }
 
@@ -51,7 +53,7 @@ impl Function for SignedIn {
     }
 
     async fn call(&self, call: Call<'_>, arguments: &Map) -> Result<Value, ProviderError> {
-        let session = self.connections.open(call)?;
+        let session = self.shared.connections.open(call)?;
         let answer = match self.question {
             Question::Config => {
                 let ClientConfig { client_id, object_id, subscription_id, tenant_id } =

@@ -5,30 +5,28 @@ mod pasted;
 mod walk;
 
 use cairn_arm::{Request, Session};
-use cairn_catalog::{Method, Resource};
+use cairn_catalog::Resource;
 use cairn_engine::id;
 use cairn_engine::provider::ProviderError;
 use serde_json::Value as Json;
 
 pub use self::pasted::resource_id;
 pub use self::walk::{Inventory, walk_group};
+use crate::custom::{ACCESS_POLICY, ANY_RESOURCE, BLOB};
 use crate::{address, locate};
 
-/// Reaches any type that the catalog lacks.
-const ANY_RESOURCE: &str = "azure-native:resources:Resource";
 /// The types that have no entry in the catalog, by the Resource Manager type in their IDs.
 const UNLISTED: [(&str, &str); 2] = [
-    ("Microsoft.KeyVault/vaults/accessPolicy", "azure-native:keyvault:AccessPolicy"),
-    (
-        "Microsoft.Storage/storageAccounts/blobServices/containers/blobs",
-        "azure-native:storage:Blob",
-    ),
+    ("Microsoft.KeyVault/vaults/accessPolicy", ACCESS_POLICY),
+    ("Microsoft.Storage/storageAccounts/blobServices/containers/blobs", BLOB),
 ];
 
 /// A resource, with its type.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Discovered {
+    /// Its ID, with nothing escaped.
     pub id: String,
+    /// The azure-native type that it is imported as.
     pub token: &'static str,
     /// Such as `Microsoft.Network/virtualNetworks/subnets`.
     pub arm_type: String,
@@ -69,9 +67,9 @@ fn needs_more(entry: &Resource) -> bool {
 /// The body of a resource that exists and that the catalog can read with a plain GET.
 async fn body_of(session: &Session<'_>, id: &str) -> cairn_arm::Result<Option<Json>> {
     let entry = token_for(id, None).and_then(|token| cairn_catalog::resource(token).ok());
-    let plain = entry.map(|found| found.entry).filter(|entry| {
-        entry.read.method == Method::Get && entry.read.suffix.is_empty() && !needs_more(entry)
-    });
+    let plain = entry
+        .map(|found| found.entry)
+        .filter(|entry| locate::is_read_at_its_id(entry) && !needs_more(entry));
     match plain {
         Some(entry) => session.get(&Request::new(id, &entry.version)).await,
         None => Ok(None),

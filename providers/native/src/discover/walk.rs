@@ -82,23 +82,38 @@ pub async fn walk_group(
     let mut done = 0;
     while !collections.is_empty() {
         let total = done + collections.len();
-        let mut sightings = Vec::new();
-        let list = async |it: ChildCollection| (list(connections, call, &it, &group.id).await, it);
-        let mut lists = futures::stream::iter(collections).map(list).buffered(REQUESTS_AT_ONCE);
-        while let Some((items, collection)) = lists.next().await {
+        let count_one = || {
             done += 1;
             progress(done, total);
-            match items {
-                Ok(items) => sightings.extend(items),
-                Err(error) => walk.inventory.failed.push((collection.path, error.into())),
-            }
-        }
+        };
+        let sightings = walk.list_all(collections, &group.id, count_one).await;
         collections = walk.take_in(sightings);
     }
     Ok(walk.inventory)
 }
 
 impl Walk<'_> {
+    /// The items of all these collections. One that cannot be listed is noted as failed.
+    async fn list_all(
+        &mut self,
+        collections: Vec<ChildCollection>,
+        group: &str,
+        mut count_one: impl FnMut(),
+    ) -> Vec<Sighting> {
+        let (connections, call) = (self.connections, self.call);
+        let list = async |it: ChildCollection| (list(connections, call, &it, group).await, it);
+        let mut lists = futures::stream::iter(collections).map(list).buffered(REQUESTS_AT_ONCE);
+        let mut sightings = Vec::new();
+        while let Some((items, collection)) = lists.next().await {
+            count_one();
+            match items {
+                Ok(items) => sightings.extend(items),
+                Err(error) => self.inventory.failed.push((collection.path, error.into())),
+            }
+        }
+        sightings
+    }
+
     /// The items of a group's list, with their whole bodies where a summary does not do.
     async fn read_tracked(&mut self, group: &str, listed: Vec<Json>) -> Vec<Sighting> {
         let (connections, call) = (self.connections, self.call);

@@ -3,7 +3,7 @@
 use cairn_engine::plan::{Note, Op, Step};
 use cairn_engine::value::{Map, Value};
 
-use super::{Generic, children};
+use super::{Deletion, Generic, children};
 
 impl Generic {
     pub(super) fn notes(&self, step: &Step, inputs: &Map) -> Vec<Note> {
@@ -28,8 +28,6 @@ impl Generic {
     }
 
     fn deletion_note(&self, step: &Step) -> Option<Note> {
-        let can_delete = self.entry.deletable || self.peculiarities.deletes();
-        let resets = self.entry.singleton.as_ref().is_some_and(|it| it.reset.is_some());
         let keeps_id = step.op == Op::Replace && step.old_id.is_none();
         Some(if self.facts.is_deployment {
             Note::Info("only the deployment's record is deleted; what it deployed stays".into())
@@ -40,12 +38,20 @@ impl Generic {
             )
         } else if self.facts.soft_deletes {
             Note::Info("Azure keeps it, and its name, for a while; cairn does not purge it".into())
-        } else if can_delete && !self.peculiarities.resets() {
-            return None;
-        } else if resets || self.peculiarities.resets() {
-            Note::Info("it cannot be deleted, so it is reset".into())
         } else {
-            Note::Info("it cannot be deleted, so it stays in Azure as it is".into())
+            Note::Info(match self.deletion() {
+                Deletion::Removes => return None,
+                Deletion::Resets => "it cannot be deleted, so it is reset".into(),
+                Deletion::Leaves => "it cannot be deleted, so it stays in Azure as it is".into(),
+            })
+        })
+    }
+
+    fn deletion(&self) -> Deletion {
+        self.peculiarities.deletion().unwrap_or(match &self.entry.singleton {
+            _ if self.entry.deletable => Deletion::Removes,
+            Some(singleton) if singleton.reset.is_some() => Deletion::Resets,
+            _ => Deletion::Leaves,
         })
     }
 

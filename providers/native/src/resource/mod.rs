@@ -1,15 +1,18 @@
 //! Any resource type of the catalog.
 
 mod advice;
-mod calls;
 mod children;
+mod claim;
 mod describe;
 pub(crate) mod envelope;
 mod observe;
+mod peculiarities;
+mod target;
 
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use cairn_arm::{Request, Session};
 use cairn_catalog::facts::{self, Facts};
 use cairn_catalog::{Method, Resource};
 use cairn_engine::diagnostic::Problem;
@@ -17,19 +20,20 @@ use cairn_engine::id;
 use cairn_engine::path::PropertyPath;
 use cairn_engine::plan::{Change, Note, Step};
 use cairn_engine::provider::{
-    Call, Identity, Known, Observed, ProviderError, ResourceType, SUBSCRIPTION, Settings, Share,
+    Call, Identity, Known, Observed, ProviderError, ResourceType, Settings, Share,
 };
 use cairn_engine::schema::ResourceSchema;
-use cairn_engine::value::{Map, Value};
+use cairn_engine::value::Map;
 
-use crate::address;
-use crate::custom::{self, Peculiarities};
+pub(crate) use self::peculiarities::{Deletion, Peculiarities};
+pub(crate) use self::target::Target;
 use crate::package::{Shared, Version};
+use crate::turns::Turn;
+use crate::{address, locate};
 
 /// The output that holds the API version.
 pub(crate) const API_VERSION: &str = "azureApiVersion";
 const GROUP_TYPE: &str = "Microsoft.Resources/resourceGroups";
-const GROUP_INPUT: &str = "resourceGroupName";
 
 /// One type of the catalog, at one API version.
 pub(crate) struct Generic {
@@ -42,13 +46,9 @@ pub(crate) struct Generic {
 }
 
 impl Generic {
-    pub(crate) fn new(entry: &'static Resource, version: &Version, shared: Arc<Shared>) -> Self {
-        Self::with(custom::peculiarities(&entry.token), entry, version, shared)
-    }
-
-    pub(crate) fn with(
-        peculiarities: &'static dyn Peculiarities,
+    pub(crate) fn new(
         entry: &'static Resource,
+        peculiarities: &'static dyn Peculiarities,
         version: &Version,
         shared: Arc<Shared>,
     ) -> Self {
@@ -58,21 +58,25 @@ impl Generic {
         Self { entry, version: version.name.clone(), facts, schema, peculiarities, shared }
     }
 
+    fn open<'a>(&'a self, call: Call<'a>) -> cairn_arm::Result<Session<'a>> {
+        self.shared.connections.open(call)
+    }
+
+    /// Waits until neither its parent, a sibling nor a child is being written, where that matters.
+    async fn take_turns(&self, call: Call<'_>, id: &str) -> Vec<Turn> {
+        let has_children = self.facts.children_take_turns || !self.facts.inline_children.is_empty();
+        let owners = [(self.facts.takes_turns, address::parent_of(id)), (has_children, id)];
+        let mut turns = Vec::new();
+        for (needed, owner) in owners {
+            if needed {
+                turns.push(self.shared.turns.take(owner, call.progress).await);
+            }
+        }
+        turns
+    }
+
     fn is_group(&self) -> bool {
         self.entry.arm_type.eq_ignore_ascii_case(GROUP_TYPE)
-    }
-}
-
-/// Text that is the same for values that mean the same. An ID that ends in a GUID, such as a
-/// role's, names one thing at whatever scope it is spelled.
-fn claim_text(value: &Value) -> String {
-    match value {
-        Value::String(text) if uuid::Uuid::try_parse(id::name(text)).is_ok() => {
-            id::name(text).to_owned()
-        }
-        Value::String(text) => text.clone(),
-        Value::List(items) => items.iter().map(claim_text).collect::<Vec<_>>().join(" "),
-        other => other.to_masked_json().to_string(),
     }
 }
 
@@ -103,17 +107,7 @@ impl ResourceType for Generic {
     }
 
     fn exclusive_claim(&self, id: &str, inputs: &Map) -> Option<String> {
-        if self.facts.global_name {
-            return Some(id::fold(&format!("{}/{}", self.entry.arm_type, id::name(id))));
-        }
-        let holder = inputs.get("properties").and_then(Value::as_object).unwrap_or(inputs);
-        let values: Vec<_> =
-            self.facts.unique_among_siblings.iter().filter_map(|name| holder.get(*name)).collect();
-        if values.is_empty() || values.iter().any(|it| it.has_unknown() || it.has_secret()) {
-            return None;
-        }
-        let texts: Vec<_> = values.into_iter().map(claim_text).collect();
-        Some(id::fold(&format!("{} {}", address::collection_of(id), texts.join(" "))))
+        self.claim(id, inputs)
     }
 
     fn child_list(&self, child: &str) -> Option<PropertyPath> {
@@ -130,13 +124,7 @@ impl ResourceType for Generic {
     }
 
     fn location_source(&self, settings: &Settings, inputs: &Map) -> Option<String> {
-        if self.is_group() || !self.entry.path.names(GROUP_INPUT) {
-            return None;
-        }
-        let own = inputs.get(SUBSCRIPTION).filter(|_| self.entry.path.names(SUBSCRIPTION));
-        let subscription = own.or(settings.get(SUBSCRIPTION))?.as_str()?;
-        let group = inputs.get(GROUP_INPUT)?.as_str()?;
-        Some(format!("/subscriptions/{subscription}/resourceGroups/{group}"))
+        address::group(&self.entry.path, settings, inputs).filter(|_| !self.is_group())
     }
 
     async fn location_of(&self, call: Call<'_>, id: &str) -> Option<String> {
@@ -149,7 +137,7 @@ impl ResourceType for Generic {
         id: &str,
         known: Option<Known<'_>>,
     ) -> Result<Option<Observed>, ProviderError> {
-        self.peculiarities.read(self, call, id, known).await
+        self.peculiarities.read(&Target::open(self, call, id)?, known).await
     }
 
     async fn look_up(
@@ -158,7 +146,7 @@ impl ResourceType for Generic {
         id: &str,
         inputs: &Map,
     ) -> Result<Option<Observed>, ProviderError> {
-        self.peculiarities.look_up(self, call, id, inputs).await
+        self.peculiarities.look_up(&Target::open(self, call, id)?, inputs).await
     }
 
     async fn read_many(
@@ -185,7 +173,7 @@ impl ResourceType for Generic {
         previous: Option<Known<'_>>,
     ) -> Result<Observed, ProviderError> {
         let _turns = self.take_turns(call, id).await;
-        self.peculiarities.write(self, call, id, inputs, previous).await
+        self.peculiarities.write(&Target::open(self, call, id)?, inputs, previous).await
     }
 
     async fn delete(
@@ -195,7 +183,7 @@ impl ResourceType for Generic {
         known: Known<'_>,
     ) -> Result<(), ProviderError> {
         let _turns = self.take_turns(call, id).await;
-        self.peculiarities.delete(self, call, id, known).await
+        self.peculiarities.delete(&Target::open(self, call, id)?, known).await
     }
 
     async fn settle(
@@ -204,9 +192,8 @@ impl ResourceType for Generic {
         id: &str,
         operation: Option<&str>,
     ) -> Result<(), ProviderError> {
-        let has_get = self.entry.read.method == Method::Get && self.entry.read.suffix.is_empty();
-        if has_get || operation.is_some() {
-            self.open(call)?.settle(&self.request(id, None), operation).await?;
+        if locate::is_read_at_its_id(self.entry) || operation.is_some() {
+            self.open(call)?.settle(&Request::new(id, &self.version), operation).await?;
         }
         Ok(())
     }

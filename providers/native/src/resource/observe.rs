@@ -14,18 +14,12 @@ use crate::wire::{self, Live};
 
 impl Generic {
     pub(super) fn parse(&self, id: &str, declared: Option<&Map>) -> Result<Parsed, ProviderError> {
-        address::parse(&self.entry.path, id, declared).ok_or_else(|| {
-            let error =
-                ProviderError::refused(format!("`{id}` is not an ID of {}", self.entry.token));
-            error.hint(match crate::token_of(id, None) {
-                Some(token) => format!("it is an ID of {token}"),
-                None => format!("its IDs look like {}", self.entry.path),
-            })
-        })
+        let (token, path) = (&self.entry.token, &self.entry.path);
+        address::parse(path, id, declared).ok_or_else(|| address::misfit(token, path, id))
     }
 
     /// Reads a body. `declared` is the inputs in state, or those just sent.
-    pub(crate) fn observe(
+    pub(super) fn observe(
         &self,
         session: &Session<'_>,
         id: &str,

@@ -1,15 +1,14 @@
 //! `web:WebApp` and `web:WebAppSlot`, whose `siteConfig` is read from a child.
 
 use async_trait::async_trait;
-use cairn_arm::Session;
-use cairn_engine::provider::{Call, Known, Observed, ProviderError};
+use cairn_engine::provider::{Known, Observed, ProviderError};
 use cairn_engine::schema::ResourceSchema;
 use cairn_engine::value::Map;
 use serde_json::Value as Json;
 
-use super::Peculiarities;
-use super::parts::{after_write, inner_input};
-use crate::resource::Generic;
+use crate::outcome::after_write;
+use crate::properties::inner_input;
+use crate::resource::{Peculiarities, Target};
 
 /// The members of `siteConfig` that even the child leaves out.
 const WITHHELD: [&str; 4] =
@@ -19,20 +18,19 @@ pub(super) struct WebApp;
 
 /// Reads `site` together with its configuration, of which its own body has only a stub.
 async fn observe(
-    generic: &Generic,
-    session: &Session<'_>,
-    id: &str,
+    target: &Target<'_>,
     mut site: Json,
     declared: Option<&Map>,
 ) -> Result<Observed, ProviderError> {
-    let config = session.get(&generic.request(&format!("{id}/config/web"), None)).await?;
+    let config =
+        target.session.get(&target.request_to(&format!("{}/config/web", target.id))).await?;
     if let Some(Json::Object(mut config)) = config.map(|config| config["properties"].clone())
         && let Some(Json::Object(properties)) = site.get_mut("properties")
     {
         config.retain(|name, value| name != "publishingUsername" || value != "REDACTED");
         properties.insert("siteConfig".to_owned(), config.into());
     }
-    generic.observe(session, id, &site, declared)
+    target.observe(&site, declared)
 }
 
 #[async_trait]
@@ -50,38 +48,27 @@ impl Peculiarities for WebApp {
 
     async fn read(
         &self,
-        generic: &Generic,
-        call: Call<'_>,
-        id: &str,
+        target: &Target<'_>,
         known: Option<Known<'_>>,
     ) -> Result<Option<Observed>, ProviderError> {
-        let (session, declared) = (generic.open(call)?, known.map(|known| known.inputs));
-        let Some(site) = generic.fetch(&session, id, declared).await? else { return Ok(None) };
-        observe(generic, &session, id, site, declared).await.map(Some)
+        let declared = known.map(|known| known.inputs);
+        let Some(site) = target.fetch(declared).await? else { return Ok(None) };
+        observe(target, site, declared).await.map(Some)
     }
 
     async fn write(
         &self,
-        generic: &Generic,
-        call: Call<'_>,
-        id: &str,
+        target: &Target<'_>,
         inputs: &Map,
         previous: Option<Known<'_>>,
     ) -> Result<Observed, ProviderError> {
-        let session = generic.open(call)?;
-        let site = generic.send(&session, id, inputs, previous.map(|known| known.inputs)).await?;
-        observe(generic, &session, id, site, Some(inputs)).await.map_err(after_write)
+        let site = target.send(inputs, previous).await?;
+        observe(target, site, Some(inputs)).await.map_err(after_write)
     }
 
     /// By default, Azure deletes a plan together with its last app.
-    async fn delete(
-        &self,
-        generic: &Generic,
-        call: Call<'_>,
-        id: &str,
-        _: Known<'_>,
-    ) -> Result<(), ProviderError> {
-        let request = generic.request(id, None).query("deleteEmptyServerFarm", "false");
-        Ok(generic.open(call)?.delete(&request).await?)
+    async fn delete(&self, target: &Target<'_>, _: Known<'_>) -> Result<(), ProviderError> {
+        let request = target.request().query("deleteEmptyServerFarm", "false");
+        Ok(target.session.delete(&request).await?)
     }
 }

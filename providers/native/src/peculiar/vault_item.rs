@@ -3,13 +3,12 @@
 use async_trait::async_trait;
 use cairn_engine::id;
 use cairn_engine::plan::{Note, Op, Step};
-use cairn_engine::provider::{Call, Known, ProviderError};
+use cairn_engine::provider::{Known, ProviderError};
 use cairn_engine::schema::ResourceSchema;
 
-use super::Peculiarities;
-use super::parts::inner_input;
 use crate::address::parent_of;
-use crate::resource::Generic;
+use crate::properties::inner_input;
+use crate::resource::{Deletion, Peculiarities, Target};
 
 pub(super) enum VaultItem {
     Secret,
@@ -30,8 +29,8 @@ impl Peculiarities for VaultItem {
         }
     }
 
-    fn deletes(&self) -> bool {
-        true
+    fn deletion(&self) -> Option<Deletion> {
+        Some(Deletion::Removes)
     }
 
     fn note(&self, step: &Step) -> Option<Note> {
@@ -40,21 +39,18 @@ impl Peculiarities for VaultItem {
         (is_update && matches!(self, Self::Key)).then(|| Note::Warning(ignored.to_owned()))
     }
 
-    async fn delete(
-        &self,
-        generic: &Generic,
-        call: Call<'_>,
-        id: &str,
-        _: Known<'_>,
-    ) -> Result<(), ProviderError> {
-        let (session, vault_id) = (generic.open(call)?, parent_of(id));
-        let Some(vault) = session.get(&generic.request(vault_id, None)).await? else {
+    async fn delete(&self, target: &Target<'_>, _: Known<'_>) -> Result<(), ProviderError> {
+        let vault_id = parent_of(&target.id);
+        let Some(vault) = target.session.get(&target.request_to(vault_id)).await? else {
             return Ok(());
         };
         let address = vault["properties"]["vaultUri"].as_str();
         let address =
             address.ok_or_else(|| ProviderError::refused("its vault has no `vaultUri`"))?;
         let collection = if matches!(self, Self::Key) { "keys" } else { "secrets" };
-        Ok(session.delete_from_vault(address, &format!("{collection}/{}", id::name(id))).await?)
+        Ok(target
+            .session
+            .delete_from_vault(address, &format!("{collection}/{}", id::name(&target.id)))
+            .await?)
     }
 }

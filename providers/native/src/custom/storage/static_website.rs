@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use cairn_arm::{BlobRequest, Connections, Method, Session};
+use cairn_arm::{BlobRequest, Method};
 use cairn_engine::diagnostic::Problem;
 use cairn_engine::provider::{
     Call, Identity, Known, Observed, ProviderError, ResourceType, Settings,
@@ -12,12 +12,13 @@ use cairn_engine::schema::{ResourceSchema, Signature};
 use cairn_engine::value::{Map, Value};
 use serde::{Deserialize, Serialize};
 
-use super::parts::{Address, Located, found, in_id, object, present, string, text};
+use crate::custom::base::{Base, Place, path_in_group};
+use crate::members::{present, text};
+use crate::outcome::found;
+use crate::package::Shared;
+use crate::properties::{in_id, object, string};
 
-const ADDRESS: Address = Address(
-    "/subscriptions/{subscriptionId}/resourceGroups/{resourceGroupName}/providers/\
-     Microsoft.Storage/storageAccounts/{accountName}/staticWebsite",
-);
+const PATH: &str = "Microsoft.Storage/storageAccounts/{accountName}/staticWebsite";
 
 /// The service keeps the properties that a write leaves out.
 #[derive(Default, Deserialize, Serialize)]
@@ -36,20 +37,17 @@ struct Website {
     error_document: Option<String>,
 }
 
-pub(super) struct StaticWebsite {
-    schema: ResourceSchema,
-    connections: Arc<Connections>,
-}
+pub(in crate::custom) struct StaticWebsite(Base);
 
 impl StaticWebsite {
-    pub(super) fn new(token: &str, connections: Arc<Connections>) -> Self {
+    pub(in crate::custom) fn new(token: &str, shared: Arc<Shared>) -> Self {
         let (index, error) = (("indexDocument", string()), ("error404Document", string()));
         let outputs = object([("containerName", string()), index.clone(), error.clone()]);
         let inputs =
             object([("accountName", in_id()), ("resourceGroupName", in_id()), index, error]);
         let signature = Signature { inputs, outputs, ..Signature::default() };
         let schema = ResourceSchema { token: token.to_owned(), signature, ..Default::default() };
-        Self { schema, connections }
+        Self(Base { schema, path: path_in_group(PATH), shared })
     }
 }
 
@@ -61,7 +59,7 @@ fn request(method: Method) -> BlobRequest {
     BlobRequest::new(method, "").query("restype", "service").query("comp", "properties")
 }
 
-fn observe(place: Located, website: Website) -> Observed {
+fn observe(place: Place<'_>, website: Website) -> Observed {
     let documents = present([
         ("indexDocument", website.index_document.map(Value::from)),
         ("error404Document", website.error_document.map(Value::from)),
@@ -78,9 +76,8 @@ fn to_request(website: &StorageServiceProperties) -> Result<BlobRequest, Provide
     Ok(request(Method::PUT).header("content-type", "application/xml").body(xml))
 }
 
-async fn current(session: &Session<'_>, place: &Located) -> Result<Website, ProviderError> {
-    let Some(reply) = found(session.account_blob(place.owner(), request(Method::GET)).await)?
-    else {
+async fn current(place: &Place<'_>) -> Result<Website, ProviderError> {
+    let Some(reply) = found(place.send(request(Method::GET)).await)? else {
         return Ok(Website::default());
     };
     let properties: StorageServiceProperties = quick_xml::de::from_reader(reply.body.as_slice())
@@ -93,11 +90,11 @@ async fn current(session: &Session<'_>, place: &Located) -> Result<Website, Prov
 #[async_trait]
 impl ResourceType for StaticWebsite {
     fn schema(&self) -> &ResourceSchema {
-        &self.schema
+        &self.0.schema
     }
 
     fn identify(&self, settings: &Settings, inputs: &Map) -> Result<Identity, Problem> {
-        ADDRESS.identify(settings, inputs)
+        self.0.identify(settings, inputs)
     }
 
     fn predict(&self, _id: Option<&str>, _inputs: &Map) -> Map {
@@ -110,8 +107,8 @@ impl ResourceType for StaticWebsite {
         id: &str,
         _: Option<Known<'_>>,
     ) -> Result<Option<Observed>, ProviderError> {
-        let place = ADDRESS.locate(id)?;
-        let website = current(&self.connections.open(call)?, &place).await?;
+        let place = self.0.open(call, id)?;
+        let website = current(&place).await?;
         Ok(website.enabled.then(|| observe(place, website)))
     }
 
@@ -123,20 +120,21 @@ impl ResourceType for StaticWebsite {
         inputs: &Map,
         _: Option<Known<'_>>,
     ) -> Result<Observed, ProviderError> {
-        let place = ADDRESS.locate(id)?;
+        let place = self.0.open(call, id)?;
         let static_website = Website {
             enabled: true,
             index_document: text(inputs, "indexDocument").map(str::to_owned),
             error_document: text(inputs, "error404Document").map(str::to_owned),
         };
         let properties = StorageServiceProperties { static_website };
-        self.connections.open(call)?.account_blob(place.owner(), to_request(&properties)?).await?;
+        place.send(to_request(&properties)?).await?;
         Ok(observe(place, properties.static_website))
     }
 
     async fn delete(&self, call: Call<'_>, id: &str, _: Known<'_>) -> Result<(), ProviderError> {
-        let (place, off) = (ADDRESS.locate(id)?, to_request(&StorageServiceProperties::default())?);
-        found(self.connections.open(call)?.account_blob(place.owner(), off).await)?;
+        let (place, off) =
+            (self.0.open(call, id)?, to_request(&StorageServiceProperties::default())?);
+        found(place.send(off).await)?;
         Ok(())
     }
 }

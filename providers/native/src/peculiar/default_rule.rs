@@ -3,25 +3,24 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use cairn_engine::provider::{Call, Known, Observed, ProviderError};
+use cairn_engine::provider::{Known, Observed, ProviderError};
 use cairn_engine::schema::{Existence, Property, ResourceSchema};
 
-use super::Peculiarities;
-use super::parts::{in_id, one_of};
 use crate::address::parent_of;
 use crate::package::{Shared, Version};
-use crate::resource::Generic;
+use crate::properties::{in_id, one_of};
+use crate::resource::{Generic, Peculiarities, Target};
 
-pub(super) const TOKEN: &str = "azure-native:servicebus:DefaultRule";
+pub(crate) const TOKEN: &str = "azure-native:servicebus:DefaultRule";
 const NAME: &str = "$Default";
 
 struct DefaultRule;
 
 /// An ordinary rule, with its name fixed.
-pub(super) fn new(shared: Arc<Shared>) -> Option<Generic> {
+pub(crate) fn new(shared: Arc<Shared>) -> Option<Generic> {
     let entry = cairn_catalog::resource("azure-native:servicebus:Rule").ok()?.entry;
     let version = Version { name: entry.version.clone(), pinned: false };
-    Some(Generic::with(&DefaultRule, entry, &version, shared))
+    Some(Generic::new(entry, &DefaultRule, &version, shared))
 }
 
 #[async_trait]
@@ -38,17 +37,12 @@ impl Peculiarities for DefaultRule {
     /// while its subscription exists.
     async fn read(
         &self,
-        generic: &Generic,
-        call: Call<'_>,
-        id: &str,
+        target: &Target<'_>,
         known: Option<Known<'_>>,
     ) -> Result<Option<Observed>, ProviderError> {
-        let observed = generic.plain_read(call, id, known).await?;
-        let parent = generic.request(parent_of(id), None);
-        if observed.is_none()
-            && known.is_some()
-            && generic.open(call)?.get(&parent).await?.is_some()
-        {
+        let observed = target.read(known).await?;
+        let parent = target.request_to(parent_of(&target.id));
+        if observed.is_none() && known.is_some() && target.session.get(&parent).await?.is_some() {
             return Err(ProviderError::refused(
                 "Azure does not find the rule, which may yet exist",
             )

@@ -1,15 +1,15 @@
 //! `resources:TagAtScope`: some of the tags of a scope, whose other tags are left alone.
 
 use async_trait::async_trait;
-use cairn_arm::{Method, Request, Session};
-use cairn_engine::provider::{Call, Known, Observed, ProviderError, Share};
+use cairn_arm::{Method, Request};
+use cairn_engine::provider::{Known, Observed, ProviderError, Share};
 use cairn_engine::schema::{Existence, ResourceSchema};
 use cairn_engine::value::{Map, Value};
 use serde_json::{Value as Json, json};
 
-use super::Peculiarities;
-use super::parts::{after_write, found, text};
-use crate::resource::Generic;
+use crate::members::text;
+use crate::outcome::{after_write, found};
+use crate::resource::{Deletion, Peculiarities, Target};
 
 pub(super) struct TagAtScope;
 
@@ -23,19 +23,14 @@ fn spelling<'a>(tags: &'a Map, name: &str) -> Option<&'a String> {
     tags.keys().find(|own| own.to_lowercase() == name.to_lowercase())
 }
 
-fn change(generic: &Generic, id: &str, operation: &str, tags: Map) -> Request {
+fn change(target: &Target<'_>, operation: &str, tags: Map) -> Request {
     let tags = Value::from(tags).to_revealed_json();
-    generic.request(id, None).body(json!({"operation": operation, "properties": {"tags": tags}}))
+    target.request().body(json!({"operation": operation, "properties": {"tags": tags}}))
 }
 
-async fn remove(
-    generic: &Generic,
-    session: &Session<'_>,
-    id: &str,
-    tags: Map,
-) -> cairn_arm::Result<()> {
+async fn remove(target: &Target<'_>, tags: Map) -> cairn_arm::Result<()> {
     if !tags.is_empty() {
-        found(session.send(Method::PATCH, &change(generic, id, "Delete", tags)).await)?;
+        found(target.session.send(Method::PATCH, &change(target, "Delete", tags)).await)?;
     }
     Ok(())
 }
@@ -61,59 +56,46 @@ impl Peculiarities for TagAtScope {
         Some(Share { owner, input: "tags".to_owned(), entries: tags(inputs) })
     }
 
-    fn deletes(&self) -> bool {
-        true
+    fn deletion(&self) -> Option<Deletion> {
+        Some(Deletion::Removes)
     }
 
     /// With no record, as in an import, every tag of the scope is taken.
     async fn read(
         &self,
-        generic: &Generic,
-        call: Call<'_>,
-        id: &str,
+        target: &Target<'_>,
         known: Option<Known<'_>>,
     ) -> Result<Option<Observed>, ProviderError> {
         match known {
-            Some(known) => self.look_up(generic, call, id, known.inputs).await,
-            None => generic.plain_read(call, id, None).await,
+            Some(known) => self.look_up(target, known.inputs).await,
+            None => target.read(None).await,
         }
     }
 
     async fn look_up(
         &self,
-        generic: &Generic,
-        call: Call<'_>,
-        id: &str,
+        target: &Target<'_>,
         inputs: &Map,
     ) -> Result<Option<Observed>, ProviderError> {
-        let session = generic.open(call)?;
-        let body = generic.fetch(&session, id, None).await?.map(|body| own_part(body, inputs));
-        body.map(|body| generic.observe(&session, id, &body, Some(inputs))).transpose()
+        let body = target.fetch(None).await?.map(|body| own_part(body, inputs));
+        body.map(|body| target.observe(&body, Some(inputs))).transpose()
     }
 
     async fn write(
         &self,
-        generic: &Generic,
-        call: Call<'_>,
-        id: &str,
+        target: &Target<'_>,
         inputs: &Map,
         previous: Option<Known<'_>>,
     ) -> Result<Observed, ProviderError> {
-        let (session, wanted) = (generic.open(call)?, tags(inputs));
+        let wanted = tags(inputs);
         let mut dropped = previous.map(|previous| tags(previous.inputs)).unwrap_or_default();
         dropped.retain(|name, _| spelling(&wanted, name).is_none());
-        let body = session.patch(&change(generic, id, "Merge", wanted)).await?;
-        remove(generic, &session, id, dropped).await.map_err(after_write)?;
-        generic.observe(&session, id, &own_part(body, inputs), Some(inputs))
+        let body = target.session.patch(&change(target, "Merge", wanted)).await?;
+        remove(target, dropped).await.map_err(after_write)?;
+        target.observe(&own_part(body, inputs), Some(inputs))
     }
 
-    async fn delete(
-        &self,
-        generic: &Generic,
-        call: Call<'_>,
-        id: &str,
-        known: Known<'_>,
-    ) -> Result<(), ProviderError> {
-        Ok(remove(generic, &generic.open(call)?, id, tags(known.inputs)).await?)
+    async fn delete(&self, target: &Target<'_>, known: Known<'_>) -> Result<(), ProviderError> {
+        Ok(remove(target, tags(known.inputs)).await?)
     }
 }

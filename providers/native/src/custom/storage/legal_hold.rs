@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use cairn_arm::{Connections, Request, Session};
+use cairn_arm::Request;
 use cairn_engine::diagnostic::Problem;
 use cairn_engine::provider::{
     Call, Identity, Known, Observed, ProviderError, ResourceType, Settings,
@@ -12,23 +12,22 @@ use cairn_engine::schema::{Compare, Limits, Order, Property, ResourceSchema, Sha
 use cairn_engine::value::{Map, Value};
 use serde_json::json;
 
-use super::parts::{Address, after_write, found, in_id, object, present, required, written};
+use crate::address::collection_of;
+use crate::custom::base::{Base, Place, path_in_group};
+use crate::members::present;
+use crate::outcome::{after_write, found, written};
+use crate::package::Shared;
+use crate::properties::{in_id, object, required};
 
-const ADDRESS: Address = Address(
-    "/subscriptions/{subscriptionId}/resourceGroups/{resourceGroupName}/providers/\
-     Microsoft.Storage/storageAccounts/{accountName}/blobServices/default/containers/\
-     {containerName}/legalHold",
-);
+const PATH: &str = "Microsoft.Storage/storageAccounts/{accountName}/blobServices/default\
+    /containers/{containerName}/legalHold";
 const API_VERSION: &str = "2023-05-01";
 const APPENDS: &str = "allowProtectedAppendWritesAll";
 
-pub(super) struct LegalHold {
-    schema: ResourceSchema,
-    connections: Arc<Connections>,
-}
+pub(in crate::custom) struct LegalHold(Base);
 
 impl LegalHold {
-    pub(super) fn new(token: &str, connections: Arc<Connections>) -> Self {
+    pub(in crate::custom) fn new(token: &str, shared: Arc<Shared>) -> Self {
         let tags = Property {
             compare: Compare::Caseless,
             order: Order::Set,
@@ -44,14 +43,13 @@ impl LegalHold {
         ]);
         let signature = Signature { outputs: inputs.clone(), inputs, ..Signature::default() };
         let schema = ResourceSchema { token: token.to_owned(), signature, ..Default::default() };
-        Self { schema, connections }
+        Self(Base { schema, path: path_in_group(PATH), shared })
     }
 }
 
 /// A request to the container, or to one of its actions.
-fn request(id: &str, action: &str) -> Request {
-    let container = id.rsplit_once('/').map_or(id, |(container, _)| container);
-    Request::new(format!("{container}{action}"), API_VERSION)
+fn request(place: &Place<'_>, action: &str) -> Request {
+    Request::new(format!("{}{action}", collection_of(&place.id)), API_VERSION)
 }
 
 /// In lower case, as Azure keeps them.
@@ -60,16 +58,20 @@ fn tags(inputs: &Map) -> Vec<String> {
     tags.iter().filter_map(Value::as_str).map(str::to_lowercase).collect()
 }
 
-async fn clear(session: &Session<'_>, id: &str, tags: &[String]) -> cairn_arm::Result<()> {
+async fn clear(place: &Place<'_>, tags: &[String]) -> cairn_arm::Result<()> {
     if !tags.is_empty() {
-        found(session.post(&request(id, "/clearLegalHold").body(json!({"tags": tags}))).await)?;
+        found(
+            place
+                .session
+                .post(&request(place, "/clearLegalHold").body(json!({"tags": tags})))
+                .await,
+        )?;
     }
     Ok(())
 }
 
-async fn observe(session: &Session<'_>, id: &str) -> Result<Option<Observed>, ProviderError> {
-    let place = ADDRESS.locate(id)?;
-    let container = session.get(&request(id, "")).await?.unwrap_or_default();
+async fn observe(place: Place<'_>) -> Result<Option<Observed>, ProviderError> {
+    let container = place.session.get(&request(&place, "")).await?.unwrap_or_default();
     let hold = &container["properties"]["legalHold"];
     let held = hold["tags"].as_array().into_iter().flatten();
     let tags: Vec<Value> = held.map(|held| held["tag"].clone().into()).collect();
@@ -85,11 +87,11 @@ async fn observe(session: &Session<'_>, id: &str) -> Result<Option<Observed>, Pr
 #[async_trait]
 impl ResourceType for LegalHold {
     fn schema(&self) -> &ResourceSchema {
-        &self.schema
+        &self.0.schema
     }
 
     fn identify(&self, settings: &Settings, inputs: &Map) -> Result<Identity, Problem> {
-        ADDRESS.identify(settings, inputs)
+        self.0.identify(settings, inputs)
     }
 
     async fn read(
@@ -98,7 +100,7 @@ impl ResourceType for LegalHold {
         id: &str,
         _: Option<Known<'_>>,
     ) -> Result<Option<Observed>, ProviderError> {
-        observe(&self.connections.open(call)?, id).await
+        observe(self.0.open(call, id)?).await
     }
 
     /// New tags are set before old ones are cleared, so that the hold never lapses.
@@ -109,14 +111,14 @@ impl ResourceType for LegalHold {
         inputs: &Map,
         previous: Option<Known<'_>>,
     ) -> Result<Observed, ProviderError> {
-        let (session, wanted) = (self.connections.open(call)?, tags(inputs));
+        let (place, wanted) = (self.0.open(call, id)?, tags(inputs));
         let appends = inputs.get(APPENDS).and_then(Value::as_bool).unwrap_or_default();
         let body = json!({"tags": wanted, APPENDS: appends});
-        session.post(&request(id, "/setLegalHold").body(body)).await?;
+        place.session.post(&request(&place, "/setLegalHold").body(body)).await?;
         let mut dropped = previous.map(|previous| tags(previous.inputs)).unwrap_or_default();
         dropped.retain(|tag| !wanted.contains(tag));
-        clear(&session, id, &dropped).await.map_err(after_write)?;
-        written(id, observe(&session, id).await)
+        clear(&place, &dropped).await.map_err(after_write)?;
+        written(id, observe(place).await)
     }
 
     async fn delete(
@@ -125,6 +127,6 @@ impl ResourceType for LegalHold {
         id: &str,
         known: Known<'_>,
     ) -> Result<(), ProviderError> {
-        Ok(clear(&self.connections.open(call)?, id, &tags(known.inputs)).await?)
+        Ok(clear(&self.0.open(call, id)?, &tags(known.inputs)).await?)
     }
 }

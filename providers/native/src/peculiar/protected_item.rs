@@ -5,8 +5,8 @@ use cairn_engine::diagnostic::Problem;
 use cairn_engine::path::PropertyPath;
 use cairn_engine::value::Map;
 
-use super::Peculiarities;
-use super::parts::text;
+use crate::members::text;
+use crate::resource::Peculiarities;
 
 const NAME: &str = "protectedItemName";
 

@@ -2,13 +2,12 @@
 
 use async_trait::async_trait;
 use cairn_arm::Method;
-use cairn_engine::provider::{Call, Known, ProviderError};
+use cairn_engine::provider::{Known, ProviderError};
 use cairn_engine::schema::{Existence, ResourceSchema};
 use serde_json::json;
 
-use super::Peculiarities;
-use super::parts::found;
-use crate::resource::Generic;
+use crate::outcome::found;
+use crate::resource::{Deletion, Peculiarities, Target};
 
 pub(super) struct ServerParameter;
 
@@ -18,23 +17,16 @@ impl Peculiarities for ServerParameter {
         schema.existence = Existence::WithParent;
     }
 
-    fn resets(&self) -> bool {
-        true
+    fn deletion(&self) -> Option<Deletion> {
+        Some(Deletion::Resets)
     }
 
-    async fn delete(
-        &self,
-        generic: &Generic,
-        call: Call<'_>,
-        id: &str,
-        _: Known<'_>,
-    ) -> Result<(), ProviderError> {
-        let session = generic.open(call)?;
-        let current = generic.fetch(&session, id, None).await?.unwrap_or_default();
+    async fn delete(&self, target: &Target<'_>, _: Known<'_>) -> Result<(), ProviderError> {
+        let current = target.fetch(None).await?.unwrap_or_default();
         let [default, source] = ["defaultValue", "source"].map(|name| &current["properties"][name]);
         if !default.is_null() {
             let body = json!({"properties": {"value": default, "source": source}});
-            found(session.send(Method::PUT, &generic.request(id, None).body(body)).await)?;
+            found(target.session.send(Method::PUT, &target.request().body(body)).await)?;
         }
         Ok(())
     }

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use cairn_arm::{BlobRequest, Connections, Method, Reply, Session};
+use cairn_arm::{Connections, Method};
 use cairn_engine::asset::Asset;
 use cairn_engine::diagnostic::Problem;
 use cairn_engine::path::PropertyPath;
@@ -19,17 +19,17 @@ use cairn_engine::schema::{Existence, Property, ResourceSchema, Shape, Signature
 use cairn_engine::value::{Map, Value};
 use futures::{StreamExt, TryStreamExt, stream};
 
-use super::blob::{changed_content, content};
-use super::parts::{Address, Located, after_write, found, in_id, object, required};
+use super::changed_content;
+use crate::custom::base::{Base, Place, path_in_group};
+use crate::outcome::after_write;
+use crate::package::Shared;
+use crate::properties::{in_id, object, required};
 
 const TOKEN: &str = "synced-folder:index:AzureBlobFolder";
 const SPELLINGS: [&str; 3] =
     [TOKEN, "synced-folder:AzureBlobFolder", "synced-folder:index/azureBlobFolder:AzureBlobFolder"];
-const ADDRESS: Address = Address(
-    "/subscriptions/{subscriptionId}/resourceGroups/{resourceGroupName}/providers/\
-     Microsoft.Storage/storageAccounts/{storageAccountName}/blobServices/default/containers/\
-     {containerName}/syncedFolder",
-);
+const PATH: &str = "Microsoft.Storage/storageAccounts/{storageAccountName}/blobServices/default\
+    /containers/{containerName}/syncedFolder";
 const FILES_AT_ONCE: usize = 16;
 
 struct SyncedFolder(Arc<Folder>);
@@ -52,7 +52,8 @@ pub fn synced_folder_package(connections: Arc<Connections>) -> Arc<dyn Package> 
         existence: Existence::Shared,
         ..ResourceSchema::default()
     };
-    Arc::new(SyncedFolder(Arc::new(Folder { schema, connections })))
+    let base = Base { schema, path: path_in_group(PATH), shared: Shared::new(connections) };
+    Arc::new(SyncedFolder(Arc::new(Folder(base))))
 }
 
 fn unsupported(token: &str) -> TokenError {
@@ -81,10 +82,7 @@ impl Package for SyncedFolder {
     }
 }
 
-struct Folder {
-    schema: ResourceSchema,
-    connections: Arc<Connections>,
-}
+struct Folder(Base);
 
 /// The files to keep in the container. `None` unless `path` is a folder that has been read.
 fn files(inputs: &Map) -> Option<BTreeMap<&str, &Asset>> {
@@ -103,68 +101,53 @@ fn hash<'a>(upload: &'a Value, name: &str) -> Option<&'a str> {
     upload.get(name)?.as_str()
 }
 
-struct Container<'a> {
-    session: Session<'a>,
-    place: Located,
+async fn upload(
+    container: &Place<'_>,
+    name: &str,
+    file: &Asset,
+) -> Result<(String, Value), ProviderError> {
+    let content_type = mime_guess::from_path(name).first_raw().unwrap_or("text/plain");
+    let request = (container.blob_request(Method::PUT, name))
+        .header("x-ms-blob-type", "BlockBlob")
+        .header("x-ms-blob-content-type", content_type)
+        .body(container.content(file).await?);
+    let reply = container.send(request).await?;
+    let hashes = [("sha256", file.sha256()), ("md5", reply.header("content-md5").unwrap_or(""))];
+    let hashes = hashes.map(|(name, hash)| (name.to_owned(), hash.into()));
+    Ok((name.to_owned(), Map::from(hashes).into()))
 }
 
-impl Container<'_> {
-    fn request(&self, method: Method, name: &str) -> BlobRequest {
-        BlobRequest::new(method, format!("{}/{name}", self.place.input("containerName")))
+/// Forgets an upload's hashes if its blob has changed or gone since.
+async fn verify(
+    container: &Place<'_>,
+    name: &str,
+    upload: &mut Value,
+) -> Result<(), ProviderError> {
+    let reply = container.find_blob(name).await?;
+    let md5 = reply.as_ref().map(|reply| reply.header("content-md5").unwrap_or(""));
+    if md5 != hash(upload, "md5") {
+        *upload = Map::new().into();
     }
+    Ok(())
+}
 
-    async fn send(&self, request: BlobRequest) -> cairn_arm::Result<Reply> {
-        self.session.account_blob(self.place.owner(), request).await
-    }
+async fn remove(container: &Place<'_>, uploads: &Map) -> Result<(), ProviderError> {
+    let removed = all(uploads.keys().map(|name| container.delete_blob(name)).collect()).await;
+    removed.map(drop).map_err(after_write)
+}
 
-    async fn upload(&self, name: &str, file: &Asset) -> Result<(String, Value), ProviderError> {
-        let content_type = mime_guess::from_path(name).first_raw().unwrap_or("text/plain");
-        let request = (self.request(Method::PUT, name))
-            .header("x-ms-blob-type", "BlockBlob")
-            .header("x-ms-blob-content-type", content_type)
-            .body(content(&self.session, file).await?);
-        let reply = self.send(request).await?;
-        let hashes =
-            [("sha256", file.sha256()), ("md5", reply.header("content-md5").unwrap_or(""))];
-        let hashes = hashes.map(|(name, hash)| (name.to_owned(), hash.into()));
-        Ok((name.to_owned(), Map::from(hashes).into()))
+fn observe(container: Place<'_>, inputs: &Map, uploads: Map) -> Observed {
+    let mut live = inputs.clone();
+    if uploads.values().any(|upload| hash(upload, "md5").is_none()) {
+        live.insert("path".to_owned(), changed_content());
     }
-
-    async fn remove(&self, name: &str) -> Result<(), ProviderError> {
-        let request = self.request(Method::DELETE, name).header("x-ms-delete-snapshots", "include");
-        found(self.send(request).await)?;
-        Ok(())
-    }
-
-    /// Forgets an upload's hashes if its blob has changed or gone since.
-    async fn verify(&self, name: &str, upload: &mut Value) -> Result<(), ProviderError> {
-        let reply = found(self.send(self.request(Method::HEAD, name)).await)?;
-        let md5 = reply.as_ref().map(|reply| reply.header("content-md5").unwrap_or(""));
-        if md5 != hash(upload, "md5") {
-            *upload = Map::new().into();
-        }
-        Ok(())
-    }
-
-    fn observe(self, inputs: &Map, uploads: Map) -> Observed {
-        let mut live = inputs.clone();
-        if uploads.values().any(|upload| hash(upload, "md5").is_none()) {
-            live.insert("path".to_owned(), changed_content());
-        }
-        Observed { id: self.place.id, live, private: uploads.into(), ..Observed::default() }
-    }
+    Observed { id: container.id, live, private: uploads.into(), ..Observed::default() }
 }
 
 async fn all<T>(
     work: Vec<impl Future<Output = Result<T, ProviderError>>>,
 ) -> Result<Vec<T>, ProviderError> {
     stream::iter(work).buffer_unordered(FILES_AT_ONCE).try_collect().await
-}
-
-impl Folder {
-    fn open<'a>(&'a self, call: Call<'a>, id: &str) -> Result<Container<'a>, ProviderError> {
-        Ok(Container { session: self.connections.open(call)?, place: ADDRESS.locate(id)? })
-    }
 }
 
 fn no_files() -> Problem {
@@ -174,16 +157,20 @@ fn no_files() -> Problem {
 #[async_trait]
 impl ResourceType for Folder {
     fn schema(&self) -> &ResourceSchema {
-        &self.schema
+        &self.0.schema
     }
 
     fn identify(&self, settings: &Settings, inputs: &Map) -> Result<Identity, Problem> {
-        ADDRESS.identify(settings, inputs)
+        self.0.identify(settings, inputs)
     }
 
     fn check(&self, inputs: &Map) -> Vec<Problem> {
-        let is_empty = |path: &Value| matches!(path.exposed(), Value::Asset(it) if it.is_archive() && it.entries().is_empty());
-        inputs.get("path").filter(|path| is_empty(path)).map(|_| no_files()).into_iter().collect()
+        match inputs.get("path").map(Value::exposed) {
+            Some(Value::Asset(it)) if it.is_archive() && it.entries().is_empty() => {
+                vec![no_files()]
+            }
+            _ => Vec::new(),
+        }
     }
 
     /// A folder is nothing but its uploads, so there is none without a record.
@@ -194,10 +181,10 @@ impl ResourceType for Folder {
         known: Option<Known<'_>>,
     ) -> Result<Option<Observed>, ProviderError> {
         let Some(Known { inputs, .. }) = known else { return Ok(None) };
-        let (container, mut uploads) = (self.open(call, id)?, uploads(known));
-        all(uploads.iter_mut().map(|(name, upload)| container.verify(name, upload)).collect())
+        let (container, mut uploads) = (self.0.open(call, id)?, uploads(known));
+        all(uploads.iter_mut().map(|(name, upload)| verify(&container, name, upload)).collect())
             .await?;
-        Ok(Some(container.observe(inputs, uploads)))
+        Ok(Some(observe(container, inputs, uploads)))
     }
 
     async fn write(
@@ -207,19 +194,17 @@ impl ResourceType for Folder {
         inputs: &Map,
         previous: Option<Known<'_>>,
     ) -> Result<Observed, ProviderError> {
-        let container = self.open(call, id)?;
+        let container = self.0.open(call, id)?;
         let files = files(inputs).ok_or_else(|| ProviderError::refused(no_files().message))?;
         let (mut uploads, stale): (Map, Map) =
             uploads(previous).into_iter().partition(|(name, _)| files.contains_key(name.as_str()));
         let changed = files.iter().filter(|(name, file)| {
             uploads.get(**name).and_then(|upload| hash(upload, "sha256")) != Some(file.sha256())
         });
-        let sent = all(changed.map(|(name, file)| container.upload(name, file)).collect()).await;
+        let sent = all(changed.map(|(name, file)| upload(&container, name, file)).collect()).await;
         uploads.extend(sent.map_err(after_write)?);
-        all(stale.keys().map(|name| container.remove(name)).collect())
-            .await
-            .map_err(after_write)?;
-        Ok(container.observe(inputs, uploads))
+        remove(&container, &stale).await?;
+        Ok(observe(container, inputs, uploads))
     }
 
     async fn delete(
@@ -228,8 +213,6 @@ impl ResourceType for Folder {
         id: &str,
         known: Known<'_>,
     ) -> Result<(), ProviderError> {
-        let (container, uploads) = (self.open(call, id)?, uploads(Some(known)));
-        let removed = all(uploads.keys().map(|name| container.remove(name)).collect()).await;
-        removed.map(drop).map_err(after_write)
+        remove(&self.0.open(call, id)?, &uploads(Some(known))).await
     }
 }

@@ -1,0 +1,146 @@
+//! The requests of a catalog type.
+
+use cairn_arm::{Request, Session};
+use cairn_catalog::Method;
+use cairn_engine::provider::{Call, Effect, Known, Observed, ProviderError};
+use cairn_engine::value::{Map, Value};
+use serde_json::Value as Json;
+
+use super::{Generic, children};
+use crate::outcome::found;
+use crate::{address, locate, wire};
+
+/// One resource, during one call.
+pub(crate) struct Target<'a> {
+    generic: &'a Generic,
+    pub(crate) session: Session<'a>,
+    /// It fits the type's path, and has its fixed parts in that path's case.
+    pub(crate) id: String,
+}
+
+impl<'a> Target<'a> {
+    pub(super) fn open(
+        generic: &'a Generic,
+        call: Call<'a>,
+        id: &str,
+    ) -> Result<Self, ProviderError> {
+        let id = generic.parse(id, None)?.id;
+        Ok(Self { generic, session: generic.open(call)?, id })
+    }
+
+    /// A request to the resource itself.
+    pub(crate) fn request(&self) -> Request {
+        self.request_to(&self.id)
+    }
+
+    /// A request to a relative, or to an action, at this type's API version.
+    pub(crate) fn request_to(&self, path: &str) -> Request {
+        Request::new(path, &self.generic.version)
+    }
+
+    /// Adds the query parameters that every call of the type needs.
+    fn with_required_query(&self, request: Request, inputs: Option<&Map>) -> Request {
+        let Some(inputs) = inputs else { return request };
+        address::with_query(request, self.generic.entry.inputs.get(), inputs, |it| it.required)
+    }
+
+    /// The resource's body, if it exists.
+    pub(crate) async fn fetch(&self, inputs: Option<&Map>) -> cairn_arm::Result<Option<Json>> {
+        let read = &self.generic.entry.read;
+        let request = self.request_to(&format!("{}{}", self.id, read.suffix));
+        self.session
+            .read(address::method(read.method), &self.with_required_query(request, inputs))
+            .await
+    }
+
+    /// Reads a body. `declared` is the inputs in state, or those just sent.
+    pub(crate) fn observe(
+        &self,
+        body: &Json,
+        declared: Option<&Map>,
+    ) -> Result<Observed, ProviderError> {
+        self.generic.observe(&self.session, &self.id, body, declared)
+    }
+
+    pub(crate) async fn read(
+        &self,
+        known: Option<Known<'_>>,
+    ) -> Result<Option<Observed>, ProviderError> {
+        let (entry, id) = (self.generic.entry, &self.id);
+        let declared = known.map(|known| known.inputs);
+        let Some(body) = self.fetch(declared).await? else { return Ok(None) };
+        if known.is_none() && !locate::is_of_kind(entry, &body) {
+            let error =
+                ProviderError::refused(format!("{id} is not of the kind of {}", entry.token));
+            let hint =
+                locate::token_of(id, Some(&body)).map(|token| format!("its type is {token}"));
+            return Err(ProviderError { hint, ..error });
+        }
+        let mut observed = self.observe(&body, declared)?;
+        if let Some(known) = known.filter(|_| entry.read.method == Method::Head) {
+            observed.outputs = known.outputs.clone();
+        }
+        Ok(Some(observed))
+    }
+
+    /// Writes the resource and gives its body as read back.
+    pub(crate) async fn send(
+        &self,
+        inputs: &Map,
+        previous: Option<Known<'_>>,
+    ) -> cairn_arm::Result<Json> {
+        let entry = self.generic.entry;
+        let shape = entry.inputs.get();
+        let body = self.body(inputs, previous.map(|known| known.inputs)).await?;
+        let request = address::with_query(self.request(), shape, inputs, |_| true).body(body);
+        let needs_query = shape.members.values().any(|it| it.required && it.query.is_some());
+        if locate::is_read_at_its_id(entry) && !needs_query {
+            return match entry.write {
+                Method::Patch => self.session.patch(&request).await,
+                _ => self.session.put(&request).await,
+            };
+        }
+        let reply = self.session.send(address::method(entry.write), &request).await?;
+        if entry.read.method == Method::Head {
+            return Ok(reply);
+        }
+        let fetched = self.fetch(Some(inputs)).await;
+        Ok(fetched.map_err(|error| error.after(Effect::Uncertain))?.unwrap_or(reply))
+    }
+
+    async fn body(&self, inputs: &Map, previous: Option<&Map>) -> cairn_arm::Result<Json> {
+        let (shape, lists) = (self.generic.entry.inputs.get(), &self.generic.facts.inline_children);
+        let mut inputs = inputs.clone();
+        if let Some(previous) = previous {
+            wire::empty_removed_maps(shape, &mut inputs, previous);
+        }
+        let mut body = wire::body(shape, &inputs, &self.id);
+        let (before, live) = match previous.filter(|_| !lists.is_empty()) {
+            Some(previous) => {
+                let live = self.fetch(Some(&inputs)).await?;
+                (wire::body(shape, previous, &self.id), live.unwrap_or_default())
+            }
+            None => Default::default(),
+        };
+        for list in lists {
+            children::carry_over(list, &mut body, &before, &live);
+        }
+        Ok(body)
+    }
+
+    pub(super) async fn delete(&self, known: Known<'_>) -> Result<(), ProviderError> {
+        let entry = self.generic.entry;
+        let request = self.with_required_query(self.request(), Some(known.inputs));
+        if entry.deletable {
+            self.session.delete(&request).await?;
+        } else if let Some(reset) = entry.singleton.as_ref().and_then(|it| it.reset.as_ref()) {
+            let shape = entry.inputs.get();
+            let mut inputs = known.inputs.clone();
+            inputs.retain(|name, _| shape.members.get(name).is_some_and(|member| member.required));
+            inputs.extend(reset.iter().map(|(name, it)| (name.clone(), Value::from(it.clone()))));
+            let request = request.body(wire::body(shape, &inputs, &self.id));
+            found(self.session.send(address::method(entry.write), &request).await)?;
+        }
+        Ok(())
+    }
+}
