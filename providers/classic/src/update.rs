@@ -13,7 +13,7 @@ use cairn_engine::value::Map;
 use serde_json::{Value as Json, json};
 
 use crate::definition::Definition;
-use crate::table::wire::{find, put, revealed};
+use crate::json::{find, put, revealed};
 use crate::table::{Block, Kind};
 
 const TAGS: &str = "tags";

@@ -18,7 +18,8 @@ use cairn_engine::provider::{
 use cairn_engine::schema::ResourceSchema;
 use cairn_engine::value::{Map, Value};
 
-use crate::definition::{Definition, Target};
+use crate::definition::Definition;
+use crate::habits::Target;
 use crate::types::{GROUP_NAME, GROUP_PATH};
 
 const NAME: &str = "name";

@@ -9,7 +9,7 @@ use serde_json::Value as Json;
 
 use super::address::Address;
 use super::{ClassicResource, NAME};
-use crate::definition::Target;
+use crate::habits::Target;
 use crate::table::Field;
 use crate::table::codec::canonical_location;
 

@@ -7,8 +7,8 @@ use serde_json::Value as Json;
 
 use super::ClassicResource;
 use super::address::Address;
-use crate::definition::Target;
-use crate::table::wire::revealed;
+use crate::habits::Target;
+use crate::json::revealed;
 use crate::update::Update;
 
 impl ClassicResource {

@@ -4,7 +4,8 @@
 pub(crate) mod codec;
 mod rules;
 mod schema;
-pub(crate) mod wire;
+mod wire;
+mod withheld;
 
 use cairn_engine::path::{PropertyPath, Segment};
 use cairn_engine::schema::{Compare, ForceNew, Limits, Order, Property, Shape};
@@ -44,7 +45,7 @@ pub(crate) enum Kind {
 pub(crate) struct Block {
     pub(crate) fields: Vec<Field>,
     rules: Vec<Rule>,
-    refused: Vec<(&'static str, &'static str)>,
+    refused: &'static [(&'static str, &'static str)],
     /// JSON that is sent whatever the fields are. They are laid over it.
     base: Json,
 }
@@ -64,10 +65,9 @@ impl Block {
         self
     }
 
-    /// Names inputs that exist upstream and that cairn does not take.
-    pub(crate) fn refuse(mut self, names: &[&'static str], reason: &'static str) -> Self {
-        self.refused.extend(names.iter().map(|name| (*name, reason)));
-        self
+    /// Names inputs that exist upstream and that cairn does not take, each with the reason.
+    pub(crate) fn refuse(self, refused: &'static [(&'static str, &'static str)]) -> Self {
+        Self { refused, ..self }
     }
 
     pub(crate) fn base(self, base: Json) -> Self {
@@ -168,6 +168,14 @@ impl Field {
         }
     }
 
+    /// The member that tells its items apart.
+    fn key(&self) -> Option<&str> {
+        match &self.property.order {
+            Order::Keyed(members) => members.first().map(String::as_str),
+            _ => None,
+        }
+    }
+
     /// Its wire path, where that is not its name.
     pub(crate) fn at(self, path: &str) -> Self {
         Self { wire: Some(path.to_owned()), ..self }
@@ -238,7 +246,7 @@ impl Field {
     }
 
     /// An output that an update of some other input may change.
-    pub(crate) fn volatile(self, volatile: bool) -> Self {
+    pub(crate) fn volatile_if(self, volatile: bool) -> Self {
         self.with(|property| property.volatile = volatile)
     }
 

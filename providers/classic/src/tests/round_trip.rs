@@ -86,8 +86,7 @@ fn merge(target: &mut Json, patch: &Json) {
 /// The write-only inputs in a body, which a read would not show.
 fn withheld(block: &Block, wire: &Json, found: &mut Vec<Json>) {
     for field in &block.fields {
-        let Some(value) = field.wire.as_ref().and_then(|path| crate::table::wire::find(wire, path))
-        else {
+        let Some(value) = field.wire.as_ref().and_then(|path| crate::json::find(wire, path)) else {
             continue;
         };
         match (field.members(), value.as_array()) {

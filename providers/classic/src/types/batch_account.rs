@@ -9,11 +9,12 @@ use serde_json::{Value as Json, json};
 
 use super::common::{
     BATCH_API_VERSION, GROUP_NAME, account_name, account_naming, group_name, https_url, id_of,
-    identity, identity_id, identity_output, location, no_identity, tags,
+    identity, identity_id, identity_output, is_word, location, no_identity, tags,
 };
-use crate::definition::{Definition, Habits, updated_among};
+use crate::definition::Definition;
+use crate::habits::{Habits, updated_among};
+use crate::json::{find, find_text};
 use crate::table::codec::{self, canonical_location};
-use crate::table::wire::{find, find_text};
 use crate::table::{Block, Field, Rule, block, blocks, choice, flag, is_set, text, text_set};
 
 const PATH: &str = "/subscriptions/{subscriptionId}/resourceGroups/{resourceGroupName}\
@@ -57,7 +58,7 @@ fn inputs() -> Block {
         .rule(Rule::Needs("storageAccountAuthenticationMode", &["storageAccountId"]))
         .rule(Rule::Needs("storageAccountNodeIdentity", &["storageAccountId"]))
         .rule(Rule::Custom("storageAccountAuthenticationMode", |mode, account| {
-            (is_word(mode, "BatchAccountManagedIdentity") && !is_set(account, "identity"))
+            (is_word(mode.as_str(), "BatchAccountManagedIdentity") && !is_set(account, "identity"))
                 .then_some("is BatchAccountManagedIdentity, which needs `identity`")
         }))
         .rule(Rule::Custom("poolAllocationMode", user_subscription))
@@ -105,18 +106,14 @@ fn access(name: &str) -> Field {
     block(name, Block::of(members))
 }
 
-fn is_word(value: &Value, word: &str) -> bool {
-    value.as_str().is_some_and(|text| text.eq_ignore_ascii_case(word))
-}
-
 fn user_subscription(mode: &Value, account: &Map) -> Option<&'static str> {
     let modes = account.get("allowedAuthenticationModes").and_then(Value::as_list);
-    if !is_word(mode, "UserSubscription") {
+    if !is_word(mode.as_str(), "UserSubscription") {
         None
     } else if !is_set(account, "keyVaultReference") {
         Some("is UserSubscription, which needs `keyVaultReference`")
     } else {
-        let has_keys = modes?.iter().any(|mode| is_word(mode, "SharedKey"));
+        let has_keys = modes?.iter().any(|mode| is_word(mode.as_str(), "SharedKey"));
         has_keys.then_some("is UserSubscription, which rules out the authentication mode SharedKey")
     }
 }
@@ -137,12 +134,10 @@ impl Habits for BatchAccount {
     }
 
     fn lists_keys(&self, body: &Json) -> bool {
-        let is = |word: &str, value: &Json| {
-            value.as_str().is_some_and(|text| text.eq_ignore_ascii_case(word))
-        };
         let modes = find(body, "properties.allowedAuthenticationModes").and_then(Json::as_array);
-        !is("UserSubscription", &body["properties"]["poolAllocationMode"])
-            && modes.is_none_or(|modes| modes.iter().any(|mode| is("SharedKey", mode)))
+        !is_word(find_text(body, "properties.poolAllocationMode"), "UserSubscription")
+            && modes
+                .is_none_or(|modes| modes.iter().any(|mode| is_word(mode.as_str(), "SharedKey")))
     }
 
     fn secrets(&self, _name: &str, _body: &Json, keys: &Json) -> Vec<(String, String)> {

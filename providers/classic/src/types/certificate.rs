@@ -7,7 +7,8 @@ use serde_json::Value as Json;
 use super::common::{
     BATCH_API_VERSION, GROUP_NAME, RETIRED_CERTIFICATES, account_name, group_name,
 };
-use crate::definition::{Definition, Habits};
+use crate::definition::Definition;
+use crate::habits::Habits;
 use crate::table::{Block, Rule, choice, credential, text};
 
 const PATH: &str = "/subscriptions/{subscriptionId}/resourceGroups/{resourceGroupName}\

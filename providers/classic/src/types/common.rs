@@ -12,6 +12,11 @@ pub(super) const BATCH_API_VERSION: &str = "2024-07-01";
 pub(super) const RETIRED_CERTIFICATES: &str =
     "Azure retired Batch certificates in February 2024, and answers CertificateRetired";
 
+/// Whether there is text, and it is `word` in any case.
+pub(super) fn is_word(text: Option<&str>, word: &str) -> bool {
+    text.is_some_and(|text| text.eq_ignore_ascii_case(word))
+}
+
 pub(super) fn group_name(input: &str) -> Field {
     text(input).in_id().unsent().length(1, 90).pattern(r"^[-\w.()]*[-\w()]$")
 }

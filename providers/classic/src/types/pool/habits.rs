@@ -9,10 +9,10 @@ use cairn_engine::value::{Map, Value};
 use serde_json::Value as Json;
 
 use super::{NEED_EMPTY_POOL, STOP_RESIZE};
-use crate::definition::{Habits, Target, updated_among};
+use crate::habits::{Habits, Target, updated_among};
+use crate::json::find_text;
 use crate::table::is_set;
-use crate::table::wire::find_text;
-use crate::types::common::RETIRED_CERTIFICATES;
+use crate::types::common::{RETIRED_CERTIFICATES, is_word};
 
 const FIRST_PAUSE: Duration = Duration::from_millis(50);
 const LONGEST_PAUSE: Duration = Duration::from_secs(10);
@@ -70,5 +70,5 @@ impl Habits for Pool {
 }
 
 fn is_in_state(pool: &Json, state: &str) -> bool {
-    find_text(pool, "properties.allocationState").is_some_and(|its| its.eq_ignore_ascii_case(state))
+    is_word(find_text(pool, "properties.allocationState"), state)
 }

@@ -9,11 +9,13 @@ use cairn_engine::value::{Map, Value};
 use serde_json::{Value as Json, json};
 
 use super::common::{
-    GROUP_NAME, account_name, account_naming, group_name, identity, location, no_identity, tags,
+    GROUP_NAME, account_name, account_naming, group_name, identity, is_word, location, no_identity,
+    tags,
 };
-use crate::definition::{Definition, Habits};
+use crate::definition::Definition;
+use crate::habits::Habits;
+use crate::json::{find, put};
 use crate::table::codec::{self, Codec};
-use crate::table::wire::{find, put};
 use crate::table::{Block, Field, Rule, block, choice, flag, text};
 
 const PATH: &str = "/subscriptions/{subscriptionId}/resourceGroups/{resourceGroupName}\
@@ -21,6 +23,21 @@ const PATH: &str = "/subscriptions/{subscriptionId}/resourceGroups/{resourceGrou
 const IDENTITY_TYPES: &[&str] = &["SystemAssigned", "UserAssigned", "SystemAssigned, UserAssigned"];
 const KINDS: &[&str] = &["BlobStorage", "BlockBlobStorage", "FileStorage", "Storage", "StorageV2"];
 const KINDS_WITH_ACCESS_TIERS: &[&str] = &["BlobStorage", "FileStorage", "StorageV2"];
+
+/// The inputs that exist upstream and that cairn does not take, each with what to do.
+const REFUSED: &[(&str, &str)] = &[
+    ("allowBlobPublicAccess", "it is now called allowNestedItemsToBePublic"),
+    ("azureFilesAuthentication", USE_NATIVE),
+    ("blobProperties", "declare an azure-native:storage:BlobServiceProperties instead"),
+    ("customerManagedKey", USE_NATIVE),
+    ("enableHttpsTrafficOnly", "it is now called httpsTrafficOnlyEnabled"),
+    ("immutabilityPolicy", USE_NATIVE),
+    ("queueProperties", "declare an azure-native:storage:QueueServiceProperties instead"),
+    ("shareProperties", "declare an azure-native:storage:FileServiceProperties instead"),
+    ("staticWebsite", "declare an azure-native:storage:StorageAccountStaticWebsite instead"),
+];
+const USE_NATIVE: &str =
+    "declare the account as an azure-native:storage:StorageAccount, which takes it";
 
 pub(super) fn definition() -> Definition {
     Definition {
@@ -59,28 +76,7 @@ fn inputs() -> Block {
         }))
         .rule(Rule::Custom("nfsv3Enabled", needs_hierarchy))
         .rule(Rule::Custom("sftpEnabled", needs_hierarchy))
-        .refuse(
-            &["blobProperties"],
-            "declare an azure-native:storage:BlobServiceProperties instead",
-        )
-        .refuse(
-            &["shareProperties"],
-            "declare an azure-native:storage:FileServiceProperties instead",
-        )
-        .refuse(
-            &["queueProperties"],
-            "declare an azure-native:storage:QueueServiceProperties instead",
-        )
-        .refuse(
-            &["staticWebsite"],
-            "declare an azure-native:storage:StorageAccountStaticWebsite instead",
-        )
-        .refuse(
-            &["azureFilesAuthentication", "customerManagedKey", "immutabilityPolicy"],
-            "declare the account as an azure-native:storage:StorageAccount, which takes it",
-        )
-        .refuse(&["enableHttpsTrafficOnly"], "it is now called httpsTrafficOnlyEnabled")
-        .refuse(&["allowBlobPublicAccess"], "it is now called allowNestedItemsToBePublic")
+        .refuse(REFUSED)
 }
 
 /// Three inputs share the SKU's name: `Premium` `V2` `_` `LRS`.
@@ -119,9 +115,7 @@ fn sku_parts(sku: &Json) -> Option<(&str, &str)> {
 }
 
 fn is_no_upgrade(old: &Value, new: &Value) -> bool {
-    let is =
-        |value: &Value, kind| value.as_str().is_some_and(|text| text.eq_ignore_ascii_case(kind));
-    !is(old, "Storage") && !is(new, "StorageV2")
+    !is_word(old.as_str(), "Storage") && !is_word(new.as_str(), "StorageV2")
 }
 
 fn changes_zones(old: &Value, new: &Value) -> bool {

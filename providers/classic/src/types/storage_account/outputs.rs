@@ -3,8 +3,8 @@
 use serde_json::Value as Json;
 
 use super::IDENTITY_TYPES;
+use crate::json::{find, find_text};
 use crate::table::codec::{self, Codec};
-use crate::table::wire::{find, find_text};
 use crate::table::{Block, text};
 use crate::types::common::identity_output;
 
@@ -21,10 +21,11 @@ pub(super) fn table() -> Block {
         // The replication type decides whether there is a secondary, and `routing` which routes.
         let is_secondary = rank == "secondary";
         let location = format!("{rank}Location");
-        fields.push(text(&location).at(&format!("properties.{location}")).volatile(is_secondary));
+        fields
+            .push(text(&location).at(&format!("properties.{location}")).volatile_if(is_secondary));
         for secret in ["AccessKey", "ConnectionString", "BlobConnectionString"] {
             let volatile = is_secondary && secret.starts_with("Blob");
-            fields.push(text(&format!("{rank}{secret}")).unsent().secret().volatile(volatile));
+            fields.push(text(&format!("{rank}{secret}")).unsent().secret().volatile_if(volatile));
         }
         for service in SERVICES {
             for (route, member) in ROUTES {
@@ -35,7 +36,7 @@ pub(super) fn table() -> Block {
                 let output = |form| {
                     text(&format!("{rank}{service}{route}{form}"))
                         .at(&path)
-                        .volatile(is_secondary || !route.is_empty())
+                        .volatile_if(is_secondary || !route.is_empty())
                 };
                 fields.extend([output("Endpoint"), output("Host").via(HOST)]);
             }
