@@ -1,9 +1,13 @@
 //! The packages that need no cloud: `std` functions, `random` and `tls` resources, and Pulumi's
 //! own stash and stack references.
 
+#![warn(missing_docs)]
+
 mod functions;
+mod inputs;
 mod local;
 mod package;
+mod properties;
 mod pulumi;
 mod random;
 mod tls;

@@ -8,12 +8,10 @@ use cairn_engine::path::PropertyPath;
 use cairn_engine::provider::{
     Call, Identity, Known, Observed, ProviderError, ResourceType, Settings,
 };
-use cairn_engine::schema::{
-    Existence, ForceNew, Limits, Property, ResourceSchema, Shape, Signature,
-};
+use cairn_engine::schema::{Existence, ForceNew, Property, ResourceSchema, Signature};
 use cairn_engine::value::{Map, Value};
 
-use crate::package::object;
+use crate::properties::object;
 
 /// A new resource's ID and its own outputs.
 pub(crate) struct Made {
@@ -136,45 +134,4 @@ impl ResourceType for Local {
     async fn delete(&self, _: Call<'_>, _: &str, _: Known<'_>) -> Result<(), ProviderError> {
         Ok(())
     }
-}
-
-pub(crate) fn required(property: Property) -> Property {
-    Property { required: true, ..property }
-}
-
-pub(crate) fn defaulted(property: Property, default: impl Into<Value>) -> Property {
-    Property { default: Some(default.into()), ..property }
-}
-
-pub(crate) fn string() -> Property {
-    Property::new(Shape::String)
-}
-
-pub(crate) fn secret_string() -> Property {
-    Property { secret: true, ..string() }
-}
-
-pub(crate) fn between(minimum: u32, maximum: u32) -> Property {
-    let (minimum, maximum) = (Some(minimum.into()), Some(maximum.into()));
-    let limits = Limits { minimum, maximum, ..Limits::default() };
-    Property { limits: Some(Box::new(limits)), ..Property::new(Shape::Integer) }
-}
-
-pub(crate) fn one_of(shape: Shape, allowed: &[&str]) -> Property {
-    let allowed = allowed.iter().map(|value| (*value).to_owned()).collect();
-    let limits = Limits { allowed, ..Limits::default() };
-    Property { limits: Some(Box::new(limits)), ..Property::new(shape) }
-}
-
-pub(crate) fn text<'a>(inputs: &'a Map, name: &str) -> Option<&'a str> {
-    inputs.get(name)?.as_str()
-}
-
-pub(crate) fn integer(inputs: &Map, name: &str) -> Option<i64> {
-    inputs.get(name)?.as_number()?.as_i64()
-}
-
-/// An input that the schema keeps from being negative; zero if it is absent.
-pub(crate) fn count(inputs: &Map, name: &str) -> usize {
-    integer(inputs, name).and_then(|count| count.try_into().ok()).unwrap_or(0)
 }

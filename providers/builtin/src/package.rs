@@ -4,7 +4,6 @@ use std::sync::{Arc, LazyLock};
 
 use cairn_engine::diagnostic::closest;
 use cairn_engine::provider::{Function, Package, ResourceType, TokenError};
-use cairn_engine::schema::{ObjectShape, Property};
 
 pub(crate) type Resources = Vec<Arc<dyn ResourceType>>;
 pub(crate) type Functions = Vec<Arc<dyn Function>>;
@@ -68,9 +67,4 @@ fn parts(token: &str) -> (&str, &str) {
 fn is_same(written: &str, canonical: &str) -> bool {
     let (written, canonical) = (parts(written), parts(canonical));
     written.0.eq_ignore_ascii_case(canonical.0) && written.1.eq_ignore_ascii_case(canonical.1)
-}
-
-pub(crate) fn object<'a>(properties: impl IntoIterator<Item = (&'a str, Property)>) -> ObjectShape {
-    let properties = properties.into_iter().map(|(name, property)| (name.to_owned(), property));
-    ObjectShape { properties: properties.collect(), ..ObjectShape::default() }
 }

@@ -7,8 +7,10 @@ use cairn_engine::provider::{Call, Function, ProviderError};
 use cairn_engine::schema::{ForceNew, FunctionSchema, Property, Shape, Signature};
 use cairn_engine::value::{Map, Value};
 
-use crate::local::{Local, Made, required, string, text};
-use crate::package::{Functions, Resources, object};
+use crate::inputs::text;
+use crate::local::{Local, Made};
+use crate::package::{Functions, Resources};
+use crate::properties::{object, required, string};
 
 /// Finds the state of other stacks.
 #[async_trait]

@@ -13,8 +13,10 @@ use ssh_key::private::{EcdsaKeypair, Ed25519Keypair, KeypairData, RsaKeypair, Rs
 use ssh_key::public::{EcdsaPublicKey, RsaPublicKey};
 use ssh_key::{HashAlg, LineEnding, Mpint};
 
-use crate::local::{Local, Made, count, defaulted, one_of, required, secret_string, string, text};
+use crate::inputs::{count, text};
+use crate::local::{Local, Made};
 use crate::package::Resources;
+use crate::properties::{defaulted, one_of, required, secret_string, string};
 
 type Result<T, E = Box<dyn std::error::Error>> = std::result::Result<T, E>;
 

@@ -2,6 +2,7 @@
 
 mod collections;
 mod encoding;
+mod format;
 mod network;
 mod text;
 
@@ -14,7 +15,8 @@ use cairn_engine::provider::{Call, Function, ProviderError};
 use cairn_engine::schema::{FunctionSchema, Property, Shape, Signature};
 use cairn_engine::value::{Map, Value};
 
-use crate::package::{Functions, object};
+use crate::package::Functions;
+use crate::properties::object;
 
 /// No result may be larger, which is the engine's limit on one value.
 const MAX_BYTES: usize = 16 << 20;

@@ -8,8 +8,10 @@ use cairn_engine::provider::ProviderError;
 use cairn_engine::schema::{Property, Shape};
 use cairn_engine::value::Map;
 
-use crate::local::{Local, Made, between, count, integer, required, secret_string, string, text};
+use crate::inputs::{count, integer, text};
+use crate::local::{Local, Made};
 use crate::package::Resources;
+use crate::properties::{between, required, secret_string, string};
 
 const MAX_BYTES: u32 = 4096;
 

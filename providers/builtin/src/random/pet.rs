@@ -1,7 +1,9 @@
 //! `RandomPet`: adverbs, an adjective and an animal.
 
 use super::{pick, public_string, random};
-use crate::local::{Local, Made, between, count, defaulted, text};
+use crate::inputs::{count, text};
+use crate::local::{Local, Made};
+use crate::properties::{between, defaulted};
 
 const ADVERBS: &str = "aptly boldly briskly calmly clearly deeply deftly duly eagerly easily evenly \
     fairly firmly fondly freely fully gently gladly highly justly keenly kindly lightly mildly \

@@ -5,7 +5,9 @@ use cairn_engine::schema::{Property, Shape};
 use cairn_engine::value::{Map, Value};
 
 use super::{MAX_BYTES, NO_ID, pick, public_string, random, up_to};
-use crate::local::{self, Local, Made, Objection, between, count, defaulted, required, text};
+use crate::inputs::{count, text};
+use crate::local::{Local, Made, Objection};
+use crate::properties::{self, between, defaulted, required, secret_string};
 
 pub(super) fn string() -> Local {
     let local = random("RandomString", inputs(), vec![("result", public_string())], |inputs| {
@@ -16,7 +18,7 @@ pub(super) fn string() -> Local {
 }
 
 pub(super) fn password() -> Local {
-    let outputs = vec![("result", local::secret_string())];
+    let outputs = vec![("result", secret_string())];
     let mut local = random("RandomPassword", inputs(), outputs, |inputs| {
         Ok(Made { id: NO_ID.to_owned(), outputs: vec![("result", generate(inputs)?.into())] })
     });
@@ -29,7 +31,7 @@ fn inputs() -> Vec<(&'static str, Property)> {
     let switch = |name| (name, defaulted(Property::new(Shape::Bool), true));
     let minimum = |name| (name, defaulted(between(0, MAX_BYTES), 0));
     let others =
-        [("length", required(between(1, MAX_BYTES))), ("overrideSpecial", local::string())];
+        [("length", required(between(1, MAX_BYTES))), ("overrideSpecial", properties::string())];
     let switches = ["lower", "upper", "numeric", "number", "special"].map(switch);
     let minimums = ["minLower", "minUpper", "minNumeric", "minSpecial"].map(minimum);
     others.into_iter().chain(switches).chain(minimums).collect()
