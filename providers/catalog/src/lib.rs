@@ -3,6 +3,8 @@
 //! Nothing is decoded until it is asked for, and what is decoded stays for the life of the
 //! process. Every lookup ignores case.
 
+#![warn(missing_docs)]
+
 mod archive;
 pub mod facts;
 mod model;

@@ -17,9 +17,11 @@ pub struct Resource {
     pub version: String,
     /// Such as `Microsoft.ContainerService/fleets`.
     pub arm_type: String,
+    /// The form of its IDs.
     pub path: Template,
     /// PUT, or PATCH for a type that has no PUT.
     pub write: Method,
+    /// The request that gives its body.
     pub read: Read,
     /// It has a DELETE.
     pub deletable: bool,
@@ -29,6 +31,7 @@ pub struct Resource {
     pub inherits_location: bool,
     /// It comes into being with its parent.
     pub singleton: Option<Singleton>,
+    /// How it is named when the stack gives no name.
     pub auto_name: Option<AutoName>,
     /// What tells it from the other types at its path.
     pub tag: Option<Tag>,
@@ -44,15 +47,19 @@ pub struct Resource {
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Function {
+    /// Such as `azure-native:app:getJob`.
     pub token: String,
     /// The default API version.
     pub version: String,
+    /// GET for a read; usually POST for an action.
     pub method: Method,
     /// The whole path of the call, an action's name included.
     pub path: Template,
     /// The token of the resource type that it reads, if it is such a getter.
     pub getter_of: Option<String>,
+    /// Its arguments, under Pulumi's names.
     pub inputs: ObjectRef,
+    /// Its result, under Pulumi's names.
     pub outputs: ObjectRef,
     /// An action's response, under the wire's names.
     pub response: Shape,
@@ -62,16 +69,22 @@ pub struct Function {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "UPPERCASE")]
 pub enum Method {
+    /// The usual read.
     Get,
+    /// The read of a type that has no GET, which shows only that it exists.
     Head,
+    /// The write of a type that has no PUT.
     Patch,
+    /// An action, or a read that returns secrets.
     Post,
+    /// The usual write.
     Put,
 }
 
 /// How a resource is read.
 #[derive(Debug, Deserialize)]
 pub struct Read {
+    /// GET, HEAD or POST.
     pub method: Method,
     /// What follows the ID: nothing, or `/list`.
     pub suffix: String,
@@ -87,7 +100,9 @@ pub struct Singleton {
 /// The input that is generated when omitted.
 #[derive(Debug, Deserialize)]
 pub struct AutoName {
+    /// The input that ends the path.
     pub input: String,
+    /// What its value is made of.
     pub strategy: NameStrategy,
 }
 
@@ -99,6 +114,7 @@ pub enum NameStrategy {
     Copy,
     /// The logical name and random digits.
     Random,
+    /// A UUID, for a type whose names must be one.
     Uuid,
 }
 
@@ -107,6 +123,7 @@ pub enum NameStrategy {
 pub struct Tag {
     /// Its place in the body.
     pub wire: Vec<String>,
+    /// What the body has there, in any case.
     pub value: String,
 }
 
@@ -115,22 +132,32 @@ pub struct Tag {
 #[serde(rename_all = "snake_case")]
 pub enum Shape {
     #[default]
+    /// Anything: the sources say no more.
     Any,
+    /// `true` or `false`.
     Bool,
+    /// A whole number.
     Integer,
     /// Bicep's data has no fractions, so a wire shape says `Integer` or `Any` instead.
     Number,
+    /// Text, or a word of an enumeration.
     String,
     /// A list of strings in a stack, and on the wire an object with those keys.
     StringSet,
+    /// A list, with the shape of its items.
     List(Box<Shape>),
+    /// An object with the user's own keys, with the shape of its values.
     Map(Box<Shape>),
+    /// An object with named members.
     Object(ObjectRef),
     /// One of several objects, chosen by the member `tag`. Each holds all of its members.
     Tagged {
+        /// The member that chooses.
         tag: String,
+        /// Each value of that member, with the object that it chooses.
         variants: Vec<(String, ObjectRef)>,
     },
+    /// One of several shapes that no tag tells apart.
     OneOf(Vec<Shape>),
 }
 
@@ -150,6 +177,7 @@ impl ObjectRef {
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Object {
+    /// By Pulumi's names for inputs and outputs, and by the wire's for a body.
     pub members: BTreeMap<String, Member>,
     /// Flattened wire objects that must be sent even when empty, once their parent is.
     #[serde(default)]
@@ -160,6 +188,7 @@ pub struct Object {
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Member {
+    /// What kind of value it takes.
     pub shape: Shape,
     /// For inputs and outputs, its place in the wire object; empty if it is not in the body. An
     /// input that the path's template names is in the path.
@@ -168,10 +197,13 @@ pub struct Member {
     pub query: Option<String>,
     /// The output is the whole response, which is not an object.
     pub whole_body: bool,
+    /// A stack, or for a wire shape a request, must give it.
     pub required: bool,
+    /// Only Azure sets it.
     pub read_only: bool,
     /// Azure never returns it.
     pub write_only: bool,
+    /// It is a secret, by the specification or by its name.
     pub sensitive: bool,
     /// Azure cannot change it, or anything under it, once the resource exists.
     pub create_only: bool,
@@ -179,6 +211,7 @@ pub struct Member {
     pub constant: Option<String>,
     /// The members that identify an item of this list.
     pub keys: Vec<String>,
+    /// What else its value must satisfy.
     pub limits: Option<Box<Limits>>,
 }
 
@@ -190,11 +223,17 @@ pub struct Limits {
     pub values: Vec<String>,
     /// Other values are accepted too.
     pub open: bool,
+    /// The least number allowed.
     pub minimum: Option<i64>,
+    /// The greatest number allowed.
     pub maximum: Option<i64>,
+    /// The fewest characters in a string.
     pub min_length: Option<usize>,
+    /// The most characters in a string.
     pub max_length: Option<usize>,
+    /// The fewest items in a list.
     pub min_items: Option<usize>,
+    /// The most items in a list.
     pub max_items: Option<usize>,
     /// In the syntax of the `regex` crate.
     pub pattern: Option<String>,

@@ -16,6 +16,7 @@ pub struct Template(Vec<Piece>);
 /// One part of a template, between slashes.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Piece {
+    /// A segment that every such path has, in any case.
     Fixed(String),
     /// One segment, from the input of this name. `subscriptionId` need not be an input.
     Parameter(String),
@@ -114,7 +115,10 @@ fn namespace(arm_type: &str) -> Option<(&'static Namespace, String)> {
 /// action's path, the action's name is the last part.
 pub fn arm_type_of(path: &str) -> Option<String> {
     let parts: Vec<&str> = segments(path).collect();
-    let starts_namespace = |pair: &[&str]| matches!(pair, [key, name] if key.eq_ignore_ascii_case("providers") && name.contains('.'));
+    let starts_namespace = |pair: &[&str]| match pair {
+        [key, name] => key.eq_ignore_ascii_case("providers") && name.contains('.'),
+        _ => false,
+    };
     let Some(start) = parts.windows(2).rposition(starts_namespace) else {
         let is_group = matches!(parts.len(), 3 | 4)
             && parts.get(2).is_some_and(|part| part.eq_ignore_ascii_case("resourceGroups"));

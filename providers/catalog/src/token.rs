@@ -11,6 +11,7 @@ use crate::model::{Function, Resource};
 /// What a token resolves to.
 #[derive(Debug)]
 pub struct Found<T: 'static> {
+    /// For a former token, the entry of the one that it became.
     pub entry: &'static T,
     /// The API version that the token names, as in `app/v20230401preview`.
     pub version: Option<String>,

@@ -23,6 +23,7 @@ pub struct Facts {
     pub soft_deletes: bool,
     /// Deleting it deletes users' data.
     pub holds_data: bool,
+    /// What its name may be, which a generated one keeps to.
     pub name_rule: Option<NameRule>,
     /// About how long a create takes.
     pub typical_duration: Option<Duration>,
@@ -48,7 +49,9 @@ pub struct InlineChildren {
 /// What a name may be.
 #[derive(Clone, Copy, Debug)]
 pub struct NameRule {
+    /// The fewest characters.
     pub min_length: usize,
+    /// The most characters.
     pub max_length: usize,
     /// It has no capitals.
     pub lowercase: bool,
