@@ -7,8 +7,7 @@ from collections.abc import Callable
 
 import zstandard
 
-from .join import objects_in
-from .shapes import Json, Object, compact
+from .shapes import Json, Object, compact, objects_in
 
 _LINES_PER_SECTION = 100_000
 _COMPRESSION_LEVEL = 15

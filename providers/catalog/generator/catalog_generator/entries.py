@@ -7,9 +7,9 @@ import re
 from fnmatch import fnmatchcase
 
 from . import sdk, wire
-from .join import NO_PATHS, Joiner, tags_of, wire_paths
+from .join import Joiner, tags_of, wire_paths
 from .placement import ENVELOPE, Place, fold
-from .shapes import Json, Object, Paths, WireShapes, compact, limits
+from .shapes import NO_PATHS, Json, Object, Paths, WireShapes, compact, limits
 from .sources import Row, Sources
 
 _RETURNS_SECRETS = re.compile(
@@ -72,7 +72,7 @@ class Entries:
             "auto_name": auto_name,
             "tag": _tag(inputs),
             "inputs": inputs,
-            "outputs": self._response(item, body, tags, is_body=True),
+            "outputs": self._response(item.outputs, item, body, tags, is_body=True),
             "body": self._wire.body(body, tags, wire_paths(inputs, create_only)) if body else "any",
         }
 
@@ -84,7 +84,8 @@ class Entries:
         getter_of = getter_of if row["pathEvidence"] == "resource" else None
         tags = tags_of(item.outputs) | _fixed_name(row["path"], response)
         inputs = self._request(item, row, node and node.child("input"), tags, NO_PATHS)
-        outputs = self._response(getter_of or item, response, tags, getter_of is not None, item)
+        owner = getter_of or item
+        outputs = self._response(item.outputs, owner, response, tags, is_body=bool(getter_of))
         if not getter_of and _RETURNS_SECRETS.search(item.name):
             for name in outputs.members.keys() - _DESCRIBES:
                 outputs.members[name]["sensitive"] = True
@@ -127,8 +128,8 @@ class Entries:
             for field in item.inputs.fields
             if field.name not in outside or (item.token, field.name) in self._sources.path_and_body
         ]
-        inputs = Object()
-        places = self._places(self._inputs, item, in_body, body, tags, row["method"] != "POST")
+        inputs, is_body = Object(), row["method"] != "POST"
+        places = self._places(self._inputs, item, in_body, body, tags, is_body=is_body)
         in_body = [f for f in in_body if f.name not in outside or places[f.name].member]
         self._inputs.fill(inputs, in_body, places, create_only)
         for field in item.inputs.fields:
@@ -144,20 +145,22 @@ class Entries:
 
     def _response(
         self,
+        declared: sdk.Class,
         owner: sdk.Item,
         body: wire.Node | None,
         tags: frozenset[str],
+        *,
         is_body: bool,
-        function: sdk.Item | None = None,
     ) -> Object:
-        fields = list((function or owner).outputs.fields)
+        """A getter's `owner` is its resource, whose corrections hold for it too."""
+        fields = list(declared.fields)
         outputs = Object()
         if len(fields) == 1 and body and not body.has_members and body.kind != "AnyType":
             whole = Place((), (wire.Member(body, "", body, 0),))
             member = self._outputs.member(fields[0], whole, NO_PATHS)
             outputs.members[fields[0].name] = member | {"whole_body": True}
             return outputs
-        places = self._places(self._outputs, owner, fields, body, tags, is_body)
+        places = self._places(self._outputs, owner, fields, body, tags, is_body=is_body)
         if "azureApiVersion" in places:
             places["azureApiVersion"] = Place(())
         self._outputs.fill(outputs, fields, places, NO_PATHS)
@@ -170,10 +173,11 @@ class Entries:
         fields: list[sdk.Field],
         body: wire.Node | None,
         tags: frozenset[str],
+        *,
         is_body: bool,
     ) -> dict[str, Place]:
         if body:
-            return joiner.placer.place(fields, body, tags, is_body)
+            return joiner.placer.place(fields, body, tags, is_body=is_body)
         names = [field.name for field in fields]
         style = self._fixes["bare_bodies"].get(_short(item.token))
         if style == "capitalized":

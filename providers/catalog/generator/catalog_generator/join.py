@@ -6,10 +6,8 @@ from collections.abc import Iterator
 
 from . import sdk, wire
 from .placement import Place, Placer, fold
-from .shapes import Json, Object, Paths, below, compact, is_secret_name, limits
+from .shapes import Json, Object, Paths, below, compact, is_secret_name, limits, objects_in
 from .sources import Sources
-
-NO_PATHS: Paths = frozenset()
 
 
 def tags_of(declared: sdk.Class) -> frozenset[str]:
@@ -20,12 +18,12 @@ def tags_of(declared: sdk.Class) -> frozenset[str]:
 class Joiner:
     """Joins the inputs, or the outputs, of one module."""
 
-    def __init__(self, module: sdk.Module, sources: Sources, for_inputs: bool) -> None:
+    def __init__(self, module: sdk.Module, sources: Sources, *, for_inputs: bool) -> None:
         self._module = module
         self._array_keys = sources.array_keys
         self._for_inputs = for_inputs
         self._objects: dict[tuple[sdk.Class, wire.Node | None, Paths], Object] = {}
-        self.placer = Placer(module, sources.client_names, for_inputs)
+        self.placer = Placer(module, sources.client_names, for_inputs=for_inputs)
 
     def fill(
         self, into: Object, fields: list[sdk.Field], places: dict[str, Place], create_only: Paths
@@ -150,12 +148,3 @@ def wire_paths(inputs: Object, paths: Paths) -> Paths:
         for inner in objects_in(member["shape"]) if place else ():
             found.update(place + rest for rest in wire_paths(inner, below(paths, name)))
     return frozenset(found)
-
-
-def objects_in(value: Json) -> Iterator[Object]:
-    """The objects that some JSON refers to directly."""
-    if isinstance(value, Object):
-        yield value
-    elif isinstance(value, dict | list):
-        for inner in value.values() if isinstance(value, dict) else value:
-            yield from objects_in(inner)

@@ -42,7 +42,7 @@ class Placer:
     for_inputs: bool
 
     def place(
-        self, fields: list[sdk.Field], node: wire.Node, tags: frozenset[str], is_body: bool
+        self, fields: list[sdk.Field], node: wire.Node, tags: frozenset[str], *, is_body: bool
     ) -> dict[str, Place]:
         """A place for each field. `is_body` says that `node` is a whole resource."""
         candidates: dict[str, list[Place]] = {}
@@ -52,13 +52,13 @@ class Placer:
                 for name in self._names(place.chain[-1]):
                     candidates.setdefault(name, []).append(place)
         places = {
-            field.name: min(found, key=lambda place: self._rank(field, place, is_body))
+            field.name: min(found, key=lambda place: self._rank(field, place, is_body=is_body))
             for field in fields
             if (found := candidates.get(fold(field.name)))
         }
         missing = [field.name for field in fields if field.name not in places]
         members = node.members(tags)
-        return places | {name: _guess(name, places, members, is_body) for name in missing}
+        return places | {name: _guess(name, places, members, is_body=is_body) for name in missing}
 
     def _names(self, member: wire.Member) -> list[str]:
         renamed = self.client_names.get(member.key)
@@ -84,7 +84,7 @@ class Placer:
         fits_inner = inner is not None and self._fit(wanted, inner.type) > 0
         return fits_inner and self._fit(wanted, outer.type) == 0
 
-    def _rank(self, field: sdk.Field, place: Place, is_body: bool) -> tuple[float, ...]:
+    def _rank(self, field: sdk.Field, place: Place, *, is_body: bool) -> tuple[float, ...]:
         member = place.chain[-1]
         # Bicep shows the name as writable because a template states it.
         read_only = any(m.read_only for m in place.chain) or (is_body and place.path == ("name",))
@@ -117,7 +117,7 @@ class Placer:
 
 
 def _guess(
-    name: str, places: dict[str, Place], members: dict[str, wire.Member], is_body: bool
+    name: str, places: dict[str, Place], members: dict[str, wire.Member], *, is_body: bool
 ) -> Place:
     """A member that the wire type lacks goes beside its siblings."""
     taken = {place.path[0] for place in places.values()}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,6 +13,7 @@ from . import wire
 Json = Any
 # Paths of member names. Lists and maps add no step.
 Paths = frozenset[tuple[str, ...]]
+NO_PATHS: Paths = frozenset()
 
 _SECRET_NAME = re.compile(
     r"(password|passphrase|secret|connectionstring|protectedsettings|securevalue"
@@ -27,6 +29,15 @@ _FOREIGN_SYNTAX = re.compile(r"\(\?[=!<]|\\[1-9uZ]|^/")
 class Object:
     members: dict[str, dict[str, Json]] = field(default_factory=dict)
     containers: list[tuple[str, ...]] = field(default_factory=list)
+
+
+def objects_in(value: Json) -> Iterator[Object]:
+    """The objects that some JSON refers to directly."""
+    if isinstance(value, Object):
+        yield value
+    elif isinstance(value, dict | list):
+        for inner in value.values() if isinstance(value, dict) else value:
+            yield from objects_in(inner)
 
 
 def below(paths: Paths, name: str) -> Paths:
@@ -86,7 +97,7 @@ class WireShapes:
                     member.pop(mark, None)
         return {"object": body}
 
-    def shape(self, node: wire.Node | None, create_only: Paths = frozenset()) -> Json:
+    def shape(self, node: wire.Node | None, create_only: Paths = NO_PATHS) -> Json:
         if node is None:
             return "any"
         if variants := node.variants():
