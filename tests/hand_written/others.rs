@@ -1,3 +1,5 @@
+//! The types and functions outside storage and Key Vault.
+
 use serde_json::json;
 
 use super::{actions, converge, cut_from, in_group, writes};

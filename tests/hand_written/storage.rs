@@ -1,3 +1,5 @@
+//! The types that live inside a storage account.
+
 use serde_json::json;
 
 use super::{actions, converge, cut_from, in_group, writes};

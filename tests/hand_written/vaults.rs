@@ -1,3 +1,5 @@
+//! The types that live inside a key vault.
+
 use serde_json::Value;
 
 use super::{converge, cut_from, in_group, writes};

@@ -1,5 +1,6 @@
 //! The harness: a scratch project, the real binary, and a sandbox for it to talk to.
 
+mod echo;
 mod project;
 mod recorded;
 mod run;
@@ -8,6 +9,7 @@ pub mod stacks;
 use std::path::{Path, PathBuf};
 
 pub use cairn_sandbox::{Request, Rule, SUBSCRIPTION, Sandbox};
+pub use echo::{Echo, Received};
 pub use project::Project;
 pub use run::{Run, Running};
 

@@ -2,9 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::echo::Echo;
 use super::wire_cases::{Case, cases};
-use crate::support::{Project, SUBSCRIPTION, group_id, resource_id, shared};
+use crate::support::{Echo, Project, SUBSCRIPTION, group_id, resource_id, shared};
 
 const RESOURCES: [(&str, &str); 3] = [
     ("fleet", "containerservice:Fleet"),
@@ -52,7 +51,7 @@ fn each_sends_the_specifications_body_to_a_server_that_only_echoes() {
         assert_eq!(project.outputs(), json!({"id": id, "name": own_name, "type": arm_type}));
 
         project.destroy();
-        assert!(echo.is_empty(), "{name}");
+        assert!(echo.held().is_empty(), "{name}");
     }
 }
 

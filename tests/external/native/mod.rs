@@ -1,6 +1,5 @@
 //! azure-native against its registry pages, the specification's examples and the whole catalog.
 
-mod echo;
 mod examples;
 mod pages;
 mod sweep;

@@ -5,9 +5,8 @@ use std::sync::Arc;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::echo::Echo;
 use super::{in_parallel, pinned};
-use crate::support::{Project, shared};
+use crate::support::{Echo, Project, shared};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
