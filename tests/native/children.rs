@@ -16,6 +16,8 @@ resources:
       tags: {stage: one}
 ";
 
+const INLINE: &str = "      subnets: [{name: inline, addressPrefix: 10.0.9.0/24}]\n";
+
 fn subnet(number: u8) -> String {
     format!(
         "  subnet{number}:
@@ -38,8 +40,7 @@ fn subnets(project: &Project) -> Vec<String> {
 
 #[test]
 fn a_child_declared_apart_survives_its_parents_update() {
-    let inline = "      subnets: [{name: inline, addressPrefix: 10.0.9.0/24}]\n";
-    let project = in_lab(&format!("{NETWORK}{inline}{}", subnet(1)));
+    let project = in_lab(&format!("{NETWORK}{INLINE}{}", subnet(1)));
     project.apply();
     project.run(&["plan", "--refresh", "--detailed-exitcode"]).success();
     project.edit("stage: one", "stage: two");
@@ -47,16 +48,18 @@ fn a_child_declared_apart_survives_its_parents_update() {
     project.run(&["plan", "--refresh", "--detailed-exitcode"]).success();
     assert_eq!(subnets(&project), ["inline", "subnet1"]);
 
-    project.edit(inline, "");
-    project.run(&["plan"]).success().says("Azure deletes what is removed from `subnets`");
+    project.edit(INLINE, "");
+    project
+        .run(&["plan"])
+        .success()
+        .says("Azure deletes what is removed from `subnets`: `inline` will");
     project.apply();
     assert_eq!(subnets(&project), ["subnet1"]);
 }
 
 #[test]
 fn a_child_that_nothing_declares_is_drift_only_where_the_parent_lists_its_children() {
-    let inline = "      subnets: [{name: inline, addressPrefix: 10.0.9.0/24}]\n";
-    for (listed, steps) in [(inline, &["update network"][..]), ("", &[])] {
+    for (listed, steps) in [(INLINE, &["update network"][..]), ("", &[])] {
         let project = in_lab(&format!("{NETWORK}{listed}{}", subnet(1)));
         project.apply();
         let stranger = resource_id("lab", "Microsoft.Network/virtualNetworks/net/subnets/stranger");
@@ -66,6 +69,49 @@ fn a_child_that_nothing_declares_is_drift_only_where_the_parent_lists_its_childr
         project.run(&["apply", "--refresh", "--yes"]).success();
         assert!(subnets(&project).contains(&"subnet1".to_owned()));
     }
+}
+
+#[test]
+fn the_plan_names_another_stacks_child_before_it_deletes_it() {
+    let warning = "`subnets`: `subnet1` will be deleted, even if managed elsewhere";
+    let project = in_lab(&format!("{NETWORK}{INLINE}"));
+    project.apply();
+    let neighbour = Project::on(project.cloud.clone());
+    neighbour.set_stack(&format!("resources:\n{}", subnet(1)));
+    neighbour.apply();
+    project.run(&["plan", "--refresh"]).success().says(warning);
+
+    let adopter = Project::on(project.cloud.clone());
+    adopter.set_stack(&format!("{NETWORK}{INLINE}{}", import_option()));
+    adopter.apply().says(warning);
+    assert_eq!(subnets(&project), ["inline"]);
+}
+
+#[test]
+fn an_imported_parent_that_lists_no_children_keeps_them() {
+    let project = in_lab(&format!("{NETWORK}{INLINE}"));
+    project.apply();
+    let adopter = Project::on(project.cloud.clone());
+    adopter.set_stack(&format!("{}{}", NETWORK.replace("one", "two"), import_option()));
+    adopter.apply().never_says("deleted");
+    assert_eq!(subnets(&project), ["inline"]);
+}
+
+fn import_option() -> String {
+    let id = resource_id("lab", "Microsoft.Network/virtualNetworks/net");
+    format!("    options: {{import: '{id}'}}\n")
+}
+
+#[test]
+fn a_child_that_leaves_a_secret_list_is_counted_and_not_named() {
+    let goes = ", {name: covert, addressPrefix: 10.0.2.0/24}";
+    let list = format!("[{{name: stays, addressPrefix: 10.0.1.0/24}}{goes}]");
+    let project = in_lab(&format!("{NETWORK}      subnets: {{fn::secret: {list}}}\n"));
+    project.apply();
+    project.edit("10.0.1.0", "10.0.3.0");
+    project.run(&["plan"]).success().never_says("deleted");
+    project.edit(goes, "");
+    project.run(&["plan"]).success().says("1 of its items will be deleted").never_says("covert");
 }
 
 #[test]

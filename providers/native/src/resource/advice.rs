@@ -21,7 +21,7 @@ impl Generic {
         if step.op == Op::Create && self.entry.singleton.is_some() {
             notes.push(Note::Info("it exists with its parent, so this sets it".into()));
         }
-        if step.op == Op::Update {
+        if matches!(step.op, Op::Update | Op::Import) {
             notes.extend(self.removed_children(step));
         }
         notes
@@ -56,19 +56,26 @@ impl Generic {
     }
 
     fn removed_children<'a>(&'a self, step: &'a Step) -> impl Iterator<Item = Note> + 'a {
-        let shrinking = self.facts.inline_children.iter().filter(|list| {
-            let path = children::input_path(list, self.entry.inputs.get());
-            step.changes.iter().any(|change| {
-                let is_item = path.covers(&change.path) && change.path.0.len() <= path.0.len() + 1;
-                is_item
-                    && change.new.is_none()
-                    && change.old.as_ref().is_some_and(|it| !it.is_blank())
-            })
-        });
-        shrinking.map(|list| {
-            Note::Warning(format!("Azure deletes what is removed from `{}`", list.property))
+        self.facts.inline_children.iter().filter_map(|list| {
+            let removed = children::removed(list, self.entry.inputs.get(), &step.changes);
+            (!removed.is_empty()).then(|| removal_warning(list.property, &removed))
         })
     }
+}
+
+fn removal_warning(list: &str, removed: &[Option<&str>]) -> Note {
+    const MOST_NAMED: usize = 10;
+    let names = removed.iter().flatten().take(MOST_NAMED).map(|name| format!("`{name}`"));
+    let names: Vec<_> = names.collect();
+    let which = match (names.join(", "), removed.len() - names.len()) {
+        (named, 0) => named,
+        (named, count) if named.is_empty() => format!("{count} of its items"),
+        (named, count) => format!("{named} and {count} more"),
+    };
+    Note::Warning(format!(
+        "Azure deletes what is removed from `{list}`: {which} will be deleted, even if managed \
+         elsewhere"
+    ))
 }
 
 fn is_complete_mode(inputs: &Map) -> bool {

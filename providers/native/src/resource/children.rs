@@ -7,7 +7,8 @@ use std::collections::HashSet;
 
 use cairn_catalog::Object;
 use cairn_catalog::facts::InlineChildren;
-use cairn_engine::path::PropertyPath;
+use cairn_engine::path::{PropertyPath, Segment};
+use cairn_engine::plan::Change;
 use cairn_engine::value::{Map, Value};
 use serde_json::Value as Json;
 
@@ -61,4 +62,46 @@ pub(super) fn carry_over(list: &InlineChildren, body: &mut Json, previous: &Json
     if !merged.is_empty() || !ours.is_empty() || list.required {
         wire::put(body, &place, merged.into());
     }
+}
+
+/// The name of each item that `changes` take out of the list, or `None` where it must not be shown.
+pub(super) fn removed<'a>(
+    list: &InlineChildren,
+    shape: &Object,
+    changes: &'a [Change],
+) -> Vec<Option<&'a str>> {
+    let path = input_path(list, shape);
+    let name = |item: &'a Value| item.get(list.keys.first()?);
+    let folded = |item: &'a Value| Some(name(item)?.as_str()?.to_lowercase());
+    let mut removed = Vec::new();
+    for change in changes.iter().filter(|change| change.path.overlaps(&path)) {
+        let items = |side: &'a Option<Value>| items_in(side.as_ref(), &change.path, &path);
+        // What is not known yet may turn out to be any of them.
+        let (Some(before), Some(after)) = (items(&change.old), items(&change.new)) else {
+            continue;
+        };
+        let Some(kept) = after.iter().map(folded).collect::<Option<HashSet<_>>>() else { continue };
+        let is_hidden = change.hidden || change.old.as_ref().is_some_and(Value::has_secret);
+        let gone = before.iter().filter(|item| folded(item).is_none_or(|it| !kept.contains(&it)));
+        removed.extend(gone.map(|item| name(item)?.as_str().filter(|_| !is_hidden)));
+    }
+    removed
+}
+
+/// The whole items of the list at `list` that one side of a change at `place` holds, if known. A
+/// change is above the list where a secret hides what changed inside it.
+fn items_in<'a>(
+    side: Option<&'a Value>,
+    place: &PropertyPath,
+    list: &PropertyPath,
+) -> Option<&'a [Value]> {
+    let Some(value) = side else { return Some(&[]) };
+    let Some(further) = list.0.get(place.0.len()..) else {
+        return (place.0.len() == list.0.len() + 1).then_some(std::slice::from_ref(value));
+    };
+    let found = further.iter().try_fold(value, |value, step| match step {
+        Segment::Key(key) if !value.is_opaque() => value.get(key),
+        _ => Some(value),
+    });
+    found.map_or(Some(&[]), Value::as_list)
 }
