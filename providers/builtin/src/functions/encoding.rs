@@ -67,8 +67,27 @@ fn base64_decode(arguments: &Arguments) -> Outcome {
 }
 
 fn json_decode(arguments: &Arguments) -> Outcome {
-    let json = serde_json::from_str::<serde_json::Value>(arguments.input());
+    // A file that was read keeps its byte-order mark.
+    let text = arguments.input().trim_start_matches('\u{feff}');
+    within_limit(least_decoded_size(text), 1)?;
+    let json = serde_json::from_str::<serde_json::Value>(text);
     json.map(Value::from).map_err(|error| format!("`input` is not JSON: {error}"))
+}
+
+/// The memory that the objects and items of some JSON take, which can be a hundred times its text.
+fn least_decoded_size(json: &str) -> usize {
+    const SMALLEST_OBJECT: usize = 512;
+    let (mut bytes, mut is_in_string, mut size) = (json.bytes(), false, 0_usize);
+    while let Some(byte) = bytes.next() {
+        match (byte, is_in_string) {
+            (b'"', _) => is_in_string = !is_in_string,
+            (b'\\', true) => drop(bytes.next()),
+            (b'{', false) => size = size.saturating_add(SMALLEST_OBJECT),
+            (b'[' | b',', false) => size = size.saturating_add(size_of::<Value>()),
+            _ => {}
+        }
+    }
+    size
 }
 
 /// As a query string has it, with `+` for a space.
@@ -76,4 +95,26 @@ fn url_encode(arguments: &Arguments) -> Outcome {
     const ESCAPED: &AsciiSet =
         &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~').remove(b' ');
     Ok(utf8_percent_encode(arguments.input(), ESCAPED).to_string().replace(' ', "+").into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn decode(text: &str) -> Outcome {
+        let values = [("input".to_owned(), text.into())].into();
+        json_decode(&Arguments { values, files: &cairn_engine::files::Disk, folder: ".".as_ref() })
+    }
+
+    #[test]
+    fn json_may_start_with_a_byte_order_mark() {
+        assert_eq!(decode("\u{feff}[1]"), Ok(vec![Value::from(1)].into()));
+    }
+
+    #[test]
+    fn json_too_large_to_hold_is_refused_unbuilt_and_braces_in_text_do_not_count() {
+        let objects = format!("[{}1]", "{},".repeat(40_000));
+        assert!(decode(&objects).unwrap_err().contains("limit of 16 MiB"));
+        assert_eq!(decode(&format!(r#""\"{objects}""#)), Ok(format!("\"{objects}").into()));
+    }
 }
