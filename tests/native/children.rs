@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::in_lab;
-use crate::support::{Project, resource_id};
+use crate::support::{Project, Rule, resource_id};
 
 const NETWORK: &str = "
 resources:
@@ -140,6 +140,31 @@ resources:
     ));
     project.apply();
     project.run(&["plan", "--refresh", "--detailed-exitcode"]).success();
+}
+
+#[test]
+fn an_agent_pool_declared_apart_is_not_its_clusters_drift() {
+    let project = in_lab(
+        "
+resources:
+  cluster:
+    type: azure-native:containerservice:ManagedCluster
+    properties:
+      resourceGroupName: lab
+      resourceName: aks
+      agentPoolProfiles: [{name: system, mode: System, count: 1}]
+  pool:
+    type: azure-native:containerservice:AgentPool
+    properties: {resourceGroupName: lab, resourceName: aks, agentPoolName: work, count: 2}
+",
+    );
+    project.apply();
+    let id = resource_id("lab", "Microsoft.ContainerService/managedClusters/aks");
+    let mut cluster = project.cloud.get(&id).unwrap().unwrap();
+    let system = cluster["properties"]["agentPoolProfiles"][0].clone();
+    cluster["properties"]["agentPoolProfiles"] = json!([system, {"name": "work", "count": 2}]);
+    project.cloud.script(Rule::on("GET", "/managedClusters/aks").answer(200, cluster));
+    project.run(&["plan", "--refresh", "--detailed-exitcode"]).success().never_says("drift");
 }
 
 #[test]

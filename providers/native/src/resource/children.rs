@@ -7,14 +7,17 @@ use std::collections::HashSet;
 
 use cairn_catalog::Object;
 use cairn_catalog::facts::InlineChildren;
+use cairn_engine::id;
 use cairn_engine::path::{PropertyPath, Segment};
 use cairn_engine::plan::Change;
 use cairn_engine::value::{Map, Value};
 use serde_json::Value as Json;
 
-use crate::wire;
+use crate::{address, wire};
 
 const PROPERTIES: &str = "properties";
+/// A cluster's answer lists all of its pools here, though its PUT neither adds nor deletes one.
+const POOL_PROFILES: &str = "agentPoolProfiles";
 
 /// Where the list is among the inputs: flattened, or inside `properties`.
 pub(super) fn input_path(list: &InlineChildren, inputs: &Object) -> PropertyPath {
@@ -23,6 +26,24 @@ pub(super) fn input_path(list: &InlineChildren, inputs: &Object) -> PropertyPath
     } else {
         PropertyPath::of(PROPERTIES).key(list.property)
     }
+}
+
+/// The input of a parent whose items include the child with this ID.
+pub(super) fn list_of(
+    child: &str,
+    lists: &[InlineChildren],
+    inputs: &Object,
+) -> Option<PropertyPath> {
+    let collection = match id::name(address::collection_of(child)) {
+        pools if id::same(pools, "agentPools") && inputs.members.contains_key(POOL_PROFILES) => {
+            return Some(PropertyPath::of(POOL_PROFILES));
+        }
+        // An access policy has no URL, and the ID made up for it has the singular.
+        "accessPolicy" => "accessPolicies",
+        other => other,
+    };
+    let list = lists.iter().find(|list| list.collection.eq_ignore_ascii_case(collection))?;
+    Some(input_path(list, inputs))
 }
 
 /// Takes out of `live` a list that the declaration leaves to others.

@@ -111,12 +111,7 @@ impl ResourceType for Generic {
     }
 
     fn child_list(&self, child: &str) -> Option<PropertyPath> {
-        let collection = id::name(address::collection_of(child));
-        let mut lists = self.facts.inline_children.iter();
-        // An access policy has no URL, and the ID made up for it has the singular.
-        let collection = if collection == "accessPolicy" { "accessPolicies" } else { collection };
-        let list = lists.find(|list| list.collection.eq_ignore_ascii_case(collection))?;
-        Some(children::input_path(list, self.entry.inputs.get()))
+        children::list_of(child, &self.facts.inline_children, self.entry.inputs.get())
     }
 
     fn share(&self, inputs: &Map) -> Option<Share> {
