@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::support::stacks::{FLEET, applied, fleet};
-use crate::support::{Project, SUBSCRIPTION};
+use crate::support::{Project, Rule, SUBSCRIPTION};
 
 #[test]
 fn a_usage_error_exits_with_1_since_2_means_changes() {
@@ -215,6 +215,17 @@ fn verbose_logs_each_call_and_no_token() {
         "{run}"
     );
     run.never_says(&cairn_sandbox::access_token());
+}
+
+#[test]
+fn verbose_shows_control_codes_and_does_not_send_them() {
+    let project = Project::new(FLEET);
+    let status = "/status%1B%5B2J%0D%0Asecond%C2%9B%E2%80%AE/of";
+    let accepted = Rule::on("PUT", "/fleets/edge").landing().answer(201, json!({}));
+    project.cloud.script(accepted.header("azure-asyncoperation", status));
+    project.cloud.script(Rule::on("GET", "/of").answer(200, json!({"status": "Succeeded"})));
+    let run = project.run(&["apply", "--yes", "-v"]).success();
+    run.says(r"GET /status\u001b[2J\r\nsecond\u009b\u202e/of status=200").never_says("\u{202e}");
 }
 
 #[test]

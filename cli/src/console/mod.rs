@@ -1,6 +1,7 @@
 //! The terminal: results go to standard output and everything else to standard error.
 
 mod diagnostics;
+mod log;
 pub(crate) mod progress;
 pub(crate) mod text;
 
@@ -26,7 +27,7 @@ pub(crate) struct Console {
 impl Console {
     pub(crate) fn new(color: ColorChoice, verbose: bool) -> Self {
         if verbose {
-            log_to_stderr();
+            log::start();
         }
         let decide = |detected| match color {
             ColorChoice::Auto => detected != anstream::ColorChoice::Never,
@@ -161,18 +162,4 @@ impl Console {
             let _ = self.lost_output.set(error);
         }
     }
-}
-
-/// Logs cairn's own events only: those of its libraries are not masked.
-fn log_to_stderr() {
-    use tracing_subscriber::filter::{LevelFilter, Targets};
-    use tracing_subscriber::prelude::*;
-
-    let lines = tracing_subscriber::fmt::layer()
-        .with_timer(tracing_subscriber::fmt::time::uptime())
-        .with_target(false)
-        .log_internal_errors(false)
-        .with_writer(io::stderr);
-    let ours = Targets::new().with_target("cairn", LevelFilter::DEBUG);
-    let _ = tracing_subscriber::registry().with(lines).with(ours).try_init();
 }
