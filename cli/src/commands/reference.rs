@@ -10,12 +10,18 @@ const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/cli.md");
 const MARKER: &str =
     "<!-- Generated below this line: CAIRN_UPDATE_DOCS=1 cargo test -p cairn reference -->\n";
 
-/// Each command that does something, with its whole name.
-fn leaves<'a>(command: &'a Command, name: &str) -> Vec<(String, &'a Command)> {
-    let subcommands = command.get_subcommands().filter(|it| it.get_name() != "help");
-    let found: Vec<_> =
-        subcommands.flat_map(|it| leaves(it, &format!("{name} {}", it.get_name()))).collect();
-    if found.is_empty() { vec![(name.to_owned(), command)] } else { found }
+/// A command and all those under it, each with its whole name.
+fn commands<'a>(command: &'a Command, name: &str) -> Vec<(String, &'a Command)> {
+    let inner = command.get_subcommands().filter(|it| it.get_name() != "help");
+    let inner = inner.flat_map(|it| commands(it, &format!("{name} {}", it.get_name())));
+    std::iter::once((name.to_owned(), command)).chain(inner).collect()
+}
+
+/// The lines under the heading that ends a command's help.
+fn examples(command: &Command) -> Vec<String> {
+    let help = command.get_after_help().map(ToString::to_string).unwrap_or_default();
+    let lines = help.lines().skip(1).take_while(|line| !line.is_empty());
+    lines.map(|line| line.trim().to_owned()).collect()
 }
 
 fn row(argument: &Arg) -> String {
@@ -47,31 +53,24 @@ fn table<'a>(arguments: impl Iterator<Item = &'a Arg>) -> String {
 
 fn reference(grammar: &Command) -> String {
     let mut page = format!("\n## Options of every command\n{}", table(grammar.get_arguments()));
-    for (name, command) in leaves(grammar, "cairn") {
+    for (name, command) in commands(grammar, "cairn") {
+        if command.has_subcommands() {
+            continue;
+        }
         let is_own =
             |argument: &&Arg| grammar.get_arguments().all(|it| it.get_id() != argument.get_id());
         let alias = command.get_visible_aliases().next().map(|alias| format!(" Also `{alias}`."));
-        let examples = command.get_after_help().map(ToString::to_string).unwrap_or_default();
-        let examples: Vec<_> =
-            examples.lines().skip(1).take_while(|it| !it.is_empty()).map(str::trim).collect();
-        assert!(
-            examples.iter().any(|line| line.contains("cairn ")),
-            "`{name} --help` has no example"
-        );
+        let examples = examples(command).join("\n");
         let (about, alias) = (command.get_about().unwrap(), alias.unwrap_or_default());
         let arguments = table(command.get_arguments().filter(is_own));
-        write!(
-            page,
-            "\n## `{name}`\n\n{about}.{alias}\n{arguments}\n```sh\n{}\n```\n",
-            examples.join("\n")
-        )
-        .unwrap();
+        write!(page, "\n## `{name}`\n\n{about}.{alias}\n{arguments}\n```sh\n{examples}\n```\n")
+            .unwrap();
     }
     page
 }
 
 #[test]
-fn the_reference_is_current_and_each_command_has_an_example() {
+fn the_reference_is_current() {
     let mut grammar = Cli::grammar();
     grammar.build();
     let page = fs_err::read_to_string(PAGE).unwrap().replace("\r\n", "\n");
@@ -81,5 +80,23 @@ fn the_reference_is_current_and_each_command_has_an_example() {
         fs_err::write(PAGE, current).unwrap();
     } else {
         assert!(page == current, "docs/cli.md is out of date; see its marker line");
+    }
+}
+
+#[test]
+fn each_help_has_examples_of_its_command_that_the_grammar_accepts() {
+    for (name, command) in commands(&Cli::grammar(), "cairn") {
+        let examples = examples(command);
+        assert!(!examples.is_empty(), "`{name} --help` has no example");
+        for example in examples {
+            // What stands around the call is for the shell.
+            let call =
+                example[example.find("cairn ").unwrap()..].split(['<', '>', '|', ')']).next();
+            let words: Vec<_> = call.unwrap().split_whitespace().collect();
+            assert!(name.split(' ').all(|word| words.contains(&word)), "{name}: {example}");
+            if let Err(error) = Cli::grammar().try_get_matches_from(words) {
+                panic!("{example}\n{error}");
+            }
+        }
     }
 }

@@ -9,6 +9,7 @@ use crate::context::Context;
 use crate::error::Result;
 
 #[derive(clap::Args)]
+#[command(after_help = "Example:\n  cairn sandbox serve --port 8080")]
 pub(crate) struct Args {
     #[command(subcommand)]
     command: Command,
