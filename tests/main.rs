@@ -31,3 +31,4 @@ mod signing_in;
 mod state_care;
 mod state_fixtures;
 mod unfinished;
+mod validation;

@@ -62,7 +62,7 @@ pub(crate) enum Command {
     Config(config::Args),
     /// Look at state and take care of it
     State(state::Args),
-    /// Check the stack, with no state, credentials or network
+    /// Check the stack, with no credentials or network
     Validate(validate::Args),
     /// Run a local stand-in for Azure Resource Manager
     Sandbox(sandbox::Args),

@@ -79,7 +79,7 @@ pub(crate) async fn run(args: Args, context: &Context) -> Result<()> {
 }
 
 /// State with its secrets left sealed, which needs no key and no time to derive one.
-async fn read_sealed(store: Arc<dyn Store>) -> Result<State> {
+pub(super) async fn read_sealed(store: Arc<dyn Store>) -> Result<State> {
     Ok(Ledger::open(store, KeySource::default(), Access::Read).await?.state())
 }
 
