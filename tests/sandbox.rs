@@ -5,7 +5,8 @@ use std::process::{Child, Stdio};
 
 use serde_json::json;
 
-use crate::support::{Project, group_id};
+use crate::support::stacks::applied;
+use crate::support::{Project, group_id, resource_id};
 
 const FLEET: &str = "
 resources:
@@ -93,4 +94,90 @@ fn serve_prints_a_url_that_takes_any_token() {
     let port = url.rsplit(':').next().unwrap();
     project.run(&["sandbox", "serve", "--port", port]).failure().says("cannot listen on port");
     project.run(&["sandbox", "serve", "--fault-rate", "20"]).failure().says("from 0 to 1");
+}
+
+const NETWORK: &str = "
+resources:
+  group:
+    type: azure-native:resources:ResourceGroup
+    properties: {resourceGroupName: lab, location: northeurope}
+  network:
+    type: azure-native:network:VirtualNetwork
+    properties:
+      virtualNetworkName: lab
+      resourceGroupName: ${group.name}
+      addressSpace: {addressPrefixes: [10.7.0.0/16]}
+      subnets: [{name: web, addressPrefix: 10.7.3.8/29}]
+  card:
+    type: azure-native:network:NetworkInterface
+    properties:
+      networkInterfaceName: card
+      resourceGroupName: ${group.name}
+      tags: {tier: bronze}
+      ipConfigurations:
+        - {name: drawn, subnet: {id: '${network.subnets[0].id}'}}
+        - name: chosen
+          subnet: {id: '${network.subnets[0].id}'}
+          privateIPAllocationMethod: Static
+          privateIPAddress: 10.7.3.12
+  balancer:
+    type: azure-native:network:LoadBalancer
+    properties:
+      loadBalancerName: front
+      resourceGroupName: ${group.name}
+      probes: [{name: health, protocol: Tcp, port: 80}]
+outputs:
+  drawn: ${card.ipConfigurations[0].privateIPAddress}
+  chosen: ${card.ipConfigurations[1].privateIPAddress}
+  probe: ${balancer.probes[0].id}
+";
+
+#[test]
+fn parts_of_network_resources_have_ids_and_lasting_addresses_in_their_subnets() {
+    let project = applied(NETWORK);
+    let outputs = project.outputs();
+    let probe = resource_id("lab", "Microsoft.Network/loadBalancers/front/probes/health");
+    assert_eq!((&outputs["probe"], &outputs["chosen"]), (&json!(probe), &json!("10.7.3.12")));
+    assert!((12..=14).any(|last| outputs["drawn"] == format!("10.7.3.{last}")), "{outputs}");
+
+    project.edit("bronze", "gold");
+    project.apply();
+    assert_eq!(project.outputs(), outputs);
+    assert_eq!(project.steps_with(&["--refresh"]), [""; 0]);
+}
+
+const CLUSTER: &str = "
+resources:
+  group:
+    type: azure-native:resources:ResourceGroup
+    properties: {resourceGroupName: lab, location: northeurope}
+  cluster:
+    type: azure-native:containerservice:ManagedCluster
+    properties:
+      resourceName: aks
+      resourceGroupName: ${group.name}
+      dnsPrefix: aks
+      agentPoolProfiles: [{name: system, count: 1, mode: System, vmSize: Standard_D2s_v3}]
+  pool:
+    type: azure-native:containerservice:AgentPool
+    properties:
+      agentPoolName: batch
+      resourceName: ${cluster.name}
+      resourceGroupName: ${group.name}
+      count: 3
+      vmSize: Standard_F8s_v2
+";
+
+#[test]
+fn an_agent_pool_shows_in_its_cluster_and_so_is_imported_with_the_group() {
+    let project = applied(CLUSTER);
+    let importer = Project::on(project.cloud.clone());
+    importer.run(&["import", "--yes", "--resource-group", "lab"]).success();
+    importer.assert_empty_plan();
+    assert_eq!(importer.read("Pulumi.yaml").matches("Standard_F8s_v2").count(), 1);
+
+    project.run(&["destroy", "--yes", "--target", "pool"]).success();
+    let cluster = resource_id("lab", "Microsoft.ContainerService/managedClusters/aks");
+    let cluster = project.cloud.get(&cluster).unwrap().unwrap();
+    assert_eq!(cluster["properties"]["agentPoolProfiles"].as_array().unwrap().len(), 1);
 }

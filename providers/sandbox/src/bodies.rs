@@ -38,7 +38,7 @@ impl<'a> Draft<'a> {
         }
         self.name(&mut body);
         self.stamp(&mut body, author, &time);
-        let complete = services::complete(&self, &mut body);
+        let complete = services::complete(store, &self, &mut body);
         if let Some(entry) = self.entry.filter(|_| !complete) {
             let time = self
                 .old

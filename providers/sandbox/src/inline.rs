@@ -13,6 +13,7 @@ use crate::cloud::Cloud;
 use crate::http::{Answer, Call};
 use crate::id::Id;
 use crate::json::{items, remove, set};
+use crate::services::clusters::{self, CLUSTER};
 use crate::services::vaults::VAULT;
 use crate::store::Resource;
 
@@ -35,6 +36,9 @@ impl Cloud {
     /// The body that a read returns.
     pub(crate) fn show(&self, id: &Id, resource: &Resource) -> Value {
         let mut body = resource.body.clone();
+        if id.kind == CLUSTER {
+            clusters::show_pools(&self.store, id, &mut body);
+        }
         for list in lists_of(id) {
             let (collection, path) =
                 (id.child(list.collection), format!("properties.{}", list.property));

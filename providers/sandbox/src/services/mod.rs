@@ -2,7 +2,9 @@
 
 pub(crate) mod batch;
 mod blobs;
+pub(crate) mod clusters;
 pub(crate) mod deployments;
+mod network;
 mod outputs;
 pub(crate) mod storage;
 mod subscriptions;
@@ -18,6 +20,7 @@ use crate::bodies::Draft;
 use crate::cloud::Cloud;
 use crate::http::{Answer, Call, Reply};
 use crate::id::Id;
+use crate::store::Store;
 
 /// Refuses a write that the service would refuse.
 pub(crate) fn check(call: &Call, draft: &Draft) -> Answer<()> {
@@ -40,7 +43,7 @@ fn check_account_name(name: &str) -> Answer<()> {
 }
 
 /// Adds the service's defaults and outputs to a body. True if nothing more is to be made up for it.
-pub(crate) fn complete(draft: &Draft, body: &mut Value) -> bool {
+pub(crate) fn complete(store: &Store, draft: &Draft, body: &mut Value) -> bool {
     match draft.id.kind.as_str() {
         storage::ACCOUNT => storage::complete(draft, body),
         batch::ACCOUNT => batch::complete_account(draft, body),
@@ -51,6 +54,7 @@ pub(crate) fn complete(draft: &Draft, body: &mut Value) -> bool {
         _ if vaults::is_item(draft.id) => vaults::complete_item(draft, body),
         _ => {
             web::complete(draft, body);
+            network::complete(store, draft, body);
             outputs::complete(draft, body);
             return false;
         }

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::clusters::CLUSTER;
 use crate::bodies::{Draft, IDENTITY, principal};
 use crate::json::{at, remove, set, text, underlay};
 use crate::{TENANT, invent, regions};
@@ -36,7 +37,7 @@ pub(super) fn complete(draft: &Draft, body: &mut Value) {
                 "kubernetesVersion": "1.33.5",
             }})
         }
-        "microsoft.containerservice/managedclusters" => {
+        CLUSTER => {
             let kubelet = principal(&format!("{seed}kubelet"));
             json!({
                 "fqdn": cluster("properties.dnsPrefix"),
