@@ -1,9 +1,14 @@
 //! Why a command failed, in the form that the user reads.
 
+use cairn_engine::diagnostic::closest;
 use cairn_engine::provider::{ProviderError, TokenError};
+use cairn_engine::stack::edit::EditError;
 use cairn_engine::state::StateError;
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// The hint for whatever fails for want of the secrets' key.
+pub(crate) const SET_PASSPHRASE: &str = "set CAIRN_PASSPHRASE or PULUMI_CONFIG_PASSPHRASE";
 
 /// Every error ends the process with exit code 1.
 #[derive(Debug, thiserror::Error)]
@@ -28,10 +33,24 @@ impl Error {
             Self::Reported => Self::Reported,
         }
     }
+
+    /// Offers, in place of any hint so far, the known name that `typed` is a slip for.
+    pub(crate) fn or_meant<'a>(self, typed: &str, known: impl Iterator<Item = &'a str>) -> Self {
+        match closest(typed, known).filter(|meant| *meant != typed) {
+            Some(meant) => self.hint(format!("did you mean `{meant}`?")),
+            None => self,
+        }
+    }
 }
 
 impl From<StateError> for Error {
     fn from(StateError { message, hint }: StateError) -> Self {
+        Self::Failed { message, hint }
+    }
+}
+
+impl From<EditError> for Error {
+    fn from(EditError { message, hint }: EditError) -> Self {
         Self::Failed { message, hint }
     }
 }

@@ -3,18 +3,16 @@
 use std::io::{IsTerminal, Read};
 use std::sync::Arc;
 
-use cairn_engine::diagnostic::closest;
 use cairn_engine::files::{self, Disk};
-use cairn_engine::stack::edit::{Document, EditError};
+use cairn_engine::stack::edit::Document;
 use cairn_engine::stack::{LoadOptions, Stack};
 use cairn_engine::value::{Map, Value};
 
+use super::showing::Showing;
 use crate::console::text::{BOLD, PLAIN};
 use crate::context::Context;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, SET_PASSPHRASE};
 use crate::view;
-
-const PASSPHRASE_HINT: &str = "set CAIRN_PASSPHRASE or PULUMI_CONFIG_PASSPHRASE";
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -62,17 +60,6 @@ enum Action {
     },
 }
 
-#[derive(clap::Args)]
-struct Showing {
-    /// Print JSON
-    #[arg(long)]
-    json: bool,
-
-    /// Print secrets in the clear
-    #[arg(long)]
-    show_secrets: bool,
-}
-
 pub(crate) fn run(args: Args, context: &Context) -> Result<()> {
     let options = context.load_options()?;
     let needs_key = matches!(&args.action,
@@ -87,7 +74,7 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<()> {
         Action::Get { key, showing } => get(&key, &showing, &stack, context),
         Action::List { showing } => list(&showing, &stack, context),
         Action::Set { key, value, secret } => {
-            let no_key = || Error::new("a secret needs a passphrase").hint(PASSPHRASE_HINT);
+            let no_key = || Error::new("a secret needs a passphrase").hint(SET_PASSPHRASE);
             let passphrase = secret.then(|| passphrase.ok_or_else(no_key)).transpose()?;
             set(&key, value, passphrase.as_deref(), &stack, context)
         }
@@ -98,21 +85,10 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<()> {
 fn get(key: &str, showing: &Showing, stack: &Stack, context: &Context) -> Result<()> {
     let value = stack.config_value(key).filter(|value| *value.exposed() != Value::Null);
     let value = value.ok_or_else(|| {
-        let error =
-            Error::new(format!("the config value `{key}` is not set for `{}`", stack.instance));
-        match closest(key, stack.config.keys().map(String::as_str)).filter(|meant| *meant != key) {
-            Some(meant) => error.hint(format!("did you mean `{meant}`?")),
-            None => error,
-        }
+        Error::new(format!("the config value `{key}` is not set for `{}`", stack.instance))
+            .or_meant(key, stack.config.keys().map(String::as_str))
     })?;
-    match shown(value, showing, stack, context)? {
-        Value::String(text) if !showing.json => context.console.print_value(&text),
-        secret @ (Value::Secret(_) | Value::Sealed(_)) if !showing.json => {
-            context.console.print(view::inline(&secret));
-            context.console.note("pass --show-secrets to see it");
-        }
-        other => context.console.print_json(&other.to_masked_json()),
-    }
+    showing.print(&shown(value, showing, stack, context)?, &context.console);
     Ok(())
 }
 
@@ -138,12 +114,7 @@ fn shown(value: &Value, showing: &Showing, stack: &Stack, context: &Context) -> 
     if value.has_unknown() {
         return Err(context.console.rejected(stack, &stack.diagnostics));
     }
-    if showing.show_secrets && value.has_sealed() {
-        return Err(
-            Error::new("the secrets cannot be shown without their key").hint(PASSPHRASE_HINT)
-        );
-    }
-    Ok(if showing.show_secrets { value.revealed() } else { value.clone() })
+    showing.shown(value.clone())
 }
 
 fn set(
@@ -196,10 +167,4 @@ fn remove(key: &str, stack: &Stack) -> Result<()> {
         return Err(Error::new(format!("{} does not set `{key}`", stack.config_file.display())));
     }
     Ok(document.save()?)
-}
-
-impl From<EditError> for Error {
-    fn from(EditError { message, hint }: EditError) -> Self {
-        Self::Failed { message, hint }
-    }
 }

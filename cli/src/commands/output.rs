@@ -1,8 +1,8 @@
 //! `cairn output`: the stack's outputs, as the last apply left them.
 
-use cairn_engine::diagnostic::closest;
 use cairn_engine::value::{Map, Value};
 
+use super::showing::Showing;
 use crate::console::text::{BOLD, PLAIN};
 use crate::context::Context;
 use crate::error::{Error, Result};
@@ -17,52 +17,29 @@ pub(crate) struct Args {
     /// Print this output alone; a string is printed as it is
     name: Option<String>,
 
-    /// Print JSON
-    #[arg(long)]
-    json: bool,
-
-    /// Print secrets in the clear
-    #[arg(long)]
-    show_secrets: bool,
+    #[command(flatten)]
+    showing: Showing,
 }
 
-pub(crate) async fn run(args: Args, context: &Context) -> Result<()> {
-    let console = &context.console;
+pub(crate) async fn run(Args { name, showing }: Args, context: &Context) -> Result<()> {
     let outputs = context.workspace()?.read_state().await?.state().outputs;
-    let chosen = match &args.name {
+    let chosen = match &name {
         Some(name) => find(&outputs, name)?.clone(),
         None => Value::Object(outputs),
     };
-    let shown = if args.show_secrets { reveal(&chosen)? } else { chosen };
-    match (&shown, &args.name) {
-        _ if args.json => console.print_json(&shown.to_masked_json()),
-        (Value::Object(outputs), None) => list(outputs, context),
-        (Value::String(text), _) => console.print_value(text),
-        (Value::Secret(_) | Value::Sealed(_), _) => {
-            console.print(view::inline(&shown));
-            console.note("pass --show-secrets to see it");
-        }
-        _ => console.print_json(&shown.to_masked_json()),
+    match showing.shown(chosen)? {
+        Value::Object(outputs) if name.is_none() && !showing.json => list(&outputs, context),
+        value => showing.print(&value, &context.console),
     }
     Ok(())
 }
 
 fn find<'a>(outputs: &'a Map, name: &str) -> Result<&'a Value> {
     outputs.get(name).ok_or_else(|| {
-        let hint = match closest(name, outputs.keys().map(String::as_str)) {
-            Some(likely) => format!("did you mean `{likely}`?"),
-            None => "`cairn output` lists those that the last apply recorded".to_owned(),
-        };
-        Error::new(format!("there is no output `{name}`")).hint(hint)
+        Error::new(format!("there is no output `{name}`"))
+            .hint("`cairn output` lists those that the last apply recorded")
+            .or_meant(name, outputs.keys().map(String::as_str))
     })
-}
-
-fn reveal(value: &Value) -> Result<Value> {
-    if value.has_sealed() {
-        return Err(Error::new("the secrets cannot be shown without their key")
-            .hint("set CAIRN_PASSPHRASE or PULUMI_CONFIG_PASSPHRASE"));
-    }
-    Ok(value.revealed())
 }
 
 fn list(outputs: &Map, context: &Context) {

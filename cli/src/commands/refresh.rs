@@ -6,8 +6,9 @@ use cairn_engine::provider::Environment;
 use cairn_engine::refresh::{self, Refreshed};
 use cairn_engine::state::State;
 
+use super::reading::Reading;
 use crate::console::text::counted;
-use crate::context::{Context, DEFAULT_PARALLEL, Locked, Reach, Workspace, Writing};
+use crate::context::{Context, Locked, Reach, Workspace, Writing};
 use crate::error::{Error, Result};
 use crate::view::{self, Review};
 
@@ -25,10 +26,8 @@ pub(crate) struct Args {
     #[arg(long = "target", value_name = "KEY")]
     targets: Vec<String>,
 
-    /// How many reads may run at once
-    #[arg(long, value_name = "N", default_value_t = DEFAULT_PARALLEL)]
-    #[arg(value_parser = clap::value_parser!(u16).range(1..))]
-    parallel: u16,
+    #[command(flatten)]
+    reading: Reading,
 }
 
 pub(crate) async fn run(args: Args, context: &Context) -> Result<()> {
@@ -36,13 +35,13 @@ pub(crate) async fn run(args: Args, context: &Context) -> Result<()> {
     let console = &context.console;
     let work = async |locked: &Locked<'_>| {
         let environment = workspace.environment(&locked.ledger.state(), Reach::Azure).await?;
-        locked.recover(&environment, args.parallel).await?;
+        locked.recover(&environment, args.reading.parallel).await?;
         let state = locked.ledger.state();
         let only = args.only(&state)?;
         let read = async |controls: &Controls<'_>| {
             refresh::refresh(&state, &environment, only, controls).await
         };
-        let refreshed = locked.watched(args.parallel, read).await.map_err(|failures| {
+        let refreshed = locked.watched(args.reading.parallel, read).await.map_err(|failures| {
             console.failures(&failures);
             Error::new("not every resource could be read, so state was left as it is")
         })?;

@@ -4,7 +4,6 @@ mod page;
 mod search;
 pub(super) mod skeleton;
 
-use cairn_engine::diagnostic::closest;
 use cairn_engine::path::{PropertyPath, Segment};
 use cairn_engine::provider::Packages;
 use cairn_engine::schema::{ObjectShape, Property, Shape, Signature};
@@ -70,7 +69,7 @@ fn property(signature: &Signature, token: &str, path: &str, text: &mut Text) -> 
         Ok(found) => (found, "input"),
         Err(error) => (find(signature, &signature.outputs, names()).map_err(|_| error)?, "output"),
     };
-    page::property(signature, (token, path, side), found, text);
+    page::property(&format!("{token}.{path}"), side, found, signature, text);
     Ok(())
 }
 
@@ -85,15 +84,13 @@ fn find<'a>(
         if let Some(reason) = objects.iter().find_map(|object| object.refused.get(name)) {
             return Err(Error::new(format!("cairn refuses `{name}`: {reason}")));
         }
-        let property =
-            objects.iter().find_map(|object| object.properties.get(name)).ok_or_else(|| {
-                let known =
-                    objects.iter().flat_map(|object| object.properties.keys()).map(String::as_str);
-                let hint = closest(name, known).map(|near| format!("did you mean `{near}`?"));
-                Error::new(format!("there is no property `{name}`")).hint(
-                    hint.unwrap_or_else(|| "leave it out to list those that there are".to_owned()),
-                )
-            })?;
+        let property = objects.iter().find_map(|object| object.properties.get(name));
+        let property = property.ok_or_else(|| {
+            let known = objects.iter().flat_map(|object| object.properties.keys());
+            Error::new(format!("there is no property `{name}`"))
+                .hint("leave it out to list those that there are")
+                .or_meant(name, known.map(String::as_str))
+        })?;
         objects =
             objects_in(signature, &property.shape).into_iter().map(|(_, object)| object).collect();
         found = Some(property);

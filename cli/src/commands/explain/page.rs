@@ -38,13 +38,15 @@ pub(super) fn function(function: &dyn Function, text: &mut Text) {
     closing(&schema.token, &skeleton::function(schema), text);
 }
 
+/// `side` says whether it is an input or an output.
 pub(super) fn property(
-    signature: &Signature,
-    (token, path, side): (&str, &str, &str),
+    name: &str,
+    side: &str,
     found: &Property,
+    signature: &Signature,
     text: &mut Text,
 ) {
-    text.add(BOLD, format!("{token}.{path}")).add(PLAIN, format!(" ({side})")).end();
+    text.add(BOLD, name).add(PLAIN, format!(" ({side})")).end();
     let mut facts = vec![kind(&found.shape)];
     facts.extend(marks(signature, found, None, usize::MAX));
     text.add(PLAIN, facts.join("; ")).end();

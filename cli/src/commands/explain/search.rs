@@ -1,6 +1,5 @@
 //! Finds tokens by the words in them.
 
-use cairn_engine::diagnostic::closest;
 use cairn_engine::provider::Packages;
 
 use crate::console::text::{DIM, PLAIN, Text, grouped};
@@ -26,14 +25,9 @@ pub(super) fn list(words: &[String], packages: &Packages, text: &mut Text) -> Re
         (name != phrase, *is_function, !is_in_module, !name.contains(&phrase), token.len())
     });
     if found.is_empty() {
-        let hint = match closest(&phrase, tokens.iter().map(|(token, _)| name_of(token))) {
-            Some(near) => format!("did you mean `{near}`?"),
-            None => "try a shorter word; `azure-native:resources:Resource` manages any ARM type"
-                .to_owned(),
-        };
-        return Err(
-            Error::new(format!("no type or function matches `{}`", words.join(" "))).hint(hint)
-        );
+        return Err(Error::new(format!("no type or function matches `{}`", words.join(" ")))
+            .hint("try a shorter word; `azure-native:resources:Resource` manages any ARM type")
+            .or_meant(&phrase, tokens.iter().map(|(token, _)| name_of(token))));
     }
     for (token, is_function) in found.iter().take(MOST_SHOWN) {
         text.add(PLAIN, token).add(DIM, if *is_function { "  (function)" } else { "" }).end();

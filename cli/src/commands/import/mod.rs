@@ -18,7 +18,8 @@ use tokio_util::sync::CancellationToken;
 
 use self::program::Program;
 use self::source::Source;
-use crate::context::{Context, DEFAULT_PARALLEL, Locked, Reach, Workspace, Writing};
+use super::reading::Reading;
+use crate::context::{Context, Locked, Reach, Workspace, Writing};
 use crate::error::Result;
 
 #[derive(clap::Args)]
@@ -66,10 +67,8 @@ pub(crate) struct Args {
     #[command(flatten)]
     writing: Writing,
 
-    /// How many reads may run at once
-    #[arg(long, value_name = "N", default_value_t = DEFAULT_PARALLEL)]
-    #[arg(value_parser = clap::value_parser!(u16).range(1..))]
-    parallel: u16,
+    #[command(flatten)]
+    reading: Reading,
 }
 
 pub(crate) async fn run(args: Args, context: &Context) -> Result<()> {
@@ -101,7 +100,8 @@ impl Job<'_> {
         let gather = async |controls: &Controls<'_>| {
             self.source.gather(self.workspace, &state, &environment, controls).await
         };
-        let import = console.watched(self.args.parallel, CancellationToken::new(), gather).await?;
+        let import =
+            console.watched(self.args.reading.parallel, CancellationToken::new(), gather).await?;
         self.review(&import, state, &environment).await?;
         console.note("this was a dry run: nothing was changed");
         Ok(import)
@@ -109,12 +109,13 @@ impl Job<'_> {
 
     async fn perform(mut self, locked: &Locked<'_>) -> Result<Import> {
         let environment = self.environment(&locked.ledger.state()).await?;
-        locked.recover(&environment, self.args.parallel).await?;
+        locked.recover(&environment, self.args.reading.parallel).await?;
         let state = locked.ledger.state();
         let gather = async |controls: &Controls<'_>| {
             self.source.gather(self.workspace, &state, &environment, controls).await
         };
-        let import = locked.unless_stopped(locked.watched(self.args.parallel, gather)).await?;
+        let import =
+            locked.unless_stopped(locked.watched(self.args.reading.parallel, gather)).await?;
         locked.unless_stopped(self.review(&import, state, &environment)).await?;
         if import.imported.is_empty() {
             return Ok(import);

@@ -33,7 +33,14 @@ pub(super) async fn list(args: &ListArgs, workspace: &Workspace<'_>) -> Result<(
     let console = &workspace.context.console;
     let versions = care::history(&*workspace.store()?).await?;
     if args.json {
-        let entry = |it: &care::Version| json!({"version": it.number, "time": it.kept_at, "resources": it.resources, "current": it.is_current});
+        let entry = |it: &care::Version| {
+            json!({
+                "version": it.number,
+                "time": it.kept_at,
+                "resources": it.resources,
+                "current": it.is_current,
+            })
+        };
         console.print_json(&versions.iter().map(entry).collect::<Vec<_>>());
     } else if versions.is_empty() {
         console.note("the history is empty");

@@ -1,10 +1,13 @@
 //! `cairn state list` and `cairn state show`.
 
+use std::sync::Arc;
+
 use cairn_engine::state::{Origin, Record, Status};
 use cairn_engine::value::{Map, Value};
 use serde::Serialize;
 
 use super::{find, read_sealed};
+use crate::commands::showing::Showing;
 use crate::console::text::{BOLD, DIM, PLAIN, YELLOW};
 use crate::context::Workspace;
 use crate::error::Result;
@@ -23,13 +26,8 @@ pub(super) struct ShowArgs {
     #[arg(value_name = "KEY")]
     name: String,
 
-    /// Print JSON
-    #[arg(long)]
-    json: bool,
-
-    /// Print secrets in the clear
-    #[arg(long)]
-    show_secrets: bool,
+    #[command(flatten)]
+    showing: Showing,
 }
 
 #[derive(Serialize)]
@@ -87,23 +85,14 @@ pub(super) async fn list(args: &ListArgs, workspace: &Workspace<'_>) -> Result<(
 
 pub(super) async fn show(args: &ShowArgs, workspace: &Workspace<'_>) -> Result<()> {
     let console = &workspace.context.console;
-    let (state, record);
-    if args.show_secrets {
-        let ledger = workspace.read_state().await?;
-        state = ledger.state();
-        record = find(&state, &args.name)?;
-        let mut values = record.inputs.values().chain(record.outputs.values());
-        let is_locked = |value: &Value| matches!(value, Value::Sealed(text) if !text.is_empty());
-        if values.any(|value| value.any(&mut { is_locked })) {
-            ledger.require_key()?;
-        }
-    } else {
-        state = read_sealed(workspace.store()?).await?;
-        record = find(&state, &args.name)?;
-    }
-    let shown = |value: Value| if args.show_secrets { value.revealed() } else { value };
-    let fields = fields(record).map(|(name, value)| (name, shown(value)));
-    if args.json {
+    let Showing { json, show_secrets } = args.showing;
+    let record = match show_secrets {
+        true => opened(&args.name, workspace).await?,
+        false => find(&read_sealed(workspace.store()?).await?, &args.name)?.clone(),
+    };
+    let shown = |value: Value| if show_secrets { value.revealed() } else { value };
+    let fields = fields(&record).map(|(name, value)| (name, shown(value)));
+    if json {
         let members: Map = fields.map(|(name, value)| (name.to_owned(), value)).collect();
         console.print_json(&Value::from(members).to_masked_json());
         return Ok(());
@@ -121,6 +110,17 @@ pub(super) async fn show(args: &ShowArgs, workspace: &Workspace<'_>) -> Result<(
     }
     console.show(&text);
     Ok(())
+}
+
+/// A record with its secrets open. It takes the key only if it has any.
+async fn opened(name: &str, workspace: &Workspace<'_>) -> Result<Arc<Record>> {
+    let ledger = workspace.read_state().await?;
+    let record = find(&ledger.state(), name)?.clone();
+    let mut is_locked = |value: &Value| matches!(value, Value::Sealed(text) if !text.is_empty());
+    if record.inputs.values().chain(record.outputs.values()).any(|it| it.any(&mut is_locked)) {
+        ledger.require_key()?;
+    }
+    Ok(record)
 }
 
 /// What a user may want to know of a record, less what is not set.

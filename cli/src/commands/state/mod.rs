@@ -7,7 +7,6 @@ mod keep;
 
 use std::sync::Arc;
 
-use cairn_engine::diagnostic::closest;
 use cairn_engine::id;
 use cairn_engine::secrets::KeySource;
 use cairn_engine::state::care::Patience;
@@ -90,10 +89,8 @@ fn find<'a>(state: &'a State, name: &str) -> Result<&'a Arc<Record>> {
     };
     let found = state.records.values().filter(is_named).min_by_key(|record| record.retired);
     found.ok_or_else(|| {
-        let hint = match closest(name, state.records.values().map(|record| record.key.as_str())) {
-            Some(likely) => format!("did you mean `{likely}`?"),
-            None => "`cairn state list` shows the keys and IDs".to_owned(),
-        };
-        Error::new(format!("state has no resource `{name}`")).hint(hint)
+        Error::new(format!("state has no resource `{name}`"))
+            .hint("`cairn state list` shows the keys and IDs")
+            .or_meant(name, state.records.values().map(|record| record.key.as_str()))
     })
 }
