@@ -60,7 +60,8 @@ struct Serve {
     retry_after: Option<u32>,
 
     /// Ration calls as Azure does; SPEED refills the buckets that many times as fast
-    #[arg(long, value_name = "SPEED", num_args = 0..=1, default_missing_value = "1", value_parser = speed)]
+    #[arg(long, value_name = "SPEED", num_args = 0..=1, default_missing_value = "1")]
+    #[arg(value_parser = speed)]
     throttle: Option<f64>,
 
     /// Let this share of calls meet a fault, from 0 to 1
@@ -83,7 +84,8 @@ pub(crate) async fn run(args: Args, context: &Context) -> Result<()> {
     let url = sandbox.url();
     context.console.print(url);
     context.console.note(format!(
-        "to use it, set ARM_RESOURCE_MANAGER_ENDPOINT={url} CAIRN_ACCESS_TOKEN=any ARM_SUBSCRIPTION_ID={SUBSCRIPTION}"
+        "to use it, set ARM_RESOURCE_MANAGER_ENDPOINT={url} CAIRN_ACCESS_TOKEN=any \
+         ARM_SUBSCRIPTION_ID={SUBSCRIPTION}"
     ));
     Ok(tokio::signal::ctrl_c().await?)
 }

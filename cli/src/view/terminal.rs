@@ -78,14 +78,15 @@ fn entry(Entry { body, members }: &Entry, text: &mut Text) {
         _ => {
             text.add(BOLD, format!("{} resources alike", grouped(members.len())));
             text.add(PLAIN, "  ").add(PLAIN, body.token).end();
-            roll(members, body.section == Section::Dangers, text);
+            roll(members, body.section, text);
         }
     }
     body.facts.iter().for_each(|it| fact(it, INDENT, text));
     body.lines.iter().for_each(|it| line(it, text));
 }
 
-fn roll(members: &[Member], is_dangerous: bool, text: &mut Text) {
+fn roll(members: &[Member], section: Section, text: &mut Text) {
+    let is_dangerous = section == Section::Dangers;
     let named = if is_dangerous { members.len() } else { MOST_NAMED };
     for member in members.iter().take(named) {
         source(member, text.add(PLAIN, INDENT).add(PLAIN, "· ").add(BOLD, member.key)).end();

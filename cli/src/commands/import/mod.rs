@@ -2,6 +2,7 @@
 
 mod bulk;
 mod filter;
+mod gather;
 mod program;
 mod report;
 mod source;
@@ -154,7 +155,11 @@ impl Job<'_> {
         environment: &Environment,
     ) -> Result<()> {
         let console = &self.workspace.context.console;
-        report::resources(import, self.args.dry_run, console);
+        report::resources(import, console);
+        if self.args.dry_run {
+            report::declarations(import, console);
+        }
+        import.imported.iter().for_each(|imported| report::caveats(imported, console));
         if import.imported.is_empty() {
             return Ok(());
         }

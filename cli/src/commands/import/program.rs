@@ -1,15 +1,14 @@
 //! The file that an import's declarations go into.
 
-use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use cairn_engine::files::{Disk, Files};
 use cairn_engine::stack::LoadOptions;
-use cairn_engine::stack::edit::{Document, EditError, Fragment};
+use cairn_engine::stack::edit::{Document, Fragment};
 
 use crate::context::{Context, Workspace};
 use crate::error::{Error, Result};
+use crate::sources::Overlay;
 
 const SECTION: &str = "resources";
 
@@ -59,7 +58,7 @@ impl Program {
         };
         let way_out = "write the declarations to a new file with --out FILE";
         let path = self.out.as_ref().unwrap_or(&self.path);
-        let document = append(path).map_err(|error| failure(error, Some(way_out)))?;
+        let document = append(path).map_err(|error| Error::from(error).hint(way_out))?;
         let pasted = self.out.as_ref().and_then(|_| append(&self.path).ok());
         let text = pasted.as_ref().unwrap_or(&document).text().to_owned();
         self.edited = (!declarations.is_empty()).then(|| (path.clone(), document));
@@ -69,27 +68,7 @@ impl Program {
     /// Writes the declarations, if there are any, and says where.
     pub(super) fn save(&self) -> Result<Option<&Path>> {
         let Some((path, document)) = &self.edited else { return Ok(None) };
-        document.save().map_err(|error| failure(error, None))?;
+        document.save()?;
         Ok(Some(path))
-    }
-}
-
-fn failure(EditError { message, hint }: EditError, way_out: Option<&str>) -> Error {
-    Error::Failed { message, hint: way_out.map(str::to_owned).or(hint) }
-}
-
-/// The disk, with one file as it is about to be.
-struct Overlay {
-    path: PathBuf,
-    text: String,
-}
-
-impl Files for Overlay {
-    fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
-        if path == self.path { Ok(self.text.clone().into_bytes()) } else { Disk.read(path) }
-    }
-
-    fn walk(&self, folder: &Path) -> io::Result<Vec<PathBuf>> {
-        Disk.walk(folder)
     }
 }

@@ -16,8 +16,8 @@ use crate::context::Workspace;
 use crate::error::{Error, Result};
 use crate::view::{self, Review};
 
-/// Lists what is imported and what is left out, and warns of what could not be carried over.
-pub(super) fn resources(import: &Import, with_declarations: bool, console: &Console) {
+/// Lists what is imported and what is left out.
+pub(super) fn resources(import: &Import, console: &Console) {
     let mut text = console.result_text();
     match import.imported.len() {
         0 => text.add(BOLD, "Nothing to import.").end(),
@@ -29,23 +29,28 @@ pub(super) fn resources(import: &Import, with_declarations: bool, console: &Cons
         text.add(DIM, format!("    {id}")).end();
     }
     let mut by_reason: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    import
-        .left_out
-        .iter()
-        .for_each(|(what, reason)| by_reason.entry(reason).or_default().push(what));
+    for (what, reason) in &import.left_out {
+        by_reason.entry(reason).or_default().push(what);
+    }
     for (reason, all) in by_reason {
         text.end().add(BOLD, "Left out: ").add(PLAIN, reason).end();
-        all.into_iter().for_each(|what| _ = text.add(DIM, format!("    {what}")).end());
+        for what in all {
+            text.add(DIM, format!("    {what}")).end();
+        }
     }
     console.show(&text);
-    if with_declarations && !import.declarations.is_empty() {
+}
+
+/// Prints the declarations as they would be added.
+pub(super) fn declarations(import: &Import, console: &Console) {
+    if !import.declarations.is_empty() {
         let yaml = Fragment::Map(import.declarations.clone()).block_entry("resources", 0);
         console.print(format!("\n{yaml}"));
     }
-    import.imported.iter().for_each(|imported| caveats(imported, console));
 }
 
-fn caveats(imported: &Imported, console: &Console) {
+/// Warns of what could not be carried over.
+pub(super) fn caveats(imported: &Imported, console: &Console) {
     let key = &imported.key;
     let listed = |paths: &[PropertyPath]| {
         let names: Vec<_> = paths.iter().map(|path| format!("`{path}`")).collect();
@@ -53,7 +58,8 @@ fn caveats(imported: &Imported, console: &Console) {
     };
     if let Some(names) = listed(&imported.unreadable) {
         console.warn(format!(
-            "{key}: unreadable, so not in the stack: {names}; declare it before a write that needs it"
+            "{key}: unreadable, so not in the stack: {names}; declare it before a write that \
+             needs it"
         ));
     }
     if let Some(names) = listed(&imported.unwritten) {

@@ -1,17 +1,15 @@
 //! `cairn plan --base`: what the working tree changes, with no state, credentials or network.
 
-use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use cairn_engine::files::Files;
 use cairn_engine::plan::{self, Plan, PlanOptions};
 use cairn_engine::stack::{LoadOptions, Stack};
 use cairn_engine::state::State;
 
 use crate::context::{Context, Reach, Workspace};
 use crate::error::{Error, Result};
-use crate::sources::{Checkout, Revision};
+use crate::sources::{Checkout, EmptyStack, Revision};
 
 /// The plan from the stack at `reference` to the one on disk, and the latter.
 pub(super) async fn compare(
@@ -59,22 +57,4 @@ fn at_revision<'a>(head: &Workspace<'a>, load: &LoadOptions, revision: Revision)
         &LoadOptions { file, overrides: Vec::new(), ..load.clone() },
         Arc::new(EmptyStack),
     )
-}
-
-struct EmptyStack;
-
-impl EmptyStack {
-    const FILE: &str = "cairn.yaml";
-}
-
-impl Files for EmptyStack {
-    fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
-        (path == Path::new(Self::FILE))
-            .then(|| b"{}".to_vec())
-            .ok_or(io::ErrorKind::NotFound.into())
-    }
-
-    fn walk(&self, _: &Path) -> io::Result<Vec<PathBuf>> {
-        Err(io::ErrorKind::NotFound.into())
-    }
 }

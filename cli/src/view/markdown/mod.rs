@@ -24,15 +24,28 @@ const FOLD_LINES: usize = 60;
 
 const MOST_WARNINGS: usize = 6;
 
-/// Room is handed out in this order: to dangers or to the others, up to this detail.
-const CLAIMS: [(bool, Detail); 7] = [
-    (true, Detail::Named),
-    (true, Detail::Explained),
-    (true, Detail::Shortened),
-    (false, Detail::Named),
-    (true, Detail::Full),
-    (false, Detail::Shortened),
-    (false, Detail::Full),
+/// Whose turn it is for room.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Party {
+    Dangers,
+    Others,
+}
+
+impl Party {
+    fn of(entry: &Entry) -> Self {
+        if entry.body.section == Section::Dangers { Self::Dangers } else { Self::Others }
+    }
+}
+
+/// Room is handed out in this order, each time up to this detail.
+const CLAIMS: [(Party, Detail); 7] = [
+    (Party::Dangers, Detail::Named),
+    (Party::Dangers, Detail::Explained),
+    (Party::Dangers, Detail::Shortened),
+    (Party::Others, Detail::Named),
+    (Party::Dangers, Detail::Full),
+    (Party::Others, Detail::Shortened),
+    (Party::Others, Detail::Full),
 ];
 
 /// An entry, as much of it as there is room for.
@@ -111,9 +124,8 @@ fn foot(review: &Review) -> String {
 fn fit<'a>(entries: &'a [Entry<'a>], mut room: usize) -> Vec<Drawn<'a>> {
     let undrawn = |entry| Drawn { entry, detail: Detail::Counted, text: String::new() };
     let mut drawn: Vec<_> = entries.iter().map(undrawn).collect();
-    for (dangers, detail) in CLAIMS {
-        let is_claimant = |it: &&mut Drawn| (it.entry.body.section == Section::Dangers) == dangers;
-        for claimant in drawn.iter_mut().filter(is_claimant) {
+    for (party, detail) in CLAIMS {
+        for claimant in drawn.iter_mut().filter(|it| Party::of(it.entry) == party) {
             if claimant.detail == Detail::Counted && detail > Detail::Named {
                 break;
             }
@@ -121,7 +133,7 @@ fn fit<'a>(entries: &'a [Entry<'a>], mut room: usize) -> Vec<Drawn<'a>> {
             match (room + claimant.text.len()).checked_sub(text.len()) {
                 Some(left) => (room, claimant.detail, claimant.text) = (left, detail, text),
                 // Nothing less risky is shown in place of a danger.
-                None if detail == Detail::Named && dangers => return drawn,
+                None if detail == Detail::Named && party == Party::Dangers => return drawn,
                 None if detail == Detail::Named => break,
                 None => {}
             }
