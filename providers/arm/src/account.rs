@@ -7,9 +7,9 @@ use reqwest::Method;
 
 use crate::blob::{BlobAuth, BlobRequest, BlobService};
 use crate::cloud;
-use crate::connections::lock;
 use crate::error::{Error, Result};
 use crate::http::Reply;
+use crate::lock;
 use crate::request::Request;
 use crate::session::Session;
 

@@ -13,7 +13,7 @@ use crate::cloud;
 use crate::connections::Connections;
 use crate::error::{Error, Result};
 use crate::exchange::{Purpose, Service};
-use crate::http::{Outgoing, Reply};
+use crate::http::{CONTENT_LIMIT, Outgoing, Reply};
 use crate::request::url_under;
 use crate::session::Session;
 
@@ -21,7 +21,6 @@ const API_VERSION: &str = "2023-11-03";
 const SCOPE: &str = "https://storage.azure.com/.default";
 /// Where accounts with a DNS zone endpoint live.
 const ZONE_DOMAIN: &str = "storage.azure.net";
-const REPLY_LIMIT: usize = 2 << 30;
 
 /// The standard headers that a Shared Key signature covers, in its order.
 const SIGNED_HEADERS: [&str; 11] = [
@@ -169,7 +168,7 @@ impl Session<'_> {
         }
         let is_read = matches!(request.method, Method::GET | Method::HEAD);
         let mut outgoing = Outgoing::new(request.method, url);
-        (outgoing.body, outgoing.reply_limit) = (request.body, REPLY_LIMIT);
+        (outgoing.body, outgoing.reply_limit) = (request.body, CONTENT_LIMIT);
         outgoing.set_header("x-ms-version", API_VERSION)?;
         for (name, value) in &request.headers {
             outgoing.set_header(name, value.trim())?;

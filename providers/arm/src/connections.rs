@@ -1,6 +1,6 @@
 //! What all the calls of a run share: connections, tokens and quota.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use cairn_engine::provider::{Call, LOCATION, SUBSCRIPTION, Settings};
 use url::Url;
@@ -10,6 +10,7 @@ use crate::auth::{self, Credential, Tokens};
 use crate::cloud::{self, Cloud};
 use crate::error::{Error, Result};
 use crate::http::{Network, Transport};
+use crate::lock;
 use crate::pace::Pacer;
 use crate::register::Registrations;
 use crate::retry::RecentWrites;
@@ -54,11 +55,6 @@ pub(crate) struct Profile {
     pub(crate) credential: Option<Credential>,
     pub(crate) auxiliary_tenants: Vec<String>,
     pub(crate) registers_providers: bool,
-}
-
-/// Every value under these locks is valid after each statement, so a panic elsewhere spoils none.
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Connections {

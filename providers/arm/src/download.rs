@@ -5,11 +5,10 @@ use url::Url;
 
 use crate::error::{Error, Result};
 use crate::exchange::{Purpose, Service};
-use crate::http::Outgoing;
+use crate::http::{CONTENT_LIMIT, Outgoing};
 use crate::session::Session;
 
 const MAX_REDIRECTS: usize = 10;
-const REPLY_LIMIT: usize = 2 << 30;
 
 impl Session<'_> {
     /// The content at an HTTP address. No credentials go with it, so redirects are followed,
@@ -18,7 +17,8 @@ impl Session<'_> {
         let invalid = |error| Error::invalid(format!("the asset's address is not a URL: {error}"));
         let mut url = Url::parse(address).map_err(invalid)?;
         for _ in 0..=MAX_REDIRECTS {
-            let outgoing = Outgoing { reply_limit: REPLY_LIMIT, ..Outgoing::new(Method::GET, url) };
+            let outgoing =
+                Outgoing { reply_limit: CONTENT_LIMIT, ..Outgoing::new(Method::GET, url) };
             let error = match self.exchange(Service::Anonymous, Purpose::Read, &outgoing).await {
                 Ok(reply) => return Ok(reply.body),
                 Err(error) => error.context("cannot download the asset"),

@@ -3,15 +3,13 @@
 use std::time::Duration;
 
 use cairn_engine::provider::Effect;
-use percent_encoding::percent_decode_str;
-use reqwest::Method;
 use tokio::time::{Instant, sleep, timeout_at};
 
 use crate::blob::SharedKey;
 use crate::error::{Cause, Error, Result};
 use crate::fault::Fault;
 use crate::http::{Outgoing, Reply};
-use crate::retry::{Setback, Situation, backoff};
+use crate::retry::{Retries, Setback};
 use crate::session::Session;
 
 /// What a request is for.
@@ -43,9 +41,7 @@ impl Session<'_> {
         purpose: Purpose,
         outgoing: &Outgoing,
     ) -> Result<Reply> {
-        let path = percent_decode_str(outgoing.url.path()).decode_utf8_lossy();
-        let since = Instant::now();
-        let mut counts = [0; Setback::COUNT];
+        let mut retries = Retries::new(purpose, outgoing, &self.connections.recent_writes);
         let mut effect = Effect::Refused;
         loop {
             let error = match self.attempt(service, purpose, outgoing).await {
@@ -53,20 +49,9 @@ impl Session<'_> {
                 Err(error) => error.after(effect),
             };
             effect = error.effect();
-            let setback = Setback::of(&error)
-                .filter(|s| error.status() == Some(429) || applies(*s, purpose, &outgoing.method));
-            let Some(setback) = setback else { return Err(locate(error, outgoing)) };
-            let count = &mut counts[setback as usize];
-            *count += 1;
-            // A 500 from a poll may be the operation's own result.
-            let patient = purpose == Purpose::Poll && error.status() != Some(500);
-            let writes = &self.connections.recent_writes;
-            let situation = Situation { since, patient, path: &path, writes };
-            let asked = error.fault().and_then(|fault| fault.retry_after);
-            let delay = asked.filter(|wait| !wait.is_zero()).unwrap_or_else(|| backoff(*count));
-            if !setback.is_worth_retrying(*count, &situation) {
+            let Some((setback, delay)) = retries.after(&error) else {
                 return Err(locate(error, outgoing));
-            }
+            };
             if Instant::now() + delay >= self.deadline {
                 let context = format!("timed out waiting for {}", setback.awaits());
                 return Err(locate(error, outgoing).context(context));
@@ -102,8 +87,7 @@ impl Session<'_> {
         let mut ticket = None;
         if let Some(lane) = &lane {
             let quota = Setback::Throttled.awaits();
-            let admitted =
-                lane.admit(path, purpose == Purpose::Poll, || self.progress.waiting(quota));
+            let admitted = lane.admit(path, purpose, || self.progress.waiting(quota));
             ticket = Some(self.in_time(quota, admitted).await?);
         }
         let mut signed = outgoing.clone();
@@ -156,14 +140,6 @@ impl Session<'_> {
     pub async fn wait(&self, awaited: &str, delay: Duration) -> Result<()> {
         self.progress.waiting(awaited);
         self.in_time(awaited, sleep(delay)).await
-    }
-}
-
-fn applies(setback: Setback, purpose: Purpose, method: &Method) -> bool {
-    match (purpose, setback) {
-        (Purpose::Write, Setback::ParentUnseen) => method != Method::DELETE,
-        (Purpose::Write, _) | (Purpose::Read, Setback::Busy) => true,
-        _ => !setback.concerns_resource(),
     }
 }
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde_json::Value as Json;
 
-use crate::http::Reply;
+use crate::http::{FROM_A_PROXY, Reply};
 
 const MAX_REASONS: usize = 20;
 const MAX_DEPTH: usize = 8;
@@ -155,7 +155,7 @@ impl Fault {
         let by_code = HINTS.iter().find(|(codes, _)| self.has(codes)).map(|(_, hint)| *hint);
         by_code.or(match self.status? {
             300..400 => Some("cairn follows no redirects; check the endpoint"),
-            400..500 if self.foreign => Some("this reply may be from a proxy and not from Azure"),
+            400..500 if self.foreign => Some(FROM_A_PROXY),
             _ => None,
         })
     }

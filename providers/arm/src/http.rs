@@ -1,5 +1,6 @@
 //! One HTTP request and its reply, over pooled connections.
 
+use std::borrow::Cow;
 use std::sync::OnceLock;
 use std::time::Duration;
 
@@ -17,6 +18,9 @@ use crate::error::{Cause, Error, Result, root_cause};
 
 /// Well over the 20 MB that Resource Manager lets a provider return.
 const REPLY_LIMIT: usize = 64 << 20;
+/// For blobs and assets.
+pub(crate) const CONTENT_LIMIT: usize = 2 << 30;
+pub(crate) const FROM_A_PROXY: &str = "this reply may be from a proxy and not from Azure";
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(20);
 /// Resource Manager itself gives up on a request after 60 seconds.
 const SILENCE_TIMEOUT: Duration = Duration::from_secs(75);
@@ -50,16 +54,22 @@ impl Outgoing {
         Ok(())
     }
 
+    /// The path, with nothing escaped.
+    pub(crate) fn path(&self) -> Cow<'_, str> {
+        percent_encoding::percent_decode_str(self.url.path()).decode_utf8_lossy()
+    }
+
     /// The method and the path. The query is left out, because it may hold a signature.
     pub(crate) fn describe(&self) -> String {
-        let path = percent_encoding::percent_decode_str(self.url.path()).decode_utf8_lossy();
-        format!("{} {path}", self.method)
+        format!("{} {}", self.method, self.path())
     }
 }
 
 /// A complete HTTP reply.
 pub struct Reply {
+    /// The status code.
     pub status: u16,
+    /// The content, as it was sent.
     pub body: Vec<u8>,
     pub(crate) headers: HeaderMap,
 }
@@ -87,7 +97,7 @@ impl Reply {
         }
         serde_json::from_slice(body).map_err(|error| {
             Error::unexpected(format!("the reply (status {}) is not JSON: {error}", self.status))
-                .hint("this reply may be from a proxy and not from Azure")
+                .hint(FROM_A_PROXY)
         })
     }
 
@@ -155,19 +165,7 @@ impl Transport for Network {
         let pool = self.pool(&url)?;
         let authority = &url[url::Position::BeforeHost..url::Position::AfterPort];
         let silent = |_| Cause::Lost { host: authority.to_owned(), reason: "it is silent".into() };
-        let broken = |error: reqwest::Error| {
-            let (host, unsent) = (authority.to_owned(), error.is_connect());
-            let reason = root_cause(&error.without_url());
-            match unsent {
-                // Unlike other failures to connect, this one does not pass.
-                true if reason.contains("certificate") => Error::invalid(format!(
-                    "cannot trust {host}: {reason}"
-                ))
-                .hint("add the issuer to the system's roots or, on Linux, set SSL_CERT_FILE"),
-                true => Cause::Unreachable { host, reason }.into(),
-                false => Cause::Lost { host, reason }.into(),
-            }
-        };
+        let broken = |error| explain(error, authority);
         if matches!(method, Method::PUT | Method::PATCH | Method::POST) {
             headers.insert(CONTENT_LENGTH, body.len().into());
         }
@@ -187,5 +185,20 @@ impl Transport for Network {
         }
         let headers = std::mem::take(response.headers_mut());
         Ok(Reply { status: response.status().as_u16(), headers, body })
+    }
+}
+
+/// Tells a request that was never sent from one that may have arrived.
+fn explain(error: reqwest::Error, host: &str) -> Error {
+    let (host, is_unsent) = (host.to_owned(), error.is_connect());
+    let reason = root_cause(&error.without_url());
+    if !is_unsent {
+        Cause::Lost { host, reason }.into()
+    } else if reason.contains("certificate") {
+        // Unlike other failures to connect, this one does not pass.
+        Error::invalid(format!("cannot trust {host}: {reason}"))
+            .hint("add the issuer to the system's roots or, on Linux, set SSL_CERT_FILE")
+    } else {
+        Cause::Unreachable { host, reason }.into()
     }
 }

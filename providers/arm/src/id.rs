@@ -28,7 +28,9 @@ const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("`{parameter}` {reason}")]
 pub struct BadName {
+    /// The template's parameter that it was given for.
     pub parameter: String,
+    /// What is wrong with it, worded to follow the parameter's name.
     pub reason: &'static str,
 }
 
@@ -115,10 +117,13 @@ pub fn capture<'t, 'i>(template: &'t str, id: &'i str) -> Option<Vec<(&'t str, &
 /// What an ID says of its resource.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Parts<'a> {
+    /// `None` above all subscriptions, as at a management group.
     pub subscription: Option<&'a str>,
+    /// The resource group that it is or lies in.
     pub group: Option<&'a str>,
     /// Such as `Microsoft.Batch/batchAccounts/pools`, in the ID's own case.
     pub resource_type: String,
+    /// The last segment.
     pub name: &'a str,
 }
 

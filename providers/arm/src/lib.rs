@@ -4,6 +4,8 @@
 //! a provider opens a [`Session`], whose requests share that call's deadline. A request signs in,
 //! waits for quota, is repeated while that may help, and is followed to the end of its operation.
 
+#![warn(missing_docs)]
+
 mod account;
 mod auth;
 mod blob;
@@ -31,6 +33,8 @@ mod signed_in;
 mod tests;
 mod vault;
 
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
 pub use blob::{BlobAuth, BlobRequest, BlobService};
 pub use connections::Connections;
 pub use error::{Error, Result};
@@ -41,3 +45,8 @@ pub use reqwest::Method;
 pub use session::Session;
 pub use settings::settings_signature;
 pub use signed_in::ClientConfig;
+
+/// Every value under these locks is valid after each statement, so a panic elsewhere spoils none.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

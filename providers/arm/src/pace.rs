@@ -11,9 +11,10 @@ use std::time::Duration;
 use reqwest::Method;
 use tokio::time::{Instant, sleep, sleep_until};
 
-use crate::connections::lock;
+use crate::exchange::Purpose;
 use crate::http::Reply;
 use crate::id;
+use crate::lock;
 
 /// Left in the bucket, for requests that overtake each other and for other users of the identity.
 const RESERVE: f64 = 2.0;
@@ -135,11 +136,17 @@ impl Lane {
     }
 
     /// Waits until a request may be sent. `on_wait` is told if that takes a while.
-    pub(crate) async fn admit(&self, path: &str, is_poll: bool, on_wait: impl Fn()) -> Ticket<'_> {
+    pub(crate) async fn admit(
+        &self,
+        path: &str,
+        purpose: Purpose,
+        on_wait: impl Fn(),
+    ) -> Ticket<'_> {
         while let Some(until) = self.paused_until(|| provider(path)) {
             on_wait();
             sleep_until(until).await;
         }
+        let is_poll = purpose == Purpose::Poll;
         let _gate = if is_poll { Some(self.poll_gate.lock().await) } else { None };
         let _turn = self.queue.lock().await;
         loop {

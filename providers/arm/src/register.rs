@@ -6,11 +6,11 @@ use std::sync::{Arc, Mutex};
 use reqwest::Method;
 use tokio::sync::OnceCell;
 
-use crate::connections::lock;
 use crate::error::{Error, Result};
 use crate::exchange::Purpose;
 use crate::fault::Fault;
 use crate::id;
+use crate::lock;
 use crate::request::Request;
 use crate::retry::backoff;
 use crate::session::Session;

@@ -1,15 +1,18 @@
 //! Which failures pass by themselves, and how long each is worth waiting for.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Mutex;
 use std::time::Duration;
 
+use reqwest::Method;
 use tokio::time::Instant;
 
-use crate::connections::lock;
 use crate::error::{Cause, Error};
+use crate::exchange::Purpose;
 use crate::fault::Fault;
+use crate::http::Outgoing;
+use crate::lock;
 
 const FIRST_DELAY: Duration = Duration::from_millis(40);
 const LONGEST_DELAY: Duration = Duration::from_secs(15);
@@ -53,7 +56,7 @@ const WORTH_RESTARTING: &[&str] = &[
 ];
 
 /// A failure that may pass.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Setback {
     /// Of the network or the server.
     Outage,
@@ -69,8 +72,6 @@ pub(crate) enum Setback {
 }
 
 impl Setback {
-    pub(crate) const COUNT: usize = 7;
-
     pub(crate) fn of(error: &Error) -> Option<Self> {
         match error.cause() {
             Cause::Unreachable { .. } | Cause::Lost { .. } => Some(Self::Outage),
@@ -98,9 +99,13 @@ impl Setback {
         })
     }
 
-    /// Whether it is about the resource, and not about getting a request through.
-    pub(crate) fn concerns_resource(self) -> bool {
-        !matches!(self, Self::Outage | Self::Throttled | Self::TokenLapsed)
+    /// Whether a request of this kind can get past it by waiting.
+    fn passes_for(self, purpose: Purpose, method: &Method) -> bool {
+        match (purpose, self) {
+            (Purpose::Write, Self::ParentUnseen) => method != Method::DELETE,
+            (Purpose::Write, _) | (Purpose::Read, Self::Busy) => true,
+            _ => matches!(self, Self::Outage | Self::Throttled | Self::TokenLapsed),
+        }
     }
 
     /// What the wait is for.
@@ -115,29 +120,50 @@ impl Setback {
             Self::TokenLapsed => "a new token",
         }
     }
-
-    /// Whether to try again after this has happened `count` times.
-    pub(crate) fn is_worth_retrying(self, count: u32, situation: &Situation<'_>) -> bool {
-        let waited = situation.since.elapsed();
-        match self {
-            Self::Throttled | Self::Busy => true,
-            Self::TokenLapsed => count < 6,
-            Self::Outage if situation.patient => waited < POLL_OUTAGE,
-            Self::Outage => count < 6 || waited < OUTAGE,
-            // A wrong reference fails in the same way for ever, so the long wait is only for what
-            // this run's own writes can explain.
-            Self::NotReady => waited < PROPAGATION / 4 || situation.writes.any(),
-            Self::InUse => waited < PROPAGATION || situation.writes.any(),
-            Self::ParentUnseen => situation.writes.any_above(situation.path),
-        }
-    }
 }
 
-pub(crate) struct Situation<'a> {
-    pub(crate) since: Instant,
-    pub(crate) patient: bool,
-    pub(crate) path: &'a str,
-    pub(crate) writes: &'a RecentWrites,
+/// The setbacks that one request has met, and whether it is worth another attempt.
+pub(crate) struct Retries<'a> {
+    purpose: Purpose,
+    outgoing: &'a Outgoing,
+    writes: &'a RecentWrites,
+    since: Instant,
+    counts: BTreeMap<Setback, u32>,
+}
+
+impl<'a> Retries<'a> {
+    pub(crate) fn new(purpose: Purpose, outgoing: &'a Outgoing, writes: &'a RecentWrites) -> Self {
+        Self { purpose, outgoing, writes, since: Instant::now(), counts: BTreeMap::new() }
+    }
+
+    /// What to wait for after `error`, and for how long. `None` if waiting would not help.
+    pub(crate) fn after(&mut self, error: &Error) -> Option<(Setback, Duration)> {
+        let setback = Setback::of(error)?;
+        if error.status() != Some(429) && !setback.passes_for(self.purpose, &self.outgoing.method) {
+            return None;
+        }
+        let count = *self.counts.entry(setback).and_modify(|count| *count += 1).or_insert(1);
+        let asked = error.fault().and_then(|fault| fault.retry_after);
+        let delay = asked.filter(|wait| !wait.is_zero()).unwrap_or_else(|| backoff(count));
+        self.has_patience(setback, count, error).then_some((setback, delay))
+    }
+
+    fn has_patience(&self, setback: Setback, count: u32, error: &Error) -> bool {
+        let waited = self.since.elapsed();
+        // A 500 from a poll may be the operation's own result.
+        let is_under_way = self.purpose == Purpose::Poll && error.status() != Some(500);
+        match setback {
+            Setback::Throttled | Setback::Busy => true,
+            Setback::TokenLapsed => count < 6,
+            Setback::Outage if is_under_way => waited < POLL_OUTAGE,
+            Setback::Outage => count < 6 || waited < OUTAGE,
+            // A wrong reference fails in the same way for ever, so the long wait is only for what
+            // this run's own writes can explain.
+            Setback::NotReady => waited < PROPAGATION / 4 || self.writes.any(),
+            Setback::InUse => waited < PROPAGATION || self.writes.any(),
+            Setback::ParentUnseen => self.writes.any_above(&self.outgoing.path()),
+        }
+    }
 }
 
 fn says_in_progress(fault: &Fault) -> bool {
@@ -166,13 +192,13 @@ pub(crate) struct RecentWrites {
 }
 
 impl RecentWrites {
-    pub(crate) fn note(&self, path: &str, exists: bool) {
+    pub(crate) fn note(&self, method: &Method, path: &str) {
         *lock(&self.latest) = Some(Instant::now());
         let mut by_path = lock(&self.by_path);
-        if exists {
-            by_path.insert(key(path), Instant::now());
-        } else {
+        if method == Method::DELETE {
             by_path.remove(&key(path));
+        } else {
+            by_path.insert(key(path), Instant::now());
         }
     }
 

@@ -165,8 +165,7 @@ impl<'a> Session<'a> {
             let reply = self.start(&outgoing, request).await.map_err(|e| e.after(earlier))?;
             let error = match self.follow(&outgoing, request, reply, Purpose::Write).await {
                 Ok(outcome) => {
-                    let exists = outgoing.method != Method::DELETE;
-                    self.connections.recent_writes.note(&request.path, exists);
+                    self.connections.recent_writes.note(&outgoing.method, &request.path);
                     return Ok(outcome);
                 }
                 Err(error) => error.context(outgoing.describe()).after(Effect::Uncertain),

@@ -17,9 +17,13 @@ const NAMING_CLAIMS: [&str; 7] =
 /// Who cairn is signed in as. What neither the token nor the settings tell is empty.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ClientConfig {
+    /// The application.
     pub client_id: String,
+    /// The user or service principal, as role assignments name it.
     pub object_id: String,
+    /// The subscription of the provider's settings.
     pub subscription_id: String,
+    /// The directory that issued the token.
     pub tenant_id: String,
 }
 

@@ -10,10 +10,10 @@ use azure_core::http::headers::Headers;
 use azure_core::http::{AsyncRawResponse, ClientOptions, HttpClient, Request, RetryOptions};
 use reqwest::Method;
 
-use crate::connections::lock;
 use crate::error::{Cause, Error, Result};
 use crate::fault::Fault;
 use crate::http::{Outgoing, Reply, Transport};
+use crate::lock;
 
 pub(super) struct Bridge {
     transport: Arc<dyn Transport>,

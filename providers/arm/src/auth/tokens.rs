@@ -7,8 +7,8 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 use super::{Context, Credential};
-use crate::connections::lock;
 use crate::error::{Cause, Error, Result};
+use crate::lock;
 
 const RENEW_BEFORE: Duration = Duration::from_secs(300);
 /// A refusal is remembered, so that a thousand resources do not each ask again.
