@@ -84,25 +84,6 @@ impl Blobs {
         Ok(unless(&codes, self.send(request).await)?.is_some())
     }
 
-    /// The last segment of the name of each blob in the history.
-    pub(crate) async fn list_history(&self) -> Result<Vec<String>, Error> {
-        let list = BlobRequest::new(Method::GET, &self.address.container)
-            .query("restype", "container")
-            .query("comp", "list")
-            .query("prefix", format!("{}{HISTORY}", self.address.path));
-        let (mut names, mut request) = (Vec::new(), list.clone());
-        loop {
-            let page = self.send(request).await?.body;
-            let page = String::from_utf8_lossy(&page);
-            let last_segments = elements(&page, "Name").filter_map(|name| name.rsplit('/').next());
-            names.extend(last_segments.map(str::to_owned));
-            match elements(&page, "NextMarker").find(|marker| !marker.is_empty()) {
-                Some(marker) => request = list.clone().query("marker", marker),
-                None => return Ok(names),
-            }
-        }
-    }
-
     pub(crate) fn explain(&self, error: Error) -> StateError {
         let Address { container, account, .. } = &self.address;
         let place = self.address.describe(STATE);
@@ -135,10 +116,4 @@ fn is_sign_in_refused(error: &Error) -> bool {
 
 pub(crate) fn is_lease_lost(error: &Error) -> bool {
     error.code().is_some_and(|code| code.starts_with("Lease"))
-}
-
-/// The text of each element with this tag. What is wanted from a listing needs no unescaping.
-fn elements<'a>(xml: &'a str, tag: &str) -> impl Iterator<Item = &'a str> {
-    let open = format!("{tag}>");
-    xml.split('<').filter_map(move |piece| piece.strip_prefix(&open))
 }

@@ -88,7 +88,7 @@ impl Store for BlobStore {
     }
 
     async fn versions(&self) -> Result<Vec<String>, StateError> {
-        self.blobs.list_history().await.map_err(|error| self.blobs.explain(error))
+        self.blobs.list_history().await
     }
 
     async fn try_lock(&self, holder: &Holder) -> Result<Attempt, StateError> {
