@@ -130,5 +130,8 @@ impl<'a> Draft<'a> {
 
 /// The IDs of the user-assigned identity that has this seed.
 pub(crate) fn principal(seed: &str) -> Value {
-    json!({"principalId": invent::guid(&format!("{seed}principal")), "clientId": invent::guid(&format!("{seed}client"))})
+    json!({
+        "principalId": invent::guid(&format!("{seed}principal")),
+        "clientId": invent::guid(&format!("{seed}client")),
+    })
 }

@@ -47,17 +47,11 @@ impl Cloud {
     }
 
     /// Runs `work` on the current data, and saves what it changes.
-    pub(crate) fn transact<T: Default>(
-        &mut self,
-        work: impl FnOnce(&mut Self) -> T,
-    ) -> Result<T, Error> {
-        let begun = self.store.begin();
-        let mut result = T::default();
-        if begun.is_ok() {
-            self.plant_existing();
-            result = work(self);
-        }
-        self.store.end(begun).map(|()| result)
+    pub(crate) fn transact<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> Result<T, Error> {
+        self.store.begin()?;
+        self.plant_existing();
+        let result = work(self);
+        self.store.end().map(|()| result)
     }
 
     pub(crate) fn answer(&mut self, call: &Call) -> Reply {
@@ -67,9 +61,8 @@ impl Cloud {
         if call.id.key == "/sandbox/counts" {
             return Reply::json(200, &json!(self.counts));
         }
-        let reply = match self.transact(|cloud| Some(cloud.admit(call))) {
-            Ok(Some(Ok(reply) | Err(reply))) => reply,
-            Ok(None) => Reply::empty(500),
+        let reply = match self.transact(|cloud| cloud.admit(call)) {
+            Ok(Ok(reply) | Err(reply)) => reply,
             Err(error) => Reply::error(400, "SandboxDataUnusable", error.to_string()),
         };
         self.counts.add(call, &reply);

@@ -1,7 +1,9 @@
-//! The file that keeps a sandbox between runs: one appended line for each request that changed anything.
+//! The file that keeps a sandbox between runs: one appended line for each request that changed
+//! anything.
 //!
-//! A process takes the file's lock for each request and first reads what others have appended. Lines are
-//! base64, so that a search through the project does not turn up what was sent to the sandbox.
+//! A process takes the file's lock for each request and first reads what others have appended.
+//! Lines are base64, so that a search through the project does not turn up what was sent to the
+//! sandbox.
 
 use std::io::{Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
@@ -23,7 +25,8 @@ pub(crate) struct DataFile {
 }
 
 impl DataFile {
-    /// Opens the data and hands its records to `load`, which may return one that stands for them all.
+    /// Opens the data and hands its records to `load`, which may return one that stands for them
+    /// all.
     pub(crate) fn open<T: Serialize + DeserializeOwned>(
         directory: &Path,
         load: impl FnOnce(Vec<T>) -> Option<T>,

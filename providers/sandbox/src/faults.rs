@@ -73,7 +73,8 @@ pub(crate) struct Injector {
     rate: f64,
     seed: u64,
     kinds: Vec<Fault>,
-    /// How often each request has come. Drawing by that, and not in order of arrival, keeps a run repeatable.
+    /// How often each request has come. Drawing by that, and not in order of arrival, keeps a run
+    /// repeatable.
     attempts: HashMap<String, u64>,
     /// The keys of new resources that the next read will miss.
     unseen: HashSet<String>,
@@ -144,28 +145,13 @@ impl Cloud {
 
     fn inject(&mut self, call: &Call, fault: Fault, variant: u8) -> Answer {
         let id = &call.id;
-        let either = variant.is_multiple_of(2);
         Err(match fault {
             Fault::Throttle => self.operations.ask_to_wait(quota::throttled()),
-            Fault::Busy if either => {
-                Reply::error(409, "AnotherOperationInProgress", "Another operation is in progress.")
-            }
-            Fault::Busy => {
-                let cause = json!({"code": "RetryableErrorDueToAnotherOperation", "message": "A neighbour is being updated."});
-                let error = json!({"code": "RetryableError", "message": "A retryable error occurred.", "details": [cause]});
-                Reply::json(429, &json!({"error": error}))
-            }
-            Fault::NotReady if either => {
-                Reply::error(400, "PrincipalNotFound", "The principal does not exist yet.")
-            }
-            Fault::NotReady => Reply::error(
-                400,
-                "ReferencedResourceNotProvisioned",
-                "A referenced resource is not ready.",
-            ),
+            Fault::Busy => busy(variant),
+            Fault::NotReady => not_ready(variant),
             Fault::LostReply => {
                 self.route(call)?;
-                if either {
+                if variant.is_multiple_of(2) {
                     Reply::error(504, "GatewayTimeout", "The provider did not answer in time.")
                 } else {
                     Reply::empty(Reply::HANG_UP)
@@ -185,21 +171,14 @@ impl Cloud {
                 self.faults.registered.insert(id.namespace().to_lowercase(), false);
                 unregistered(id.namespace())
             }
-            Fault::ServerError => match variant % 3 {
-                0 => Reply::content(
-                    503,
-                    "text/html",
-                    "<html><body><h2>Service Unavailable</h2></body></html>",
-                ),
-                1 => Reply::empty(502),
-                _ => internal_error(),
-            },
+            Fault::ServerError => server_error(variant),
         })
     }
 
     fn fail_create(&mut self, call: &Call) -> Answer {
         let reply = self.route(call)?;
-        // Some requests that look like creates, such as those for tags, store nothing under their own path.
+        // Some requests that look like creates, such as those for tags, store nothing under their
+        // own path.
         let Some(stored) = self.store.get(&call.id.key) else { return Ok(reply) };
         let mut failed = (*stored).clone();
         set(&mut failed.body, "properties.provisioningState", "Failed");
@@ -208,16 +187,45 @@ impl Cloud {
     }
 }
 
+fn busy(variant: u8) -> Reply {
+    if variant.is_multiple_of(2) {
+        return Reply::error(
+            409,
+            "AnotherOperationInProgress",
+            "Another operation is in progress.",
+        );
+    }
+    let cause = json!({
+        "code": "RetryableErrorDueToAnotherOperation",
+        "message": "A neighbour is being updated.",
+    });
+    Reply::error_with(429, "RetryableError", "A retryable error occurred.", cause)
+}
+
+fn not_ready(variant: u8) -> Reply {
+    let (code, message) = match variant % 2 {
+        0 => ("PrincipalNotFound", "The principal does not exist yet."),
+        _ => ("ReferencedResourceNotProvisioned", "A referenced resource is not ready."),
+    };
+    Reply::error(400, code, message)
+}
+
+fn server_error(variant: u8) -> Reply {
+    let page = "<html><body><h2>Service Unavailable</h2></body></html>";
+    match variant % 3 {
+        0 => Reply::content(503, "text/html", page),
+        1 => Reply::empty(502),
+        _ => internal_error(),
+    }
+}
+
 fn internal_error() -> Reply {
     Reply::error(500, "InternalServerError", "An internal error occurred.")
 }
 
 fn unregistered(namespace: &str) -> Reply {
+    let code = "MissingSubscriptionRegistration";
     let message = format!("The subscription is not registered to use namespace '{namespace}'.");
-    let cause =
-        json!({"code": "MissingSubscriptionRegistration", "target": namespace, "message": message});
-    Reply::json(
-        409,
-        &json!({"error": {"code": "MissingSubscriptionRegistration", "message": message, "details": [cause]}}),
-    )
+    let cause = json!({"code": code, "target": namespace, "message": message});
+    Reply::error_with(409, code, &message, cause)
 }

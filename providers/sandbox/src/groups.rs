@@ -42,12 +42,14 @@ impl Assumptions {
         self.phase = Phase::Applying { declared };
     }
 
-    /// Whether a missing group is there for a request about `subject`, which is the group or lies in it.
+    /// Whether a missing group is there for a request about `subject`, which is the group or lies
+    /// in it.
     pub(crate) fn grants(&mut self, group: &Id, subject: &Id) -> bool {
         let granted = match &self.phase {
             Phase::Off => false,
             Phase::Planning => true,
-            // A read of a group that no plan named comes before its create: its name was not known in time.
+            // A read of a group that no plan named comes before its create: its name was not known
+            // in time.
             Phase::Applying { .. } if subject.key == group.key => {
                 self.named.contains_key(&group.key)
             }

@@ -81,6 +81,12 @@ impl Reply {
         Self::json(status, &json!({"error": {"code": code, "message": message.as_ref()}}))
     }
 
+    /// An error with one detail, which says more about the cause.
+    pub(crate) fn error_with(status: u16, code: &str, message: &str, detail: Value) -> Self {
+        let error = json!({"code": code, "message": message, "details": [detail]});
+        Self::json(status, &json!({"error": error}))
+    }
+
     pub(crate) fn with(mut self, name: &str, value: impl ToString) -> Self {
         self.headers.push((name.to_owned(), value.to_string()));
         self

@@ -41,11 +41,17 @@ pub(crate) fn answer(call: &Call) -> Option<Reply> {
         token(tenant.trim_start_matches('/'), client.as_ref().map_or(CLIENT, |(_, value)| value));
     Some(Reply::json(
         200,
-        &json!({"token_type": "Bearer", "expires_in": 3600, "ext_expires_in": 3600, "access_token": token}),
+        &json!({
+            "token_type": "Bearer",
+            "expires_in": 3600,
+            "ext_expires_in": 3600,
+            "access_token": token,
+        }),
     ))
 }
 
-/// Every service is this server or a name under `localhost`, so that a client never leaves loopback.
+/// Every service is this server or a name under `localhost`, so that a client never leaves
+/// loopback.
 fn metadata(host: &str) -> Value {
     let root = format!("{ORIGIN}/");
     let port = host.rsplit(':').next().unwrap_or_default();
@@ -54,7 +60,15 @@ fn metadata(host: &str) -> Value {
         "resourceManager": root,
         "microsoftGraphResourceId": root,
         "batch": root,
-        "authentication": {"loginEndpoint": ORIGIN, "audiences": [root], "tenant": "common", "identityProvider": "AAD"},
-        "suffixes": {"storage": format!("localhost:{port}"), "keyVaultDns": format!("vault.localhost:{port}")},
+        "authentication": {
+            "loginEndpoint": ORIGIN,
+            "audiences": [root],
+            "tenant": "common",
+            "identityProvider": "AAD",
+        },
+        "suffixes": {
+            "storage": format!("localhost:{port}"),
+            "keyVaultDns": format!("vault.localhost:{port}"),
+        },
     })
 }

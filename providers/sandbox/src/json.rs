@@ -36,7 +36,8 @@ pub(crate) fn set(value: &mut Value, path: &str, member: impl Into<Value>) {
     *slot = member.into();
 }
 
-/// Removes the member at a dotted path, and returns it or null. `*` stands for every item of a list.
+/// Removes the member at a dotted path, and returns it or null. `*` stands for every item of a
+/// list.
 pub(crate) fn remove(value: &mut Value, path: &str) -> Value {
     let removed = match (path.split_once('.'), value) {
         (None, Value::Object(members)) => members.remove(path),

@@ -1,4 +1,5 @@
-//! How each type of resource comes and goes: from the catalog, and from recorded traffic where that says more.
+//! How each type of resource comes and goes: from the catalog, and from recorded traffic where that
+//! says more.
 
 use cairn_catalog::{Piece, Resource as Entry, facts};
 use serde_json::Value;

@@ -13,6 +13,8 @@
 //! # Ok::<(), cairn_sandbox::Error>(())
 //! ```
 
+#![warn(missing_docs)]
+
 mod actions;
 mod bodies;
 mod cloud;

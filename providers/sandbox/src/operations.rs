@@ -1,7 +1,7 @@
 //! Long-running operations.
 //!
-//! A write reaches the store at once, and its operation only decides how it looks meanwhile. So operations
-//! need no saving: after a restart, all of them have completed.
+//! A write reaches the store at once, and its operation only decides how it looks meanwhile. So
+//! operations need no saving: after a restart, all of them have completed.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -138,7 +138,8 @@ impl Operations {
         subject.map(|subject| subject.failed = true).is_some()
     }
 
-    /// Whether a write must wait: for the resource's own operation, for its parent's create, or for its turn.
+    /// Whether a write must wait: for the resource's own operation, for its parent's create, or for
+    /// its turn.
     pub(crate) fn blocks(&self, id: &Id, facts: &Facts) -> bool {
         let now = Instant::now();
         let running = |key: &str| {
@@ -170,7 +171,10 @@ impl Operations {
         let is_latest =
             self.running.get(&subject.key).is_some_and(|operation| operation.name == name);
         let running = is_latest && self.observe(&subject.key).is_some();
-        let error = json!({"code": "InternalServerError", "message": "The operation failed; the request may be retried."});
+        let error = json!({
+            "code": "InternalServerError",
+            "message": "The operation failed; the request may be retried.",
+        });
         Ok(match (id.key.contains(STATUSES), running, subject.failed) {
             (true, true, _) => {
                 self.ask_to_wait(Reply::json(200, &json!({"name": name, "status": "InProgress"})))

@@ -16,7 +16,8 @@ pub struct Options {
     /// assumed. An entry is applied once, and again whenever it is edited. One under
     /// `/subscriptions/{subscription}` exists in every subscription.
     pub existing: Option<PathBuf>,
-    /// Keeps every request for [`Sandbox::requests`](crate::Sandbox::requests). Turn it off outside tests.
+    /// Keeps every request for [`Sandbox::requests`](crate::Sandbox::requests). Turn it off outside
+    /// tests.
     pub record: bool,
     /// The most items in one page of a list.
     pub page_size: usize,
@@ -25,9 +26,11 @@ pub struct Options {
     /// How long operations run, by resource type (`Microsoft.Batch/batchAccounts`); `*` stands for
     /// all other long-running types. An operation with no entry is over at its first poll.
     pub operation_times: Vec<(String, Duration)>,
-    /// The seconds that `Retry-After` asks for while an operation runs, and after an injected throttling.
+    /// The seconds that `Retry-After` asks for while an operation runs, and after an injected
+    /// throttling.
     pub retry_after: Option<u32>,
-    /// Rations calls with Resource Manager's token buckets, refilled this many times as fast as Azure's.
+    /// Rations calls with Resource Manager's token buckets, refilled this many times as fast as
+    /// Azure's.
     pub throttle: Option<f64>,
     /// The share of Resource Manager calls that meet a fault, from 0 to 1.
     pub fault_rate: f64,
@@ -35,7 +38,8 @@ pub struct Options {
     pub fault_seed: u64,
     /// The faults to draw from; all of them by default.
     pub faults: Vec<Fault>,
-    /// Serves HTTPS, and writes to this file the certificate of a new authority that vouches for it.
+    /// Serves HTTPS, and writes to this file the certificate of a new authority that vouches for
+    /// it.
     pub tls_ca_file: Option<PathBuf>,
 }
 

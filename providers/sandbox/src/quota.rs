@@ -9,7 +9,8 @@ use serde::Serialize;
 use crate::http::{Answer, Call, Reply};
 use crate::operations;
 
-/// How many calls of each kind a sandbox has answered. Calls for metadata and tokens are not counted.
+/// How many calls of each kind a sandbox has answered. Calls for metadata and tokens are not
+/// counted.
 #[derive(Clone, Copy, Debug, Default, Serialize)]
 #[non_exhaustive]
 pub struct Counts {

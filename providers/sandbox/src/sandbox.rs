@@ -13,7 +13,8 @@ use crate::id::Id;
 use crate::server::{Server, lock};
 use crate::{Counts, Error, Options, Request, Rule, Script, invent, tls};
 
-/// A running sandbox. It has a thread of its own, so it needs no async runtime; dropping it stops it.
+/// A running sandbox. It has a thread of its own, so it needs no async runtime; dropping it stops
+/// it.
 pub struct Sandbox {
     server: Arc<Server>,
     running: Option<(oneshot::Sender<()>, JoinHandle<()>)>,
@@ -95,8 +96,8 @@ impl Sandbox {
         Ok(resource.map(|resource| resource.sent.clone()))
     }
 
-    /// Stores a body unchecked, as someone else's doing. It gains `id`, `name` and `type` if it lacks
-    /// them, and missing parents are made.
+    /// Stores a body unchecked, as someone else's doing. It gains `id`, `name` and `type` if it
+    /// lacks them, and missing parents are made.
     pub fn put(&self, id: &str, body: Value) -> Result<(), Error> {
         let id = resource_id(id)?;
         lock(&self.server.cloud).transact(|cloud| cloud.plant(&id, body))
@@ -149,7 +150,8 @@ fn listen(options: &Options) -> Result<TcpListener, Error> {
             .map_err(|cause| Error::Listen { port, cause })
     };
     match &options.data {
-        // Outputs such as a blob's URL hold the port, so the same data gets the same one while it is free.
+        // Outputs such as a blob's URL hold the port, so the same data gets the same one while it
+        // is free.
         Some(data) if options.port == 0 => {
             let offset = invent::number(&std::path::absolute(data)?.to_string_lossy()) % 10_000;
             bind(20_000 + offset as u16).or_else(|_| bind(0))

@@ -1,6 +1,6 @@
 //! For tests: the record of requests, and answers arranged in advance.
 
-use std::sync::{Arc, Condvar, Mutex, PoisonError};
+use std::sync::{Arc, Condvar, Mutex};
 use std::time::Duration;
 
 use serde_json::Value;
@@ -8,6 +8,7 @@ use tokio::sync::watch;
 
 use crate::http::{Call, Reply};
 use crate::operations;
+use crate::server::lock;
 
 /// A request that the sandbox received.
 #[derive(Clone, Debug)]
@@ -43,7 +44,8 @@ impl Request {
     }
 }
 
-/// What to do differently for the next request that matches. Give it to [`Sandbox::script`](crate::Sandbox::script).
+/// What to do differently for the next request that matches. Give it to
+/// [`Sandbox::script`](crate::Sandbox::script).
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Rule {
@@ -141,13 +143,14 @@ pub struct Script {
 impl Script {
     /// How many requests the rule has caught.
     pub fn hits(&self) -> usize {
-        *self.hits.0.lock().unwrap_or_else(PoisonError::into_inner)
+        *lock(&self.hits.0)
     }
 
-    /// Blocks until the rule has caught `count` requests. False if that has not happened in 30 seconds.
+    /// Blocks until the rule has caught `count` requests. False if that has not happened in 30
+    /// seconds.
     #[must_use]
     pub fn wait_for(&self, count: usize) -> bool {
-        let hits = self.hits.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let hits = lock(&self.hits.0);
         let waited =
             self.hits.1.wait_timeout_while(hits, Duration::from_secs(30), |hits| *hits < count);
         waited.is_ok_and(|(_, wait)| !wait.timed_out())
@@ -160,7 +163,7 @@ impl Script {
 
     /// Counts a request, and holds it if the rule says so.
     pub(crate) async fn catch(&self) {
-        *self.hits.0.lock().unwrap_or_else(PoisonError::into_inner) += 1;
+        *lock(&self.hits.0) += 1;
         self.hits.1.notify_all();
         // The sender lives in `self`, so the wait cannot fail.
         let _ = self.released.subscribe().wait_for(|released| *released).await;

@@ -50,33 +50,46 @@ impl Store {
 
     /// Shuts out other processes and catches up with them. The first call loads the data.
     pub(crate) fn begin(&mut self) -> Result<(), Error> {
-        if let (None, Some(directory)) = (&self.file, self.directory.clone()) {
-            self.file = Some(DataFile::open(&directory, |records| self.load(records))?);
-        }
-        let records: Vec<Changes> =
-            self.file.as_mut().map(DataFile::lock).transpose()?.unwrap_or_default();
-        records.into_iter().flatten().for_each(|(key, resource)| self.apply(key, resource));
-        Ok(())
+        self.catch_up().inspect_err(|_| self.forget())
     }
 
     /// Saves the changes since [`Self::begin`] as one, and lets other processes in.
-    pub(crate) fn end(&mut self, begun: Result<(), Error>) -> Result<(), Error> {
-        let changes = std::mem::take(&mut self.unsaved);
-        let Some(file) = &mut self.file else { return begun };
-        let saved =
-            begun.and_then(|()| if changes.is_empty() { Ok(()) } else { file.append(&changes) });
-        let saved = saved.and_then(|()| file.unlock());
-        if saved.is_err() {
-            // Memory and disk may now disagree, and the disk is what the next run will see.
-            *self = Self::new(self.directory.take());
+    pub(crate) fn end(&mut self) -> Result<(), Error> {
+        self.save().inspect_err(|_| self.forget())
+    }
+
+    fn catch_up(&mut self) -> Result<(), Error> {
+        if let (None, Some(directory)) = (&self.file, self.directory.clone()) {
+            self.file = Some(DataFile::open(&directory, |records| self.load(records))?);
         }
-        saved
+        let Some(file) = &mut self.file else { return Ok(()) };
+        let records = file.lock()?;
+        self.replay(records);
+        Ok(())
+    }
+
+    fn save(&mut self) -> Result<(), Error> {
+        let changes = std::mem::take(&mut self.unsaved);
+        let Some(file) = &mut self.file else { return Ok(()) };
+        if !changes.is_empty() {
+            file.append(&changes)?;
+        }
+        file.unlock()
+    }
+
+    /// After a failure memory and disk may disagree, and the disk is what the next run will see.
+    fn forget(&mut self) {
+        *self = Self::new(self.directory.take());
+    }
+
+    fn replay(&mut self, records: Vec<Changes>) {
+        records.into_iter().flatten().for_each(|(key, resource)| self.apply(key, resource));
     }
 
     /// Replays the data, and sums it up if most of it has been overwritten.
     fn load(&mut self, records: Vec<Changes>) -> Option<Changes> {
         let written: usize = records.iter().map(Vec::len).sum();
-        records.into_iter().flatten().for_each(|(key, resource)| self.apply(key, resource));
+        self.replay(records);
         (written > 2 * self.resources.len()).then(|| {
             self.resources
                 .iter()

@@ -49,7 +49,12 @@ impl Definitions {
         let expression = json!({"anyOf": [
             {"type": "null"},
             {"type": "string", "pattern": "\\$[{<]"},
-            {"type": "object", "minProperties": 1, "maxProperties": 1, "propertyNames": {"pattern": "^[Ff][Nn]::"}},
+            {
+                "type": "object",
+                "minProperties": 1,
+                "maxProperties": 1,
+                "propertyNames": {"pattern": "^[Ff][Nn]::"},
+            },
         ]});
         self.by_name.insert("expression".to_owned(), expression);
         // A number or a flag is taken as its text where a string is wanted.
@@ -126,7 +131,12 @@ fn object(shape: &ObjectShape, name_of: Names<'_>, is_filled_in: &dyn Fn(&str) -
     let required: Vec<_> = required.map(|(name, _)| name).collect();
     let properties: Map<_, _> =
         properties.map(|(name, it)| (name.clone(), member(it, name_of))).collect();
-    json!({"type": "object", "additionalProperties": false, "properties": properties, "required": required})
+    json!({
+        "type": "object",
+        "additionalProperties": false,
+        "properties": properties,
+        "required": required,
+    })
 }
 
 fn member(property: &Property, name_of: Names<'_>) -> Json {
@@ -185,6 +195,9 @@ fn string(property: &Property) -> Json {
     };
     let choices: Vec<String> =
         limits.allowed.iter().map(|it| it.chars().map(in_any_case).collect()).collect();
-    let respelled = json!({"type": ["string", "number", "boolean"], "pattern": format!("^({})$", choices.join("|"))});
+    let respelled = json!({
+        "type": ["string", "number", "boolean"],
+        "pattern": format!("^({})$", choices.join("|")),
+    });
     json!({"anyOf": [listed, respelled, reference("expression")]})
 }

@@ -93,8 +93,16 @@ fn resource(tokens: Vec<String>, cases: Vec<Json>) -> Json {
             "type": {"type": "string", "anyOf": [{"enum": tokens}, {"pattern": OTHER_TOKENS}]},
             "name": {"type": "string", "description": "The logical name. It defaults to the key."},
             "properties": {},
-            "options": {"type": ["object", "null"], "additionalProperties": false, "properties": options},
-            "get": {"type": "object", "required": ["id"], "properties": {"id": reference("string")}},
+            "options": {
+                "type": ["object", "null"],
+                "additionalProperties": false,
+                "properties": options,
+            },
+            "get": {
+                "type": "object",
+                "required": ["id"],
+                "properties": {"id": reference("string")},
+            },
             "defaultProvider": {"type": "boolean"},
         },
         "allOf": cases,

@@ -71,7 +71,12 @@ pub(super) fn complete_certificate(draft: &Draft, body: &mut Value) {
     } else {
         invent::key(&draft.seed)
     };
-    let properties = json!({"format": "Pfx", "publicData": public, "thumbprint": thumbprint, "thumbprintAlgorithm": algorithm});
+    let properties = json!({
+        "format": "Pfx",
+        "publicData": public,
+        "thumbprint": thumbprint,
+        "thumbprintAlgorithm": algorithm,
+    });
     underlay(body, json!({"properties": properties}));
 }
 
@@ -130,14 +135,22 @@ pub(super) fn complete_pool(draft: &Draft, body: &mut Value) {
     if is_blank(&properties["startTask"]) {
         remove(&mut properties, "startTask");
     }
-    let defaults = json!({"interNodeCommunication": "Disabled", "taskSchedulingPolicy": {"nodeFillType": "Spread"}, "taskSlotsPerNode": 1});
+    let defaults = json!({
+        "interNodeCommunication": "Disabled",
+        "taskSchedulingPolicy": {"nodeFillType": "Spread"},
+        "taskSlotsPerNode": 1,
+    });
     underlay(&mut properties, defaults);
     if let Some(fixed) =
         properties.pointer_mut("/scaleSettings/fixedScale").filter(|fixed| fixed.is_object())
     {
         underlay(
             fixed,
-            json!({"resizeTimeout": "PT15M", "targetDedicatedNodes": 0, "targetLowPriorityNodes": 0}),
+            json!({
+                "resizeTimeout": "PT15M",
+                "targetDedicatedNodes": 0,
+                "targetLowPriorityNodes": 0,
+            }),
         );
     }
     // Nodes arrive at once, and a formula asks for none.

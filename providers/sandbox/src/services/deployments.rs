@@ -18,7 +18,9 @@ pub(super) fn complete(draft: &Draft, body: &mut Value) {
     let outputs = json!({
         "correlationId": invent::guid(&draft.seed),
         "duration": "PT1S",
-        "outputResources": groups(draft.id, &draft.sent).iter().map(|(id, _)| json!({"id": id.text})).collect::<Value>(),
+        "outputResources": groups(draft.id, &draft.sent).iter().map(|(id, _)| json!({
+            "id": id.text,
+        })).collect::<Value>(),
         "provisioningState": "Succeeded",
         "templateHash": invent::number(&source.to_string()).to_string(),
         "timestamp": body["systemData"]["lastModifiedAt"],
@@ -36,7 +38,8 @@ pub(super) fn complete(draft: &Draft, body: &mut Value) {
     }
 }
 
-/// A parameter or an output as Azure shows it: with its type, and without its value if that is secure.
+/// A parameter or an output as Azure shows it: with its type, and without its value if that is
+/// secure.
 fn typed(declaration: &Value, value: Value) -> Value {
     let kind = match (text(declaration, "type").to_lowercase().as_str(), &value) {
         ("securestring", _) => return json!({"type": "SecureString"}),

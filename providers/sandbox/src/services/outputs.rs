@@ -4,15 +4,13 @@ use serde_json::{Value, json};
 
 use super::clusters::CLUSTER;
 use crate::bodies::{Draft, IDENTITY, principal};
+use crate::id::Id;
 use crate::json::{at, remove, set, text, underlay};
 use crate::{TENANT, invent, regions};
 
 pub(super) fn complete(draft: &Draft, body: &mut Value) {
     let (name, seed) = (draft.id.name().to_lowercase(), &draft.seed);
     let region = regions::compact(text(body, "location"));
-    let cluster = |prefix: &str| {
-        format!("{}-{}.hcp.{region}.azmk8s.io", text(body, prefix), invent::label(seed))
-    };
     let has = |path: &str| at(body, path).is_object();
     let properties = match draft.id.kind.as_str() {
         IDENTITY => {
@@ -32,42 +30,55 @@ pub(super) fn complete(draft: &Draft, body: &mut Value) {
             json!({"loginServer": format!("{name}.azurecr.io")})
         }
         "microsoft.containerservice/fleets" if has("properties.hubProfile") => {
-            json!({"hubProfile": {
-                "fqdn": cluster("properties.hubProfile.dnsPrefix"),
-                "kubernetesVersion": "1.33.5",
-            }})
+            let fqdn = api_server(text(body, "properties.hubProfile.dnsPrefix"), seed, &region);
+            json!({"hubProfile": {"fqdn": fqdn, "kubernetesVersion": "1.33.5"}})
         }
-        CLUSTER => {
-            let kubelet = principal(&format!("{seed}kubelet"));
-            json!({
-                "fqdn": cluster("properties.dnsPrefix"),
-                "nodeResourceGroup": format!("MC_{}_{name}_{region}", draft.id.group().as_ref().map_or("", |group| group.name())),
-                "identityProfile": {"kubeletidentity": {"clientId": kubelet["clientId"], "objectId": kubelet["principalId"]}},
-            })
-        }
+        CLUSTER => cluster(draft, body, &region),
         "microsoft.insights/components" => {
             let key = invent::guid(seed);
-            json!({"InstrumentationKey": key, "ConnectionString": format!("InstrumentationKey={key}")})
+            json!({
+                "InstrumentationKey": key,
+                "ConnectionString": format!("InstrumentationKey={key}"),
+            })
         }
-        "microsoft.network/privateendpoints" => {
-            let interfaces = draft.id.group().map(|group| group.text).unwrap_or_default()
-                + "/providers/Microsoft.Network/networkInterfaces";
-            let interface = format!("{interfaces}/{name}.nic.{}", invent::guid(seed));
-            json!({"networkInterfaces": [{"id": interface}]})
-        }
-        "microsoft.network/publicipaddresses" => {
-            match text(body, "properties.dnsSettings.domainNameLabel") {
-                "" => json!({"ipAddress": invent::address(seed)}),
-                label => json!({
-                    "ipAddress": invent::address(seed),
-                    "dnsSettings": {"fqdn": format!("{label}.{region}.cloudapp.azure.com")},
-                }),
-            }
-        }
+        "microsoft.network/privateendpoints" => private_endpoint(draft),
+        "microsoft.network/publicipaddresses" => public_address(body, seed, &region),
         "microsoft.sql/servers" => {
             json!({"fullyQualifiedDomainName": format!("{name}.database.windows.net")})
         }
         _ => return,
     };
     underlay(body, json!({"properties": properties}));
+}
+
+fn api_server(prefix: &str, seed: &str, region: &str) -> String {
+    format!("{prefix}-{}.hcp.{region}.azmk8s.io", invent::label(seed))
+}
+
+fn cluster(draft: &Draft, body: &Value, region: &str) -> Value {
+    let (name, group) = (draft.id.name().to_lowercase(), draft.id.group());
+    let group = group.as_ref().map_or("", Id::name);
+    let kubelet = principal(&format!("{}kubelet", draft.seed));
+    let kubelet = json!({"clientId": kubelet["clientId"], "objectId": kubelet["principalId"]});
+    json!({
+        "fqdn": api_server(text(body, "properties.dnsPrefix"), &draft.seed, region),
+        "nodeResourceGroup": format!("MC_{group}_{name}_{region}"),
+        "identityProfile": {"kubeletidentity": kubelet},
+    })
+}
+
+fn private_endpoint(draft: &Draft) -> Value {
+    let group = draft.id.group().map(|group| group.text).unwrap_or_default();
+    let name = format!("{}.nic.{}", draft.id.name().to_lowercase(), invent::guid(&draft.seed));
+    let interface = format!("{group}/providers/Microsoft.Network/networkInterfaces/{name}");
+    json!({"networkInterfaces": [{"id": interface}]})
+}
+
+fn public_address(body: &Value, seed: &str, region: &str) -> Value {
+    let mut properties = json!({"ipAddress": invent::address(seed)});
+    let label = text(body, "properties.dnsSettings.domainNameLabel");
+    if !label.is_empty() {
+        set(&mut properties, "dnsSettings.fqdn", format!("{label}.{region}.cloudapp.azure.com"));
+    }
+    properties
 }

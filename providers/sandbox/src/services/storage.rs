@@ -21,9 +21,17 @@ pub(super) fn complete(draft: &Draft, body: &mut Value) {
             "allowBlobPublicAccess": false,
             "allowCrossTenantReplication": false,
             "creationTime": body["systemData"]["createdAt"],
-            "encryption": {"keySource": "Microsoft.Storage", "services": {"blob": encrypted, "file": encrypted}},
+            "encryption": {
+                "keySource": "Microsoft.Storage",
+                "services": {"blob": encrypted, "file": encrypted},
+            },
             "minimumTlsVersion": "TLS1_2",
-            "networkAcls": {"bypass": "AzureServices", "defaultAction": "Allow", "ipRules": [], "virtualNetworkRules": []},
+            "networkAcls": {
+                "bypass": "AzureServices",
+                "defaultAction": "Allow",
+                "ipRules": [],
+                "virtualNetworkRules": [],
+            },
             "primaryLocation": body["location"],
             "privateEndpointConnections": [],
             "statusOfPrimary": "available",
@@ -53,7 +61,13 @@ fn endpoints(name: &str) -> Value {
 }
 
 pub(crate) fn keys(account: &Resource) -> Value {
-    let key = |name: &str| json!({"keyName": name, "value": invent::key(&format!("{}{name}", account.seed)), "permissions": "FULL"});
+    let key = |name: &str| {
+        json!({
+            "keyName": name,
+            "value": invent::key(&format!("{}{name}", account.seed)),
+            "permissions": "FULL",
+        })
+    };
     json!({"keys": [key("key1"), key("key2")]})
 }
 

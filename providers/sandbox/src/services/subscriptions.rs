@@ -23,7 +23,9 @@ impl Cloud {
                     self.store.kinds().filter_map(|kind| kind.split('/').next()).collect();
                 namespaces.retain(|namespace| namespace.contains('.'));
                 namespaces.dedup();
-                json!({"value": namespaces.iter().map(|namespace| self.provider(namespace)).collect::<Value>()})
+                json!({
+                    "value": namespaces.iter().map(|namespace| self.provider(namespace)).collect::<Value>(),
+                })
             }
             (&Method::GET, ["subscriptions", _, "providers", _] | ["providers", _]) => {
                 self.provider(call.id.namespace())

@@ -10,7 +10,8 @@ use crate::{TENANT, groups, invent};
 
 /// How deep calls, and variables that refer to variables, may nest.
 const DEPTH: usize = 32;
-/// How many bytes of values one deployment may compute, so that variables cannot double without end.
+/// How many bytes of values one deployment may compute, so that variables cannot double without
+/// end.
 const BUDGET: usize = 4 << 20;
 
 pub(super) struct Template<'a> {
@@ -114,7 +115,11 @@ impl<'a> Template<'a> {
             }
             ("subscription", []) => {
                 let id = self.id.subscription()?;
-                json!({"id": format!("/subscriptions/{id}"), "subscriptionId": id, "tenantId": TENANT})
+                json!({
+                    "id": format!("/subscriptions/{id}"),
+                    "subscriptionId": id,
+                    "tenantId": TENANT,
+                })
             }
             ("resourcegroup", []) => {
                 let group = self.id.group()?;

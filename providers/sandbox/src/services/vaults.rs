@@ -1,4 +1,5 @@
-//! Key vaults: their access policies, and their secrets and keys, which only the vault itself deletes.
+//! Key vaults: their access policies, and their secrets and keys, which only the vault itself
+//! deletes.
 
 use axum::http::Method;
 use serde_json::{Value, json};
@@ -75,7 +76,11 @@ impl Cloud {
         let id = format!("{}/accessPolicies/", vault.text);
         Ok(Reply::json(
             200,
-            &json!({"id": id, "type": call.id.type_name, "properties": {"accessPolicies": policies}}),
+            &json!({
+                "id": id,
+                "type": call.id.type_name,
+                "properties": {"accessPolicies": policies},
+            }),
         ))
     }
 

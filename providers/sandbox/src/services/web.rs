@@ -37,7 +37,14 @@ pub(super) fn complete(draft: &Draft, body: &mut Value) {
     let host = format!("{label}.azurewebsites.net");
     underlay(
         body,
-        json!({"properties": {"defaultHostName": host, "enabled": true, "hostNames": [host], "state": "Running"}}),
+        json!({
+            "properties": {
+                "defaultHostName": host,
+                "enabled": true,
+                "hostNames": [host],
+                "state": "Running",
+            },
+        }),
     );
     set(
         body,
