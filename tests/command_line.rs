@@ -28,6 +28,20 @@ fn a_malformed_override_is_not_echoed() {
 }
 
 #[test]
+fn a_broken_terraform_state_is_explained_and_not_quoted() {
+    let project = Project::empty();
+    for (text, cause) in [
+        (r#"{"version": 4, "resources": [],}"#, "trailing comma"),
+        (r#"{"version": 4, "resources": ["#, "EOF"),
+        (r#"{"version": 4, "resources": "hunter2"}"#, "not a Terraform state"),
+    ] {
+        project.write("state.json", text);
+        let run = project.run(&["import", "--from-terraform", "state.json"]).failure();
+        run.says(cause).never_says("hunter2");
+    }
+}
+
+#[test]
 fn options_work_before_and_after_the_command() {
     let project = Project::empty();
     project.write(

@@ -68,6 +68,10 @@ outputs:
 
     project.write("sandbox.json", "{\n  \"a\": {},\n}");
     project.run(&["plan", "--sandbox"]).failure().says("sandbox.json").says("line 3");
+    for latin_1_or_unmarked_utf_16 in [&b"{\"/subscriptions/caf\xe9\": {}}"[..], b"{\0}\0"] {
+        project.write("sandbox.json", latin_1_or_unmarked_utf_16);
+        project.run(&["plan", "--sandbox"]).failure().says("neither UTF-8 nor UTF-16");
+    }
 }
 
 struct Served(Child);

@@ -29,7 +29,10 @@ impl Existing {
     pub(crate) fn read(path: &Path) -> Result<Self, Error> {
         let fault = |problem: String| Error::Existing { path: path.to_owned(), problem };
         let bytes = fs_err::read(path)?;
-        let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+        let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
+        if is_malformed || text.contains('\0') {
+            return Err(fault("it is neither UTF-8 nor UTF-16 with a byte-order mark".to_owned()));
+        }
         let entries: BTreeMap<String, Map<String, Value>> =
             serde_json::from_str(&text).map_err(|error| fault(error.to_string()))?;
         let mut existing = Self::default();

@@ -66,9 +66,13 @@ struct Instance {
 /// of the rest, each with the reason.
 pub(super) fn parse(text: &str) -> Result<Source> {
     let hint = "give it the output of `terraform state pull` or `tofu state pull`";
-    // The parser's own message might quote a secret.
     let file: File = serde_json::from_str(text).map_err(|error| {
-        Error::new(format!("it is not a Terraform state (line {})", error.line())).hint(hint)
+        // The parser's message about a value of the wrong type quotes it, and it might be a secret.
+        let message = match error.is_data() {
+            true => format!("it is not a Terraform state (line {})", error.line()),
+            false => format!("it is not JSON: {error}"),
+        };
+        Error::new(message).hint(hint)
     })?;
     if file.version != VERSION {
         let message = format!("it has format version {}, and cairn reads {VERSION}", file.version);
