@@ -2,15 +2,6 @@
 
 use crate::support::{Project, repository};
 
-/// A copy of an example, with no trace of Azure in its environment.
-fn example(folder: &std::path::Path) -> Project {
-    let mut project = Project::copy_of(folder);
-    for name in ["ARM_RESOURCE_MANAGER_ENDPOINT", "CAIRN_ACCESS_TOKEN", "ARM_SUBSCRIPTION_ID"] {
-        project.unset_variable(name);
-    }
-    project
-}
-
 #[test]
 fn every_example_validates_applies_plans_empty_and_is_destroyed_on_the_sandbox() {
     let folders = fs_err::read_dir(repository("examples")).unwrap().map(|it| it.unwrap().path());
@@ -18,7 +9,7 @@ fn every_example_validates_applies_plans_empty_and_is_destroyed_on_the_sandbox()
     assert!(!folders.is_empty());
     for folder in folders {
         println!("{}", folder.display());
-        let project = example(&folder);
+        let project = Project::copy_of(&folder).without_azure();
         project.run(&["validate"]).success();
         project
             .run(&["apply", "--sandbox", "--yes"])
@@ -34,7 +25,7 @@ fn every_example_validates_applies_plans_empty_and_is_destroyed_on_the_sandbox()
 
 #[test]
 fn the_quickstart_passes_values_from_one_resource_to_the_next() {
-    let mut project = example(&repository("examples/quickstart"));
+    let mut project = Project::copy_of(repository("examples/quickstart")).without_azure();
     // Many who try it have their own subscription in the environment.
     project.set_variable("ARM_SUBSCRIPTION_ID", "11111111-1111-1111-1111-111111111111");
     project.run(&["--sandbox", "up", "-y"]).success();

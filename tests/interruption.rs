@@ -2,7 +2,8 @@
 
 use serde_json::json;
 
-use crate::support::{Project, Rule, Running, resource_id};
+use crate::support::stacks::fleet_id;
+use crate::support::{Project, Rule, Running};
 
 const APPLY: &[&str] = &["apply", "--yes"];
 const STACK: &str = "
@@ -19,10 +20,6 @@ resources:
     properties: {resourceGroupName: '${group.name}'}
     options: {dependsOn: ['${fleet}']}
 ";
-
-fn fleet_id() -> String {
-    resource_id("lab", "Microsoft.ContainerService/fleets/edge")
-}
 
 /// Starts an apply, and returns once it polls an operation that does not end by itself.
 fn start_and_stall(project: &Project) -> Running {
@@ -106,10 +103,10 @@ fn what_was_there_before_is_not_ours() {
     let project = Project::new(STACK.split("  fleet:").next().unwrap());
     project.apply();
     project.set_stack(STACK);
-    project.cloud.put(&fleet_id(), json!({"location": "northeurope"})).unwrap();
+    project.cloud.put(&fleet_id("edge"), json!({"location": "northeurope"})).unwrap();
     project.take_writes();
     for _ in 0..2 {
-        project.run(APPLY).failure().says(&fleet_id()).says("cairn import");
+        project.run(APPLY).failure().says(&fleet_id("edge")).says("cairn import");
     }
     assert!(project.take_writes().is_empty());
     assert_eq!(project.listed("key"), ["group"]);

@@ -10,10 +10,8 @@ fn commands(program: &str) -> Vec<Vec<String>> {
     lines.map(|line| line.split_whitespace().map(str::to_owned).collect()).collect()
 }
 
-fn run_all(mut project: Project, commands: &[Vec<String>]) -> String {
-    for name in ["ARM_RESOURCE_MANAGER_ENDPOINT", "CAIRN_ACCESS_TOKEN", "ARM_SUBSCRIPTION_ID"] {
-        project.unset_variable(name);
-    }
+fn run_all(project: Project, commands: &[Vec<String>]) -> String {
+    let project = project.without_azure();
     let run = |command: &Vec<String>| {
         project.run(&command.iter().map(String::as_str).collect::<Vec<_>>()).success().stdout
     };

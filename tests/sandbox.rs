@@ -175,6 +175,8 @@ resources:
 #[test]
 fn an_agent_pool_shows_in_its_cluster_and_so_is_imported_with_the_group() {
     let project = applied(CLUSTER);
+    let refreshed = project.run(&["plan", "--refresh", "--format", "json"]).success().json();
+    assert_eq!((&refreshed["drift"], &refreshed["steps"]), (&json!([]), &json!([])));
     let importer = Project::on(project.cloud.clone());
     importer.run(&["import", "--yes", "--resource-group", "lab"]).success();
     importer.assert_empty_plan();

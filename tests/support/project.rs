@@ -108,6 +108,12 @@ impl Project {
         self.variables.remove(name);
     }
 
+    /// Takes away the endpoint, the token and the subscription, as for a user with no Azure.
+    pub fn without_azure(mut self) -> Self {
+        self.variables.clear();
+        self
+    }
+
     /// The binary, ready to run. Its `PATH` is the project's own `bin`, so it finds no `az`.
     pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_cairn"));

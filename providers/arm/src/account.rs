@@ -77,7 +77,7 @@ impl Session<'_> {
             Some(false) => BlobAuth::Entra,
             _ => self.account_key(id).await?,
         };
-        let name = id.rsplit('/').next().unwrap_or_default().to_ascii_lowercase();
+        let name = cairn_engine::id::name(id).to_ascii_lowercase();
         self.connections.blob_service(self.settings, &name, Some(endpoint), auth)
     }
 

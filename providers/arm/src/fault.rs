@@ -6,6 +6,7 @@ use std::time::Duration;
 use serde_json::Value as Json;
 
 use crate::http::{FROM_A_PROXY, Reply};
+use crate::member::member_at;
 
 const MAX_REASONS: usize = 20;
 const MAX_DEPTH: usize = 8;
@@ -94,7 +95,7 @@ impl Fault {
         }
         let has_id = fault.request_id.is_some() || fault.correlation_id.is_some();
         let is_azures = fault.code().is_some()
-            || member(&body, "error").is_some()
+            || member_at(&body, ["error"]).is_some()
             || matches!(text.trim(), "" | "{}" | "null")
             || has_id && !text.trim_start().starts_with('<');
         fault.foreign = !is_azures;
@@ -105,8 +106,8 @@ impl Fault {
 
     /// From the status of an operation, or the body of a resource, that says it failed.
     pub(crate) fn of_operation(reply: &Reply, body: &Json) -> Self {
-        let wrapped = member(body, "ErrorResponse").unwrap_or(body);
-        let error = member(wrapped, "error").or_else(|| body.pointer("/properties/error"));
+        let wrapped = member_at(body, ["ErrorResponse"]).unwrap_or(body);
+        let error = member_at(wrapped, ["error"]).or_else(|| body.pointer("/properties/error"));
         let mut reasons = Vec::new();
         collect(error.unwrap_or(wrapped), 0, &mut reasons);
         Self {
@@ -165,14 +166,8 @@ fn is_one_of(code: &str, codes: &[&str]) -> bool {
     codes.iter().any(|known| known.eq_ignore_ascii_case(code))
 }
 
-/// A member that is not null, in any case.
-fn member<'a>(json: &'a Json, name: &str) -> Option<&'a Json> {
-    let mut members = json.as_object()?.iter();
-    members.find(|(key, value)| key.eq_ignore_ascii_case(name) && !value.is_null()).map(|m| m.1)
-}
-
 fn text(json: &Json, name: &str) -> Option<String> {
-    match member(json, name)? {
+    match member_at(json, [name])? {
         Json::String(text) => Some(text.trim().to_owned()).filter(|text| !text.is_empty()),
         Json::Number(number) => Some(number.to_string()),
         _ => None,
@@ -189,7 +184,7 @@ fn collect(error: &Json, depth: usize, reasons: &mut Vec<Reason>) {
     if reason.code.is_some() || reason.message.is_some() {
         reasons.push(reason);
     }
-    for detail in member(error, "details").and_then(Json::as_array).into_iter().flatten() {
+    for detail in member_at(error, ["details"]).and_then(Json::as_array).into_iter().flatten() {
         collect(detail, depth + 1, reasons);
     }
 }

@@ -1,6 +1,7 @@
 //! The list of the states in the history.
 
 use cairn_arm::{BlobRequest, Method};
+use cairn_engine::id;
 use cairn_engine::state::StateError;
 use serde::Deserialize;
 
@@ -33,7 +34,7 @@ impl Page {
 
     /// The last segment of each blob's name.
     fn names(&self) -> impl Iterator<Item = String> {
-        self.blobs.all.iter().filter_map(|blob| blob.name.rsplit('/').next()).map(str::to_owned)
+        self.blobs.all.iter().map(|blob| id::name(&blob.name).to_owned())
     }
 }
 

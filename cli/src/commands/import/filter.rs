@@ -44,7 +44,7 @@ fn compile(patterns: &[String]) -> Result<GlobSet> {
 }
 
 fn matches(set: &GlobSet, found: &Discovered) -> bool {
-    let name = found.id.rsplit('/').next().unwrap_or_default();
+    let name = id::name(&found.id);
     [name, found.token, &found.arm_type, &found.id].into_iter().any(|text| set.is_match(text))
 }
 
