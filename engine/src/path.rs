@@ -8,7 +8,9 @@ use crate::value::{Map, Value};
 /// One step of a path.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Segment {
+    /// A member of an object.
     Key(String),
+    /// An item of a list, from 0.
     Index(usize),
     /// Every key or index. Only patterns hold it.
     Any,
@@ -21,10 +23,13 @@ pub struct PropertyPath(pub Vec<Segment>);
 /// Why some text is not a path.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum PathError {
+    /// It has no key and no index.
     #[error("the path is empty")]
     Empty,
+    /// A bracket, or a quoted key in one, has no end.
     #[error("a `[` is never closed")]
     Unclosed,
+    /// A bracket holds this text.
     #[error("`[{0}]` is neither a list index nor a key in double quotes")]
     BadIndex(String),
 }

@@ -1,11 +1,11 @@
 //! Gives each arrival a key and a declaration, and puts them in an order with no cycle.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use super::intake::{Arrival, Intake};
 use super::keys::Keys;
-use super::references::{Target, Targets, Writer, literal};
+use super::references::{Target, Targets, Writer};
 use super::tidy::{Tidied, tidy};
 use super::{Import, Imported};
 use crate::graph::{Graph, Strength};
@@ -13,7 +13,9 @@ use crate::id;
 use crate::path::PropertyPath;
 use crate::plan::matching::has_own_id;
 use crate::provider::LOCATION;
-use crate::stack::edit::Fragment;
+use crate::schema::Property;
+use crate::stack::NodeKind;
+use crate::stack::edit::{Fragment, escape_ending};
 use crate::state::{Edit, Record};
 use crate::value::{Map, Value};
 
@@ -53,52 +55,11 @@ impl Intake<'_> {
         self.import
     }
 
-    /// A child that is also an item of its parent's list must be declared in one place only.
-    fn separate_children(&mut self) {
-        let positions: HashMap<_, _> = self
-            .arrivals
-            .iter()
-            .enumerate()
-            .map(|(at, it)| (id::fold(&it.record.id), at))
-            .collect();
-        let declared = self.declared_ids();
-        let is_listed_by_parent = |child: &str| {
-            let parent = self.decision(*declared.get(&id::fold(parent_of(child)?))?)?;
-            let items = parent.resource_type.child_list(child)?.find(&parent.desired.inputs)?;
-            let mut names = items.as_list()?.iter().filter_map(|it| it.get("name")?.as_str());
-            names.any(|name| id::same(name, name_of(child))).then_some(())
-        };
-        let (mut inline, mut lists) = (HashSet::new(), BTreeSet::new());
-        let arriving = self.arrivals.iter().map(|it| (&it.record, it.declaration.is_none()));
-        let recorded = self.state.records.values().map(|it| (&**it, false));
-        for (Record { id, .. }, is_undeclared) in arriving.chain(recorded) {
-            if is_undeclared && is_listed_by_parent(id).is_some() {
-                inline.insert(id.clone());
-            } else if let Some(&at) = parent_of(id).and_then(|it| positions.get(&id::fold(it))) {
-                lists.extend(self.arrivals[at].resource_type.child_list(id).map(|list| (at, list)));
-            }
-        }
-        for (at, list) in lists {
-            let Arrival { record, declaration: None, .. } = &mut self.arrivals[at] else {
-                continue;
-            };
-            list.copy(&Map::new(), &mut record.inputs);
-            list.copy(&Map::new(), &mut record.live);
-            record.unreadable.retain(|path| !list.covers(path));
-        }
-        for arrival in std::mem::take(&mut self.arrivals) {
-            match inline.contains(&arrival.record.id) {
-                true => self.leave_out(&arrival.record.id, "declared inside its parent"),
-                false => self.arrivals.push(arrival),
-            }
-        }
-    }
-
     /// Parents come before their children here, so a child's key can lean on its parent's.
     fn assign_keys(&mut self) {
         let records = self.state.records.values();
         let nodes = self.stack.nodes.iter();
-        let named = nodes.filter(|node| !matches!(node.kind, crate::stack::NodeKind::Output(_)));
+        let named = nodes.filter(|node| !matches!(node.kind, NodeKind::Output(_)));
         let names = self.declarations().map(|(_, own)| own.name.as_str());
         let taken = named.map(|node| node.key.as_str()).chain(names);
         let mut keys = Keys::besides(taken.chain(records.clone().map(|it| it.key.as_str())));
@@ -165,7 +126,7 @@ impl Intake<'_> {
         }
         let declared = self.declared_ids();
         let placed = targets.iter().map(|(id, target)| (id, target.node));
-        let placed: std::collections::BTreeMap<_, _> =
+        let placed: BTreeMap<_, _> =
             declared.iter().map(|(id, node)| (id, *node)).chain(placed).collect();
         for (id, node) in &placed {
             if let Some(above) = id::ancestors(id).find_map(|above| placed.get(&above.to_owned())) {
@@ -237,12 +198,8 @@ impl Intake<'_> {
     }
 }
 
-fn name_of(id: &str) -> &str {
+pub(super) fn name_of(id: &str) -> &str {
     id.rsplit('/').next().unwrap_or(id)
-}
-
-fn parent_of(id: &str) -> Option<&str> {
-    id::ancestors(id).nth(1)
 }
 
 /// The properties of an arrival that needs a declaration.
@@ -254,7 +211,7 @@ fn draft(arrival: &Arrival) -> Option<Tidied> {
     let mut inputs = arrival.record.inputs.clone();
     if let Some(chosen) = &arrival.properties {
         inputs.retain(|name, _| {
-            let is_needed = |it: &crate::schema::Property| it.required || it.in_id;
+            let is_needed = |it: &Property| it.required || it.in_id;
             chosen.contains(name)
                 || name == LOCATION
                 || signature.inputs.properties.get(name).is_some_and(is_needed)
@@ -275,7 +232,10 @@ fn declaration(arrival: &Arrival, properties: Fragment) -> Fragment {
     let unless_empty = |it: Fragment| (it != Fragment::Map(Vec::new())).then_some(it);
     present([
         ("type", Some(Fragment::Expression(arrival.token.clone()))),
-        ("name", (record.name != record.key).then(|| Fragment::Expression(literal(&record.name)))),
+        (
+            "name",
+            (record.name != record.key).then(|| Fragment::Expression(escape_ending(&record.name))),
+        ),
         ("properties", unless_empty(properties)),
         ("options", unless_empty(options)),
     ])

@@ -14,7 +14,7 @@ use crate::provider::{
 };
 use crate::stack::{Declaration, NodeId, NodeKind, Stack};
 use crate::state::{Record, State};
-use crate::value::Value;
+use crate::value::{Map, Value};
 
 pub(super) struct Intake<'a> {
     pub(super) stack: &'a Stack,
@@ -46,7 +46,7 @@ impl<'a> Intake<'a> {
         environment: &'a Environment,
         mut survey: Survey,
     ) -> Self {
-        let recorded = state.records.values().flat_map(|it| crate::refresh::values_of(it));
+        let recorded = state.records.values().flat_map(|record| record.values());
         survey.secrets.learn(recorded);
         Self { stack, state, environment, survey, arrivals: Vec::new(), import: Import::default() }
     }
@@ -83,6 +83,14 @@ impl<'a> Intake<'a> {
             has_own_id(own.resource_type.schema().existence).then(|| (id::fold(id), node))
         };
         self.declarations().filter_map(id_of).collect()
+    }
+
+    /// The declaration of each canonical token and logical name.
+    pub(super) fn declared_names(&self) -> HashMap<(&'a str, &'a str), NodeId> {
+        let named = |(node, own): (NodeId, &'a Declaration)| {
+            ((own.resource_type.schema().token.as_str(), own.name.as_str()), node)
+        };
+        self.declarations().map(named).collect()
     }
 
     pub(super) fn key_of(&self, node: NodeId) -> String {
@@ -135,10 +143,7 @@ impl<'a> Intake<'a> {
         record: &Record,
     ) -> Option<String> {
         let settings = self.settings(&record.token, record.provider.as_ref());
-        match resource_type.identify(&settings, &record.inputs) {
-            Ok(Identity::Known(id)) => Some(id),
-            _ => None,
-        }
+        known_id(resource_type, &settings, &record.inputs)
     }
 
     /// Refuses a resource that the stack would look for in another subscription, and so replace.
@@ -178,6 +183,18 @@ impl<'a> Intake<'a> {
     ) -> Result<Arc<dyn ResourceType>, ProviderError> {
         let found = self.environment.packages.resource(token, version);
         found.map_err(|it| ProviderError { hint: it.hint, ..ProviderError::refused(it.message) })
+    }
+}
+
+/// The ID that some inputs give, if they give a whole one.
+pub(super) fn known_id(
+    resource_type: &dyn ResourceType,
+    settings: &Settings,
+    inputs: &Map,
+) -> Option<String> {
+    match resource_type.identify(settings, inputs) {
+        Ok(Identity::Known(id)) => Some(id),
+        _ => None,
     }
 }
 

@@ -3,7 +3,9 @@
 //! It only reads, and its result is plain data. The caller writes the declarations and then
 //! records the edits, so that a run which dies in between can be repeated.
 
+mod children;
 mod declare;
+mod index;
 mod intake;
 mod keys;
 mod pulumi;
@@ -23,10 +25,13 @@ use crate::value::Map;
 /// A resource to import.
 #[derive(Clone, Debug, Default)]
 pub struct Wanted {
+    /// Its ID in the cloud.
     pub id: String,
+    /// Its type, with any API version that is to be pinned.
     pub token: String,
     /// The key that it should have. With none, one is made from its name.
     pub key: Option<String>,
+    /// The `name` of its declaration, if that is not its key.
     pub logical_name: Option<String>,
     /// The user chose its token and key, so a declaration or a record that contradicts them is an
     /// error. Otherwise they give way.
@@ -46,6 +51,7 @@ pub struct Import {
     pub imported: Vec<Imported>,
     /// The entries that the stack's `resources` lack, in the same order.
     pub declarations: Vec<(String, Fragment)>,
+    /// What records them in state.
     pub edits: Vec<Edit>,
     /// What needs no import, or can have none, each with the reason.
     pub left_out: Vec<(String, String)>,
@@ -56,8 +62,11 @@ pub struct Import {
 /// One resource that is taken into state.
 #[derive(Debug)]
 pub struct Imported {
+    /// Its key in the stack and in state.
     pub key: String,
+    /// Its canonical token.
     pub token: String,
+    /// Its ID, as the cloud spells it.
     pub id: String,
     /// The stack declares it already.
     pub is_declared: bool,

@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use super::intake::known_id;
 use crate::id;
 use crate::path::PropertyPath;
-use crate::provider::{Identity, LOCATION, ResourceType, Settings};
+use crate::provider::{LOCATION, ResourceType, Settings};
 use crate::schema::{ObjectShape, Shape};
-use crate::stack::edit::{Fragment, escape};
+use crate::stack::edit::{Fragment, escape, escape_ending};
 use crate::value::{Map, Value};
 
 /// Where an ID may start inside a longer text, in the one spelling that cairn gives IDs.
@@ -40,7 +41,7 @@ impl<'t> Writer<'_, 't> {
     /// The name first, then the parents from the outermost in, the location, the rest, and tags.
     pub(super) fn properties(&mut self, properties: &Map) -> Vec<(String, Fragment)> {
         let inputs = &self.resource_type.schema().signature.inputs;
-        let id = self.identify(properties).unwrap_or_default();
+        let id = known_id(self.resource_type, self.settings, properties).unwrap_or_default();
         let mut entries = Vec::new();
         for (name, value) in properties {
             let property = inputs.properties.get(name);
@@ -62,19 +63,12 @@ impl<'t> Writer<'_, 't> {
         entries.into_iter().map(|(_, entry)| entry).collect()
     }
 
-    fn identify(&self, inputs: &Map) -> Option<String> {
-        match self.resource_type.identify(self.settings, inputs) {
-            Ok(Identity::Known(id)) => Some(id),
-            _ => None,
-        }
-    }
-
     /// `id` up to the end of an input's part in it. Parents often share a name, so the part is
     /// found by seeing where the ID changes when the input grows.
     fn path_through<'i>(&self, input: &str, properties: &Map, id: &'i str) -> Option<&'i str> {
         let mut probe = properties.clone();
         probe.insert(input.to_owned(), format!("{}x", properties.get(input)?.as_str()?).into());
-        let other = self.identify(&probe)?;
+        let other = known_id(self.resource_type, self.settings, &probe)?;
         id.get(..id.bytes().zip(other.bytes()).take_while(|(ours, its)| ours == its).count())
     }
 
@@ -115,7 +109,7 @@ impl<'t> Writer<'_, 't> {
                 Some(property) => self.value(member, &property.shape, false),
                 None => self.value(member, others, *others == Shape::String),
             };
-            let key = self.expression(name, true).unwrap_or_else(|| literal(name));
+            let key = self.expression(name, true).unwrap_or_else(|| escape_ending(name));
             entries.push((key, fragment));
         }
         entries.sort_by_key(|(key, _)| object.is_some() && key != "name");
@@ -148,15 +142,6 @@ impl<'t> Writer<'_, 't> {
                 written = start + length;
             }
         }
-        (written > 0).then(|| expression + &literal(text.get(written..).unwrap_or_default()))
+        (written > 0).then(|| expression + &escape_ending(text.get(written..).unwrap_or_default()))
     }
-}
-
-/// Text that ends an expression, where a last `$` needs no escape.
-pub(super) fn literal(text: &str) -> String {
-    let mut escaped = escape(text);
-    if text.ends_with('$') {
-        escaped.pop();
-    }
-    escaped
 }

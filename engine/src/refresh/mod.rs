@@ -16,7 +16,6 @@ use self::compare::Finding;
 use crate::execute::{Controls, Event, Failure};
 use crate::mask::SecretTexts;
 use crate::plan::Drift;
-use crate::plan::reads::READ_TIMEOUT;
 use crate::provider::{Call, Environment, Observed, ProviderError, ResourceType, Settings};
 use crate::schema::Existence;
 use crate::shares::Shares;
@@ -88,7 +87,7 @@ impl Refreshed {
 /// Without the key, the ledger would store the secrets in `edits` as withheld.
 pub(crate) fn require_key(edits: &[Edit], ledger: &Ledger) -> Result<(), StateError> {
     let has_secret = |edit: &Edit| match edit {
-        Edit::Put(record) => values_of(record).any(Value::has_secret),
+        Edit::Put(record) => record.values().any(Value::has_secret),
         Edit::Providers(all) => all.values().flat_map(Settings::values).any(Value::has_secret),
         Edit::Outputs(outputs) => outputs.values().any(Value::has_secret),
         Edit::Remove(_) | Edit::Cloud(_) | Edit::Seed(_) | Edit::Generation(..) => false,
@@ -96,14 +95,9 @@ pub(crate) fn require_key(edits: &[Edit], ledger: &Ledger) -> Result<(), StateEr
     if edits.iter().any(has_secret) { ledger.require_key() } else { Ok(()) }
 }
 
-pub(crate) fn values_of(record: &Record) -> impl Iterator<Item = &Value> {
-    let maps = [&record.inputs, &record.live, &record.outputs];
-    maps.into_iter().flat_map(BTreeMap::values).chain([&record.private])
-}
-
 /// Every secret that state holds open.
 fn secrets_in(state: &State) -> SecretTexts {
-    let records = state.records.values().flat_map(|record| values_of(record));
+    let records = state.records.values().flat_map(|record| record.values());
     SecretTexts::of(records.chain(state.providers.values().flat_map(Settings::values)))
 }
 
@@ -172,7 +166,7 @@ async fn read<'a>(
 
 impl<'a> Batch<'a> {
     fn call(&self) -> Call<'_> {
-        Call { settings: &self.settings, timeout: READ_TIMEOUT, progress: &() }
+        Call::to_read(&self.settings)
     }
 
     /// Each record, with its answer if a list holds one.

@@ -14,6 +14,7 @@ pub(crate) use pulumi::PulumiKey;
 /// Where the key for secrets comes from.
 #[derive(Clone, Default)]
 pub struct KeySource {
+    /// The user's passphrase, or the text of a key file.
     pub passphrase: Option<String>,
     /// Read if there is no passphrase.
     pub key_file: Option<std::path::PathBuf>,

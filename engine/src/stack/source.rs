@@ -6,6 +6,7 @@ use crate::diagnostic::Span;
 
 /// A file that diagnostics point into.
 pub struct Source {
+    /// Its path, as messages show it.
     pub name: String,
     /// The file as it is, secrets included. Show [`Source::masked`] instead.
     pub text: String,

@@ -143,6 +143,12 @@ impl Record {
     pub fn known(&self) -> Known<'_> {
         Known { inputs: &self.inputs, outputs: &self.outputs, private: &self.private }
     }
+
+    /// Every value in it that may hold a secret.
+    pub(crate) fn values(&self) -> impl Iterator<Item = &Value> {
+        let maps = [&self.inputs, &self.live, &self.outputs];
+        maps.into_iter().flat_map(BTreeMap::values).chain([&self.private, &self.trigger])
+    }
 }
 
 impl Status {

@@ -77,19 +77,14 @@ pub(super) fn has_ciphertext(state: &State) -> bool {
     let mut is_ciphertext =
         |value: &Value| matches!(value, Value::Sealed(text) if !text.is_empty());
     let own = state.providers.values().chain([&state.outputs]).flat_map(BTreeMap::values);
-    let mut values = own.chain(state.records.values().flat_map(|record| values_of(record)));
+    let mut values = own.chain(state.records.values().flat_map(|record| record.values()));
     values.any(|value| value.any(&mut is_ciphertext))
-}
-
-fn values_of(record: &Record) -> impl Iterator<Item = &Value> {
-    let maps = [&record.inputs, &record.live, &record.outputs];
-    maps.into_iter().flat_map(BTreeMap::values).chain([&record.private, &record.trigger])
 }
 
 fn visit_edit(edit: &mut Edit, visit: &mut Visit<'_>) -> Result<(), StateError> {
     match edit {
         // Most records hold no secret, and stay shared.
-        Edit::Put(record) if values_of(record).any(Value::has_secret) => {
+        Edit::Put(record) if record.values().any(Value::has_secret) => {
             let Record { instance, inputs, live, outputs, private, trigger, .. } =
                 Arc::make_mut(record);
             let place = |field: &str| format!("{instance}/{field}").into_bytes();

@@ -30,12 +30,16 @@ const DEEPEST: usize = 256;
 /// Why an export cannot be used.
 #[derive(Debug, thiserror::Error)]
 pub enum ExportError {
+    /// It is no export, for this reason.
     #[error("it is not the output of `pulumi stack export`: {0}")]
     Malformed(String),
+    /// It has this format version, which is not known.
     #[error("it has format version {0}, and cairn reads versions 3 and 4")]
     Version(u64),
+    /// The passphrase is missing or wrong.
     #[error("its secrets are encrypted, and PULUMI_CONFIG_PASSPHRASE does not open them")]
     Locked,
+    /// Pulumi was interrupted while it wrote.
     #[error("it has unfinished operations, so it may not name every resource")]
     Unfinished,
 }

@@ -3,6 +3,7 @@
 mod export;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::sync::Arc;
 
 pub use self::export::ExportError;
 use self::export::Resource;
@@ -13,7 +14,7 @@ use crate::id;
 use crate::path::PropertyPath;
 use crate::plan::survey::Survey;
 use crate::provider::{Environment, LOCATION, ProviderError, ResourceType};
-use crate::schema::{Existence, ResourceSchema};
+use crate::schema::{Existence, ResourceSchema, Shape};
 use crate::stack::{NodeId, Stack};
 use crate::state::{Edit, Origin, Record, State, Status};
 use crate::value::{Map, Value};
@@ -82,19 +83,16 @@ impl PulumiExport {
 struct Names<'a> {
     declared: HashMap<(&'a str, &'a str), NodeId>,
     recorded: HashMap<(&'a str, &'a str), &'a Record>,
-    recorded_ids: HashMap<String, &'a std::sync::Arc<Record>>,
+    recorded_ids: HashMap<String, &'a Arc<Record>>,
     /// Components let two resources of one type share a name, which a stack here cannot.
     used: HashSet<(String, String)>,
 }
 
 impl<'a> Names<'a> {
     fn new(intake: &Intake<'a>) -> Self {
-        let declared = intake.declarations().map(|(node, own)| {
-            ((own.resource_type.schema().token.as_str(), own.name.as_str()), node)
-        });
         let records = intake.state.records.values().filter(|it| !it.retired);
         Self {
-            declared: declared.collect(),
+            declared: intake.declared_names(),
             recorded: records.map(|it| ((it.token.as_str(), it.name.as_str()), &**it)).collect(),
             recorded_ids: crate::plan::matching::by_id(intake.state, &intake.environment.packages),
             used: HashSet::new(),
@@ -213,8 +211,7 @@ fn inputs_of(resource: &Resource, schema: &ResourceSchema) -> (Map, Vec<Property
         |given: &Map| conform(given.clone().into(), &schema.signature, &schema.token, &|_| true);
     let (_, problems) = check(&given);
     let is_misfit = |name: &String, value: &Value| {
-        let is_asset =
-            schema.signature.inputs.properties[name].shape == crate::schema::Shape::Asset;
+        let is_asset = schema.signature.inputs.properties[name].shape == Shape::Asset;
         value.has_unknown()
             || (is_asset && !matches!(value.exposed(), Value::Asset(_)))
             || problems.iter().any(|it| it.is_error() && it.path == PropertyPath::of(name))

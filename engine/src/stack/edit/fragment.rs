@@ -12,6 +12,7 @@ pub enum Fragment {
     Data(Value),
     /// A string written as it is, so that the references in it count.
     Expression(String),
+    /// Items, each of which may hold expressions.
     List(Vec<Fragment>),
     /// Keys are written as they are, in this order.
     Map(Vec<(String, Fragment)>),
@@ -19,16 +20,19 @@ pub enum Fragment {
 
 /// `text` with each `$` doubled that could start a reference or an escape, also if more is added.
 pub fn escape(text: &str) -> String {
-    escape_within(text) + if text.ends_with('$') { "$" } else { "" }
+    escape_ending(text) + if text.ends_with('$') { "$" } else { "" }
 }
 
-fn escape_within(text: &str) -> String {
+/// [`escape`] for text that ends an expression, where a last `$` can start nothing.
+pub(crate) fn escape_ending(text: &str) -> String {
     let mut escaped = String::with_capacity(text.len());
-    for letter in
-        text.chars().scan(' ', |last, letter| Some((std::mem::replace(last, letter), letter)))
-    {
-        escaped.extend(matches!(letter, ('$', '$' | '{' | '<')).then_some('$'));
-        escaped.push(letter.1);
+    let mut previous = ' ';
+    for letter in text.chars() {
+        if previous == '$' && matches!(letter, '$' | '{' | '<') {
+            escaped.push('$');
+        }
+        escaped.push(letter);
+        previous = letter;
     }
     escaped
 }
@@ -38,10 +42,10 @@ impl Fragment {
     fn opened(&self) -> Cow<'_, Self> {
         let data = |value: &Value| Self::Data(value.clone());
         Cow::Owned(match self {
-            Self::Data(Value::String(text)) => Self::Expression(escape_within(text)),
+            Self::Data(Value::String(text)) => Self::Expression(escape_ending(text)),
             Self::Data(Value::List(items)) => Self::List(items.iter().map(data).collect()),
             Self::Data(Value::Object(members)) => Self::Map(
-                members.iter().map(|(key, member)| (escape_within(key), data(member))).collect(),
+                members.iter().map(|(key, member)| (escape_ending(key), data(member))).collect(),
             ),
             _ => return Cow::Borrowed(self),
         })

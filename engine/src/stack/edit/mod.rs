@@ -1,5 +1,6 @@
 //! Edits a stack or config file in place, keeping its comments, encoding and line ends.
 
+mod config;
 mod fragment;
 mod splice;
 
@@ -8,21 +9,21 @@ use std::path::{Path, PathBuf};
 
 use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
 
+pub(crate) use self::fragment::escape_ending;
 pub use self::fragment::{Fragment, escape};
 use self::splice::{Mapping, Splice};
-use super::config::short_key;
 use super::project::text_of;
-use super::secure::{ciphertext, open_key};
 use super::yaml::{self, Entry, Kind, Yaml};
-use crate::diagnostic::{Diagnostic, Span};
+use crate::diagnostic::Diagnostic;
 use crate::files::{Disk, Files};
-use crate::secrets::PulumiKey;
 
 /// Why a file could not be edited. It is then left as it was.
 #[derive(Debug, thiserror::Error)]
 #[error("{message}")]
 pub struct EditError {
+    /// The cause.
     pub message: String,
+    /// What to try.
     pub hint: Option<String>,
 }
 
@@ -106,61 +107,6 @@ impl Document {
         self.apply(splice, &root, section, &keys, true)
     }
 
-    /// Sets a config key to some text. `project` is the namespace that a key may leave out.
-    pub fn set_config(&mut self, project: &str, key: &str, text: &str) -> Result<(), EditError> {
-        self.set(project, key, Fragment::Expression(text.to_owned()))
-    }
-
-    /// Like [`Self::set_config`], encrypting the text as Pulumi does.
-    pub fn set_secret_config(
-        &mut self,
-        project: &str,
-        key: &str,
-        text: &str,
-        passphrase: &str,
-    ) -> Result<(), EditError> {
-        let failed =
-            || EditError { message: "the value could not be encrypted".into(), hint: None };
-        let root = self.parse(&self.text)?;
-        let has_key =
-            ["encryptionsalt", "encryptedkey"].iter().any(|word| root.get(word).is_some());
-        let cipher = if has_key || root.get("config").is_some_and(holds_ciphertext) {
-            open_key(Some(&root), passphrase, Span::default())?
-        } else {
-            let (cipher, salt) = PulumiKey::create(passphrase).ok_or_else(failed)?;
-            let splice = self
-                .top(&root)
-                .append(&[("encryptionsalt".into(), Fragment::Expression(salt))], "");
-            self.apply(splice, &root, "encryptionsalt", &[], true)?;
-            cipher
-        };
-        let ciphertext = Fragment::Expression(cipher.encrypt(text).ok_or_else(failed)?);
-        self.set(project, key, Fragment::Map(vec![("secure".to_owned(), ciphertext)]))
-    }
-
-    /// Removes a config key. Says whether the file had it.
-    pub fn remove_config(&mut self, project: &str, key: &str) -> Result<bool, EditError> {
-        let root = self.parse(&self.text)?;
-        let Some((owner, entry)) = config_entry(&root, project, key) else { return Ok(false) };
-        let splice = self.section(owner, &self.top(&root)).remove(entry);
-        self.apply(splice, &root, "config", &[&entry.key], false).map(|()| true)
-    }
-
-    fn set(&mut self, project: &str, key: &str, value: Fragment) -> Result<(), EditError> {
-        let root = self.parse(&self.text)?;
-        if let Some((owner, entry)) = config_entry(&root, project, key) {
-            let splice = self.section(owner, &self.top(&root)).replace(entry, &value);
-            return self.apply(splice, &root, "config", &[&entry.key], true);
-        }
-        // Pulumi writes the namespace out, so its files do here too.
-        let is_pulumi =
-            self.path.file_name().is_some_and(|name| name.to_string_lossy().starts_with("Pulumi."));
-        let spelled_out =
-            is_pulumi && !key.contains(':') && project != super::loader::UNNAMED_PROJECT;
-        let key = if spelled_out { format!("{project}:{key}") } else { key.to_owned() };
-        self.append("config", &[(key, value)])
-    }
-
     fn top<'a>(&'a self, root: &'a Yaml) -> Mapping<'a> {
         Mapping { text: &self.text, yaml: root, owner: None }
     }
@@ -215,24 +161,6 @@ impl Document {
             hint: Some("it may share text through an anchor; make the change by hand".to_owned()),
         }
     }
-}
-
-/// The `config` section, and its entry for `key` in any spelling.
-fn config_entry<'a>(root: &'a Yaml, project: &str, key: &str) -> Option<(&'a Entry, &'a Entry)> {
-    let (owner, key) = (root.entry("config")?, short_key(key, project));
-    Some((
-        owner,
-        owner.value.entries()?.iter().find(|entry| short_key(&entry.key, project) == key)?,
-    ))
-}
-
-fn holds_ciphertext(yaml: &Yaml) -> bool {
-    ciphertext(yaml).is_some()
-        || match &yaml.kind {
-            Kind::List(items) => items.iter().any(holds_ciphertext),
-            Kind::Map(entries) => entries.iter().any(|entry| holds_ciphertext(&entry.value)),
-            _ => false,
-        }
 }
 
 fn same_entries(one: &[Entry], other: &[Entry]) -> bool {
