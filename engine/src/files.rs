@@ -58,5 +58,6 @@ impl Files for Disk {
 /// The text of a file in UTF-8, or in UTF-16 with a byte-order mark. `None` for anything else.
 pub fn decode(bytes: &[u8]) -> Option<String> {
     let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
-    (!malformed).then(|| text.into_owned())
+    // UTF-16 with no mark passes for UTF-8 with a NUL beside each letter.
+    (!malformed && !text.contains('\0')).then(|| text.into_owned())
 }

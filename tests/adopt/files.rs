@@ -97,6 +97,7 @@ fn a_file_of_another_kind_is_named_with_its_fault() {
         ("--file", "{\n\"resources\": [{\"name\": 1}]}", "line 2"),
         ("--file", r#"{"resources": [{"type": "a:b:C", "name": "n"}]}"#, "has no `id`"),
         ("--from-terraform", r#"{"version": 3, "resources": []}"#, "format version 3"),
+        ("--file", "{\0}\0", "UTF-16"),
         ("--from-terraform", "", "state pull"),
         ("--from-pulumi", r#"{"version": 4, "resources": []}"#, "no `deployment`"),
         ("--from-pulumi", &deep, "pulumi stack export"),

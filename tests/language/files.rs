@@ -77,6 +77,12 @@ fn an_ambiguous_file_is_told_the_cause() {
     refused("outputs:\n<<<<<<< HEAD\n  a: 1\n=======\n  a: 2\n>>>>>>> b\n").says("merge conflict");
     refused("resources:\n\u{a0}\u{a0}a: {type: 'pulumi:Stash'}\n").says("no-break space");
     refused("name:\u{a0}shop\nruntime: yaml\n").says("no-break space");
+    refused("outputs:\n  \u{200b}a: 1\n").says("invisible character U+200B").says("Pulumi.yaml:2:");
+    refused("outputs:\n\u{3000}a: 1\n  b: 2\n").says("invisible character U+3000");
+    refused("outputs:\n  a\u{a0}: 1\n").says("no-break space");
+    refused("outputs:\n  a:\n    - name:\u{a0}web\n").says("followed by a no-break space");
+    refused("name：shop\nruntime: yaml\n").says("full-width");
+    refused("name:shop\nruntime: yaml\n").says("put a space after each key's `:`");
     refused("```yaml\nname: shop\n```\n").says("Markdown fence");
     refused("name: shop\routputs:\r  a: ${b}\r").says("Pulumi.yaml:3:");
     Project::new("").run(&["plan"]).success().says("Pulumi.yaml is empty");
@@ -88,6 +94,40 @@ fn an_ambiguous_file_is_told_the_cause() {
     project.run(&["validate"]).failure().says("neither UTF-8 nor UTF-16");
     project.set_stack("{}");
     project.run(&["validate"]).failure().says("both Pulumi.yaml and cairn.yaml exist");
+}
+
+#[test]
+fn a_no_break_space_in_prose_or_in_quotes_is_text() {
+    let outputs = super::outputs_of(
+        "outputs:\n  a: Note:\u{a0}un\n  'b\u{a0}':\n    - Deux\u{a0}:\u{a0}trois\n",
+    );
+    assert_eq!(outputs, json!({"a": "Note:\u{a0}un", "b\u{a0}": ["Deux\u{a0}:\u{a0}trois"]}));
+}
+
+#[test]
+fn a_damaged_config_file_is_not_taken_at_its_word() {
+    let mut project = Project::new("config: {size: 1}");
+    project.set_variable("CAIRN_PASSPHRASE", "any");
+    let validate = |config: &str| {
+        project.write("Pulumi.dev.yaml", config);
+        project.run(&["validate"])
+    };
+    validate("config:\n  pin:\n    secure:\u{a0}v1:a:b\n").failure().says("no-break space");
+    validate("config:\n  pin:\n    secure:v1:a:b\n").failure().says("not as a secret");
+    project.run(&["config", "get", "pin"]).failure().says("not as a secret");
+    validate("config:\n  pin:\n    secure: v1:a:b\n").failure().says("no `encryptionsalt`");
+    validate("config:\nsize: 2\n").success().says("`size` is ignored");
+    validate("x-size: &size 2\nconfig: {size: *size}\n").success().never_says("ignored");
+}
+
+#[test]
+fn a_file_that_a_program_reads_keeps_its_bytes() {
+    let project = Project::new("outputs: {script: {fn::readFile: my script.ps1}}");
+    project.write("my script.ps1", "\u{feff}echo é\r\n");
+    project.apply();
+    assert_eq!(project.outputs()["script"], "\u{feff}echo é\r\n");
+    project.write("my script.ps1", utf16("echo", u16::to_le_bytes));
+    project.run(&["validate"]).failure().says("not UTF-8 text");
 }
 
 #[test]
@@ -126,6 +166,22 @@ fn setting_config_keeps_the_encoding_the_line_ends_and_the_comments() {
     project.run(&["config", "rm", "old"]).success();
     let expected = "# dev\nconfig:\n    size: \"2\" # small\n    shop:city: Zürich\n\n# end\n";
     assert_eq!(fs_err::read(project.path("Pulumi.dev.yaml")).unwrap(), saved(expected));
+}
+
+#[test]
+fn a_value_that_is_written_anew_keeps_its_comments_with_any_line_end() {
+    let project = Project::new("{}");
+    let before =
+        "config:\n  a: # fill in\n  b: # zones\n    # first\n    - 1 # north\n  c: 1 # short\n";
+    let after =
+        "config:\n  a: x # fill in\n  # first\n  # north\n  b: x # zones\n  c: x # short\n  d: x\n";
+    for end in ["\n", "\r\n", "\r"] {
+        project.write("Pulumi.dev.yaml", before.replace('\n', end));
+        for (key, value) in [("a", "x"), ("b", "x"), ("c", "x"), ("d", "x")] {
+            project.run(&["config", "set", key, value]).success();
+        }
+        assert_eq!(project.read("Pulumi.dev.yaml"), after.replace('\n', end));
+    }
 }
 
 #[test]

@@ -9,6 +9,12 @@ pub(crate) const NODES: usize = 4_000_000;
 /// How many of those may come from aliases.
 pub(crate) const ALIASED_NODES: usize = 1_000_000;
 
+/// The anchors of one file.
+pub(crate) const ANCHORS: usize = 500_000;
+
+/// The references of one file once aliases are expanded.
+pub(crate) const REFERENCES: usize = 2_000_000;
+
 /// How deep lists and mappings nest, in a file or in a value built from variables.
 pub(crate) const DEPTH: usize = 100;
 

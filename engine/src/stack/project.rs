@@ -4,14 +4,17 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::loader::Loader;
+use super::secure::ciphertext;
+use super::source::{text_of, with_line_feeds};
 use super::yaml::{self, Yaml, duplicate};
-use super::{LoadOptions, Source, limits};
+use super::{LoadOptions, Source};
 use crate::diagnostic::{Diagnostic, closest};
-use crate::files;
 
 const PULUMI_FILES: [&str; 3] = ["Pulumi.yaml", "Pulumi.yml", "Pulumi.json"];
 const CAIRN_FILE: &str = "cairn.yaml";
 const SECTIONS: [&str; 5] = ["resources", "variables", "outputs", "config", "configuration"];
+const INSTANCE_KEYS: [&str; 5] =
+    ["config", "encryptionsalt", "encryptedkey", "secretsprovider", "environment"];
 
 pub(super) struct Project {
     /// The folder of the project file.
@@ -102,11 +105,7 @@ impl Loader<'_> {
 
     fn read_yaml(&mut self, path: &Path, bytes: &[u8]) -> Result<Yaml, Stop> {
         let name = path.to_string_lossy().into_owned();
-        let mut text = text_of(&name, bytes).map_err(|error| self.stop(error))?;
-        if !text.contains('\n') {
-            // YAML takes a lone carriage return for a line end, and so must line numbers.
-            text = text.replace('\r', "\n");
-        }
+        let text = with_line_feeds(text_of(&name, bytes).map_err(|error| self.stop(error))?);
         let parsed = yaml::parse(&text, self.stack.sources.len() as u32);
         self.stack.sources.push(Source::new(name.clone(), text));
         self.stack.diagnostics.extend(parsed.diagnostics);
@@ -187,6 +186,7 @@ impl Loader<'_> {
         self.stack.config_file.clone_from(&path);
         let instance = self.read_yaml(&path, &bytes)?;
         self.check_sections(&instance);
+        self.check_stray_values(&instance);
         if let Some(entry) = instance.entry("environment").filter(|entry| !entry.value.is_null()) {
             let message = "`environment` (Pulumi ESC) is not supported";
             self.report(
@@ -194,6 +194,22 @@ impl Loader<'_> {
             );
         }
         Ok(Some(instance))
+    }
+
+    /// A config value that has lost its indentation would give way to its default unnoticed.
+    fn check_stray_values(&mut self, instance: &Yaml) {
+        for entry in instance.entries().unwrap_or_default() {
+            let is_known = INSTANCE_KEYS.iter().any(|key| key.eq_ignore_ascii_case(&entry.key));
+            let is_value = entry.value.text().is_some() || ciphertext(&entry.value).is_some();
+            if entry.key.contains(':') || (is_value && !is_known && !entry.key.starts_with("x-")) {
+                let message =
+                    format!("`{}` is ignored, because it is not under `config`", entry.key);
+                self.report(
+                    Diagnostic::warning(entry.span, message).hint("indent it under `config:`"),
+                );
+                self.mask_yaml(&entry.value);
+            }
+        }
     }
 
     /// Other keys are allowed at the top, but a misspelt `resources` would plan to delete them all.
@@ -221,19 +237,6 @@ impl Loader<'_> {
             }
         }
     }
-}
-
-/// The text of a stack or config file.
-pub(super) fn text_of(name: &str, bytes: &[u8]) -> Result<String, Diagnostic> {
-    if bytes.len() > limits::FILE_BYTES {
-        let limit = limits::FILE_BYTES >> 20;
-        return Err(Diagnostic::error(None, format!("{name} exceeds the limit of {limit} MiB")));
-    }
-    // UTF-16 with no mark passes for UTF-8 with a NUL beside each letter.
-    files::decode(bytes).filter(|text| !text.contains('\0')).ok_or_else(|| {
-        let message = format!("{name} is neither UTF-8 nor UTF-16 with a byte-order mark");
-        Diagnostic::error(None, message).hint("save it with the encoding UTF-8")
-    })
 }
 
 fn both_exist(one: &Path, other: &Path) -> Diagnostic {

@@ -41,6 +41,12 @@ pub(super) fn ciphertext(yaml: &Yaml) -> Option<&str> {
     }
 }
 
+/// Whether unquoted text is a `secure:` entry that has lost the space after its colon.
+pub(super) fn is_run_together(text: &str) -> bool {
+    let value = text.strip_prefix("secure").and_then(|rest| rest.strip_prefix([':', '：']));
+    value.is_some_and(|value| value.trim_start().starts_with("v1:"))
+}
+
 /// The key of a config file's `secure:` values. `span` is one of them.
 pub(super) fn open_key(
     file: Option<&Yaml>,
@@ -48,9 +54,9 @@ pub(super) fn open_key(
     span: Span,
 ) -> Result<PulumiKey, Diagnostic> {
     let Some(salt) = file.and_then(|file| file.get("encryptionsalt")?.text()) else {
-        let message =
-            "this secret was encrypted by Pulumi Cloud or a key service, which is not supported";
-        let hint = "convert the file with `pulumi stack change-secrets-provider passphrase`";
+        let message = "the file has no `encryptionsalt`, which its secrets need";
+        let hint = "restore that line; if Pulumi Cloud or a key service encrypted them, which is \
+                    not supported, run `pulumi stack change-secrets-provider passphrase`";
         return Err(Diagnostic::error(span, message).hint(hint));
     };
     PulumiKey::open(passphrase, salt).ok_or_else(|| {

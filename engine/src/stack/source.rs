@@ -1,8 +1,13 @@
-//! The text of a file, kept for diagnostics.
+//! The text of a stack or config file: made from its bytes, and kept for diagnostics.
 
 use std::sync::OnceLock;
 
-use crate::diagnostic::Span;
+use super::limits;
+use crate::diagnostic::{Diagnostic, Span};
+use crate::files;
+
+/// Lines are counted once for each block of this many bytes, and within a block on demand.
+const BLOCK: usize = 256;
 
 /// A file that diagnostics point into.
 pub struct Source {
@@ -11,12 +16,13 @@ pub struct Source {
     /// The file as it is, secrets included. Show [`Source::masked`] instead.
     pub text: String,
     pub(super) secrets: Vec<Span>,
-    line_ends: OnceLock<Vec<usize>>,
+    /// The line on which each block starts.
+    block_lines: OnceLock<Vec<usize>>,
 }
 
 impl Source {
     pub(super) fn new(name: String, text: String) -> Self {
-        Self { name, text, secrets: Vec::new(), line_ends: OnceLock::new() }
+        Self { name, text, secrets: Vec::new(), block_lines: OnceLock::new() }
     }
 
     /// The text with each secret that is written in it starred out. Spans hold for it too.
@@ -36,7 +42,40 @@ impl Source {
     }
 
     pub(super) fn line_of(&self, offset: u32) -> usize {
-        let find = || self.text.match_indices('\n').map(|(end, _)| end).collect();
-        self.line_ends.get_or_init(find).partition_point(|end| *end < offset as usize) + 1
+        let ends_in = |bytes: &[u8]| bytes.iter().filter(|byte| **byte == b'\n').count();
+        let bytes = self.text.as_bytes();
+        let block_lines = self.block_lines.get_or_init(|| {
+            let after_each = bytes.chunks(BLOCK).scan(1, |line, block| {
+                *line += ends_in(block);
+                Some(*line)
+            });
+            [1].into_iter().chain(after_each).collect()
+        });
+        let offset = bytes.len().min(offset as usize);
+        let in_block = bytes.get(offset - offset % BLOCK..offset).map_or(0, ends_in);
+        block_lines.get(offset / BLOCK).map_or(0, |line| line + in_block)
     }
+}
+
+/// The text of a stack or config file.
+pub(super) fn text_of(name: &str, bytes: &[u8]) -> Result<String, Diagnostic> {
+    if bytes.len() > limits::FILE_BYTES {
+        let limit = limits::FILE_BYTES >> 20;
+        return Err(Diagnostic::error(None, format!("{name} exceeds the limit of {limit} MiB")));
+    }
+    files::decode(bytes).ok_or_else(|| {
+        let message = format!("{name} is neither UTF-8 nor UTF-16 with a byte-order mark");
+        Diagnostic::error(None, message).hint("save it with the encoding UTF-8")
+    })
+}
+
+/// YAML takes a lone carriage return for a line end. Here each becomes a line feed, so that
+/// nothing else need know, and every offset holds.
+pub(super) fn with_line_feeds(text: String) -> String {
+    let is_lone = |at: usize| text.as_bytes().get(at + 1) != Some(&b'\n');
+    if !text.match_indices('\r').any(|(at, _)| is_lone(at)) {
+        return text;
+    }
+    let fed = |(at, letter)| if letter == '\r' && is_lone(at) { '\n' } else { letter };
+    text.char_indices().map(fed).collect()
 }

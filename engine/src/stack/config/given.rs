@@ -5,13 +5,13 @@ use std::collections::BTreeMap;
 use super::declared::Declared;
 use super::short_key;
 use crate::check;
-use crate::diagnostic::Span;
+use crate::diagnostic::{Diagnostic, Span};
 use crate::schema::Shape;
 use crate::stack::LoadOptions;
 use crate::stack::loader::Loader;
 use crate::stack::project::Project;
 use crate::stack::scalar::{self, config_string, guess, guess_without_loss, spelled};
-use crate::stack::secure::{Keyring, ciphertext};
+use crate::stack::secure::{Keyring, ciphertext, is_run_together};
 use crate::stack::yaml::{Entry, Kind, Yaml, duplicate};
 use crate::value::Value;
 
@@ -60,6 +60,7 @@ impl Loader<'_> {
 
     pub(super) fn given(&mut self, yaml: &Yaml, keyring: &mut Keyring) -> Given {
         let content = match (&yaml.kind, self.data(yaml, keyring)) {
+            (_, unknown @ Value::Unknown(_)) => Content::Value(unknown),
             (Kind::Plain(_), _) => Content::Plain(yaml.text().unwrap_or_default().to_owned()),
             (_, value) => match value.as_str() {
                 Some(text) => Content::Text(text.to_owned()),
@@ -76,6 +77,12 @@ impl Loader<'_> {
             return self.decrypt(ciphertext, yaml.head(), keyring);
         }
         match &yaml.kind {
+            Kind::Plain(text) if is_run_together(text) => {
+                let error =
+                    Diagnostic::error(yaml.span, "this would be read as text, not as a secret");
+                self.report(error.hint("write `secure: `, with a space"));
+                Value::UNKNOWN
+            }
             Kind::Plain(text) => scalar::resolve(text).unwrap_or_else(|| Value::from(&**text)),
             Kind::Quoted(text) => Value::from(&**text),
             Kind::List(items) => {

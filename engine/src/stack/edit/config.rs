@@ -1,5 +1,6 @@
 //! Sets and removes the keys of a config file.
 
+use super::effect::Effect;
 use super::{Document, EditError, Fragment};
 use crate::diagnostic::Span;
 use crate::secrets::PulumiKey;
@@ -24,17 +25,16 @@ impl Document {
     ) -> Result<(), EditError> {
         let failed =
             || EditError { message: "the value could not be encrypted".into(), hint: None };
-        let root = self.parse(&self.text)?;
+        let old = self.outline(&self.text)?;
         let has_key =
-            ["encryptionsalt", "encryptedkey"].iter().any(|word| root.get(word).is_some());
-        let cipher = if has_key || root.get("config").is_some_and(holds_ciphertext) {
-            open_key(Some(&root), passphrase, Span::default())?
+            ["encryptionsalt", "encryptedkey"].iter().any(|word| old.root.get(word).is_some());
+        let cipher = if has_key || old.root.get("config").is_some_and(holds_ciphertext) {
+            open_key(Some(&old.root), passphrase, Span::default())?
         } else {
             let (cipher, salt) = PulumiKey::create(passphrase).ok_or_else(failed)?;
-            let splice = self
-                .top(&root)
-                .append(&[("encryptionsalt".into(), Fragment::Expression(salt))], "");
-            self.apply(splice, &root, "encryptionsalt", &[], true)?;
+            let splice =
+                old.top().append(&[("encryptionsalt".into(), Fragment::Expression(salt))], "");
+            self.apply(splice, &old, "encryptionsalt", Effect::Sets([].into()))?;
             cipher
         };
         let ciphertext = Fragment::Expression(cipher.encrypt(text).ok_or_else(failed)?);
@@ -43,17 +43,17 @@ impl Document {
 
     /// Removes a config key. Says whether the file had it.
     pub fn remove_config(&mut self, project: &str, key: &str) -> Result<bool, EditError> {
-        let root = self.parse(&self.text)?;
-        let Some((owner, entry)) = config_entry(&root, project, key) else { return Ok(false) };
-        let splice = self.section(owner, &self.top(&root)).remove(entry);
-        self.apply(splice, &root, "config", &[&entry.key], false).map(|()| true)
+        let old = self.outline(&self.text)?;
+        let Some((owner, entry)) = config_entry(&old.root, project, key) else { return Ok(false) };
+        let splice = old.section(owner).remove(entry);
+        self.apply(splice, &old, "config", Effect::Removes(&entry.key)).map(|()| true)
     }
 
     fn set(&mut self, project: &str, key: &str, value: Fragment) -> Result<(), EditError> {
-        let root = self.parse(&self.text)?;
-        if let Some((owner, entry)) = config_entry(&root, project, key) {
-            let splice = self.section(owner, &self.top(&root)).replace(entry, &value);
-            return self.apply(splice, &root, "config", &[&entry.key], true);
+        let old = self.outline(&self.text)?;
+        if let Some((owner, entry)) = config_entry(&old.root, project, key) {
+            let splice = old.section(owner).replace(entry, &value);
+            return self.apply(splice, &old, "config", Effect::Sets([&*entry.key].into()));
         }
         // Pulumi writes the namespace out, so its files do here too.
         let is_pulumi =

@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 
 use crate::stack::scalar;
+use crate::stack::secure::is_run_together;
+use crate::stack::yaml::is_invisible;
 use crate::value::Value;
 
 /// Something to write into a stack file.
@@ -134,7 +136,8 @@ pub(super) fn inline(text: &str) -> String {
         ["yes", "no", "on", "off", "y", "n"].iter().any(|word| word.eq_ignore_ascii_case(text));
     let is_plain = text.starts_with(|c: char| c.is_alphanumeric() || "/$_".contains(c))
         && !text.ends_with([' ', ':'])
-        && !text.contains(needs_escape)
+        && !text.contains(|letter| needs_escape(letter) || is_invisible(letter))
+        && !is_run_together(text)
         && ![": ", " #"].iter().any(|mark| text.contains(mark))
         && scalar::resolve(text).is_none()
         && !is_word;

@@ -1,6 +1,7 @@
 //! Edits a stack or config file in place, keeping its comments, encoding and line ends.
 
 mod config;
+mod effect;
 mod fragment;
 mod splice;
 
@@ -9,11 +10,12 @@ use std::path::{Path, PathBuf};
 
 use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
 
+use self::effect::Effect;
 pub(crate) use self::fragment::escape_ending;
 pub use self::fragment::{Fragment, escape};
-use self::splice::{Mapping, Splice};
-use super::project::text_of;
-use super::yaml::{self, Entry, Kind, Yaml};
+use self::splice::{Outline, Splice};
+use super::source::{text_of, with_line_feeds};
+use super::yaml::{self};
 use crate::diagnostic::Diagnostic;
 use crate::files::{Disk, Files};
 
@@ -95,63 +97,49 @@ impl Document {
         section: &str,
         entries: &[(String, Fragment)],
     ) -> Result<(), EditError> {
-        let root = self.parse(&self.text)?;
-        let top = self.top(&root);
+        let old = self.outline(&self.text)?;
         let gap = if section == "resources" { "\n" } else { "" };
-        let splice = match root.entry(section) {
+        let splice = match old.root.entry(section) {
             _ if entries.is_empty() => return Ok(()),
-            Some(owner) => self.section(owner, &top).append(entries, gap),
-            None => top.append(&[(section.to_owned(), Fragment::Map(entries.to_vec()))], gap),
+            Some(owner) => old.section(owner).append(entries, gap),
+            None => old.top().append(&[(section.to_owned(), Fragment::Map(entries.to_vec()))], gap),
         };
-        let keys: Vec<_> = entries.iter().map(|(key, _)| key.as_str()).collect();
-        self.apply(splice, &root, section, &keys, true)
+        let keys = entries.iter().map(|(key, _)| key.as_str()).collect();
+        self.apply(splice, &old, section, Effect::Sets(keys))
     }
 
-    fn top<'a>(&'a self, root: &'a Yaml) -> Mapping<'a> {
-        Mapping { text: &self.text, yaml: root, owner: None }
-    }
-
-    fn section<'a>(&'a self, owner: &'a Entry, top: &'a Mapping) -> Mapping<'a> {
-        Mapping { text: &self.text, yaml: &owner.value, owner: Some((owner, top)) }
-    }
-
-    fn parse(&self, text: &str) -> Result<Yaml, EditError> {
-        let parsed = yaml::parse(text, 0);
+    fn outline(&self, text: &str) -> Result<Outline, EditError> {
+        let text = with_line_feeds(text.to_owned());
+        let parsed = yaml::parse(&text, 0);
         let cause = parsed.diagnostics.first().map_or("it does not hold a mapping", |d| &d.message);
         let message = format!("{} cannot be edited: {cause}", self.path.display());
         let root =
             parsed.root.filter(|root| parsed.diagnostics.is_empty() && root.entries().is_some());
-        root.ok_or(EditError { message, hint: None })
+        Ok(Outline { text, root: root.ok_or(EditError { message, hint: None })? })
     }
 
-    /// Makes a splice, if the result reads as it did but for `keys` in `section`, which are then
-    /// `present` or not. Anchors can make a change reach further than its text.
+    /// That of its first line.
+    fn line_end(&self) -> &'static str {
+        let from_first = self.text.trim_start_matches(|letter| letter != '\r' && letter != '\n');
+        ["\r\n", "\r"].into_iter().find(|end| from_first.starts_with(end)).unwrap_or("\n")
+    }
+
+    /// Makes a splice, if the result reads as it did but for `effect` in `section`. Anchors can
+    /// make a change reach further than its text.
     fn apply(
         &mut self,
         (range, new): Splice,
-        old: &Yaml,
+        old: &Outline,
         section: &str,
-        keys: &[&str],
-        present: bool,
+        effect: Effect<'_>,
     ) -> Result<(), EditError> {
-        let is_crlf = self.text.split_once('\n').is_some_and(|(first, _)| first.ends_with('\r'));
-        let new = if is_crlf { new.replace('\n', "\r\n") } else { new };
+        let new = new.replace('\n', self.line_end());
         let parts = self.text.get(..range.start).zip(self.text.get(range.end..));
-        let text = parts.map(|(before, after)| [before, &new, after].concat()).unwrap_or_default();
-        let keys: std::collections::HashSet<_> = keys.iter().copied().collect();
-        let split = |root: &Yaml| -> (Vec<Entry>, usize) {
-            let outside = root.entries().unwrap_or_default().iter();
-            let inside = root.get(section).and_then(Yaml::entries).unwrap_or_default();
-            let others = outside.filter(|entry| !entry.key.eq_ignore_ascii_case(section));
-            let (changed, kept): (Vec<_>, _) =
-                inside.iter().partition(|entry| keys.contains(&*entry.key));
-            (others.chain(kept).cloned().collect(), changed.len())
+        let text = parts.map(|(before, after)| [before, &new, after].concat());
+        let is_right = |text: &String| {
+            self.outline(text).is_ok_and(|new| effect.is_only_change(section, &old.root, &new.root))
         };
-        let (kept, changed) = split(&self.parse(&text).map_err(|_| self.too_intricate(section))?);
-        if changed != keys.len() * usize::from(present) || !same_entries(&kept, &split(old).0) {
-            return Err(self.too_intricate(section));
-        }
-        self.text = text;
+        self.text = text.filter(is_right).ok_or_else(|| self.too_intricate(section))?;
         Ok(())
     }
 
@@ -160,21 +148,5 @@ impl Document {
             message: format!("`{section}` in {} cannot be edited safely", self.path.display()),
             hint: Some("it may share text through an anchor; make the change by hand".to_owned()),
         }
-    }
-}
-
-fn same_entries(one: &[Entry], other: &[Entry]) -> bool {
-    one.len() == other.len()
-        && one.iter().zip(other).all(|(a, b)| a.key == b.key && same(&a.value, &b.value))
-}
-
-fn same(one: &Yaml, other: &Yaml) -> bool {
-    match (&one.kind, &other.kind) {
-        (Kind::Plain(a), Kind::Plain(b)) | (Kind::Quoted(a), Kind::Quoted(b)) => a == b,
-        (Kind::List(a), Kind::List(b)) => {
-            a.len() == b.len() && a.iter().zip(b.iter()).all(|(a, b)| same(a, b))
-        }
-        (Kind::Map(a), Kind::Map(b)) => same_entries(a, b),
-        _ => false,
     }
 }

@@ -3,20 +3,40 @@
 use std::ops::Range;
 
 use super::fragment::{Fragment, inline};
-use crate::stack::yaml::{Entry, Kind, Yaml};
+use crate::diagnostic::Span;
+use crate::stack::yaml::{self, Entry, Kind, Yaml};
 
 /// A range of the text, and what takes its place. Its lines end in `\n`.
 pub(super) type Splice = (Range<usize>, String);
 
-/// A mapping as it is written.
-pub(super) struct Mapping<'a> {
-    pub(super) text: &'a str,
-    pub(super) yaml: &'a Yaml,
-    /// The entry that it is the value of, with the mapping around that. `None` at the top.
-    pub(super) owner: Option<(&'a Entry, &'a Mapping<'a>)>,
+/// A file as it reads before an edit.
+pub(super) struct Outline {
+    /// Each line of it ends in `\n`.
+    pub(super) text: String,
+    pub(super) root: Yaml,
 }
 
-fn range(span: crate::diagnostic::Span) -> Range<usize> {
+impl Outline {
+    pub(super) fn top(&self) -> Mapping<'_> {
+        Mapping { file: self, text: &self.text, yaml: &self.root, owner: None }
+    }
+
+    /// The value of an entry at the top.
+    pub(super) fn section<'a>(&'a self, owner: &'a Entry) -> Mapping<'a> {
+        Mapping { yaml: &owner.value, owner: Some(owner), ..self.top() }
+    }
+}
+
+/// A mapping as it is written.
+pub(super) struct Mapping<'a> {
+    file: &'a Outline,
+    text: &'a str,
+    yaml: &'a Yaml,
+    /// The entry that it is the value of. `None` at the top.
+    owner: Option<&'a Entry>,
+}
+
+fn range(span: Span) -> Range<usize> {
     span.start as usize..span.end as usize
 }
 
@@ -71,35 +91,33 @@ impl Mapping<'_> {
             let entries = entries.iter().map(|(key, value)| value.block_entry(key, indent));
             entries.collect::<Vec<_>>().join(gap)
         };
+        let top = self.file.top();
         match (self.last(), self.owner) {
             (Some(last), _) if self.is_flow() => self.append_to_flow(last, entries),
             (Some(last), _) => {
                 self.insert_lines(self.lines(last).end, gap.to_owned() + &block(self.indent(last)))
             }
-            (None, Some((owner, outer))) if outer.is_flow() => {
-                outer.replace(owner, &Fragment::Map(entries.to_vec()))
+            (None, Some(owner)) if top.is_flow() => {
+                top.replace(owner, &Fragment::Map(entries.to_vec()))
             }
-            (None, Some((owner, outer))) => {
-                // What spells the empty value goes, and a comment after it stays.
-                let (mut value, end) = (range(owner.value.span), outer.lines(owner).end);
-                if !matches!(
-                    self.text.get(value.clone()),
-                    Some("{}" | "~" | "null" | "Null" | "NULL")
-                ) {
-                    value = end..end;
-                }
-                let start =
-                    self.text.get(..value.start).map_or(0, |text| text.trim_end_matches(' ').len());
-                let kept = self.text.get(value.end..end).unwrap_or_default().replace("\r\n", "\n");
-                let indent =
-                    if kept.contains('\n') || self.line_start(end) == end { "" } else { "\n" };
-                (start..end, kept + indent + &block(outer.indent(owner) + 2))
-            }
+            (None, Some(owner)) => top.fill(owner, &block(top.indent(owner) + 2)),
             (None, None) if self.is_flow() => {
                 (range(self.yaml.span), Fragment::Map(entries.to_vec()).flow())
             }
             (None, None) => self.insert_lines(self.text.len(), block(0)),
         }
+    }
+
+    /// Puts lines under an entry that is empty. What spells that goes, and its comments stay.
+    fn fill(&self, entry: &Entry, lines: &str) -> Splice {
+        let (mut value, end) = (range(entry.value.span), self.lines(entry).end);
+        if !matches!(self.text.get(value.clone()), Some("{}" | "~" | "null" | "Null" | "NULL")) {
+            value = end..end;
+        }
+        let start = self.text.get(..value.start).map_or(0, |text| text.trim_end_matches(' ').len());
+        let kept = self.text.get(value.end..end).unwrap_or_default().replace("\r\n", "\n");
+        let line_end = if kept.ends_with('\n') || self.line_start(end) == end { "" } else { "\n" };
+        (start..end, kept + line_end + lines)
     }
 
     fn insert_lines(&self, offset: usize, lines: String) -> Splice {
@@ -119,7 +137,7 @@ impl Mapping<'_> {
         )
     }
 
-    /// Gives an entry another value. Where one line replaces another, its comment stays.
+    /// Gives an entry another value. Its comments stay.
     pub(super) fn replace(&self, entry: &Entry, value: &Fragment) -> Splice {
         let old = range(entry.value.span);
         if self.is_flow() {
@@ -131,8 +149,23 @@ impl Mapping<'_> {
             && self.line_start(old.end) <= entry.span.start as usize;
         match value {
             Fragment::Expression(text) if is_scalar && on_key_line => (old, inline(text)),
-            _ => (self.lines(entry), value.block_entry(&entry.key, self.indent(entry))),
+            _ => self.rewrite(entry, value),
         }
+    }
+
+    /// Writes a block entry anew. The comment beside its key stays there, and the rest go above.
+    fn rewrite(&self, entry: &Entry, value: &Fragment) -> Splice {
+        let (lines, indent) = (self.lines(entry), self.indent(entry));
+        let (mut above, mut beside) = (String::new(), String::new());
+        for (at, comment) in yaml::comments(self.text).filter(|(at, _)| lines.contains(at)) {
+            if self.line_start(at) == lines.start {
+                beside = format!(" {comment}");
+            } else {
+                above.push_str(&format!("{:indent$}{comment}\n", ""));
+            }
+        }
+        let written = value.block_entry(&entry.key, indent).replacen('\n', &(beside + "\n"), 1);
+        (lines, above + &written)
     }
 
     pub(super) fn remove(&self, entry: &Entry) -> Splice {

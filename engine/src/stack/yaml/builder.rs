@@ -1,11 +1,12 @@
 //! Builds the tree from the parser's events, resolving aliases within the limits.
 
 use std::collections::HashMap;
+use std::ops::{Add, Sub};
 
 use serde_saphyr::granit_parser::{self as parser, Event, Parser, ScalarStyle, Tag};
 
 use super::mapping::entries;
-use super::slips::{syntax_error, too_deep};
+use super::slips::{self, syntax_error, too_deep};
 use super::suspects::suspect_value;
 use super::{Kind, Parsed, Yaml};
 use crate::diagnostic::{Diagnostic, Span};
@@ -27,11 +28,61 @@ pub(in crate::stack) fn parse(text: &str, source: u32) -> Parsed {
     builder.parsed
 }
 
-/// How much has been read, with aliases expanded.
+/// The comments of a text, each with the offset at which it starts.
+pub(in crate::stack) fn comments(text: &str) -> impl Iterator<Item = (usize, String)> {
+    let options = parser::options! { max_buffered_comment_events: usize::MAX };
+    let events = Parser::new_from_str_with_options(text, options).map_while(Result::ok);
+    events.filter_map(|(event, span)| match event {
+        Event::Comment { value, .. } => Some((span.start.byte_offset()?, format!("#{value}"))),
+        _ => None,
+    })
+}
+
+/// An amount of YAML, with its aliases expanded.
 #[derive(Clone, Copy, Default)]
 struct Extent {
     nodes: usize,
     bytes: usize,
+    references: usize,
+}
+
+impl Extent {
+    fn of_node(text: &str) -> Self {
+        let opens = |rest: &&str| rest.starts_with(['{', '<']);
+        Self {
+            nodes: 1,
+            bytes: text.len(),
+            references: text.split('$').skip(1).filter(opens).count(),
+        }
+    }
+
+    /// The limit that it is past, if any.
+    fn excess(self) -> Option<String> {
+        if self.nodes > limits::NODES {
+            Some(format!("{} keys and values", limits::NODES))
+        } else if self.references > limits::REFERENCES {
+            Some(format!("{} references", limits::REFERENCES))
+        } else {
+            (self.bytes > limits::FILE_BYTES).then(|| format!("{} MiB", limits::FILE_BYTES >> 20))
+        }
+    }
+
+    fn combine(self, other: Self, with: fn(usize, usize) -> usize) -> Self {
+        Self {
+            nodes: with(self.nodes, other.nodes),
+            bytes: with(self.bytes, other.bytes),
+            references: with(self.references, other.references),
+        }
+    }
+}
+
+/// A whole node, with what an alias of it would add.
+#[derive(Clone)]
+struct Measured {
+    node: Yaml,
+    extent: Extent,
+    /// How many collections nest in it, itself included.
+    depth: usize,
 }
 
 /// A collection whose end has not come yet.
@@ -53,7 +104,7 @@ struct Builder {
     open: Vec<Open>,
     /// The items, or the keys and values in turn, of every open collection.
     children: Vec<Yaml>,
-    anchors: HashMap<usize, (Kind, Span, Extent, usize)>,
+    anchors: HashMap<usize, Measured>,
     extent: Extent,
     aliased_nodes: usize,
 }
@@ -70,12 +121,19 @@ impl Builder {
             match event {
                 Event::Scalar { value, style, anchor_id, tag, .. } => {
                     let is_text = tag.is_some_and(|tag| tag.is_yaml_core_schema_tag("str"));
-                    self.scalar(
-                        &value,
-                        matches!(style, ScalarStyle::Plain { .. }) && !is_text,
-                        anchor_id,
-                        span,
-                    )?;
+                    let is_plain = matches!(style, ScalarStyle::Plain { .. });
+                    if is_plain && !value.is_ascii() {
+                        self.check_pasted(text, &value, span)?;
+                    }
+                    let kind = match &*value {
+                        quoted if is_text || !is_plain => Kind::Quoted(quoted.into()),
+                        // The parser spells a value that was left out as `~`.
+                        "~" => Kind::Plain("".into()),
+                        plain => Kind::Plain(plain.into()),
+                    };
+                    let extent = Extent::of_node(&value);
+                    self.grow(extent, 0, span)?;
+                    self.add(Measured { node: Yaml { span, kind }, extent, depth: 0 }, anchor_id)?;
                 }
                 Event::SequenceStart { anchor_id, .. } => self.start(false, anchor_id, span)?,
                 Event::MappingStart { anchor_id, .. } => self.start(true, anchor_id, span)?,
@@ -92,28 +150,24 @@ impl Builder {
             let message = format!("the YAML tag `{}` is not supported", tag.original());
             let hint = "write a reference as `${name}`, and quote text that starts with `!`";
             let at = Span { end: span.start, ..span };
-            self.parsed.diagnostics.push(Diagnostic::error(at, message).hint(hint));
+            self.parsed.report(Diagnostic::error(at, message).hint(hint));
         }
     }
 
-    fn scalar(
-        &mut self,
-        text: &str,
-        plain: bool,
-        anchor: usize,
-        span: Span,
-    ) -> Result<(), Diagnostic> {
-        // The parser spells a value that was left out as `~`.
-        let text = if plain && text == "~" { "" } else { text };
-        let kind = if plain { Kind::Plain(text.into()) } else { Kind::Quoted(text.into()) };
-        let extent = Extent { nodes: 1, bytes: text.len() };
-        self.grow(extent, 0, span)?;
-        self.add(Yaml { span, kind }, anchor, extent, 0)
+    /// Refuses unquoted text that only looks like the key, or the entry, that was meant.
+    fn check_pasted(&self, text: &str, plain: &str, span: Span) -> Result<(), Diagnostic> {
+        let is_key =
+            |open: &Open| open.is_map && (self.children.len() - open.first).is_multiple_of(2);
+        let slip = match self.open.last() {
+            Some(open) if is_key(open) => slips::in_key(plain, span),
+            _ => slips::in_value(text, plain, span),
+        };
+        slip.map_or(Ok(()), Err)
     }
 
     fn start(&mut self, is_map: bool, anchor: usize, span: Span) -> Result<(), Diagnostic> {
         let (first, before) = (self.children.len(), self.extent);
-        self.grow(Extent { nodes: 1, bytes: 0 }, 1, span)?;
+        self.grow(Extent::of_node(""), 1, span)?;
         self.open.push(Open { span, anchor, is_map, first, before, depth: 0 });
         Ok(())
     }
@@ -127,57 +181,47 @@ impl Builder {
             true => Kind::Map(entries(self.children.drain(open.first..), &mut self.parsed).into()),
             false => Kind::List(self.children.drain(open.first..).collect()),
         };
-        let extent = Extent {
-            nodes: self.extent.nodes - open.before.nodes,
-            bytes: self.extent.bytes - open.before.bytes,
-        };
-        self.add(
-            Yaml { span: Span { end, ..open.span }, kind },
-            open.anchor,
-            extent,
-            open.depth + 1,
-        )
+        let node = Yaml { span: Span { end, ..open.span }, kind };
+        let extent = self.extent.combine(open.before, usize::sub);
+        self.add(Measured { node, extent, depth: open.depth + 1 }, open.anchor)
     }
 
     fn alias(&mut self, anchor: usize, span: Span) -> Result<(), Diagnostic> {
-        let Some((kind, original, extent, depth)) = self.anchors.get(&anchor).cloned() else {
+        let Some(mut copy) = self.anchors.get(&anchor).cloned() else {
             return Err(Diagnostic::error(span, "this alias lies inside its own anchor"));
         };
-        self.aliased_nodes += extent.nodes;
-        self.grow(extent, depth, span)?;
+        self.aliased_nodes += copy.extent.nodes;
+        self.grow(copy.extent, copy.depth, span)?;
         // A scalar keeps the place of its text, which is what a fault or a secret is in.
-        let span = if depth == 0 { original } else { span };
-        self.add(Yaml { span, kind }, 0, extent, depth)
+        if copy.depth > 0 {
+            copy.node.span = span;
+        }
+        self.add(copy, 0)
     }
 
     fn grow(&mut self, by: Extent, depth: usize, span: Span) -> Result<(), Diagnostic> {
-        self.extent.nodes += by.nodes;
-        self.extent.bytes += by.bytes;
-        let limit = if self.open.len() + depth > limits::DEPTH {
+        if self.open.len() + depth > limits::DEPTH {
             return Err(too_deep(span));
-        } else if self.aliased_nodes > limits::ALIASED_NODES {
-            format!("{} repeated keys and values", limits::ALIASED_NODES)
-        } else if self.extent.nodes > limits::NODES {
-            format!("{} keys and values", limits::NODES)
-        } else if self.extent.bytes > limits::FILE_BYTES {
-            format!("{} MiB", limits::FILE_BYTES >> 20)
-        } else {
-            return Ok(());
-        };
+        }
+        self.extent = self.extent.combine(by, usize::add);
+        let repeats = (self.aliased_nodes > limits::ALIASED_NODES)
+            .then(|| format!("{} repeated keys and values", limits::ALIASED_NODES));
+        let Some(limit) = repeats.or_else(|| self.extent.excess()) else { return Ok(()) };
+        if self.aliased_nodes == 0 {
+            return Err(too_large(span, &limit));
+        }
         let message = format!("with its aliases expanded, the file exceeds the limit of {limit}");
         Err(Diagnostic::error(span, message).hint("look for aliases that repeat each other"))
     }
 
-    fn add(
-        &mut self,
-        node: Yaml,
-        anchor: usize,
-        extent: Extent,
-        depth: usize,
-    ) -> Result<(), Diagnostic> {
-        if anchor != 0 {
-            self.anchors.insert(anchor, (node.kind.clone(), node.span, extent, depth));
+    /// The parser numbers anchors from 1, and gives 0 for none.
+    fn add(&mut self, whole: Measured, anchor: usize) -> Result<(), Diagnostic> {
+        if anchor > limits::ANCHORS {
+            return Err(too_large(whole.node.head(), &format!("{} anchors", limits::ANCHORS)));
+        } else if anchor != 0 {
+            self.anchors.insert(anchor, whole.clone());
         }
+        let Measured { node, depth, .. } = whole;
         if let Some(parent) = self.open.last_mut() {
             parent.depth = parent.depth.max(depth);
             self.children.push(node);
@@ -189,4 +233,9 @@ impl Builder {
         }
         Ok(())
     }
+}
+
+fn too_large(span: Span, limit: &str) -> Diagnostic {
+    let error = Diagnostic::error(span, format!("the file exceeds the limit of {limit}"));
+    error.hint("split the stack, or move large data to a file of its own")
 }

@@ -11,22 +11,15 @@ pub(super) fn entries(mut children: impl Iterator<Item = Yaml>, parsed: &mut Par
     let mut entries: Vec<Entry> = Vec::with_capacity(children.size_hint().0 / 2);
     let mut merged = Vec::new();
     while let (Some(key), Some(value)) = (children.next(), children.next()) {
-        let is_plain = matches!(key.kind, Kind::Plain(_));
         match key.kind {
             Kind::Plain(text) if &*text == "<<" => merged.push((key.span, value)),
             Kind::Plain(text) | Kind::Quoted(text) => {
-                if is_plain && text.starts_with('\u{a0}') {
-                    let error =
-                        Diagnostic::error(key.span, "this line is indented with a no-break space");
-                    parsed
-                        .diagnostics
-                        .push(error.hint("web pages put these in copied text: use spaces"));
-                } else if text.eq_ignore_ascii_case("fn::secret") {
+                if text.eq_ignore_ascii_case("fn::secret") {
                     value.scalars(&mut parsed.secrets);
                 }
                 entries.push(Entry { key: text, span: key.span, value });
             }
-            _ => parsed.diagnostics.push(
+            _ => parsed.report(
                 Diagnostic::error(key.head(), "a mapping key must be a string")
                     .hint("quote text that starts with `{` or `[`"),
             ),
@@ -34,7 +27,7 @@ pub(super) fn entries(mut children: impl Iterator<Item = Yaml>, parsed: &mut Par
     }
     drop_duplicates(&mut entries, parsed);
     if !merged.is_empty() {
-        merge(&mut entries, &merged, &mut parsed.diagnostics);
+        merge(&mut entries, &merged, parsed);
     }
     entries
 }
@@ -58,12 +51,12 @@ fn drop_duplicates(entries: &mut Vec<Entry>, parsed: &mut Parsed) {
         };
         // The dropped value meets no schema, so nothing else could tell that it is secret.
         entry.value.scalars(&mut parsed.secrets);
-        parsed.diagnostics.push(duplicate(&entry.key, entry.span, first));
+        parsed.report(duplicate(&entry.key, entry.span, first));
         false
     });
 }
 
-fn merge(entries: &mut Vec<Entry>, merged: &[(Span, Yaml)], diagnostics: &mut Vec<Diagnostic>) {
+fn merge(entries: &mut Vec<Entry>, merged: &[(Span, Yaml)], parsed: &mut Parsed) {
     let mut seen: HashSet<_> = entries.iter().map(|entry| Rc::clone(&entry.key)).collect();
     for (span, value) in merged {
         let mappings = match &value.kind {
@@ -72,8 +65,7 @@ fn merge(entries: &mut Vec<Entry>, merged: &[(Span, Yaml)], diagnostics: &mut Ve
         };
         for mapping in mappings {
             let Some(more) = mapping.entries() else {
-                diagnostics
-                    .push(Diagnostic::error(*span, "`<<` takes a mapping or a list of them"));
+                parsed.report(Diagnostic::error(*span, "`<<` takes a mapping or a list of them"));
                 continue;
             };
             entries.extend(more.iter().filter(|entry| seen.insert(Rc::clone(&entry.key))).cloned());

@@ -7,10 +7,13 @@ mod suspects;
 
 use std::rc::Rc;
 
-pub(super) use self::builder::parse;
+pub(super) use self::builder::{comments, parse};
 pub(super) use self::mapping::duplicate;
+pub(super) use self::slips::is_invisible;
 use super::scalar;
 use crate::diagnostic::{Diagnostic, Span};
+
+const MOST_FAULTS: usize = 10_000;
 
 /// A node. An alias shares its anchor's content, so cloning is cheap.
 #[derive(Clone)]
@@ -99,4 +102,13 @@ pub(super) struct Parsed {
     pub(super) diagnostics: Vec<Diagnostic>,
     /// Text that no excerpt may show.
     pub(super) secrets: Vec<Span>,
+}
+
+impl Parsed {
+    /// A fault that reading can go on after. Past the first many, more would only cost memory.
+    fn report(&mut self, diagnostic: Diagnostic) {
+        if self.diagnostics.len() < MOST_FAULTS {
+            self.diagnostics.push(diagnostic);
+        }
+    }
 }
