@@ -72,3 +72,24 @@ fn a_file_past_the_size_limit_is_refused() {
     file.set_len((64 << 20) + 1).unwrap();
     project.run(&["validate"]).failure().says("cairn.yaml exceeds the limit of 64 MiB");
 }
+
+#[test]
+fn too_many_references_or_anchors_are_refused() {
+    let line = "${a}".repeat(1000);
+    let stack = format!("x-line: &line {line}\noutputs:\n  all: [{}]\n", "*line, ".repeat(2000));
+    refused(&stack).says("exceeds the limit of 2000000 references");
+    let anchors = format!("x-all: [{}]\n", "&a ,".repeat(500_001));
+    refused(&anchors).says("the file exceeds the limit of 500000 anchors").never_says("aliases");
+}
+
+#[test]
+fn an_excerpt_is_short_however_long_the_line_or_far_apart_the_places() {
+    let long = "é".repeat(600_000);
+    let run =
+        refused(&format!("outputs:\n  a: 1\n  b: {{fn::join: {long}}}\n  c: ${{{long}\n  a: 2\n"))
+            .says("Pulumi.yaml:3:7")
+            .says("Pulumi.yaml:4:6")
+            .says("Pulumi.yaml:5:3")
+            .says("2 |   a: 1");
+    assert!(run.stderr.len() < 2000, "{run}");
+}

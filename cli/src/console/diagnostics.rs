@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use cairn_engine::diagnostic::{Diagnostic, Span};
 use cairn_engine::stack::{Source, Stack};
 
@@ -11,8 +11,13 @@ use super::Console;
 use super::text::{counted, is_hazard, many_lines, one_line};
 use crate::error::Error;
 
-/// More than this many help nobody, and each costs a pass over its file.
+/// More than this many help nobody.
 const MOST_SHOWN: usize = 100;
+
+/// Rendering takes many times the memory of its text. So places that are more bytes apart than
+/// this get an excerpt each, and a longer line than that gets none.
+const LONGEST_PASSAGE: usize = 64 << 10;
+const LONGEST_LINE: usize = 1 << 20;
 
 /// From this many on, diagnostics that say the same share one excerpt.
 const MANY: usize = 4;
@@ -103,14 +108,53 @@ impl Excerpts<'_> {
                 continue;
             };
             let here = places.iter().filter(|(span, ..)| span.source == index);
-            let marks = here.map(|(span, kind, label)| {
-                kind.span(first_line(text, *span)).label(label.map(|label| one_line(label)))
-            });
-            let snippet = Snippet::source(text.as_str()).path(one_line(&source.name));
-            group = group.element(snippet.annotations(marks));
+            let marks = here.map(|(span, kind, label)| (first_line(text, *span), *kind, *label));
+            for (lines, marks) in passages(text, marks) {
+                let start =
+                    Span { source: index, start: lines.start as u32, end: lines.end as u32 };
+                let (path, line) = (one_line(&source.name), self.stack.locate(start).1);
+                if lines.len() > LONGEST_LINE {
+                    let before = marks.first().and_then(|mark| text.get(lines.start..mark.0.start));
+                    let column = before.unwrap_or_default().chars().count() + 1;
+                    group = group.element(Origin::path(path).line(line).char_column(column));
+                    continue;
+                }
+                let marks = marks.into_iter().map(|(range, kind, label)| {
+                    let within = range.start - lines.start..range.end - lines.start;
+                    kind.span(within).label(label.map(|label| one_line(label)))
+                });
+                let snippet = Snippet::source(text.get(lines.clone()).unwrap_or_default());
+                group = group.element(snippet.path(path).line_start(line).annotations(marks));
+            }
         }
         group.elements(diagnostic.hint.iter().map(|hint| Level::HELP.message(many_lines(hint))))
     }
+}
+
+/// A place in a source, with its label.
+type Mark<'a> = (Range<usize>, AnnotationKind, Option<&'a String>);
+
+/// Runs of whole lines, each with the marks in it. Marks that are near each other share one.
+fn passages<'a>(
+    text: &str,
+    marks: impl Iterator<Item = Mark<'a>>,
+) -> Vec<(Range<usize>, Vec<Mark<'a>>)> {
+    let mut passages: Vec<(Range<usize>, Vec<Mark>)> = Vec::new();
+    for mark in marks {
+        let (before, after) = (text.get(..mark.0.start), text.get(mark.0.end..));
+        let start = before.and_then(|before| before.rfind('\n')).map_or(0, |end| end + 1);
+        let end =
+            after.and_then(|after| after.find('\n')).map_or(text.len(), |end| mark.0.end + end + 1);
+        let widened = |lines: &Range<usize>| lines.start.min(start)..lines.end.max(end);
+        match passages.last_mut().filter(|(lines, _)| widened(lines).len() <= LONGEST_PASSAGE) {
+            Some((lines, marks)) => {
+                *lines = widened(lines);
+                marks.push(mark);
+            }
+            None => passages.push((start..end, vec![mark])),
+        }
+    }
+    passages
 }
 
 /// A span cut to its first line, so that an error about a block does not quote all of it.
