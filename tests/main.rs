@@ -22,6 +22,7 @@ mod interruption;
 mod job_reads;
 mod language;
 mod native;
+mod parsers;
 mod readme;
 mod review;
 mod sandbox;

@@ -32,7 +32,7 @@ impl Files for OneFile {
 }
 
 /// Loads a stack, and evaluates its nodes in the order written. Gives its outputs and its errors.
-fn run(text: impl Into<Vec<u8>>) -> (Stack, Map, Vec<Diagnostic>) {
+fn run(text: impl Into<Vec<u8>>) -> (Map, Vec<Diagnostic>) {
     let files = Arc::new(OneFile(text.into()));
     let stack = Stack::load(&LoadOptions::default(), files, &Packages::default());
     let (mut values, mut outputs) = (vec![Value::UNKNOWN; stack.nodes.len()], Map::new());
@@ -46,7 +46,7 @@ fn run(text: impl Into<Vec<u8>>) -> (Stack, Map, Vec<Diagnostic>) {
         }
     }
     diagnostics.retain(Diagnostic::is_error);
-    (stack, outputs, diagnostics)
+    (outputs, diagnostics)
 }
 
 /// Text made of these pieces, and now and then of any character.
@@ -90,54 +90,6 @@ fn path() -> impl Strategy<Value = PropertyPath> {
     (key(), vec(segment, 0..4)).prop_map(|(root, rest)| PropertyPath([vec![root], rest].concat()))
 }
 
-const STACK_PIECES: &[&str] = &[
-    "\nvariables:\n  a: ",
-    "\n  b: ",
-    "\noutputs:\n  o: ",
-    "\nconfig:\n  c: ",
-    "\nresources:\n  r: ",
-    "\n    ",
-    "\n      ",
-    "- ",
-    "[",
-    "]",
-    "{",
-    "}",
-    ", ",
-    ": ",
-    "\"",
-    "|\n",
-    "&x ",
-    "*x",
-    "<<: ",
-    "!t ",
-    "${a}",
-    "\"${b.c[0]}\"",
-    "$<c>",
-    "${r}",
-    "fn::join: ",
-    "fn::split: ",
-    "fn::select: ",
-    "\r\n",
-    "\t",
-    "fn::secret: ",
-    "fn::toJSON: ",
-    "fn::invoke: ",
-    "fn::assetArchive: ",
-    "type: ",
-    "options: ",
-    "1",
-    "default: ",
-    "secret: true",
-    "parent: ",
-    "dependsOn: ",
-    "é",
-    "# ",
-    "---\n",
-    "secure: ",
-    "0x1",
-];
-
 const CONFIG_FILES: &[&str] = &[
     "",
     "# note",
@@ -152,6 +104,7 @@ const CONFIG_FILES: &[&str] = &[
     "---\nconfig:\n    a: 1 # one\n    z: |\n      # text\n\n# note\nother: 1\n...\n",
     "config:\r\n  z:\r\n  - 1\r\n  a:\r\n    secure: x",
     "base: &base {y: 1}\nconfig:\n  z: &z 1\n  a: *z\n  <<: *base\n",
+    "config:\n  a: # why\n    # how\n    secure: x # when\n",
     "config:\n  z: |+\n    text\n\n\nother: 1\n",
 ];
 
@@ -200,19 +153,9 @@ proptest! {
     fn written_data_reads_back(value in data(), crlf in any::<bool>()) {
         let outputs = Fragment::Map(vec![("it".into(), Fragment::Data(value.clone()))]);
         let text = outputs.block_entry("outputs", 0).replace('\n', if crlf { "\r\n" } else { "\n" });
-        let (_, outputs, errors) = run(text.clone());
+        let (outputs, errors) = run(text.clone());
         prop_assert_eq!(errors, [], "{}", text);
         prop_assert_eq!(outputs.get("it"), Some(&value), "{}", text);
-    }
-
-    #[test]
-    fn any_file_loads_and_its_faults_lie_inside_it(text in soup(STACK_PIECES, 24)) {
-        let (stack, _, errors) = run(text);
-        for span in errors.iter().filter_map(|error| error.span) {
-            let source = &stack.sources[span.source as usize];
-            prop_assert!(source.text.get(span.start as usize..span.end as usize).is_some());
-            prop_assert_eq!(source.masked().len(), source.text.len());
-        }
     }
 
     #[test]

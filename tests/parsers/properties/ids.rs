@@ -1,0 +1,53 @@
+//! Resource IDs, as the engine compares them and as the client builds and reads them.
+
+use cairn_arm::id::{capture, check_name, fill, parse};
+use cairn_engine::id::{ancestors, fold, same};
+use cairn_engine::provider::Identity;
+
+#[rustfmt::skip]
+const PIECES: &[&str] = &[
+    "/subscriptions/s", "/resourceGroups/g", "/providers/A.B", "/things/t", "/", "providers", "a",
+    "Z", ".", "..", "%2F", "?", "#", "\\", "{name}", "é", "İ", "Σ",
+];
+const TEMPLATE: &str = "/{scope}/providers/A.B/things/{name}";
+
+pub fn check(bytes: &[u8]) -> bool {
+    let (scope, name) = super::halves(bytes);
+    let (scope, name) = (super::text(scope, PIECES), super::text(name, PIECES));
+    compares(&scope);
+    if let Some(parts) = parse(&scope) {
+        assert_eq!(check_name(parts.name), Ok(()), "{scope:?}");
+        assert!(scope.trim_end_matches('/').ends_with(&format!("/{}", parts.name)), "{scope:?}");
+    }
+    if let Some(values) = capture(TEMPLATE, &scope) {
+        let id = filled(values[0].1, values[1].1).expect("what was captured fills the template");
+        assert_eq!(capture(TEMPLATE, &id), Some(values), "{scope:?}");
+    }
+
+    let Some(id) = filled(&scope, &name) else { return false };
+    assert!(id.split('/').skip(1).all(|segment| check_name(segment).is_ok()), "{id:?}");
+    let rooted = format!("/{}", scope.trim_matches('/'));
+    assert_eq!(capture(TEMPLATE, &id).unwrap(), [("scope", &*rooted), ("name", &*name)]);
+    if let Some(above) = parse(&rooted) {
+        let parts = parse(&id).expect("a resource under a resource is one");
+        assert_eq!((&*parts.resource_type, parts.name), ("A.B/things", &*name));
+        assert_eq!((parts.subscription, parts.group), (above.subscription, above.group));
+    }
+    true
+}
+
+fn filled(scope: &str, name: &str) -> Option<String> {
+    match fill(TEMPLATE, |parameter| Some(if parameter == "scope" { scope } else { name })).ok()? {
+        Identity::Known(id) => Some(id),
+        other => panic!("every value is known, but the ID is {other:?}"),
+    }
+}
+
+/// Case and a final slash do not count, and what lies under an ID still does once both are folded.
+fn compares(id: &str) {
+    let folded = fold(id);
+    assert_eq!(fold(&folded), folded);
+    assert!(same(id, &format!("{id}/")) && !same(id, &format!("{id}/x")), "{id:?}");
+    let under = fold(&format!("{}/things/x", id.trim_end_matches('/')));
+    assert!(folded.is_empty() || ancestors(&under).any(|above| above == folded), "{id:?}");
+}

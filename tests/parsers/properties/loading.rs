@@ -1,0 +1,64 @@
+//! Loads and plans a stack from memory, with the packages that need no cloud.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, LazyLock};
+
+use cairn_builtin::StackReader;
+use cairn_engine::diagnostic::Diagnostic;
+use cairn_engine::files::Files;
+use cairn_engine::plan::{PlanOptions, plan};
+use cairn_engine::provider::{Environment, Packages, ProviderError};
+use cairn_engine::stack::{LoadOptions, Stack};
+use cairn_engine::state::State;
+use cairn_engine::value::Map;
+
+static ENVIRONMENT: LazyLock<Environment> = LazyLock::new(|| Environment {
+    packages: cairn_builtin::register(Packages::default(), Arc::new(NoStacks)),
+    ..Environment::default()
+});
+
+struct NoStacks;
+
+#[async_trait::async_trait]
+impl StackReader for NoStacks {
+    async fn outputs(&self, _: &str) -> Result<Map, ProviderError> {
+        Ok(Map::new())
+    }
+}
+
+struct Project {
+    program: Vec<u8>,
+    config: Vec<u8>,
+}
+
+impl Files for Project {
+    fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
+        match path.to_str() {
+            Some("cairn.yaml") => Ok(self.program.clone()),
+            Some("cairn.dev.yaml") => Ok(self.config.clone()),
+            _ => Err(io::ErrorKind::NotFound.into()),
+        }
+    }
+
+    fn walk(&self, _: &Path) -> io::Result<Vec<PathBuf>> {
+        Err(io::ErrorKind::NotFound.into())
+    }
+}
+
+pub(super) fn load(program: impl Into<Vec<u8>>, config: impl Into<Vec<u8>>) -> Stack {
+    let options = LoadOptions { instance: "dev".to_owned(), ..LoadOptions::default() };
+    let files = Project { program: program.into(), config: config.into() };
+    Stack::load(&options, Arc::new(files), &ENVIRONMENT.packages)
+}
+
+/// The outputs that a first plan shows, or its faults.
+pub(super) fn outputs(stack: &Stack) -> Result<Map, Vec<Diagnostic>> {
+    let planned = run(plan(stack, &State::default(), &ENVIRONMENT, &PlanOptions::default()))?;
+    let changes = planned.plan.outputs.into_iter();
+    Ok(changes.filter_map(|change| Some((change.path.to_string(), change.new?))).collect())
+}
+
+pub(super) fn run<T>(future: impl Future<Output = T>) -> T {
+    tokio::runtime::Builder::new_current_thread().enable_time().build().unwrap().block_on(future)
+}
