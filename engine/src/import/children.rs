@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::declare::name_of;
 use super::intake::{Arrival, Intake};
 use crate::id;
 use crate::state::Record;
@@ -22,7 +21,7 @@ impl Intake<'_> {
             let parent = self.decision(*declared.get(&id::fold(parent_of(child)?))?)?;
             let items = parent.resource_type.child_list(child)?.find(&parent.desired.inputs)?;
             let mut names = items.as_list()?.iter().filter_map(|it| it.get("name")?.as_str());
-            names.any(|name| id::same(name, name_of(child))).then_some(())
+            names.any(|name| id::same(name, id::name(child))).then_some(())
         };
         let (mut inline, mut lists) = (HashSet::new(), BTreeSet::new());
         let arriving = self.arrivals.iter().map(|it| (&it.record, it.declaration.is_none()));

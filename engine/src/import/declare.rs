@@ -73,7 +73,7 @@ impl Intake<'_> {
             let folded = id::fold(&record.id);
             if record.key.is_empty() {
                 let parent = id::ancestors(&folded).find_map(|above| by_id.get(above));
-                let name = preferred_key.as_deref().unwrap_or(name_of(&record.id));
+                let name = preferred_key.as_deref().unwrap_or(id::name(&record.id));
                 record.key = keys.make(name, &record.token, parent.map(String::as_str));
             }
             if record.name.is_empty() {
@@ -196,10 +196,6 @@ impl Intake<'_> {
             self.import.edits.push(Edit::Cloud(cloud.clone()));
         }
     }
-}
-
-pub(super) fn name_of(id: &str) -> &str {
-    id.rsplit('/').next().unwrap_or(id)
 }
 
 /// The properties of an arrival that needs a declaration.
