@@ -99,6 +99,25 @@ fn a_blobs_name_cannot_leave_its_container() {
 }
 
 #[test]
+fn an_id_with_an_empty_part_reads_neither_another_blob_nor_the_container() {
+    let project = in_account(BLOB);
+    project.apply();
+    let reader = Project::on(project.cloud.clone());
+    let container = resource_id("lab", "Microsoft.Storage/storageAccounts/acme")
+        + "/blobServices/default/containers/$web";
+    let plan = |rest: &str| {
+        let it =
+            json!({"type": "azure-native:storage:Blob", "get": {"id": container.clone() + rest}});
+        reader.set_stack(&json!({"resources": {"it": it}}).to_string());
+        reader.run(&["plan"])
+    };
+    plan("/blobs/docs/read me?.txt").success();
+    for rest in ["/blobs/docs//read me?.txt", "/blobs/", "/blobs"] {
+        plan(rest).failure().says("is not an ID of azure-native:storage:Blob");
+    }
+}
+
+#[test]
 fn a_folder_sends_only_what_changed_and_keeps_hidden_files_back() {
     let project = in_account(
         "
