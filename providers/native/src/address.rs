@@ -72,8 +72,10 @@ pub(crate) fn group(path: &Template, settings: &Settings, inputs: &Map) -> Optio
 
 fn subscription(settings: &Settings) -> Result<&Value, Problem> {
     settings.get(SUBSCRIPTION).ok_or_else(|| {
-        Problem::error(PropertyPath::default(), "no subscription is set")
-            .hint("set ARM_SUBSCRIPTION_ID or `azure-native:subscriptionId`, or run `az login`")
+        Problem::error(PropertyPath::default(), "no subscription is set").hint(
+            "set ARM_SUBSCRIPTION_ID or `azure-native:subscriptionId`, run `az login`, or try it \
+             with --sandbox",
+        )
     })
 }
 

@@ -48,8 +48,9 @@ impl ResourceType for ClassicResource {
 
     fn identify(&self, settings: &Settings, inputs: &Map) -> Result<Identity, Problem> {
         if !settings.contains_key(SUBSCRIPTION) {
-            return Err(Problem::error(PropertyPath::default(), "no subscription is known").hint(
-                "set ARM_SUBSCRIPTION_ID or the config key azure:subscriptionId, or run `az login`",
+            return Err(Problem::error(PropertyPath::default(), "no subscription is set").hint(
+                "set ARM_SUBSCRIPTION_ID or `azure:subscriptionId`, run `az login`, or try it \
+                 with --sandbox",
             ));
         }
         let name = self.definition.habits.name(inputs);
