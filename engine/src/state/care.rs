@@ -13,6 +13,7 @@ use crate::secrets::KeySource;
 /// How to wait for a lock.
 #[derive(Clone, Copy)]
 pub struct Patience<'a> {
+    /// How long to wait for a run that is alive.
     pub lock_timeout: Duration,
     /// Told who holds the lock.
     pub notice: &'a (dyn Fn(&str) + Sync),
@@ -27,7 +28,9 @@ impl Patience<'_> {
 /// One state in the history.
 #[derive(Clone, Debug)]
 pub struct Version {
+    /// What [`rollback`] takes. It grows with each save.
     pub number: u64,
+    /// When it joined the history.
     pub kept_at: Timestamp,
     /// How many resources it records; none if it cannot be used.
     pub resources: Option<usize>,
@@ -79,7 +82,7 @@ pub async fn rollback<E: From<StateError>>(
             // A journal stays, to be replayed if it follows the state that is restored.
             None => scribe.expect_file(present.as_deref()),
         }
-        Ok(scribe.replace_file(file).await?)
+        Ok(scribe.replace_file(|| Ok(file.clone())).await?)
     };
     let outcome: Result<(), E> = outcome.await;
     let released = scribe.finish(Ok(())).await;
@@ -124,7 +127,7 @@ pub async fn rekey(
         }
         let file = format::render(&stored)?;
         let digest = format::digest(&file);
-        scribe.replace_file(file).await?;
+        scribe.replace_file(|| Ok(file.clone())).await?;
         for version in history::list(&*store).await? {
             if !version.holds(&digest) {
                 scribe.lock.forget_version(&version.name).await?;
@@ -163,7 +166,7 @@ pub async fn transfer(
         let mut target = patience.lock(&to).await?;
         let received = receive(&mut target, &source.stored).await;
         target.finish(received).await?;
-        source.replace_file(format::render_moved(destination)?).await?;
+        source.replace_file(|| format::render_moved(destination.clone())).await?;
         Ok(source.stored.state.records.len())
     };
     let outcome = outcome.await;
@@ -184,5 +187,5 @@ async fn receive(target: &mut Scribe, stored: &Stored) -> Result<(), StateError>
         }
         target.resume(loaded).await?;
     }
-    target.replace_file(format::render(stored)?).await
+    target.replace_file(|| format::render(stored)).await
 }

@@ -108,7 +108,8 @@ impl Scribe {
     /// Moves what the journal says into the state file.
     pub(super) async fn fold(&mut self) -> Result<(), StateError> {
         if self.chain.take().is_some() {
-            self.replace_file(format::render(&self.stored)?).await?;
+            let stored = self.stored.clone();
+            self.replace_file(|| format::render(&stored)).await?;
             if !sealing::has_ciphertext(&self.stored.state) {
                 self.stored.encryption = None;
             }
@@ -118,7 +119,12 @@ impl Scribe {
     }
 
     /// Replaces the state file, keeping both the old one and the new one in the history.
-    pub(super) async fn replace_file(&mut self, new: Vec<u8>) -> Result<(), StateError> {
+    /// A store consumes what it writes, so `render` makes the file twice: it is too large to copy.
+    pub(super) async fn replace_file(
+        &mut self,
+        render: impl Fn() -> Result<Vec<u8>, StateError>,
+    ) -> Result<(), StateError> {
+        let new = render()?;
         let digest = format::digest(&new);
         if self.file.as_ref() == Some(&digest) {
             return Ok(());
@@ -132,9 +138,9 @@ impl Scribe {
         if let (Some(old), Some(digest)) = (old, &self.file) {
             history::keep(&*self.store, &mut *self.lock, old, digest).await?;
         }
-        self.lock.save(new.clone()).await?;
+        self.lock.save(new).await?;
         // State is safe without this copy, and the next save makes up for a missing one.
-        drop(history::keep(&*self.store, &mut *self.lock, new, &digest).await);
+        drop(history::keep(&*self.store, &mut *self.lock, render()?, &digest).await);
         self.file = Some(digest);
         Ok(())
     }

@@ -133,7 +133,7 @@ impl Execution {
     /// `digest` is that of the saved plan that is being applied.
     async fn carry_out(
         &self,
-        Proposal { planned, refreshed }: Proposal,
+        Proposal { mut planned, refreshed }: Proposal,
         digest: Option<&str>,
         &Planner { workspace, environment, .. }: &Planner<'_>,
         locked: &Locked<'_>,
@@ -144,11 +144,14 @@ impl Execution {
         let review = Review { digest, ..Review::new(plan, stack, context.options.sandbox) };
         self.presentation.show(&review, console)?;
         self.refuse_unsafe(plan)?;
-        if plan.has_changes() || !plan.drift.is_empty() {
+        let has_changes = plan.has_changes();
+        if has_changes || !plan.drift.is_empty() {
             console.tell(console.message_text().end());
             locked.confirm("Apply this plan?", self.writing.yes).await?;
         }
 
+        // The changes were only for showing, and their memory serves the new records.
+        planned.plan.steps.iter_mut().for_each(|step| step.changes = Vec::new());
         refreshed.record(locked.ledger)?;
         // Even an empty plan is executed: state may have options such as `protect` to record.
         let started = Instant::now();
@@ -164,7 +167,7 @@ impl Execution {
         if !report.failed.is_empty() || !report.skipped.is_empty() {
             return Err(summary::incomplete(&report, &took, console));
         }
-        if plan.has_changes() && self.presentation.format == Format::Text {
+        if has_changes && self.presentation.format == Format::Text {
             summary::complete(&report, &took, &locked.ledger.state().outputs, console);
         }
         // Freeing a large plan takes longer than leaving.

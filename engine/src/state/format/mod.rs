@@ -15,6 +15,7 @@ use super::{Record, State, StateError, sealing};
 use crate::secrets::Encryption;
 
 const VERSION: u64 = 1;
+const AMPLE_RECORD_BYTES: usize = 4096;
 const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 
 /// State as it is stored, with every secret sealed.
@@ -91,7 +92,9 @@ pub(super) fn render_moved(destination: String) -> Result<Vec<u8>, StateError> {
 }
 
 fn render_document(document: &Document) -> Result<Vec<u8>, StateError> {
-    let mut bytes = serde_json::to_vec_pretty(document).map_err(unstorable)?;
+    // Room that is never written to costs nothing, whereas growing leaves copies behind.
+    let mut bytes = Vec::with_capacity(document.resources.len() * AMPLE_RECORD_BYTES);
+    serde_json::to_writer_pretty(&mut bytes, document).map_err(unstorable)?;
     bytes.push(b'\n');
     Ok(bytes)
 }
