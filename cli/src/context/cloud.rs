@@ -178,7 +178,7 @@ impl Workspace<'_> {
     pub(crate) fn report_assumed_groups(&self) -> Result<()> {
         let Some(sandbox) = &self.cloud.sandbox else { return Ok(()) };
         for id in sandbox.assumed_groups()? {
-            let name = id.rsplit('/').next().unwrap_or(&id);
+            let name = cairn_engine::id::name(&id);
             if self.reported_groups.borrow_mut().insert(name.to_lowercase()) {
                 self.context.console.note(format!(
                     "the stack does not declare the resource group `{name}`, so the sandbox \

@@ -1,7 +1,9 @@
 //! Finds any of many texts, at a cost that does not grow with their number.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::BTreeSet;
 use std::ops::Range;
+
+use foldhash::{HashMap, HashSet};
 
 #[derive(Default)]
 pub(super) struct Needles {

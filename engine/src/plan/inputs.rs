@@ -1,8 +1,8 @@
 //! What every pass of one plan works from.
 
-use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
+use foldhash::{HashMap, HashSet};
 use sha2::{Digest, Sha256};
 
 use super::{PlanOptions, matching};

@@ -1,7 +1,8 @@
 //! Which record a declaration continues.
 
-use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
 
 use crate::id;
 use crate::provider::Packages;
@@ -13,7 +14,10 @@ use crate::state::{Instance, Record, State};
 pub(super) type Claims = HashMap<Instance, NodeId>;
 
 /// The records whose IDs are their own, by folded ID.
-pub(crate) fn by_id<'a>(state: &'a State, packages: &Packages) -> HashMap<String, &'a Arc<Record>> {
+pub(crate) fn by_id<'a, M>(state: &'a State, packages: &Packages) -> M
+where
+    M: FromIterator<(String, &'a Arc<Record>)>,
+{
     let owns_id = |record: &&Arc<Record>| {
         let found = packages.resource(&record.token, record.version.as_deref());
         !record.id.is_empty() && found.map_or(true, |found| has_own_id(found.schema().existence))

@@ -3,8 +3,10 @@
 //! IDs order resources, yet IDs come from evaluation. So a pass notes what its order or its
 //! matching failed to foresee, and [`super::settle`] walks again until nothing is left.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
+
+use foldhash::HashMap;
 
 use super::Op;
 use super::decide::Decision;
@@ -83,7 +85,7 @@ impl<'a> Pass<'a> {
             matches: super::matching::by_name(inputs.stack, inputs.state, &lessons.claims),
             providers: Providers::new(inputs.environment),
             upstream: vec![Upstream::default(); count],
-            wiped: HashMap::new(),
+            wiped: HashMap::default(),
             next_instance: inputs.state.next_instance(),
             found: Findings {
                 values: vec![Value::UNKNOWN; count],

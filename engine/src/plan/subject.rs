@@ -119,7 +119,7 @@ impl<'a> Subject<'a> {
     pub(crate) fn continuing(&self, record: &Record) -> Result<Desired, Problem> {
         let mut inputs = self.declared.clone();
         if let Some(name) = self.omitted_name() {
-            let from_id = || record.id.rsplit('/').next().unwrap_or_default().into();
+            let from_id = || id::name(&record.id).into();
             let is_same_type = record.token == self.schema().token;
             let recorded = record.inputs.get(name).filter(|_| is_same_type).cloned();
             inputs.insert(name.to_owned(), recorded.unwrap_or_else(from_id));
