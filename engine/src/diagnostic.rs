@@ -7,25 +7,33 @@ use crate::path::PropertyPath;
 pub struct Span {
     /// An index into [`crate::stack::Stack::sources`].
     pub source: u32,
+    /// The offset of its first byte.
     pub start: u32,
+    /// The offset after its last byte.
     pub end: u32,
 }
 
 /// Whether a problem stops the run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Severity {
+    /// It does.
     Error,
+    /// It is shown, and the run goes on.
     Warning,
 }
 
 /// What is wrong, where, and what to try. Its texts never hold a secret.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Diagnostic {
+    /// Where it is, unless it has no place in a file.
     pub span: Option<Span>,
+    /// Whether it stops the run.
     pub severity: Severity,
+    /// What is wrong.
     pub message: String,
     /// Other places that take part, each with its label.
     pub related: Vec<(Span, String)>,
+    /// What to try.
     pub hint: Option<String>,
 }
 
@@ -61,9 +69,13 @@ impl Diagnostic {
 /// A fault in some inputs, placed by property path. The engine finds its line.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Problem {
+    /// Where in the inputs it is. An empty path is the declaration itself.
     pub path: PropertyPath,
+    /// Whether it stops the run.
     pub severity: Severity,
+    /// What is wrong.
     pub message: String,
+    /// What to try.
     pub hint: Option<String>,
 }
 

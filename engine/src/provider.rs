@@ -55,7 +55,9 @@ pub trait Package: Send + Sync {
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{message}")]
 pub struct TokenError {
+    /// What is wrong.
     pub message: String,
+    /// What to try, such as a token that is spelt alike.
     pub hint: Option<String>,
 }
 
@@ -106,6 +108,7 @@ pub fn package_name(token: &str) -> &str {
 /// What a run works against.
 #[derive(Clone, Default)]
 pub struct Environment {
+    /// The types that can be used.
     pub packages: Packages,
     /// The settings of each package's default provider, by package name. An explicit provider's
     /// own properties are laid over them.
@@ -117,9 +120,11 @@ pub struct Environment {
 /// What is known of a resource's ID before it is written.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Identity {
+    /// All of it.
     Known(String),
     /// It depends on an unknown, but lies under this ID.
     Under(String),
+    /// Nothing.
     Unknown,
 }
 
@@ -252,6 +257,7 @@ pub struct Share {
     pub owner: String,
     /// The owner's input that is the map.
     pub input: String,
+    /// What this declaration keeps there.
     pub entries: Map,
 }
 
@@ -288,9 +294,11 @@ pub trait Function: Send + Sync {
 /// What surrounds one asynchronous call.
 #[derive(Clone, Copy)]
 pub struct Call<'a> {
+    /// Those of the provider that makes it.
     pub settings: &'a Settings,
     /// The whole call ends within this, waits and retries included.
     pub timeout: Duration,
+    /// Hears what it is doing.
     pub progress: &'a dyn Progress,
 }
 
@@ -310,8 +318,11 @@ impl Progress for () {}
 /// What state holds of a resource.
 #[derive(Clone, Copy)]
 pub struct Known<'a> {
+    /// What was last sent.
     pub inputs: &'a Map,
+    /// What the cloud last returned.
     pub outputs: &'a Map,
+    /// The last [`Observed::private`].
     pub private: &'a Value,
 }
 
@@ -322,6 +333,7 @@ pub struct Observed {
     pub id: String,
     /// Its writable fields, in the shape of inputs, the ones in its ID included.
     pub live: Map,
+    /// What references see of it.
     pub outputs: Map,
     /// Kept in state for the provider. The engine does not look inside.
     pub private: Value,
@@ -329,6 +341,7 @@ pub struct Observed {
     pub unreadable: Vec<PropertyPath>,
     /// Its last operation failed, so it needs another write.
     pub failed: bool,
+    /// When it was created, if the cloud says.
     pub created_at: Option<Timestamp>,
     /// Who created it, if the cloud shows that it was not the identity that cairn runs as.
     pub created_by_other: Option<String>,
@@ -338,8 +351,11 @@ pub struct Observed {
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{message}")]
 pub struct ProviderError {
+    /// What it may have done all the same.
     pub effect: Effect,
+    /// What went wrong.
     pub message: String,
+    /// What to try.
     pub hint: Option<String>,
 }
 

@@ -10,7 +10,9 @@ use crate::value::Value;
 pub struct Signature {
     /// Every object shape. Shapes refer to each other by index, because some are recursive.
     pub objects: Vec<ObjectShape>,
+    /// A resource's properties, or a function's arguments.
     pub inputs: ObjectShape,
+    /// What references can name.
     pub outputs: ObjectShape,
 }
 
@@ -21,6 +23,7 @@ pub struct ObjectRef(pub usize);
 /// An object with named properties.
 #[derive(Clone, Debug, Default)]
 pub struct ObjectShape {
+    /// By the name that a stack uses.
     pub properties: BTreeMap<String, Property>,
     /// Properties that exist upstream and that cairn refuses, each with the reason.
     pub refused: BTreeMap<String, String>,
@@ -29,22 +32,31 @@ pub struct ObjectShape {
 /// What kind of value fits.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Shape {
+    /// Any value.
     #[default]
     Any,
+    /// True or false.
     Bool,
+    /// A number with no fraction.
     Integer,
+    /// Any number.
     Number,
+    /// Text. A number or a boolean is taken as it was written.
     String,
     /// An asset or an archive.
     Asset,
+    /// A list of these.
     List(Box<Shape>),
     /// An object with the user's own keys, such as tags.
     Map(Box<Shape>),
+    /// An object with named properties.
     Object(ObjectRef),
     /// One of several objects, chosen by the value of the member `tag`. Each variant lists `tag`
     /// among its own properties.
     Tagged {
+        /// The member whose value chooses.
         tag: String,
+        /// Each value of that member, with the object that it chooses.
         variants: Vec<(String, ObjectRef)>,
     },
     /// The first of these that fits.
@@ -54,16 +66,20 @@ pub enum Shape {
 /// One property of an object.
 #[derive(Clone, Debug, Default)]
 pub struct Property {
+    /// What fits.
     pub shape: Shape,
+    /// It must be set, unless it has a default.
     pub required: bool,
     /// Filled in when the stack omits the property.
     pub default: Option<Value>,
+    /// Whether a change to it replaces the resource.
     pub force_new: ForceNew,
     /// For a scalar that only some changes replace: given the old and the new value, with null
     /// for "not set", whether this change does.
     pub replaces_when: Option<fn(&Value, &Value) -> bool>,
     /// The value is part of the resource's ID, so it cannot be secret.
     pub in_id: bool,
+    /// Its value is secret, whether or not the stack says so.
     pub secret: bool,
     /// The cloud never returns it.
     pub write_only: bool,
@@ -76,6 +92,7 @@ pub struct Property {
     pub compare: Compare,
     /// What the order of a list means.
     pub order: Order,
+    /// What its value must keep to, beyond its shape.
     pub limits: Option<Box<Limits>>,
 }
 
@@ -94,8 +111,10 @@ pub enum ForceNew {
 /// When two strings are the same. Strings that are IDs ignore case without being marked.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Compare {
+    /// Byte for byte.
     #[default]
     Exact,
+    /// Ignoring case.
     Caseless,
     /// Ignoring case and spaces: `West Europe` is `westeurope`.
     Location,
@@ -108,6 +127,7 @@ pub enum Compare {
 /// What the order of a list means.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Order {
+    /// Moving an item is a change.
     #[default]
     Significant,
     /// Nothing.
@@ -123,11 +143,17 @@ pub struct Limits {
     pub allowed: Vec<String>,
     /// Values outside `allowed` are accepted too.
     pub open: bool,
+    /// The least number that fits.
     pub minimum: Option<f64>,
+    /// The greatest number that fits.
     pub maximum: Option<f64>,
+    /// The fewest characters.
     pub min_length: Option<usize>,
+    /// The most characters.
     pub max_length: Option<usize>,
+    /// The fewest items of a list.
     pub min_items: Option<usize>,
+    /// The most items of a list.
     pub max_items: Option<usize>,
     /// In the syntax of the `regex` crate.
     pub pattern: Option<String>,
@@ -142,11 +168,14 @@ pub struct ResourceSchema {
     pub version: Option<String>,
     /// The token named that version, so it holds even against the one in state.
     pub version_pinned: bool,
+    /// Its inputs and outputs.
     pub signature: Signature,
+    /// How its name is generated, if that may be omitted.
     pub naming: Option<Naming>,
     /// An omitted `location` comes from the provider's settings or from
     /// [`crate::provider::ResourceType::location_source`].
     pub inherits_location: bool,
+    /// How it comes to exist.
     pub existence: Existence,
     /// Deleting it deletes users' data.
     pub holds_data: bool,
@@ -175,6 +204,7 @@ pub enum Existence {
 pub struct Naming {
     /// The input that holds the name. Its [`Limits`] bound what is generated.
     pub property: String,
+    /// What the name is made of.
     pub strategy: NameStrategy,
     /// The logical name is put in lower case.
     pub lowercase: bool,
@@ -190,6 +220,7 @@ pub enum NameStrategy {
     Copy,
     /// The logical name and this many hex digits.
     Suffix(usize),
+    /// A UUID, with nothing of the logical name in it.
     Uuid,
 }
 
@@ -198,6 +229,7 @@ pub enum NameStrategy {
 pub struct FunctionSchema {
     /// The canonical token.
     pub token: String,
+    /// Its arguments and result.
     pub signature: Signature,
     /// An update of what it reads does not change its result, as with a listing of keys. Other
     /// functions wait for such an update.

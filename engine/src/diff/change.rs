@@ -8,8 +8,11 @@ use crate::value::Value;
 pub struct Change {
     /// An index is the item's place in the new list; for a removed item, in the old one.
     pub path: PropertyPath,
+    /// The value before.
     pub old: Option<Value>,
+    /// The value after.
     pub new: Option<Value>,
+    /// It cannot be made in place.
     pub forces_replacement: bool,
     /// `hideDiffs` covers it: views show the path alone.
     pub hidden: bool,
@@ -20,7 +23,9 @@ pub struct Change {
 /// The unchanged items next to a changed one.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Neighbours {
+    /// The item before it, if that is unchanged.
     pub before: Option<Value>,
+    /// The item after it, if that is unchanged.
     pub after: Option<Value>,
     /// How many items of the whole list are unchanged.
     pub unchanged: usize,

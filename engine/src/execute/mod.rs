@@ -35,37 +35,55 @@ pub struct Controls<'a> {
     pub parallel: usize,
     /// Once cancelled, nothing new starts.
     pub stop: CancellationToken,
+    /// Told of each event as it happens. The run waits for it.
     pub observer: &'a (dyn Fn(Event<'_>) + Send + Sync),
 }
 
 /// Something that happened during a run. No text in it holds a secret.
 #[derive(Clone, Copy, Debug)]
 pub enum Event<'a> {
+    /// Work on a resource has begun.
     Started {
+        /// The resource.
         key: &'a str,
+        /// The work.
         activity: Activity,
     },
+    /// A call is held up.
     Waiting {
+        /// The resource.
         key: &'a str,
+        /// What it waits for.
         reason: &'a str,
     },
+    /// Work on a resource has ended well.
     Finished {
+        /// The resource.
         key: &'a str,
+        /// The work.
         activity: Activity,
+        /// The time since it began.
         took: Duration,
     },
+    /// Work on a resource has failed. The [`Report`] says why.
     Failed {
+        /// The resource.
         key: &'a str,
+        /// The work.
         activity: Activity,
     },
     /// A refresh or an import has read this many of its resources.
     Read {
+        /// How many are read.
         done: usize,
+        /// How many are to be read in all.
         total: usize,
     },
     /// Worth a line of its own, such as what recovery found.
     Notice {
+        /// The resource.
         key: &'a str,
+        /// What there is to say.
         text: &'a str,
     },
 }
@@ -73,9 +91,13 @@ pub enum Event<'a> {
 /// What is being done to a resource. A replacement is a delete and a create.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Activity {
+    /// Making it.
     Create,
+    /// Changing it in place.
     Update,
+    /// Deleting it.
     Delete,
+    /// Finding out what became of a dead run's write.
     Recover,
 }
 
@@ -84,6 +106,7 @@ pub enum Activity {
 pub struct Report {
     /// The steps that were completed, as what they turned out to be.
     pub done: Vec<(String, Op)>,
+    /// The steps that were tried, and failed.
     pub failed: Vec<Failure>,
     /// The steps that were not tried, each with the key of the failure that it waited for.
     /// With none, the run was stopped.
@@ -95,8 +118,11 @@ pub struct Report {
 /// A step that failed.
 #[derive(Clone, Debug)]
 pub struct Failure {
+    /// Its resource's key.
     pub key: String,
+    /// What went wrong.
     pub message: String,
+    /// What to try.
     pub hint: Option<String>,
 }
 

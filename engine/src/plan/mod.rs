@@ -56,6 +56,7 @@ pub struct PlanOptions {
 
 /// A plan, with what the executor needs to carry it out.
 pub struct Planned {
+    /// What the views show.
     pub plan: Plan,
     pub(crate) work: Work,
 }

@@ -17,14 +17,18 @@ pub struct Plan {
     pub drift: Vec<Drift>,
     /// Secrets that could not be compared for want of the key, by resource key.
     pub uncompared: Vec<(String, PropertyPath)>,
+    /// The stack's warnings, in the order of its files.
     pub warnings: Vec<Diagnostic>,
 }
 
 /// What happens to one resource.
 #[derive(Clone, Debug, Default)]
 pub struct Step {
+    /// The resource's key in the stack file; for a delete, in state.
     pub key: String,
+    /// Its type's canonical token.
     pub token: String,
+    /// What is done to it.
     pub op: Op,
     /// The ID that it will have, if known; for a delete, the one that it has.
     pub id: Option<String>,
@@ -53,6 +57,7 @@ pub struct Step {
     pub unmanaged: Vec<String>,
     /// Why apply will refuse the whole plan, and the way out.
     pub blocked: Option<String>,
+    /// What its provider, or the planner, has to add.
     pub notes: Vec<Note>,
     /// The file and line of its declaration.
     pub source: Option<(String, usize)>,
@@ -61,10 +66,14 @@ pub struct Step {
 /// The kind of a step.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Op {
+    /// It is made.
     #[default]
     Create,
+    /// It is changed in place.
     Update,
+    /// It is deleted and made anew, in either order.
     Replace,
+    /// It is deleted or, if retained, forgotten.
     Delete,
     /// It is taken into state. With changes, it is then updated.
     Import,
@@ -104,6 +113,7 @@ pub enum Reason {
 /// Something that a reviewer should know about a step.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Note {
+    /// Shown with the step.
     Info(String),
     /// Shown among the dangers.
     Warning(String),
@@ -112,9 +122,13 @@ pub enum Note {
 /// What happened to one resource outside cairn.
 #[derive(Clone, Debug, Default)]
 pub struct Drift {
+    /// Its key in state.
     pub key: String,
+    /// Its type's canonical token.
     pub token: String,
+    /// Its ID.
     pub id: String,
+    /// It no longer exists.
     pub vanished: bool,
     /// From the last answer to the present one.
     pub changes: Vec<Change>,

@@ -57,8 +57,11 @@ pub struct LoadOptions {
 
 /// A loaded stack. Loading goes on past errors, so that all of them are found in one run.
 pub struct Stack {
+    /// The `name` in the project file.
     pub project: String,
+    /// The stack instance, such as `dev`.
     pub instance: String,
+    /// The YAML files that were read, which spans point into.
     pub sources: Vec<Source>,
     /// What loading found. With an error among them the stack can be checked but not planned.
     pub diagnostics: Vec<Diagnostic>,

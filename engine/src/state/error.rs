@@ -6,7 +6,9 @@ use crate::secrets::KeyError;
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{message}")]
 pub struct StateError {
+    /// What went wrong.
     pub message: String,
+    /// What to try.
     pub hint: Option<String>,
 }
 

@@ -20,8 +20,11 @@ const GROUP: usize = 1024;
 pub enum Access {
     /// Takes no lock and writes nothing. Edits are kept in memory only.
     Read,
-    /// Takes the lock, waiting this long for it.
-    Write { lock_timeout: Duration },
+    /// Takes the lock.
+    Write {
+        /// How long to wait for a run that is alive.
+        lock_timeout: Duration,
+    },
 }
 
 /// State, open for a command. Dropping it without [`Self::close`] leaves the journal to the next.

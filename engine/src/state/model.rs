@@ -23,15 +23,18 @@ pub struct State {
     /// By `TOKEN NAME`: the generation that a deleted resource's next generated name starts
     /// from, so that a name which is only soft-deleted is not drawn again.
     pub generations: BTreeMap<String, u32>,
+    /// Every resource, the retired ones too.
     pub records: BTreeMap<Instance, Arc<Record>>,
     /// The own properties of each explicit provider that a record uses, by key.
     pub providers: BTreeMap<String, Settings>,
+    /// The stack's outputs.
     pub outputs: Map,
 }
 
 /// One resource.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Record {
+    /// Its key in [`State::records`].
     pub instance: Instance,
     /// Its key in the stack. Unique among the records that are not retired.
     pub key: String,
@@ -39,20 +42,25 @@ pub struct Record {
     pub name: String,
     /// Its type's canonical token.
     pub token: String,
+    /// Its ID in the cloud.
     pub id: String,
     /// The API version that it was written with.
     pub version: Option<String>,
+    /// The subscription of the provider that wrote it.
     pub subscription: Option<String>,
     /// The key of its explicit provider.
     pub provider: Option<String>,
+    /// Whether its last write is known to have ended well.
     pub status: Status,
     /// The old half of a replacement, or a record whose key another has taken. It awaits deletion.
     pub retired: bool,
+    /// Where its `inputs` come from.
     pub origin: Origin,
     /// What was sent.
     pub inputs: Map,
     /// What the cloud returned for those inputs at the last write or refresh. Drift starts here.
     pub live: Map,
+    /// What references see of it.
     pub outputs: Map,
     /// The provider's own data.
     pub private: Value,
@@ -64,16 +72,20 @@ pub struct Record {
     pub generation: u32,
     /// The last value of its `replacementTrigger`.
     pub trigger: Value,
+    /// A plan that would delete it is refused.
     pub protect: bool,
+    /// A delete only drops the record.
     pub retain_on_delete: bool,
     /// The key of the resource whose deletion deletes it.
     pub deleted_with: Option<String>,
+    /// Its `customTimeouts.delete`, which must outlive its declaration.
     pub delete_timeout: Option<Duration>,
 }
 
 /// Whether a record can be taken at its word.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Status {
+    /// Its last write ended well.
     #[default]
     Ready,
     /// It exists, but its last write failed or is in doubt, so it needs another.
@@ -89,6 +101,7 @@ pub enum Status {
 /// A write whose end was not seen.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Pending {
+    /// When it was journalled, just before it was sent.
     pub since: Timestamp,
     /// The provider's handle on it, once the cloud accepted it.
     pub operation: Option<String>,
@@ -107,13 +120,19 @@ pub enum Origin {
 /// One change to state. Applying it twice is the same as applying it once.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Edit {
+    /// Adds a record, or replaces the one with its instance number.
     Put(Arc<Record>),
+    /// Drops a record.
     Remove(Instance),
+    /// Sets [`State::cloud`].
     Cloud(String),
+    /// Sets [`State::seed`].
     Seed(String),
     /// Sets an entry of [`State::generations`], or removes it.
     Generation(String, Option<u32>),
+    /// Replaces [`State::providers`].
     Providers(BTreeMap<String, Settings>),
+    /// Replaces [`State::outputs`].
     Outputs(Map),
 }
 

@@ -19,13 +19,20 @@ pub type Map = BTreeMap<String, Value>;
 /// A value of the stack language, of a resource's inputs, or of its outputs.
 #[derive(Clone, Default, PartialEq)]
 pub enum Value {
+    /// Not set.
     #[default]
     Null,
+    /// True or false.
     Bool(bool),
+    /// A number, whole or not.
     Number(Number),
+    /// Text.
     String(String),
+    /// Items in order.
     List(Vec<Value>),
+    /// Members by key.
     Object(Map),
+    /// The content of a file, a folder or an archive.
     Asset(Arc<Asset>),
     /// Masked in every view and encrypted in every file. Build it with [`Value::secret`].
     Secret(Box<Value>),

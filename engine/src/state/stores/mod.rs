@@ -22,7 +22,9 @@ const LONGEST_POLL: Duration = Duration::from_secs(1);
 /// One of the things that a store keeps.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Part<'a> {
+    /// The state file.
     State,
+    /// The edits since that was saved.
     Journal,
     /// A state in the history, by name.
     Version(&'a str),
@@ -50,6 +52,7 @@ pub trait Store: Send + Sync {
 
 /// What came of trying to take the lock.
 pub enum Attempt {
+    /// The caller now has it.
     Taken(Box<dyn Lock>),
     /// A live process has it.
     Held(Option<Holder>),
