@@ -35,6 +35,8 @@ pub(super) fn assemble(
         warnings: in_file_order(found.diagnostics),
         ..Plan::default()
     };
+    let changing = found.decisions.iter().flatten().filter(|it| it.step.is_some());
+    plan.steps.reserve(changing.count() + deletions.len());
     let mut step_records = Vec::new();
     for node in &dag.order {
         let Some(decision) = &mut found.decisions[*node] else { continue };

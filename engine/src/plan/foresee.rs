@@ -37,14 +37,24 @@ impl Pass<'_> {
         };
         self.mark_secrets(&mut forecast, subject, &decision.desired.inputs);
         let Forecast { mut outputs, rest } = forecast;
-        if let Some(record) = record {
-            outputs.share(SharedMap::OutputsOf(record.clone()));
+        match record {
+            Some(record) => outputs.share(SharedMap::OutputsOf(record.clone())),
+            None if self.is_of_no_use(node, &outputs) => outputs = Map::new().into(),
+            None => {}
         }
         match (rest, id) {
             (None, id) => nodes::existing(node, id.unwrap_or_default(), outputs),
             (Some(rest), Some(id)) => nodes::to_come(node, id.into(), outputs, rest),
             (Some(rest), None) => nodes::to_come(node, Value::Unknown(rest), outputs, rest),
         }
+    }
+
+    /// Nothing refers to most resources. Their secrets still tell a run that it needs the key,
+    /// and a comparison's head may refer to what its base did not.
+    fn is_of_no_use(&self, node: NodeId, outputs: &Map) -> bool {
+        self.inputs.mode == Mode::Live
+            && self.graph.dependents(node).next().is_none()
+            && !outputs.values().any(Value::has_secret)
     }
 
     fn of_new(&self, node: NodeId, id: Option<&str>, decision: &Decision) -> Forecast {

@@ -170,8 +170,6 @@ impl Execution {
         if has_changes && self.presentation.format == Format::Text {
             summary::complete(&report, &took, &locked.ledger.state().outputs, console);
         }
-        // Freeing a large plan takes longer than leaving.
-        std::mem::forget(planned);
         Ok(())
     }
 
