@@ -55,6 +55,28 @@ fn it_finds_replacements_and_cascades_without_state_or_credentials() {
 }
 
 #[test]
+fn a_required_input_that_an_import_could_not_read_is_only_a_warning() {
+    let project = committed(
+        "resources:
+  shop:
+    type: azure-native:dbformariadb:Server
+    properties:
+      serverName: shop
+      resourceGroupName: lab
+      location: westus2
+      properties: {createMode: Default, administratorLogin: admin}
+      tags: {tier: bronze}
+",
+    );
+    project.edit("bronze", "gold");
+    let run = project.run(&["plan", "--base", "HEAD"]).success().says("1 to update");
+    run.says("administratorLoginPassword`, unless the resource was imported");
+    project.run(&["plan"]).failure().says("administratorLoginPassword");
+    project.edit("      resourceGroupName: lab\n", "");
+    project.run(&["plan", "--base", "HEAD"]).failure().says("resourceGroupName");
+}
+
+#[test]
 fn config_and_files_are_those_of_the_revision_too() {
     let project = committed(FLEET);
     let stack = reading("../shared/tier.txt").replace("first", "\"${prefix}\"");

@@ -79,6 +79,22 @@ pub(crate) fn fixed_strings<T>(
     found
 }
 
+/// Whether the cloud keeps to itself what is, or would be, at `path` in `inputs`.
+pub(crate) fn is_withheld(signature: &Signature, inputs: &Map, path: &PropertyPath) -> bool {
+    let root = Rule::root(signature);
+    let Some(name) = path.root() else { return false };
+    let (mut rule, mut value) = (root.member(root.inputs(), name), inputs.get(name));
+    for segment in path.0.iter().skip(1) {
+        let Some(around) = value else { break };
+        (rule, value) = match segment {
+            Segment::Key(name) => (rule.member(rule.object(around), name), around.get(name)),
+            Segment::Index(at) => (rule.element(), around.as_list().and_then(|it| it.get(*at))),
+            Segment::Any => break,
+        };
+    }
+    rule.withheld
+}
+
 struct Walk {
     sides: Sides,
     path: PropertyPath,

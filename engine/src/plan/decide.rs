@@ -80,6 +80,9 @@ impl<'a> Pass<'a> {
             desired = subject.continuing(&adoption.record);
             record = Some(adoption.record.clone());
         }
+        if self.inputs.mode != Mode::Live {
+            subject.excuse_withheld();
+        }
         let problems = std::mem::take(&mut subject.problems);
         let is_faulty = problems.iter().any(Problem::is_error);
         if adopted.is_ok() {

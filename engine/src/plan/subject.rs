@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::{Change, Reason};
 use crate::check::conform;
-use crate::diagnostic::{Diagnostic, Problem};
+use crate::diagnostic::{Diagnostic, Problem, Severity};
 use crate::diff::{self, Basis, Sides};
 use crate::eval::evaluate;
 use crate::id;
@@ -96,6 +96,20 @@ impl<'a> Subject<'a> {
 
     pub(crate) fn declared(&self) -> &Map {
         &self.declared
+    }
+
+    /// With no state, nothing tells whether an import has excused an input that the cloud never
+    /// returns, so its absence is only a warning.
+    pub(crate) fn excuse_withheld(&mut self) {
+        let signature = &self.resource_type.schema().signature;
+        for problem in self.problems.iter_mut().filter(|problem| problem.is_error()) {
+            if problem.path.find(&self.declared).is_none()
+                && diff::is_withheld(signature, &self.declared, &problem.path)
+            {
+                problem.severity = Severity::Warning;
+                problem.message += ", unless the resource was imported";
+            }
+        }
     }
 
     /// The input that holds the name, if the stack leaves it out.
