@@ -1,5 +1,6 @@
 //! The README's commands, run as it gives them, and the manual's links.
 
+use crate::support::stacks::FLEET;
 use crate::support::{Project, repository};
 
 /// The lines of the README's shell blocks that start with `program`, as arguments.
@@ -7,7 +8,10 @@ fn commands(program: &str) -> Vec<Vec<String>> {
     let readme = fs_err::read_to_string(repository("README.md")).unwrap();
     let blocks = readme.split("```sh").skip(1).map(|rest| rest.split("```").next().unwrap());
     let lines = blocks.flat_map(str::lines).filter_map(|line| line.strip_prefix(program));
-    lines.map(|line| line.split_whitespace().map(str::to_owned).collect()).collect()
+    let words = |line: &str| {
+        line.split_whitespace().take_while(|word| *word != "#").map(str::to_owned).collect()
+    };
+    lines.map(words).collect()
 }
 
 fn run_all(project: Project, commands: &[Vec<String>]) -> String {
@@ -31,9 +35,23 @@ fn the_first_command_applies_the_example_in_a_checkout() {
 #[test]
 fn the_first_stack_goes_from_an_empty_folder_to_its_end() {
     let said = run_all(Project::empty(), &commands("cairn "));
-    for expected in ["4 created", "1 to update", "Skeleton", "4 deleted"] {
+    for expected in
+        ["4 created", "**4 to replace**", "4 replaced", "Imported 2", "Skeleton", "6 deleted"]
+    {
         assert!(said.contains(expected), "no `{expected}` in\n{said}");
     }
+}
+
+#[test]
+fn a_forgotten_sandbox_option_is_pointed_out_until_there_is_real_state() {
+    let project = Project::new(FLEET);
+    let points_it_out =
+        |command| project.run(&[command]).success().stderr.contains("add --sandbox");
+    assert!(!points_it_out("plan"));
+    project.run(&["apply", "--sandbox", "--yes"]).success();
+    assert!(points_it_out("plan") && points_it_out("output"));
+    project.apply();
+    assert!(!points_it_out("plan"));
 }
 
 #[test]

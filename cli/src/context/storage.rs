@@ -13,6 +13,8 @@ use cairn_engine::state::{Access, FileStore, Ledger, Store};
 use super::{Context, Workspace, variable};
 use crate::error::{Error, Result};
 
+const DATA_FOLDER: &str = ".cairn";
+
 /// Variables by which CI systems make themselves known.
 const CI_VARIABLES: [&str; 5] =
     ["CI", "GITHUB_ACTIONS", "TF_BUILD", "JENKINS_URL", "TEAMCITY_VERSION"];
@@ -38,6 +40,10 @@ pub(crate) fn store_at(stack: &Stack, place: &str) -> Result<Arc<dyn Store>> {
     Ok(Arc::new(FileStore::new(place)))
 }
 
+fn sandbox_folder() -> PathBuf {
+    Path::new(DATA_FOLDER).join("sandbox")
+}
+
 /// An instance's state file, unless state was moved.
 pub(super) fn default_place(data_folder: &Path, instance: &str) -> String {
     data_folder.join(format!("{instance}.state.json")).display().to_string()
@@ -52,8 +58,7 @@ pub(super) fn existing_keys(key_file: Option<PathBuf>) -> KeySource {
 impl Context {
     /// Holds state in its default place and the key file; with `--sandbox`, the sandbox's own.
     pub(crate) fn data_folder(&self) -> PathBuf {
-        let root = Path::new(".cairn");
-        if self.options.sandbox { root.join("sandbox") } else { root.to_owned() }
+        if self.options.sandbox { sandbox_folder() } else { DATA_FOLDER.into() }
     }
 
     /// The key that an instance has already, if it has one.
@@ -76,7 +81,10 @@ impl Context {
         });
         let workspace = self.workspace_from(options, files)?;
         let ledger = match early {
-            Some(early) if workspace.chosen_place()? == given => early.await??,
+            Some(early) if workspace.chosen_place()? == given => {
+                workspace.point_out_sandbox()?;
+                early.await??
+            }
             _ => workspace.read_state().await?,
         };
         Ok((workspace, ledger))
@@ -107,11 +115,29 @@ impl Workspace<'_> {
 
     /// The journal's writer and the lock's keeper stay on the thread that opens state.
     pub(super) async fn open_state(&self, access: Access) -> Result<Ledger> {
+        self.point_out_sandbox()?;
         let (store, keys, console) = (self.store()?, self.keys()?, self.context.console.clone());
         let open = async move {
             Ledger::open_with_notices(store, keys, access, &|text| console.note(text)).await
         };
         Ok(self.context.in_background(open).await??)
+    }
+
+    /// Whoever has only tried the sandbox and leaves out `--sandbox` finds their resources gone.
+    fn point_out_sandbox(&self) -> Result<()> {
+        let Context { options, console, .. } = self.context;
+        let instance = &self.stack.instance;
+        let has_state = |folder: &Path| Path::new(&default_place(folder, instance)).exists();
+        if !options.sandbox
+            && self.chosen_place()?.is_none()
+            && has_state(&sandbox_folder())
+            && !has_state(&self.context.data_folder())
+        {
+            console.note(format!(
+                "`{instance}` has state only on the sandbox; add --sandbox to use that"
+            ));
+        }
+        Ok(())
     }
 
     /// The store that holds this instance's state.
