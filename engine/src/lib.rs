@@ -3,6 +3,8 @@
 //! Data flows one way: [`stack`] → [`plan`] → [`execute`] → [`state`]. Loading and planning are
 //! pure; the cloud is reached only through the traits in [`provider`].
 
+#![warn(missing_docs)]
+
 pub mod asset;
 mod check;
 pub mod diagnostic;
