@@ -9,12 +9,15 @@ use foldhash::{HashMap, HashSet};
 pub(super) struct Needles {
     texts: HashSet<Vec<u8>>,
     lengths_by_start: HashMap<[u8; 3], BTreeSet<usize>>,
+    /// A bit for each first byte, modulo 128, which spares most places a look-up.
+    first_bytes: u128,
 }
 
 impl Needles {
     /// A text of less than three bytes is never found.
     pub(super) fn add(&mut self, text: Vec<u8>) {
         if let Some(start) = text.first_chunk() {
+            self.first_bytes |= bit_of(start[0]);
             self.lengths_by_start.entry(*start).or_default().insert(text.len());
             self.texts.insert(text);
         }
@@ -27,11 +30,16 @@ impl Needles {
     }
 
     fn longest_at_start(&self, text: &[u8]) -> Option<usize> {
-        let lengths = self.lengths_by_start.get(text.first_chunk::<3>()?)?;
+        let start = text.first_chunk::<3>().filter(|it| self.first_bytes & bit_of(it[0]) != 0)?;
+        let lengths = self.lengths_by_start.get(start)?;
         let is_needle =
             |length: &usize| text.get(..*length).is_some_and(|start| self.texts.contains(start));
         lengths.iter().rev().copied().find(is_needle)
     }
+}
+
+fn bit_of(byte: u8) -> u128 {
+    1 << (byte % 128)
 }
 
 /// The ASCII letters and digits of `text` outside its escapes, in lower case and each with its
