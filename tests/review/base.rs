@@ -72,8 +72,16 @@ fn a_required_input_that_an_import_could_not_read_is_only_a_warning() {
     let run = project.run(&["plan", "--base", "HEAD"]).success().says("1 to update");
     run.says("administratorLoginPassword`, unless the resource was imported");
     project.run(&["plan"]).failure().says("administratorLoginPassword");
+    let password = ", administratorLoginPassword: hunter2";
+    project.edit("Login: admin", &format!("Login: admin{password}"));
+    commit(&project);
+    project.edit(password, "");
+    project.run(&["plan", "--base", "HEAD"]).failure().says("administratorLoginPassword");
     project.edit("      resourceGroupName: lab\n", "");
-    project.run(&["plan", "--base", "HEAD"]).failure().says("resourceGroupName");
+    project
+        .run(&["plan", "--base", "HEAD"])
+        .failure()
+        .says("needs the property `resourceGroupName`\n");
 }
 
 #[test]

@@ -81,7 +81,7 @@ impl<'a> Pass<'a> {
             record = Some(adoption.record.clone());
         }
         if self.inputs.mode != Mode::Live {
-            subject.excuse_withheld();
+            subject.excuse_withheld(record.as_deref());
         }
         let problems = std::mem::take(&mut subject.problems);
         let is_faulty = problems.iter().any(Problem::is_error);

@@ -99,11 +99,12 @@ impl<'a> Subject<'a> {
     }
 
     /// With no state, nothing tells whether an import has excused an input that the cloud never
-    /// returns, so its absence is only a warning.
-    pub(crate) fn excuse_withheld(&mut self) {
+    /// returns, so its absence is only a warning, unless `record` shows that it was declared.
+    pub(crate) fn excuse_withheld(&mut self, record: Option<&Record>) {
         let signature = &self.resource_type.schema().signature;
         for problem in self.problems.iter_mut().filter(|problem| problem.is_error()) {
             if problem.path.find(&self.declared).is_none()
+                && record.is_none_or(|record| problem.path.find(&record.inputs).is_none())
                 && diff::is_withheld(signature, &self.declared, &problem.path)
             {
                 problem.severity = Severity::Warning;
