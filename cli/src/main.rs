@@ -40,7 +40,8 @@ fn main() -> ExitCode {
 fn run(cli: Cli, console: &Console) -> Result<ExitCode> {
     // The command shares this thread with its connections, which spares each call two hand-offs.
     let foreground = Builder::new_current_thread().enable_all().build()?;
-    let background = Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
+    // One worker may spend seconds on a large state while the other renews its lease.
+    let background = Builder::new_multi_thread().worker_threads(2).enable_all().build()?;
     let context = Context::new(cli.options, console.clone(), background.handle().clone())?;
     let outcome = foreground.block_on(cli.command.run(&context));
     // Neither an unanswered prompt nor a read that nobody needs may hold up the exit.

@@ -78,7 +78,7 @@ impl Context {
         self.workspace_from(&self.load_options()?, Arc::new(Disk))
     }
 
-    /// Runs `work` on the background thread, starting now.
+    /// Runs `work` in the background, starting now.
     fn in_background<T: Send + 'static, W: Future<Output = T> + Send + 'static>(
         &self,
         work: W,

@@ -113,7 +113,7 @@ impl Workspace<'_> {
         self.open_state(Access::Read).await
     }
 
-    /// The journal's writer and the lock's keeper stay on the thread that opens state.
+    /// The journal's writer and the lock's keeper stay on the runtime that opens state.
     pub(super) async fn open_state(&self, access: Access) -> Result<Ledger> {
         self.point_out_sandbox()?;
         let (store, keys, console) = (self.store()?, self.keys()?, self.context.console.clone());
