@@ -93,6 +93,10 @@ fn the_schema_accepts_the_examples_and_rejects_broken_ones() {
         |folder: &std::path::Path| fs_err::read_to_string(folder.join("Pulumi.yaml")).unwrap();
     examples().iter().for_each(|folder| check(&read(folder)).unwrap());
 
+    let former = "resources: {a: {type: 'azure-native:insights:Component'}}";
+    check(former).unwrap();
+    check(&former.replace("Component", "Componnet")).unwrap_err();
+
     let quickstart = read(&repository("examples/quickstart"));
     let breakages = [
         ("containerservice:Fleet", "containerservice:Fleat"),
@@ -104,6 +108,15 @@ fn the_schema_accepts_the_examples_and_rejects_broken_ones() {
     ];
     for (from, to) in breakages {
         assert!(check(&quickstart.replacen(from, to, 1)).is_err(), "accepted {to:?} for {from:?}");
+    }
+}
+
+#[test]
+fn no_argument_of_a_function_is_called_force_new() {
+    let project = Project::empty();
+    for token in ["app:getJob", "storage:listStorageAccountKeys", "app:getJob.jobName"] {
+        let run = project.run(&["explain", &format!("azure-native:{token}")]);
+        run.success().says("required").never_says("force-new");
     }
 }
 

@@ -47,6 +47,11 @@ pub trait Package: Send + Sync {
     /// Every canonical resource token, for search and completion.
     fn resource_tokens(&self) -> Vec<String>;
 
+    /// The tokens that types once had, and that still resolve.
+    fn former_resource_tokens(&self) -> Vec<String> {
+        Vec::new()
+    }
+
     /// Every canonical function token.
     fn function_tokens(&self) -> Vec<String>;
 }

@@ -18,4 +18,6 @@ pub use model::{
 pub use path::{
     Piece, Template, arm_type, arm_type_of, child_types, functions_at, resources_at, resources_of,
 };
-pub use token::{Found, Missing, function, function_tokens, resource, resource_tokens};
+pub use token::{
+    Found, Missing, former_resource_tokens, function, function_tokens, resource, resource_tokens,
+};

@@ -68,6 +68,11 @@ pub fn function_tokens() -> &'static [String] {
     tokens(1)
 }
 
+/// The resource tokens of version 2 that version 3 spells differently, in order.
+pub fn former_resource_tokens() -> &'static [String] {
+    tokens(2)
+}
+
 fn tokens(line: u32) -> &'static [String] {
     let tokens = archive::section("tokens").and_then(|section| section.line::<Vec<String>>(line));
     tokens.map_or(&[], Vec::as_slice)

@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use cairn_arm::Request;
 use cairn_catalog::Method;
 use cairn_engine::provider::{Call, Function, ProviderError, Settings};
-use cairn_engine::schema::FunctionSchema;
+use cairn_engine::schema::{ForceNew, FunctionSchema};
 use cairn_engine::value::{Map, Value};
 
 use crate::package::{Shared, Version};
@@ -33,7 +33,9 @@ impl GenericFunction {
         let exact = version.name == entry.version;
         let mut signature = signature(&entry.path, entry.inputs, entry.outputs, exact);
         // A call's path is never stored, so it may hold a secret.
-        signature.inputs.properties.values_mut().for_each(|argument| argument.in_id = false);
+        for argument in signature.inputs.properties.values_mut() {
+            (argument.in_id, argument.force_new) = (false, ForceNew::No);
+        }
         let schema = FunctionSchema {
             token: entry.token.clone(),
             signature,

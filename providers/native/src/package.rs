@@ -119,6 +119,10 @@ impl Package for Native {
         merged(cairn_catalog::resource_tokens(), &custom::RESOURCES.map(|(token, _)| token))
     }
 
+    fn former_resource_tokens(&self) -> Vec<String> {
+        cairn_catalog::former_resource_tokens().to_vec()
+    }
+
     fn function_tokens(&self) -> Vec<String> {
         merged(cairn_catalog::function_tokens(), &custom::FUNCTIONS.map(|(token, _)| token))
     }

@@ -2,7 +2,9 @@
 
 mod definitions;
 
-use cairn_engine::provider::{Package, package_name};
+use std::collections::BTreeMap;
+
+use cairn_engine::provider::{Package, Packages, package_name};
 use cairn_engine::stack::RESOURCE_OPTIONS;
 use serde_json::{Map, Value as Json, json};
 
@@ -42,6 +44,7 @@ pub(crate) fn run(args: &Args, context: &Context) -> Result<()> {
         return Err(Error::new(format!("no type starts with `{prefix}`"))
             .hint("search with `cairn explain WORD`"));
     }
+    let former = former_tokens(&packages);
     let mut definitions = Definitions::default();
     let mut cases = Vec::new();
     for (token, package) in &tokens {
@@ -51,14 +54,27 @@ pub(crate) fn run(args: &Args, context: &Context) -> Result<()> {
         let schema = found.schema();
         let inputs =
             definitions.inputs(&schema.signature, |name| filled_in(schema, name).is_some());
+        let names = [spellings(token), former.get(token).cloned().unwrap_or_default()].concat();
         cases.push(json!({
-            "if": {"required": ["type"], "properties": {"type": {"enum": spellings(token)}}},
+            "if": {"required": ["type"], "properties": {"type": {"enum": names}}},
             "then": {"properties": {"properties": inputs}},
         }));
     }
     let names: Vec<_> = tokens.iter().flat_map(|(token, _)| spellings(token)).collect();
-    context.console.print(document(resource(names, cases), definitions).to_string());
+    let former = former.into_values().flatten().collect();
+    context.console.print(document(resource(names, former, cases), definitions).to_string());
     Ok(())
+}
+
+/// The tokens that each type once had, by its present one.
+fn former_tokens(packages: &Packages) -> BTreeMap<String, Vec<String>> {
+    let mut by_present = BTreeMap::<_, Vec<_>>::new();
+    for token in packages.iter().flat_map(|(_, package)| package.former_resource_tokens()) {
+        if let Ok(found) = packages.resource(&token, None) {
+            by_present.entry(found.schema().token.clone()).or_default().push(token);
+        }
+    }
+    by_present
 }
 
 /// A token, and its two-part form if it has one.
@@ -68,7 +84,7 @@ fn spellings(token: &str) -> Vec<String> {
     [token.to_owned()].into_iter().chain(short).collect()
 }
 
-fn resource(tokens: Vec<String>, cases: Vec<Json>) -> Json {
+fn resource(tokens: Vec<String>, former: Vec<String>, cases: Vec<Json>) -> Json {
     let option = |name: &str| {
         let schema = match name {
             "protect" | "retainOnDelete" | "deleteBeforeReplace" => reference("boolean"),
@@ -90,7 +106,14 @@ fn resource(tokens: Vec<String>, cases: Vec<Json>) -> Json {
         "required": ["type"],
         "additionalProperties": false,
         "properties": {
-            "type": {"type": "string", "anyOf": [{"enum": tokens}, {"pattern": OTHER_TOKENS}]},
+            "type": {
+                "type": "string",
+                "anyOf": [
+                    {"enum": tokens},
+                    {"enum": former, "doNotSuggest": true},
+                    {"pattern": OTHER_TOKENS},
+                ],
+            },
             "name": {"type": "string", "description": "The logical name. It defaults to the key."},
             "properties": {},
             "options": {

@@ -35,6 +35,17 @@ def resource_aliases(modules: dict[str, sdk.Module]) -> dict[Key, str]:
     return aliases
 
 
+def spellings(modules: dict[str, sdk.Module], former: dict[Key, str]) -> list[str]:
+    """The former tokens in their own case, without API versions."""
+    tokens = set()
+    for item in (item for module in modules.values() for item in module.resources):
+        for alias in item.aliases:
+            package, module, name = alias.split(":")
+            if key_of(alias) in former:
+                tokens.add(f"{package}:{module.split('/')[0]}:{name}")
+    return sorted(tokens)
+
+
 def function_aliases(modules: dict[str, sdk.Module], resources: dict[Key, str]) -> dict[Key, str]:
     """Functions have no aliases of their own, so they go where their module's resources went."""
     live = {key_of(item.token): item.token for m in modules.values() for item in m.functions}

@@ -70,8 +70,9 @@ def build(modules: dict[str, sdk.Module], sources: Sources) -> dict[str, list[Js
     for arm_type in sources.arm_types():
         key = arm_type["name"].lower()
         sections.namespaces[key.split("/")[0]]["types"][key] = arm_type
+    current = [sorted(sections.tokens[kind]) for kind in _KINDS]
     return (
         {f"module/{name}": lines for name, lines in sections.modules.items()}
         | {f"namespace/{name}": [index] for name, index in sections.namespaces.items()}
-        | {"tokens": [sorted(sections.tokens[kind]) for kind in _KINDS]}
+        | {"tokens": [*current, aliases.spellings(modules, former)]}
     )
