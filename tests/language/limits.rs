@@ -93,3 +93,15 @@ fn an_excerpt_is_short_however_long_the_line_or_far_apart_the_places() {
             .says("2 |   a: 1");
     assert!(run.stderr.len() < 2000, "{run}");
 }
+
+#[test]
+fn a_large_file_that_is_read_many_times_is_refused_once() {
+    let project = Project::empty();
+    project.write("large", "x".repeat((16 << 20) + 1));
+    for builtin in ["readFile", "filebase64"] {
+        let reads = format!("  - fn::{builtin}: large\n").repeat(3);
+        project.set_stack(&format!("outputs:\n  all:\n{reads}"));
+        let run = project.run(&["validate"]).failure().says("limit of 16 MiB").says("fileAsset");
+        assert_eq!(run.stderr.matches("Pulumi.yaml:").count(), 1, "{run}");
+    }
+}

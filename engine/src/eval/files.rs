@@ -15,19 +15,20 @@ use crate::value::Value;
 pub(super) fn read(builtin: Builtin, argument: &str, stack: &Stack) -> Result<Value, String> {
     let bytes =
         || stack.files.read(&stack.folder.join(argument)).map_err(|error| error.to_string());
-    let inlined = || match bytes()? {
-        bytes if bytes.len() <= limits::VALUE_BYTES => Ok(bytes),
-        _ => Err(format!("`{argument}` exceeds the limit of {} MiB", limits::VALUE_BYTES >> 20)),
-    };
     let asset = |reading| {
         let read = stack.assets.read(&stack.files, stack.folder.join(argument), reading);
         read.map(Value::Asset).map_err(|error| error.to_string())
     };
     match builtin {
-        Builtin::ReadFile => String::from_utf8(inlined()?).map(Value::from).map_err(|_| {
+        Builtin::ReadFile => String::from_utf8(bytes()?).map(Value::from).map_err(|_| {
             format!("`{argument}` is not UTF-8 text; `fn::filebase64` reads any file")
         }),
-        Builtin::FileBase64 => Ok(BASE64_STANDARD.encode(inlined()?).into()),
+        Builtin::FileBase64 => {
+            let bytes = bytes()?;
+            // The Base64 of this much is past the limit already, and the budget refuses it.
+            let enough = bytes.get(..limits::VALUE_BYTES).unwrap_or(&bytes);
+            Ok(BASE64_STANDARD.encode(enough).into())
+        }
         Builtin::FileBase64Sha256 => Ok(BASE64_STANDARD.encode(Sha256::digest(bytes()?)).into()),
         Builtin::StringAsset => Ok(Value::Asset(Arc::new(Asset::from_text(argument.to_owned())))),
         Builtin::FileAsset => asset(Reading::File),
