@@ -185,10 +185,15 @@ fn a_value_that_is_written_anew_keeps_its_comments_with_any_line_end() {
 }
 
 #[test]
-fn an_edit_that_would_reach_through_an_anchor_is_refused() {
+fn an_edit_that_would_do_more_or_less_than_was_asked_is_refused() {
     let project = Project::new("{}");
-    let file = "config:\n  a: &shared 1\n  b: *shared\n";
-    project.write("Pulumi.dev.yaml", file);
-    project.run(&["config", "set", "a", "2"]).failure().says("cannot be edited safely");
-    assert_eq!(project.read("Pulumi.dev.yaml"), file);
+    for (file, edit) in [
+        ("config:\n  a: &shared 1\n  b: *shared\n", &["set", "a", "2"][..]),
+        ("config: {a: &empty\n}\n", &["set", "a", "2"]),
+        ("config: !!str\n  <<: {a: 1}\n", &["rm", "a"]),
+    ] {
+        project.write("Pulumi.dev.yaml", file);
+        project.run(&[&["config"], edit].concat()).failure().says("cannot be edited safely");
+        assert_eq!(project.read("Pulumi.dev.yaml"), file);
+    }
 }

@@ -21,7 +21,7 @@ pub fn check(bytes: &[u8]) -> bool {
     }
     if let Some(values) = capture(TEMPLATE, &scope) {
         let id = filled(values[0].1, values[1].1).expect("what was captured fills the template");
-        assert_eq!(capture(TEMPLATE, &id), Some(values), "{scope:?}");
+        assert!(same(&id.replace('/', ""), &scope.replace('/', "")), "{scope:?} became {id:?}");
     }
 
     let Some(id) = filled(&scope, &name) else { return false };

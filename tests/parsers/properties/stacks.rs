@@ -19,11 +19,10 @@ pub fn check(bytes: &[u8]) -> bool {
     let text = super::text(bytes, PIECES).replace('\r', "");
     let clean = reading(text.clone().into());
     let windows = format!("\u{feff}{}", text.replace('\n', "\r\n"));
-    assert_eq!(
-        reading(windows.encode_utf16().flat_map(u16::to_le_bytes).collect()),
-        clean,
-        "{text:?}"
-    );
+    let saved = reading(windows.encode_utf16().flat_map(u16::to_le_bytes).collect());
+    // YAML looks 1024 characters ahead for a key's colon, so in a long text a fault may move.
+    let may_differ = windows.len() > 1000 && saved.is_err() && clean.is_err();
+    assert!(saved == clean || may_differ, "{text:?} gives {clean:?} or {saved:?}");
     clean.is_ok()
 }
 

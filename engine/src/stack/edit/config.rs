@@ -34,7 +34,7 @@ impl Document {
             let (cipher, salt) = PulumiKey::create(passphrase).ok_or_else(failed)?;
             let splice =
                 old.top().append(&[("encryptionsalt".into(), Fragment::Expression(salt))], "");
-            self.apply(splice, &old, "encryptionsalt", Effect::Sets([].into()))?;
+            self.apply(splice, &old, "encryptionsalt", Effect::Sets(&[]))?;
             cipher
         };
         let ciphertext = Fragment::Expression(cipher.encrypt(text).ok_or_else(failed)?);
@@ -53,7 +53,12 @@ impl Document {
         let old = self.outline(&self.text)?;
         if let Some((owner, entry)) = config_entry(&old.root, project, key) {
             let splice = old.section(owner).replace(entry, &value);
-            return self.apply(splice, &old, "config", Effect::Sets([&*entry.key].into()));
+            return self.apply(
+                splice,
+                &old,
+                "config",
+                Effect::Sets(&[(entry.key.to_string(), value)]),
+            );
         }
         // Pulumi writes the namespace out, so its files do here too.
         let is_pulumi =

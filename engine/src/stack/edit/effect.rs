@@ -2,35 +2,42 @@
 
 use std::collections::HashSet;
 
-use crate::stack::yaml::{Entry, Kind, Yaml};
+use super::Fragment;
+use crate::stack::yaml::{self, Entry, Kind, Yaml};
 
-/// What an edit is meant to do to the keys of one section.
+/// What an edit is meant to do to one section.
 pub(super) enum Effect<'a> {
-    Sets(HashSet<&'a str>),
+    Sets(&'a [(String, Fragment)]),
     Removes(&'a str),
 }
 
 impl Effect<'_> {
     pub(super) fn is_only_change(&self, section: &str, old: &Yaml, new: &Yaml) -> bool {
         let (touched, others) = self.split(section, new);
-        let expected = match self {
-            Self::Sets(keys) => keys.len(),
-            Self::Removes(_) => 0,
+        let is_done = match self {
+            Self::Sets(entries) => {
+                let meant = yaml::parse(&Fragment::Map(entries.to_vec()).flow(), 0).root;
+                meant.as_ref().and_then(Yaml::entries).is_some_and(|it| same_entries(it, &touched))
+            }
+            Self::Removes(_) => {
+                touched.is_empty() && new.get(section).is_none_or(|it| it.entries().is_some())
+            }
         };
-        touched == expected && same_entries(&others, &self.split(section, old).1)
+        is_done && same_entries(&others, &self.split(section, old).1)
     }
 
-    /// How many of its keys a file has, and every other entry at the top or in the section.
-    fn split(&self, section: &str, root: &Yaml) -> (usize, Vec<Entry>) {
-        let is_touched = |entry: &&Entry| match self {
-            Self::Sets(keys) => keys.contains(&*entry.key),
-            Self::Removes(key) => *key == &*entry.key,
+    /// The entries that it names, and every other one at the top or in the section.
+    fn split(&self, section: &str, root: &Yaml) -> (Vec<Entry>, Vec<Entry>) {
+        let keys: HashSet<&str> = match self {
+            Self::Sets(entries) => entries.iter().map(|(key, _)| key.as_str()).collect(),
+            Self::Removes(key) => [*key].into(),
         };
+        let inside = root.get(section).and_then(Yaml::entries).unwrap_or_default().iter().cloned();
+        let (touched, mut others): (_, Vec<_>) =
+            inside.partition(|entry| keys.contains(&*entry.key));
         let top = root.entries().unwrap_or_default().iter();
-        let outside = top.filter(|entry| !entry.key.eq_ignore_ascii_case(section));
-        let inside = root.get(section).and_then(Yaml::entries).unwrap_or_default();
-        let (touched, kept): (Vec<_>, _) = inside.iter().partition(is_touched);
-        (touched.len(), outside.chain(kept).cloned().collect())
+        others.extend(top.filter(|entry| !entry.key.eq_ignore_ascii_case(section)).cloned());
+        (touched, others)
     }
 }
 
@@ -39,9 +46,12 @@ fn same_entries(one: &[Entry], other: &[Entry]) -> bool {
         && one.iter().zip(other).all(|(a, b)| a.key == b.key && same(&a.value, &b.value))
 }
 
+/// Quotes do not count, since flow style puts them around every string.
 fn same(one: &Yaml, other: &Yaml) -> bool {
     match (&one.kind, &other.kind) {
-        (Kind::Plain(a), Kind::Plain(b)) | (Kind::Quoted(a), Kind::Quoted(b)) => a == b,
+        (Kind::Plain(_) | Kind::Quoted(_), Kind::Plain(_) | Kind::Quoted(_)) => {
+            one.text() == other.text()
+        }
         (Kind::List(a), Kind::List(b)) => {
             a.len() == b.len() && a.iter().zip(b.iter()).all(|(a, b)| same(a, b))
         }

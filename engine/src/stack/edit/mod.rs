@@ -104,8 +104,7 @@ impl Document {
             Some(owner) => old.section(owner).append(entries, gap),
             None => old.top().append(&[(section.to_owned(), Fragment::Map(entries.to_vec()))], gap),
         };
-        let keys = entries.iter().map(|(key, _)| key.as_str()).collect();
-        self.apply(splice, &old, section, Effect::Sets(keys))
+        self.apply(splice, &old, section, Effect::Sets(entries))
     }
 
     fn outline(&self, text: &str) -> Result<Outline, EditError> {

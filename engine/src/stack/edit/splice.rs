@@ -40,6 +40,16 @@ fn range(span: Span) -> Range<usize> {
     span.start as usize..span.end as usize
 }
 
+/// What follows the spaces and comments at the start of some text between tokens.
+fn past_comments(text: &str) -> &str {
+    let mut rest = text.trim_start();
+    while let Some((_, after)) = rest.strip_prefix('#').and_then(|comment| comment.split_once('\n'))
+    {
+        rest = after.trim_start();
+    }
+    rest
+}
+
 impl Mapping<'_> {
     fn from(&self, offset: usize) -> &str {
         self.text.get(offset..).unwrap_or_default()
@@ -102,7 +112,7 @@ impl Mapping<'_> {
             }
             (None, Some(owner)) => top.fill(owner, &block(top.indent(owner) + 2)),
             (None, None) if self.is_flow() => {
-                (range(self.yaml.span), Fragment::Map(entries.to_vec()).flow())
+                self.replace_in_flow(range(self.yaml.span), &Fragment::Map(entries.to_vec()), 0)
             }
             (None, None) => self.insert_lines(self.text.len(), block(0)),
         }
@@ -141,7 +151,7 @@ impl Mapping<'_> {
     pub(super) fn replace(&self, entry: &Entry, value: &Fragment) -> Splice {
         let old = range(entry.value.span);
         if self.is_flow() {
-            return (old, value.flow());
+            return self.replace_in_flow(old, value, self.indent(entry) + 2);
         }
         let is_scalar = matches!(entry.value.kind, Kind::Plain(_) | Kind::Quoted(_));
         let on_key_line = old.start > entry.span.end as usize
@@ -151,6 +161,14 @@ impl Mapping<'_> {
             Fragment::Expression(text) if is_scalar && on_key_line => (old, inline(text)),
             _ => self.rewrite(entry, value),
         }
+    }
+
+    /// The comments inside the old value follow the new one.
+    fn replace_in_flow(&self, old: Range<usize>, value: &Fragment, indent: usize) -> Splice {
+        let comments = yaml::comments(self.text).filter(|(at, _)| old.contains(at));
+        let kept: String =
+            comments.map(|(_, comment)| format!(" {comment}\n{:indent$}", "")).collect();
+        (old, value.flow() + &kept)
     }
 
     /// Writes a block entry anew. The comment beside its key stays there, and the rest go above.
@@ -174,7 +192,7 @@ impl Mapping<'_> {
         }
         let (mut start, mut end) = (entry.span.start as usize, entry.value.span.end as usize);
         let before = self.text.get(..start).unwrap_or_default().trim_end();
-        match (self.from(end).trim_start().strip_prefix(','), before.strip_suffix(',')) {
+        match (past_comments(self.from(end)).strip_prefix(','), before.strip_suffix(',')) {
             (Some(after), _) => end = self.text.len() - after.trim_start().len(),
             (None, Some(before)) => start = before.len(),
             (None, None) => {}
