@@ -21,6 +21,7 @@ mod nodes;
 pub mod path;
 pub mod plan;
 pub mod provider;
+mod reads;
 pub mod refresh;
 pub mod schema;
 pub mod secrets;

@@ -10,9 +10,9 @@ use super::resource::Job;
 use super::site::{Tracker, pending};
 use super::verify;
 use crate::plan::matching::has_own_id;
-use crate::plan::reads::READ_TIMEOUT;
 use crate::plan::subject::Desired;
 use crate::provider::{Call, Effect, Observed, ProviderError};
+use crate::reads::READ_TIMEOUT;
 use crate::schema::Existence;
 use crate::state::{Edit, Record, Status};
 

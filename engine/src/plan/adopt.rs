@@ -5,11 +5,11 @@ use std::sync::Arc;
 use super::decide::Decision;
 use super::inputs::Mode;
 use super::pass::Pass;
-use super::reads::{Answer, Read};
 use super::subject::{Desired, Subject};
 use super::{Op, Reason, Step};
 use crate::id;
 use crate::provider::Observed;
+use crate::reads::{Answer, Read};
 use crate::stack::NodeId;
 use crate::state::{Origin, Record, Status};
 

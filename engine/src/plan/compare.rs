@@ -6,8 +6,8 @@
 use std::sync::Arc;
 
 use super::assemble::assemble;
+use super::facts::Facts;
 use super::inputs::{self, Inputs, Mode};
-use super::reads::Facts;
 use super::{Plan, PlanOptions, Planned, settle};
 use crate::diagnostic::Diagnostic;
 use crate::provider::Environment;

@@ -4,12 +4,12 @@ use std::collections::HashSet;
 
 use super::inputs::Mode;
 use super::pass::Pass;
-use super::reads::{Answer, Read};
 use crate::check::conform;
 use crate::diagnostic::{Diagnostic, Problem, Span};
 use crate::id;
 use crate::nodes;
 use crate::provider::ProviderError;
+use crate::reads::{Answer, Read};
 use crate::stack::{Declaration, Expr, Invoke, NodeId};
 use crate::value::{Map, Symbol, Value};
 

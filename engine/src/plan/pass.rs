@@ -10,9 +10,9 @@ use foldhash::HashMap;
 
 use super::Op;
 use super::decide::Decision;
+use super::facts::Facts;
 use super::inputs::{Inputs, Mode};
 use super::matching::Claims;
-use super::reads::{Facts, Read};
 use super::replace::Wipe;
 use super::settle::{Dag, Lessons};
 use crate::diagnostic::{Diagnostic, Problem};
@@ -21,6 +21,7 @@ use crate::graph::Graph;
 use crate::mask::SecretTexts;
 use crate::nodes;
 use crate::provider::Settings;
+use crate::reads::Read;
 use crate::settings::Providers;
 use crate::stack::{Declaration, Expr, NodeId, NodeKind};
 use crate::state::{Instance, Record};

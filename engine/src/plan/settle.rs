@@ -4,10 +4,10 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use super::decide::Decision;
+use super::facts::Facts;
 use super::inputs::Inputs;
 use super::matching::Claims;
 use super::pass::{Findings, Pass};
-use super::reads::Facts;
 use crate::diagnostic::Diagnostic;
 use crate::graph::{Graph, Strength};
 use crate::id;

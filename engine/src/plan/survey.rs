@@ -7,8 +7,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::decide::Decision;
+use super::facts::Facts;
 use super::inputs::{Inputs, Mode};
-use super::reads::Facts;
 use super::{PlanOptions, settle};
 use crate::graph::Graph;
 use crate::mask::SecretTexts;

@@ -4,10 +4,10 @@ use std::collections::HashSet;
 
 use futures::{StreamExt, TryStreamExt};
 
-use super::reads::READS_AT_ONCE;
 use super::{Op, Planned};
 use crate::id;
 use crate::provider::{Call, Environment, ProviderError};
+use crate::reads::READS_AT_ONCE;
 
 /// Fills in [`super::Step::unmanaged`] for each container that the plan deletes.
 pub async fn list_unmanaged(

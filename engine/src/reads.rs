@@ -1,20 +1,16 @@
-//! The reads that a plan needs. The planner only asks for them; they are made here, and handed
-//! back as facts.
+//! One read of the cloud, for a function, a `get` or an `import`, as plain data until it is made.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures::StreamExt;
-
 use crate::provider::{Call, Function, Observed, ProviderError, ResourceType, Settings};
 use crate::settings::Providers;
-use crate::stack::{Declaration, Invoke, NodeId};
+use crate::stack::{Declaration, Invoke};
 use crate::value::{Map, Value};
 
 /// How long a read may take, retries included.
 pub(crate) const READ_TIMEOUT: Duration = Duration::from_secs(600);
-pub(super) const READS_AT_ONCE: usize = 32;
+pub(crate) const READS_AT_ONCE: usize = 32;
 
 #[derive(Clone)]
 pub(crate) struct Read {
@@ -85,40 +81,12 @@ impl Read {
         }
     }
 
-    fn asks_the_same(&self, other: &Self) -> bool {
+    pub(crate) fn asks_the_same(&self, other: &Self) -> bool {
         self.settings == other.settings
             && match (&self.target, &other.target) {
                 (Target::Function(_, ours), Target::Function(_, theirs)) => ours == theirs,
                 (Target::Resource(_, ours, _), Target::Resource(_, theirs, _)) => ours == theirs,
                 _ => false,
             }
-    }
-}
-
-/// Every read made so far, by the node that asked.
-#[derive(Default)]
-pub(super) struct Facts(HashMap<NodeId, Vec<Fact>>);
-
-struct Fact {
-    read: Read,
-    answer: Result<Answer, ProviderError>,
-}
-
-impl Facts {
-    pub(super) fn answer(
-        &self,
-        node: NodeId,
-        read: &Read,
-    ) -> Option<&Result<Answer, ProviderError>> {
-        let fact = self.0.get(&node)?.iter().find(|fact| fact.read.asks_the_same(read))?;
-        Some(&fact.answer)
-    }
-
-    pub(super) async fn gather(&mut self, reads: Vec<(NodeId, Read)>) {
-        let make = async |(node, read): (NodeId, Read)| (node, read.make().await, read);
-        let mut answers = futures::stream::iter(reads).map(make).buffer_unordered(READS_AT_ONCE);
-        while let Some((node, answer, read)) = answers.next().await {
-            self.0.entry(node).or_default().push(Fact { read, answer });
-        }
     }
 }
