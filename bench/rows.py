@@ -1,7 +1,7 @@
 """The rows of the benchmark. Each prints one table, and its verdicts on the goals."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
@@ -38,6 +38,10 @@ def median(run: Callable[[], Run], most: int = 5) -> Run:
     runs = [run()]
     while len(runs) < most and sum(done.cost.wall for done in runs) < 10:
         runs.append(run())
+    return middle(runs)
+
+
+def middle(runs: Sequence[Run]) -> Run:
     return sorted(runs, key=lambda done: done.cost.wall)[(len(runs) - 1) // 2]
 
 
@@ -111,11 +115,10 @@ def scaling(settings: Settings) -> None:
     goals = Goals()
     sizes = settings.sizes or [1_000, 10_000, 50_000]
     for shape in settings.shapes:
-        runs: dict[str, list[Run]] = {"apply": [], "plan": []}
-        for size in sizes:
-            with settings.alone(stacks.SHAPES[shape](size)) as cairn:
-                runs["apply"].append(show(f"{shape}: apply of {size:,}", cairn.apply()))
-                runs["plan"].append(show(f"{shape}: plan of {size:,}", median(cairn.plan, 3)))
+        runs = at_each_size(settings, shape, sizes)
+        for work, done in runs.items():
+            for size, run in zip(sizes, done, strict=True):
+                show(f"{shape}: {work} of {size:,}", run)
         steps = [step for work, done in runs.items() for step in growth(work, sizes, done)]
         if steps:
             factor, what = max(steps)
@@ -123,6 +126,31 @@ def scaling(settings: Settings) -> None:
                 factor <= 1.2, f"{shape}: at worst {factor:.2f} times linear, in {what}", "1.20"
             )
     goals.print()
+
+
+def at_each_size(settings: Settings, shape: str, sizes: Sequence[int]) -> dict[str, list[Run]]:
+    projects: list[Cairn] = []
+    with ExitStack() as servers:
+
+        def apply_anew() -> list[Run]:
+            servers.close()
+            fresh = (settings.alone(stacks.SHAPES[shape](size)) for size in sizes)
+            projects[:] = map(servers.enter_context, fresh)
+            return [cairn.apply() for cairn in projects]
+
+        applies = in_turns(apply_anew, 5)
+        return {"apply": applies, "plan": in_turns(lambda: [it.plan() for it in projects], 9)}
+
+
+def in_turns(one_of_each: Callable[[], list[Run]], most: int) -> list[Run]:
+    """The medians of up to `most` rounds; fewer once they have taken 45 seconds.
+
+    The sizes take turns because the machine's speed drifts by more than the goal allows.
+    """
+    rounds = [one_of_each()]
+    while len(rounds) < most and sum(run.cost.wall for each in rounds for run in each) < 45:
+        rounds.append(one_of_each())
+    return [middle(runs) for runs in zip(*rounds, strict=True)]
 
 
 def growth(work: str, sizes: Sequence[int], runs: list[Run]) -> Iterator[tuple[float, str]]:
@@ -210,7 +238,8 @@ def refresh(settings: Settings) -> None:
             cairn = Cairn(settings.cairn, settings.work, server, stacks.identities(size, groups))
             cairn.apply()
         port = f"--port={server.host.rpartition(':')[2]}"
-        with serve(settings.cairn, settings.work, groups, data, port, "--throttle"):
+        with serve(settings.cairn, settings.work, groups, data, port, "--throttle") as again:
+            cairn.aim_at(again)
             run = show(f"plan --refresh of {size:,} in 30 groups", cairn.plan("--refresh"))
         goals.add(run.cost.wall < 20, f"{size:,} take {seconds(run.cost.wall)}", "20 s")
     goals.print()

@@ -3,6 +3,7 @@
 import json
 import ssl
 import subprocess
+import tempfile
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
@@ -35,7 +36,8 @@ class Server:
 @contextmanager
 def serve(cairn: Path, work: Path, groups: Iterable[str], *options: str) -> Iterator[Server]:
     """A server on which the groups exist, since azurerm sleeps 20 s after making one."""
-    existing, authority = work / "existing.json", work / "ca.pem"
+    own = Path(tempfile.mkdtemp(dir=work))
+    existing, authority = own / "existing.json", own / "ca.pem"
     ids = (f"/subscriptions/{SUBSCRIPTION}/resourceGroups/{group}" for group in groups)
     existing.write_text(json.dumps({group: {"location": LOCATION} for group in ids}))
     files = ["--tls", str(authority), "--existing", str(existing)]

@@ -28,9 +28,14 @@ class Run:
 class Tool:
     def __init__(self, binary: Path, work: Path, server: Server) -> None:
         self.binary = binary
-        self.server = server
         self.folder = Path(tempfile.mkdtemp(dir=work))
-        self.variables = {"HOME": str(self.folder), "SSL_CERT_FILE": str(server.authority)}
+        self.variables = {"HOME": str(self.folder)}
+        self.aim_at(server)
+
+    def aim_at(self, server: Server) -> None:
+        """Trust and count the calls of this server, which may take another's place."""
+        self.server = server
+        self.variables["SSL_CERT_FILE"] = str(server.authority)
 
     def run(self, *arguments: str, patience: float | None = None) -> Run:
         before = self.server.counts()
