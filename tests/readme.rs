@@ -1,7 +1,7 @@
 //! The README's commands, run as it gives them, and the manual's links.
 
 use crate::support::stacks::FLEET;
-use crate::support::{Project, repository};
+use crate::support::{Project, Rule, repository};
 
 /// The lines of the README's shell blocks that start with `program`, as arguments.
 fn commands(program: &str) -> Vec<Vec<String>> {
@@ -50,6 +50,13 @@ fn a_forgotten_sandbox_option_is_pointed_out_until_there_is_real_state() {
     assert!(!points_it_out("plan"));
     project.run(&["apply", "--sandbox", "--yes"]).success();
     assert!(points_it_out("plan") && points_it_out("output"));
+    // A first run that is killed leaves a journal and no state file.
+    let held = project.cloud.script(Rule::on("PUT", "/fleets/edge").landing().hold());
+    let running = project.start(&["apply", "--yes"]);
+    assert!(held.wait_for(1));
+    running.kill();
+    held.release();
+    assert!(!points_it_out("plan"));
     project.apply();
     assert!(!points_it_out("plan"));
 }

@@ -8,7 +8,7 @@ use cairn_blob_store::BlobStore;
 use cairn_engine::files::Files;
 use cairn_engine::secrets::KeySource;
 use cairn_engine::stack::{LoadOptions, Stack};
-use cairn_engine::state::{Access, FileStore, Ledger, Store};
+use cairn_engine::state::{Access, FileStore, Ledger, State, Store};
 
 use super::{Context, Workspace, variable};
 use crate::error::{Error, Result};
@@ -75,15 +75,15 @@ impl Context {
         // Only the stack can say whether its config moves state. It seldom does, and reading
         // changes nothing, so a local file is read while the stack loads.
         let (given, instance) = (self.given_place(), &options.instance);
-        let (place, keys) = self.place_and_keys(given.clone(), instance);
+        let (place, keys) =
+            (self.place(given.as_deref(), instance), self.keys(given.as_deref(), instance));
         let early = (!place.contains("://")).then(|| {
             self.in_background(Ledger::open(Arc::new(FileStore::new(place)), keys, Access::Read))
         });
         let workspace = self.workspace_from(options, files)?;
         let ledger = match early {
             Some(early) if workspace.chosen_place()? == given => {
-                workspace.point_out_sandbox()?;
-                early.await??
+                workspace.noting_sandbox(early.await??)?
             }
             _ => workspace.read_state().await?,
         };
@@ -96,14 +96,18 @@ impl Context {
         self.options.state_place.clone().or_else(from_environment)
     }
 
-    /// Where state is and where its key comes from, given where it was `moved_to`.
-    fn place_and_keys(&self, moved_to: Option<String>, instance: &str) -> (String, KeySource) {
+    fn place(&self, moved_to: Option<&str>, instance: &str) -> String {
+        moved_to.map_or_else(|| default_place(&self.data_folder(), instance), str::to_owned)
+    }
+
+    fn keys(&self, moved_to: Option<&str>, instance: &str) -> KeySource {
         let is_set =
             |name| variable(name).is_some_and(|it| it != "0" && !it.eq_ignore_ascii_case("false"));
         let is_private = moved_to.is_none() && !CI_VARIABLES.into_iter().any(is_set);
-        let may_generate = self.options.sandbox || is_private;
-        let place = moved_to.unwrap_or_else(|| default_place(&self.data_folder(), instance));
-        (place, KeySource { may_generate, ..self.existing_keys(instance) })
+        KeySource {
+            may_generate: self.options.sandbox || is_private,
+            ..self.existing_keys(instance)
+        }
     }
 }
 
@@ -115,40 +119,40 @@ impl Workspace<'_> {
 
     /// The journal's writer and the lock's keeper stay on the runtime that opens state.
     pub(super) async fn open_state(&self, access: Access) -> Result<Ledger> {
-        self.point_out_sandbox()?;
         let (store, keys, console) = (self.store()?, self.keys()?, self.context.console.clone());
         let open = async move {
             Ledger::open_with_notices(store, keys, access, &|text| console.note(text)).await
         };
-        Ok(self.context.in_background(open).await??)
+        self.noting_sandbox(self.context.in_background(open).await??)
     }
 
     /// Whoever has only tried the sandbox and leaves out `--sandbox` finds their resources gone.
-    fn point_out_sandbox(&self) -> Result<()> {
+    fn noting_sandbox(&self, ledger: Ledger) -> Result<Ledger> {
         let Context { options, console, .. } = self.context;
         let instance = &self.stack.instance;
-        let has_state = |folder: &Path| Path::new(&default_place(folder, instance)).exists();
         if !options.sandbox
             && self.chosen_place()?.is_none()
-            && has_state(&sandbox_folder())
-            && !has_state(&self.context.data_folder())
+            && Path::new(&default_place(&sandbox_folder(), instance)).exists()
+            && ledger.state() == State::default()
         {
             console.note(format!(
                 "`{instance}` has state only on the sandbox; add --sandbox to use that"
             ));
         }
-        Ok(())
+        Ok(ledger)
     }
 
     /// The store that holds this instance's state.
     pub(crate) fn store(&self) -> Result<Arc<dyn Store>> {
-        let (place, _) = self.context.place_and_keys(self.chosen_place()?, &self.stack.instance);
-        store_at(self.stack, &place)
+        store_at(
+            self.stack,
+            &self.context.place(self.chosen_place()?.as_deref(), &self.stack.instance),
+        )
     }
 
     /// Where the key for the secrets in state comes from.
     pub(crate) fn keys(&self) -> Result<KeySource> {
-        Ok(self.context.place_and_keys(self.chosen_place()?, &self.stack.instance).1)
+        Ok(self.context.keys(self.chosen_place()?.as_deref(), &self.stack.instance))
     }
 
     /// Where state was moved to, if it was.
