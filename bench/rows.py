@@ -33,16 +33,17 @@ class Settings:
             yield Cairn(self.cairn, self.work, server, stack)
 
 
+def in_turns(one_of_each: Callable[[], list[Run]], most: int, enough: float) -> list[Run]:
+    """The middle run of each kind, of up to `most` rounds; fewer after `enough` seconds."""
+    rounds = [one_of_each()]
+    while len(rounds) < most and sum(run.cost.wall for each in rounds for run in each) < enough:
+        rounds.append(one_of_each())
+    by_time = (sorted(runs, key=lambda run: run.cost.wall) for runs in zip(*rounds, strict=True))
+    return [runs[(len(runs) - 1) // 2] for runs in by_time]
+
+
 def median(run: Callable[[], Run], most: int = 5) -> Run:
-    """The middle one of up to `most` runs; fewer once they have taken ten seconds."""
-    runs = [run()]
-    while len(runs) < most and sum(done.cost.wall for done in runs) < 10:
-        runs.append(run())
-    return middle(runs)
-
-
-def middle(runs: Sequence[Run]) -> Run:
-    return sorted(runs, key=lambda done: done.cost.wall)[(len(runs) - 1) // 2]
+    return in_turns(lambda: [run()], most, enough=10)[0]
 
 
 def start(settings: Settings) -> None:
@@ -129,6 +130,7 @@ def scaling(settings: Settings) -> None:
 
 
 def at_each_size(settings: Settings, shape: str, sizes: Sequence[int]) -> dict[str, list[Run]]:
+    """The sizes take turns, since the machine's speed drifts by more than the goal allows."""
     projects: list[Cairn] = []
     with ExitStack() as servers:
 
@@ -138,19 +140,9 @@ def at_each_size(settings: Settings, shape: str, sizes: Sequence[int]) -> dict[s
             projects[:] = map(servers.enter_context, fresh)
             return [cairn.apply() for cairn in projects]
 
-        applies = in_turns(apply_anew, 5)
-        return {"apply": applies, "plan": in_turns(lambda: [it.plan() for it in projects], 9)}
-
-
-def in_turns(one_of_each: Callable[[], list[Run]], most: int) -> list[Run]:
-    """The medians of up to `most` rounds; fewer once they have taken 45 seconds.
-
-    The sizes take turns because the machine's speed drifts by more than the goal allows.
-    """
-    rounds = [one_of_each()]
-    while len(rounds) < most and sum(run.cost.wall for each in rounds for run in each) < 45:
-        rounds.append(one_of_each())
-    return [middle(runs) for runs in zip(*rounds, strict=True)]
+        applies = in_turns(apply_anew, most=5, enough=45)
+        plans = in_turns(lambda: [cairn.plan() for cairn in projects], most=9, enough=45)
+        return {"apply": applies, "plan": plans}
 
 
 def growth(work: str, sizes: Sequence[int], runs: list[Run]) -> Iterator[tuple[float, str]]:
