@@ -1,9 +1,8 @@
 //! Why a command failed, in the form that the user reads.
 
 use cairn_engine::diagnostic::closest;
-use cairn_engine::provider::{ProviderError, TokenError};
-use cairn_engine::stack::edit::EditError;
-use cairn_engine::state::StateError;
+use cairn_engine::error::EngineError;
+use cairn_engine::provider::ProviderError;
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -43,26 +42,14 @@ impl Error {
     }
 }
 
-impl From<StateError> for Error {
-    fn from(StateError { message, hint }: StateError) -> Self {
-        Self::Failed { message, hint }
-    }
-}
-
-impl From<EditError> for Error {
-    fn from(EditError { message, hint }: EditError) -> Self {
+impl From<EngineError> for Error {
+    fn from(EngineError { message, hint, .. }: EngineError) -> Self {
         Self::Failed { message, hint }
     }
 }
 
 impl From<ProviderError> for Error {
     fn from(ProviderError { message, hint, .. }: ProviderError) -> Self {
-        Self::Failed { message, hint }
-    }
-}
-
-impl From<TokenError> for Error {
-    fn from(TokenError { message, hint }: TokenError) -> Self {
         Self::Failed { message, hint }
     }
 }

@@ -7,16 +7,15 @@ use crate::mask::SecretTexts;
 use crate::provider::Observed;
 use crate::schema::FunctionSchema;
 use crate::stack::{Declaration, Node, NodeId, NodeKind, Stack};
-use crate::state::SharedMap;
 use crate::value::{Map, ResourceValue, Symbol, Value};
 
 /// A resource whose outputs are all there is.
-pub(crate) fn existing(node: NodeId, id: &str, outputs: SharedMap) -> Value {
+pub(crate) fn existing(node: NodeId, id: &str, outputs: Map) -> Value {
     Value::Resource(Arc::new(ResourceValue { node, id: id.into(), outputs, rest: Value::Null }))
 }
 
 /// A resource whose other outputs are unknown.
-pub(crate) fn to_come(node: NodeId, id: Value, outputs: SharedMap, rest: Symbol) -> Value {
+pub(crate) fn to_come(node: NodeId, id: Value, outputs: Map, rest: Symbol) -> Value {
     Value::Resource(Arc::new(ResourceValue { node, id, outputs, rest: Value::Unknown(rest) }))
 }
 

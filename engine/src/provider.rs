@@ -11,6 +11,7 @@ use async_trait::async_trait;
 use jiff::Timestamp;
 
 use crate::diagnostic::Problem;
+use crate::error::EngineError;
 use crate::files::Files;
 use crate::path::PropertyPath;
 use crate::plan::{Change, Note, Step};
@@ -34,10 +35,10 @@ pub trait Package: Send + Sync {
         &self,
         token: &str,
         recorded_version: Option<&str>,
-    ) -> Result<Arc<dyn ResourceType>, TokenError>;
+    ) -> Result<Arc<dyn ResourceType>, EngineError>;
 
     /// Resolves a function's token as the stack spells it.
-    fn function(&self, token: &str) -> Result<Arc<dyn Function>, TokenError>;
+    fn function(&self, token: &str) -> Result<Arc<dyn Function>, EngineError>;
 
     /// The properties of `pulumi:providers:<package>`, as inputs.
     fn settings(&self) -> Signature {
@@ -54,16 +55,6 @@ pub trait Package: Send + Sync {
 
     /// Every canonical function token.
     fn function_tokens(&self) -> Vec<String>;
-}
-
-/// Why a token cannot be used.
-#[derive(Clone, Debug, thiserror::Error)]
-#[error("{message}")]
-pub struct TokenError {
-    /// What is wrong.
-    pub message: String,
-    /// What to try, such as a token that is spelt alike.
-    pub hint: Option<String>,
 }
 
 /// The packages that a run can use, by name.
@@ -83,15 +74,13 @@ impl Packages {
     }
 
     /// The package of a token, or of a bare package name.
-    pub fn of(&self, token: &str) -> Result<&dyn Package, TokenError> {
+    pub fn of(&self, token: &str) -> Result<&dyn Package, EngineError> {
         let name = package_name(token);
         let found = self.iter().find(|(known, _)| known.eq_ignore_ascii_case(name));
         found.map(|(_, package)| package).ok_or_else(|| {
             let known: Vec<_> = self.0.keys().map(String::as_str).collect();
-            TokenError {
-                message: format!("cairn does not support the provider `{name}`"),
-                hint: Some(format!("the providers are {}", known.join(", "))),
-            }
+            EngineError::token(format!("cairn does not support the provider `{name}`"))
+                .hint(format!("the providers are {}", known.join(", ")))
         })
     }
 
@@ -100,7 +89,7 @@ impl Packages {
         &self,
         token: &str,
         recorded_version: Option<&str>,
-    ) -> Result<Arc<dyn ResourceType>, TokenError> {
+    ) -> Result<Arc<dyn ResourceType>, EngineError> {
         self.of(token)?.resource(token, recorded_version)
     }
 }

@@ -85,7 +85,7 @@ impl<'e> Shares<'e> {
             if signature.inputs.properties.contains_key(input) {
                 let entry = Map::from([(key.clone(), value.clone())]);
                 let holder = Map::from([(input.to_owned(), entry.into())]);
-                sent.entry(input.to_owned()).or_insert_with(|| Map::new().into());
+                sent.get_or_insert_with(input, || Map::new().into());
                 PropertyPath::of(input).key(key).copy(&holder, sent);
             }
         }

@@ -3,12 +3,13 @@
 use std::io::{IsTerminal, Read};
 use std::sync::Arc;
 
+use cairn_engine::edit::Document;
 use cairn_engine::files::{self, Disk};
-use cairn_engine::stack::edit::Document;
-use cairn_engine::stack::{LoadOptions, Stack};
+use cairn_engine::load::{self, LoadOptions};
+use cairn_engine::stack::Stack;
 use cairn_engine::value::{Map, Value};
 
-use super::showing::Showing;
+use super::print_values::PrintOptions;
 use crate::console::text::{BOLD, PLAIN};
 use crate::context::Context;
 use crate::error::{Error, Result, SET_PASSPHRASE};
@@ -32,7 +33,7 @@ enum Action {
         /// A key of the project, or NAMESPACE:NAME
         key: String,
         #[command(flatten)]
-        showing: Showing,
+        printing: PrintOptions,
     },
     /// Set one value, keeping the rest of the file as it is
     #[command(after_help = "Example:\n  cairn config set nodeCount 3")]
@@ -56,23 +57,23 @@ enum Action {
     #[command(after_help = "Example:\n  cairn config list --json")]
     List {
         #[command(flatten)]
-        showing: Showing,
+        printing: PrintOptions,
     },
 }
 
 pub(crate) fn run(args: Args, context: &Context) -> Result<()> {
     let options = context.load_options()?;
     let needs_key = matches!(&args.action,
-        Action::Get { showing, .. } | Action::List { showing } if showing.show_secrets);
+        Action::Get { printing, .. } | Action::List { printing } if printing.show_secrets);
     let passphrase = options.passphrase.clone();
     let options = LoadOptions { passphrase: options.passphrase.filter(|_| needs_key), ..options };
-    let stack = Stack::load_config(&options, Arc::new(Disk));
+    let stack = load::load_config(&options, Arc::new(Disk));
     if !stack.is_read {
         return Err(context.console.rejected(&stack, &stack.diagnostics));
     }
     match args.action {
-        Action::Get { key, showing } => get(&key, &showing, &stack, context),
-        Action::List { showing } => list(&showing, &stack, context),
+        Action::Get { key, printing } => get(&key, &printing, &stack, context),
+        Action::List { printing } => list(&printing, &stack, context),
         Action::Set { key, value, secret } => {
             let no_key = || Error::new("a secret needs a passphrase").hint(SET_PASSPHRASE);
             let passphrase = secret.then(|| passphrase.ok_or_else(no_key)).transpose()?;
@@ -82,21 +83,21 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<()> {
     }
 }
 
-fn get(key: &str, showing: &Showing, stack: &Stack, context: &Context) -> Result<()> {
+fn get(key: &str, printing: &PrintOptions, stack: &Stack, context: &Context) -> Result<()> {
     let value = stack.config_value(key).filter(|value| *value.exposed() != Value::Null);
     let value = value.ok_or_else(|| {
         Error::new(format!("the config value `{key}` is not set for `{}`", stack.instance))
             .or_meant(key, stack.config.keys().map(String::as_str))
     })?;
-    showing.print(&shown(value, showing, stack, context)?, &context.console);
+    printing.print(&shown(value, printing, stack, context)?, &context.console);
     Ok(())
 }
 
-fn list(showing: &Showing, stack: &Stack, context: &Context) -> Result<()> {
+fn list(printing: &PrintOptions, stack: &Stack, context: &Context) -> Result<()> {
     let is_set = |(_, value): &(&String, &Value)| *value.exposed() != Value::Null;
     let set = stack.config.iter().filter(is_set).map(|(key, value)| (key.clone(), value.clone()));
-    let values = shown(&set.collect::<Map>().into(), showing, stack, context)?;
-    if showing.json {
+    let values = shown(&set.collect::<Map>().into(), printing, stack, context)?;
+    if printing.json {
         context.console.print_json(&values.to_masked_json());
         return Ok(());
     }
@@ -110,11 +111,16 @@ fn list(showing: &Showing, stack: &Stack, context: &Context) -> Result<()> {
 }
 
 /// A value that loading found fault with is unknown.
-fn shown(value: &Value, showing: &Showing, stack: &Stack, context: &Context) -> Result<Value> {
+fn shown(
+    value: &Value,
+    printing: &PrintOptions,
+    stack: &Stack,
+    context: &Context,
+) -> Result<Value> {
     if value.has_unknown() {
         return Err(context.console.rejected(stack, &stack.diagnostics));
     }
-    showing.shown(value.clone())
+    printing.shown(value.clone())
 }
 
 fn set(

@@ -11,13 +11,13 @@ mod new;
 mod output;
 mod plan;
 mod planning;
+mod print_values;
 mod reading;
 #[cfg(test)]
 mod reference;
 mod refresh;
 mod sandbox;
 mod schema;
-mod showing;
 mod state;
 mod validate;
 mod word_order;

@@ -2,7 +2,7 @@
 
 use cairn_engine::value::{Map, Value};
 
-use super::showing::Showing;
+use super::print_values::PrintOptions;
 use crate::console::text::{BOLD, PLAIN};
 use crate::context::Context;
 use crate::error::{Error, Result};
@@ -18,18 +18,18 @@ pub(crate) struct Args {
     name: Option<String>,
 
     #[command(flatten)]
-    showing: Showing,
+    printing: PrintOptions,
 }
 
-pub(crate) async fn run(Args { name, showing }: Args, context: &Context) -> Result<()> {
+pub(crate) async fn run(Args { name, printing }: Args, context: &Context) -> Result<()> {
     let outputs = context.workspace()?.read_state().await?.state().outputs;
     let chosen = match &name {
         Some(name) => find(&outputs, name)?.clone(),
         None => Value::Object(outputs),
     };
-    match showing.shown(chosen)? {
-        Value::Object(outputs) if name.is_none() && !showing.json => list(&outputs, context),
-        value => showing.print(&value, &context.console),
+    match printing.shown(chosen)? {
+        Value::Object(outputs) if name.is_none() && !printing.json => list(&outputs, context),
+        value => printing.print(&value, &context.console),
     }
     Ok(())
 }

@@ -1,7 +1,7 @@
-//! What `plan`, `apply`, `destroy` and `graph` share: making a plan, showing it and gating it.
+//! What `plan`, `apply`, `destroy` and `graph` share: making a plan, printing it and gating it.
 
 use cairn_engine::diagnostic::Diagnostic;
-use cairn_engine::execute::Controls;
+use cairn_engine::events::Controls;
 use cairn_engine::plan::{self, Op, Plan, PlanOptions, Planned};
 use cairn_engine::provider::Environment;
 use cairn_engine::refresh::{Refreshed, refresh};

@@ -1,6 +1,6 @@
 //! `cairn refresh`: makes state agree with Azure. It changes nothing in Azure.
 
-use cairn_engine::execute::Controls;
+use cairn_engine::events::Controls;
 use cairn_engine::plan::{self, Plan, PlanOptions};
 use cairn_engine::provider::Environment;
 use cairn_engine::refresh::{self, Refreshed};

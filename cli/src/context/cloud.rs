@@ -5,12 +5,14 @@ use std::path::Path;
 use std::sync::Arc;
 
 use cairn_arm::Connections;
+use cairn_engine::disk;
+use cairn_engine::load::LoadOptions;
 use cairn_engine::plan::Planned;
 use cairn_engine::provider::{
     Environment, Packages, ProviderError, SUBSCRIPTION, Settings, package_name,
 };
-use cairn_engine::stack::{LoadOptions, Stack};
-use cairn_engine::state::{self, State};
+use cairn_engine::stack::Stack;
+use cairn_engine::state::State;
 use cairn_sandbox::Sandbox;
 
 use super::other_stacks::OtherStacks;
@@ -80,7 +82,7 @@ fn packages(connections: &Arc<Connections>) -> Packages {
 
 fn start_sandbox(context: &Context, options: &LoadOptions) -> Result<Sandbox> {
     context.console.note("--sandbox is on: this runs against a local stand-in, not Azure");
-    state::create_folder(&context.data_folder())?;
+    disk::create_folder(&context.data_folder())?;
     let beside = options.file.as_deref().and_then(Path::parent).unwrap_or(Path::new(""));
     Ok(Sandbox::start(cairn_sandbox::Options {
         data: Some(context.data_folder()),

@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use cairn_engine::execute::{self, Controls, Event, Failure};
+use cairn_engine::events::{Controls, Event, Failure};
+use cairn_engine::execute::{self};
 use cairn_engine::provider::Environment;
 use cairn_engine::state::{Access, Ledger};
 use tokio::runtime::Handle;

@@ -11,8 +11,9 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use cairn_engine::files::{Disk, Files};
+use cairn_engine::load::{self, LoadOptions};
 use cairn_engine::provider::Packages;
-use cairn_engine::stack::{LoadOptions, Stack};
+use cairn_engine::stack::Stack;
 use tokio::runtime::Handle;
 
 use self::cloud::Cloud;
@@ -109,7 +110,7 @@ impl<'a> Workspace<'a> {
         options: &LoadOptions,
         files: Arc<dyn Files>,
     ) -> Self {
-        let stack = Box::leak(Box::new(Stack::load(options, files, &cloud.packages)));
+        let stack = Box::leak(Box::new(load::load(options, files, &cloud.packages)));
         Self { context, stack, cloud, reported_groups: RefCell::default() }
     }
 

@@ -6,8 +6,9 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use cairn_builtin::StackReader;
 use cairn_engine::files::Disk;
+use cairn_engine::load::{self, LoadOptions};
 use cairn_engine::provider::ProviderError;
-use cairn_engine::stack::{LoadOptions, Stack};
+use cairn_engine::stack::Stack;
 use cairn_engine::state::{Access, Ledger, State};
 use cairn_engine::value::{Map, Value};
 
@@ -33,7 +34,7 @@ impl OtherStacks {
     }
 
     async fn read(&self, name: &str) -> Result<Map> {
-        let own = Stack::load_config(&self.options, Arc::new(Disk));
+        let own = load::load_config(&self.options, Arc::new(Disk));
         let place = self.place(name, &own)?;
         let key_file = place.strip_suffix(".state.json").map(|stem| format!("{stem}.key").into());
         let keys = existing_keys(key_file);
@@ -68,7 +69,7 @@ impl OtherStacks {
             overrides: Vec::new(),
             ..self.options.clone()
         };
-        let other = Stack::load_config(&options, Arc::new(Disk));
+        let other = load::load_config(&options, Arc::new(Disk));
         if !other.is_read {
             return Err(Error::new(format!("the config of `{instance}` cannot be read"))
                 .hint(format!("run `cairn validate -s {instance}`")));

@@ -6,8 +6,9 @@ use std::sync::Arc;
 use cairn_arm::Connections;
 use cairn_blob_store::BlobStore;
 use cairn_engine::files::Files;
+use cairn_engine::load::LoadOptions;
 use cairn_engine::secrets::KeySource;
-use cairn_engine::stack::{LoadOptions, Stack};
+use cairn_engine::stack::Stack;
 use cairn_engine::state::{Access, FileStore, Ledger, State, Store};
 
 use super::{Context, Workspace, variable};

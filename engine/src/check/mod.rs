@@ -10,7 +10,7 @@ pub(crate) use limits::violation;
 use crate::diagnostic::{Problem, closest};
 use crate::path::{PropertyPath, Segment};
 use crate::schema::{ObjectShape, Property, Shape, Signature};
-use crate::stack::scalar::{guess, kind_of, reading_of, text_of};
+use crate::value::scalar::{guess, kind_of, reading_of, text_of};
 use crate::value::{Map, Symbol, Value};
 
 /// Turns evaluated properties into inputs: settled, converted where that loses nothing, with

@@ -3,7 +3,7 @@
 
 use super::Checker;
 use crate::schema::{ObjectRef, ObjectShape, Shape, Signature};
-use crate::stack::scalar::{reading_of, text_of};
+use crate::value::scalar::{reading_of, text_of};
 use crate::value::{Map, Value};
 
 pub(super) fn is_of_kind(value: &Value, shape: &Shape) -> bool {

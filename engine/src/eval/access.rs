@@ -4,8 +4,8 @@ use std::borrow::Cow;
 
 use super::{Fault, fault, fault_with_hint};
 use crate::path::{PropertyPath, Segment};
-use crate::stack::scalar::{kind_of, reading_of};
 use crate::stack::{ExprKind, NodeId, NodeKind, Reference, Stack};
+use crate::value::scalar::{kind_of, reading_of};
 use crate::value::{ResourceValue, Symbol, Value};
 
 /// The value that a reference names, and whether the way to it led through a secret.
@@ -106,7 +106,7 @@ fn urn(node: NodeId, stack: &Stack) -> String {
         _ => None,
     };
     // The bound ends a cycle of parents.
-    let line = std::iter::successors(Some(node), parent).take(crate::stack::limits::DEPTH);
+    let line = std::iter::successors(Some(node), parent).take(crate::limits::DEPTH);
     let mut types: Vec<_> = line.map(|node| identity(node, stack).0).collect();
     types.reverse();
     let Stack { instance, project, .. } = stack;

@@ -8,7 +8,8 @@ use sha2::{Digest, Sha256};
 use super::builtins::mismatch;
 use super::{Fault, fault, fault_with_hint};
 use crate::asset::{Asset, Reading};
-use crate::stack::{Builtin, Stack, limits};
+use crate::limits;
+use crate::stack::{Builtin, Stack};
 use crate::value::Value;
 
 /// Applies a builtin whose argument is a path, a URL or an asset's text. The error is the cause.
@@ -81,6 +82,6 @@ pub(super) fn archive(argument: &Value) -> Result<Value, Fault> {
         names = names.saturating_add(name.len().saturating_mul(asset.entries().len()));
         members.push((name.clone(), Arc::clone(asset)));
     }
-    super::budget::within_limit(names)?;
+    crate::stack::within_limit(names)?;
     Ok(Value::Asset(Arc::new(Asset::from_members(members))))
 }

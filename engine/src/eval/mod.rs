@@ -1,15 +1,12 @@
 //! Evaluation of expressions: pure, given the values of the nodes that they name.
 
 mod access;
-mod budget;
 mod builtins;
 mod files;
 
-pub(crate) use budget::{Budget, Metered};
-
 use crate::diagnostic::{Diagnostic, Span};
-use crate::stack::scalar::{kind_of, text_of};
-use crate::stack::{Expr, ExprKind, Stack};
+use crate::stack::{Expr, ExprKind, Stack, within_limit};
+use crate::value::scalar::{kind_of, text_of};
 use crate::value::{Map, Symbol, Value};
 
 /// Evaluates `expr`. `values` has a place for each node; a resource or a provider holds a
@@ -86,7 +83,7 @@ impl Evaluator<'_> {
                         .unwrap_or_default()
                         .iter()
                         .try_for_each(|v| embed(v, &mut text))?;
-                    budget::within_limit(text.len()).map(|()| text.into())
+                    within_limit(text.len()).map(|()| text.into())
                 })
             }
             ExprKind::List(items) => Ok(self
@@ -104,7 +101,7 @@ impl Evaluator<'_> {
 
     /// A key that is secret or unknown makes the whole object so.
     fn object(&mut self, members: &[(Expr, Expr)]) -> Result<Value, Fault> {
-        let mut object = Map::new();
+        let mut object = Vec::with_capacity(members.len());
         let mut undecided = Vec::new();
         let mut secret = false;
         for (key_expr, member) in members {
@@ -121,15 +118,23 @@ impl Evaluator<'_> {
                     placed(format!("a key must be a string, but this is {}", kind_of(&key)))
                 })?,
             };
-            if object.insert(name, member).is_some() {
-                return Err(placed("this key comes out the same as an earlier one".to_owned()));
-            }
+            object.push((name, member));
         }
+        let object =
+            Map::from_distinct(object).map_err(|name| self.repeated_key(members, &name))?;
         if undecided.is_empty() {
             return Ok(secret_if(secret, object.into()));
         }
         undecided.push(object.into());
         operate("object", undecided.into(), Ok)
+    }
+
+    fn repeated_key(&mut self, members: &[(Expr, Expr)], name: &str) -> Fault {
+        let keys = members.iter().map(|(key, _)| key);
+        let mut repeats =
+            keys.filter(|key| text_of(self.value(key).exposed()).as_deref() == Some(name));
+        let span = repeats.nth(1).map(|key| key.span);
+        Box::new(Diagnostic::error(span, "this key comes out the same as an earlier one"))
     }
 
     fn check_embedded(&mut self, value: &Value, span: Span) {

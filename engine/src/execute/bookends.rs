@@ -6,21 +6,22 @@ use std::sync::Arc;
 use super::books::put;
 use super::run::Run;
 use crate::diff::{Basis, reconcile};
+use crate::error::EngineError;
 use crate::nodes;
 use crate::plan::decide::{Decision, lineage};
 use crate::plan::deletions::Deletion;
 use crate::plan::{Planned, Work};
 use crate::provider::Settings;
 use crate::stack::NodeKind;
-use crate::state::{Edit, Ledger, Origin, Record, State, StateError};
+use crate::state::{Edit, Ledger, Origin, Record, State};
 use crate::value::{Map, Value};
 
 /// Refuses, before any write, a plan that cannot be carried out whole.
-pub(super) fn check(planned: &Planned, ledger: &Ledger) -> Result<(), StateError> {
+pub(super) fn check(planned: &Planned, ledger: &Ledger) -> Result<(), EngineError> {
     let Planned { plan, work } = planned;
     if let Some((key, why)) = plan.steps.iter().find_map(|it| Some((&it.key, it.blocked.as_ref()?)))
     {
-        return Err(StateError::new(format!("the step for `{key}` is blocked: {why}")));
+        return Err(EngineError::state(format!("the step for `{key}` is blocked: {why}")));
     }
     let active = || work.decisions.iter().flatten().filter(|decision| !decision.held);
     let inputs = || active().flat_map(|it| it.desired.inputs.values().chain([&it.trigger]));
@@ -42,7 +43,7 @@ pub(super) fn check(planned: &Planned, ledger: &Ledger) -> Result<(), StateError
         })?;
     }
     if !work.options.destroy && (stored().any(Value::has_sealed) || !plan.uncompared.is_empty()) {
-        return Err(StateError::new(
+        return Err(EngineError::state(
             "some secrets cannot be opened, so it is not known whether they changed",
         )
         .hint("set CAIRN_PASSPHRASE or PULUMI_CONFIG_PASSPHRASE to the stack's passphrase"));

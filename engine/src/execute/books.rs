@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use crate::error::EngineError;
 use crate::id;
-use crate::state::{Edit, Instance, Ledger, Record, State, StateError};
+use crate::state::{Edit, Instance, Ledger, Record, State};
 
 pub(super) struct Books<'a> {
     ledger: &'a Ledger,
@@ -57,7 +58,7 @@ impl<'a> Books<'a> {
         self.get(record.instance).unwrap_or(record)
     }
 
-    pub(super) async fn flush(&self) -> Result<(), StateError> {
+    pub(super) async fn flush(&self) -> Result<(), EngineError> {
         self.ledger.flush().await
     }
 

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::Activity;
 use super::books::put;
 use super::doubt::{Found, look, may_still_land};
 use super::resource::Job;
 use super::site::{Tracker, pending};
 use super::verify;
+use crate::events::Activity;
 use crate::plan::matching::has_own_id;
 use crate::plan::subject::Desired;
 use crate::provider::{Call, Effect, Observed, ProviderError};
@@ -45,7 +45,7 @@ impl Job<'_, '_> {
         let intent = self.declared(Record {
             instance: resumed.as_ref().map_or_else(|| site.books.new_instance(), |it| it.instance),
             id: desired.id().unwrap_or_default().to_owned(),
-            inputs: desired.inputs.into_owned(),
+            inputs: desired.inputs,
             generation: desired.generation,
             ..Record::default()
         });

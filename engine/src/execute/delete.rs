@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use super::Activity;
 use super::books::put;
 use super::doubt::{Found, find_unconfirmed};
 use super::run::Run;
 use super::schedule::Doomed;
 use super::site::pending;
+use crate::events::Activity;
 use crate::plan::matching::has_own_id;
 use crate::plan::{Op, Step};
 use crate::provider::{Effect, ProviderError, ResourceType};

@@ -6,9 +6,10 @@ use std::collections::BinaryHeap;
 use futures::StreamExt;
 use futures::stream::FuturesUnordered;
 
+use super::Report;
 use super::run::Run;
 use super::schedule::{Schedule, Task};
-use super::{Failure, Report};
+use crate::events::Failure;
 use crate::plan::Op;
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -15,7 +15,7 @@ use crate::plan::subject::{Desired, Subject};
 use crate::plan::{Op, Reason, Step};
 use crate::provider::{Call, LOCATION, ProviderError, SUBSCRIPTION, Settings};
 use crate::stack::{Declaration, NodeId};
-use crate::state::{Record, SharedMap, Status};
+use crate::state::{Record, Status};
 use crate::value::Value;
 
 /// One declaration at work.
@@ -66,7 +66,7 @@ impl Run<'_> {
         if done == Some(Op::Replace) {
             self.replaced.borrow_mut().insert(node);
         }
-        Ok((nodes::existing(node, &record.id, SharedMap::OutputsOf(record.clone())), done))
+        Ok((nodes::existing(node, &record.id, record.outputs.clone()), done))
     }
 }
 
@@ -167,7 +167,7 @@ impl Job<'_, '_> {
             }
             return Ok(record.clone());
         }
-        let inputs = desired.inputs.into_owned();
+        let inputs = desired.inputs;
         let mut kept = self.declared(Record { inputs, ..Record::clone(record) });
         if kept.inputs.values().any(Value::has_secret) {
             let (signature, secrets) = (&self.subject.schema().signature, self.run.site.secrets());

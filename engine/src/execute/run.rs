@@ -3,12 +3,12 @@
 use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::Failure;
 use super::schedule::Task;
 use super::site::Site;
 use crate::check::conform;
 use crate::diagnostic::{Diagnostic, Problem};
 use crate::eval::evaluate;
+use crate::events::Failure;
 use crate::nodes;
 use crate::plan::{Op, Work};
 use crate::provider::{Environment, ProviderError, Settings};

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use jiff::Timestamp;
 
 use super::books::{Books, put};
-use super::{Activity, Controls, Event, Failure};
+use crate::events::{Activity, Controls, Event, Failure};
 use crate::mask::SecretTexts;
 use crate::provider::{Call, Observed, Progress, ProviderError, Settings};
 use crate::schema::ResourceSchema;

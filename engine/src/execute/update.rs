@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use super::Activity;
 use super::books::put;
 use super::resource::Job;
 use super::site::{Tracker, pending};
 use super::verify;
+use crate::events::Activity;
 use crate::plan::Change;
 use crate::plan::subject::Desired;
 use crate::provider::{Effect, Known, ProviderError};
@@ -23,7 +23,7 @@ impl Job<'_, '_> {
         changes: &[Change],
     ) -> Result<Arc<Record>, ProviderError> {
         self.check_complete(&desired)?;
-        let update = self.send_update(old, desired.inputs.into_owned(), changes);
+        let update = self.send_update(old, desired.inputs, changes);
         self.run.site.watched(self.key, Activity::Update, update).await
     }
 

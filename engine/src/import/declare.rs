@@ -1,13 +1,14 @@
-//! Gives each arrival a key and a declaration, and puts them in an order with no cycle.
+//! Gives each candidate a key and a declaration, and puts them in an order with no cycle.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
-use super::intake::{Arrival, Intake};
+use super::context::{Candidate, Importer};
+use super::generate::{Generated, tidy};
 use super::keys::Keys;
 use super::references::{Target, Targets, Writer};
-use super::tidy::{Tidied, tidy};
 use super::{Import, Imported};
+use crate::edit::{Fragment, escape_ending};
 use crate::graph::{Graph, Strength};
 use crate::id;
 use crate::path::PropertyPath;
@@ -15,41 +16,41 @@ use crate::plan::matching::has_own_id;
 use crate::provider::LOCATION;
 use crate::schema::Property;
 use crate::stack::NodeKind;
-use crate::stack::edit::{Fragment, escape_ending};
 use crate::state::{Edit, Record};
 use crate::value::{Map, Value};
 
-impl Intake<'_> {
+impl Importer<'_> {
     pub(super) fn finish(mut self) -> Import {
         self.separate_children();
         self.assign_keys();
-        let mut arrivals = std::mem::take(&mut self.arrivals);
-        let drafts: Vec<_> = arrivals.iter().map(draft).collect();
-        let targets = self.targets(&arrivals);
-        let ranks = self.ranks(&arrivals, &drafts, &targets);
+        let mut candidates = std::mem::take(&mut self.candidates);
+        let drafts: Vec<_> = candidates.iter().map(draft).collect();
+        let targets = self.targets(&candidates);
+        let ranks = self.ranks(&candidates, &drafts, &targets);
         let mut ranked = Vec::new();
-        for (at, (arrival, draft)) in arrivals.drain(..).zip(drafts).enumerate() {
-            ranked.push((ranks[self.node_of(at, &arrival)], arrival, draft));
+        for (at, (candidate, draft)) in candidates.drain(..).zip(drafts).enumerate() {
+            ranked.push((ranks[self.node_of(at, &candidate)], candidate, draft));
         }
         ranked.sort_by_key(|(rank, ..)| *rank);
         let instances = self.state.next_instance()..;
-        for (instance, (rank, mut arrival, draft)) in instances.zip(ranked) {
-            arrival.record.instance = instance;
-            let mut imported = self.summary(&arrival);
-            if let Some(Tidied { properties, unwritten }) = draft {
+        for (instance, (rank, mut candidate, draft)) in instances.zip(ranked) {
+            candidate.record.instance = instance;
+            let mut imported = self.summary(&candidate);
+            if let Some(Generated { properties, unwritten }) = draft {
                 let is_earlier = |node: usize| ranks[node] < rank;
-                let (properties, needs) = self.write(&arrival, &properties, &targets, &is_earlier);
-                let record = &mut arrival.record;
+                let (properties, needs) =
+                    self.write(&candidate, &properties, &targets, &is_earlier);
+                let record = &mut candidate.record;
                 record.dependencies = needs.into_iter().map(|(_, key)| key.to_owned()).collect();
                 record.dependencies.sort();
                 // What the stack is not given must not be erased by its next write.
                 record.unreadable.extend(unwritten.iter().cloned());
                 imported.unwritten = unwritten;
-                let entry = (record.key.clone(), declaration(&arrival, properties));
+                let entry = (record.key.clone(), declaration(&candidate, properties));
                 self.import.declarations.push(entry);
             }
             self.import.imported.push(imported);
-            self.import.edits.push(Edit::Put(Arc::new(arrival.record)));
+            self.import.edits.push(Edit::Put(Arc::new(candidate.record)));
         }
         self.record_surroundings();
         self.import
@@ -65,11 +66,11 @@ impl Intake<'_> {
         let mut keys = Keys::besides(taken.chain(records.clone().map(|it| it.key.as_str())));
         let mut by_id: HashMap<_, _> =
             records.map(|it| (id::fold(&it.id), it.key.clone())).collect();
-        for arrival in self.arrivals.iter_mut().filter(|it| it.record.key.is_empty()) {
-            let preferred = arrival.preferred_key.clone().filter(|key| keys.claim(key));
-            arrival.record.key = preferred.unwrap_or_default();
+        for candidate in self.candidates.iter_mut().filter(|it| it.record.key.is_empty()) {
+            let preferred = candidate.preferred_key.clone().filter(|key| keys.claim(key));
+            candidate.record.key = preferred.unwrap_or_default();
         }
-        for Arrival { record, preferred_key, .. } in &mut self.arrivals {
+        for Candidate { record, preferred_key, .. } in &mut self.candidates {
             let folded = id::fold(&record.id);
             if record.key.is_empty() {
                 let parent = id::ancestors(&folded).find_map(|above| by_id.get(above));
@@ -83,18 +84,18 @@ impl Intake<'_> {
         }
     }
 
-    /// The graph has the stack's nodes, and then a node for each arrival.
-    fn node_of(&self, position: usize, arrival: &Arrival) -> usize {
-        let declared = arrival.declaration.filter(|_| !arrival.record.retired);
+    /// The graph has the stack's nodes, and then a node for each candidate.
+    fn node_of(&self, position: usize, candidate: &Candidate) -> usize {
+        let declared = candidate.declaration.filter(|_| !candidate.record.retired);
         declared.unwrap_or(self.stack.nodes.len() + position)
     }
 
     /// Whatever will be both declared and in state.
-    fn targets(&self, arrivals: &[Arrival]) -> Targets {
+    fn targets(&self, candidates: &[Candidate]) -> Targets {
         let recorded = self.declarations().filter_map(|(node, own)| {
             Some((node, self.key_of(node), self.record_of(node)?, &own.resource_type))
         });
-        let arriving = arrivals.iter().enumerate().map(|(at, it)| {
+        let arriving = candidates.iter().enumerate().map(|(at, it)| {
             (self.node_of(at, it), it.record.key.clone(), &it.record, &it.resource_type)
         });
         let mut targets = Targets::new();
@@ -115,11 +116,11 @@ impl Intake<'_> {
     /// resource names before it. A reference may only point to an earlier place.
     fn ranks(
         &self,
-        arrivals: &[Arrival],
-        drafts: &[Option<Tidied>],
+        candidates: &[Candidate],
+        drafts: &[Option<Generated>],
         targets: &Targets,
     ) -> Vec<usize> {
-        let mut graph = Graph::with_nodes(self.stack.nodes.len() + arrivals.len());
+        let mut graph = Graph::with_nodes(self.stack.nodes.len() + candidates.len());
         for node in 0..self.stack.nodes.len() {
             let needs = self.survey.graph.needs(node);
             needs.for_each(|need| graph.add_edge(node, need, Strength::Required));
@@ -133,10 +134,10 @@ impl Intake<'_> {
                 graph.add_edge(*node, *above, Strength::Required);
             }
         }
-        for (at, (arrival, draft)) in arrivals.iter().zip(drafts).enumerate() {
-            let Some(Tidied { properties, .. }) = draft else { continue };
-            let node = self.node_of(at, arrival);
-            let (_, needs) = self.write(arrival, properties, targets, &|other| other != node);
+        for (at, (candidate, draft)) in candidates.iter().zip(drafts).enumerate() {
+            let Some(Generated { properties, .. }) = draft else { continue };
+            let node = self.node_of(at, candidate);
+            let (_, needs) = self.write(candidate, properties, targets, &|other| other != node);
             needs.into_iter().for_each(|(need, _)| graph.add_edge(node, need, Strength::Weak));
         }
         graph.untangle();
@@ -148,21 +149,21 @@ impl Intake<'_> {
 
     fn write<'t>(
         &self,
-        arrival: &Arrival,
+        candidate: &Candidate,
         properties: &Map,
         targets: &'t Targets,
         may_name: &dyn Fn(usize) -> bool,
     ) -> (Fragment, BTreeSet<(usize, &'t str)>) {
-        let settings = &self.settings(&arrival.record.token, arrival.record.provider.as_ref());
-        let resource_type = &*arrival.resource_type;
+        let settings = &self.settings(&candidate.record.token, candidate.record.provider.as_ref());
+        let resource_type = &*candidate.resource_type;
         let mut writer =
             Writer { resource_type, settings, targets, may_name, named: BTreeSet::new() };
         (Fragment::Map(writer.properties(properties)), writer.named)
     }
 
-    fn summary(&self, arrival: &Arrival) -> Imported {
-        let Record { key, token, id, unreadable, .. } = &arrival.record;
-        let decision = arrival.declaration.and_then(|node| self.decision(node));
+    fn summary(&self, candidate: &Candidate) -> Imported {
+        let Record { key, token, id, unreadable, .. } = &candidate.record;
+        let decision = candidate.declaration.and_then(|node| self.decision(node));
         let is_missing = |path: &&PropertyPath| {
             decision.is_none_or(|decision| path.matches(&decision.desired.inputs).is_empty())
         };
@@ -171,11 +172,11 @@ impl Intake<'_> {
             key: key.clone(),
             token: token.clone(),
             id: id.clone(),
-            is_declared: arrival.declaration.is_some(),
+            is_declared: candidate.declaration.is_some(),
             unreadable: missing.into_iter().cloned().collect(),
             assumed: assumed.into_iter().cloned().collect(),
             unwritten: Vec::new(),
-            is_broken: arrival.is_broken,
+            is_broken: candidate.is_broken,
         }
     }
 
@@ -198,14 +199,14 @@ impl Intake<'_> {
     }
 }
 
-/// The properties of an arrival that needs a declaration.
-fn draft(arrival: &Arrival) -> Option<Tidied> {
-    if arrival.declaration.is_some() || arrival.record.retired {
+/// The properties of an candidate that needs a declaration.
+fn draft(candidate: &Candidate) -> Option<Generated> {
+    if candidate.declaration.is_some() || candidate.record.retired {
         return None;
     }
-    let signature = &arrival.resource_type.schema().signature;
-    let mut inputs = arrival.record.inputs.clone();
-    if let Some(chosen) = &arrival.properties {
+    let signature = &candidate.resource_type.schema().signature;
+    let mut inputs = candidate.record.inputs.clone();
+    if let Some(chosen) = &candidate.properties {
         inputs.retain(|name, _| {
             let is_needed = |it: &Property| it.required || it.in_id;
             chosen.contains(name)
@@ -216,8 +217,8 @@ fn draft(arrival: &Arrival) -> Option<Tidied> {
     Some(tidy(signature, &inputs))
 }
 
-fn declaration(arrival: &Arrival, properties: Fragment) -> Fragment {
-    let record = &arrival.record;
+fn declaration(candidate: &Candidate, properties: Fragment) -> Fragment {
+    let record = &candidate.record;
     let set = |flag: bool| flag.then_some(Fragment::Data(true.into()));
     let provider = record.provider.as_ref().map(|key| format!("${{{}}}", PropertyPath::of(key)));
     let options = present([
@@ -227,7 +228,7 @@ fn declaration(arrival: &Arrival, properties: Fragment) -> Fragment {
     ]);
     let unless_empty = |it: Fragment| (it != Fragment::Map(Vec::new())).then_some(it);
     present([
-        ("type", Some(Fragment::Expression(arrival.token.clone()))),
+        ("type", Some(Fragment::Expression(candidate.token.clone()))),
         (
             "name",
             (record.name != record.key).then(|| Fragment::Expression(escape_ending(&record.name))),

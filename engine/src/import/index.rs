@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::Wanted;
-use super::intake::{Arrival, Intake};
+use super::context::{Candidate, Importer};
 use crate::id;
 use crate::plan::matching::{self, has_own_id};
 use crate::provider::ProviderError;
@@ -12,7 +12,7 @@ use crate::stack::{Declaration, NodeId, NodeKind};
 use crate::state::Record;
 
 pub(super) enum Admission {
-    New(Box<Arrival>),
+    New(Box<Candidate>),
     Needless(String),
 }
 
@@ -28,16 +28,16 @@ pub(super) struct Index<'a> {
 }
 
 impl<'a> Index<'a> {
-    pub(super) fn new(intake: &Intake<'a>) -> Self {
-        let Intake { stack, state, environment, .. } = *intake;
+    pub(super) fn new(importer: &Importer<'a>) -> Self {
+        let Importer { stack, state, environment, .. } = *importer;
         let current = state.records.values().filter(|record| !record.retired);
         let declared = stack.nodes.iter().enumerate().filter(|(_, node)| is_named(&node.kind));
         Self {
             records_by_id: matching::by_id(state, &environment.packages),
             records_by_key: current.map(|record| (record.key.as_str(), &**record)).collect(),
-            nodes_by_id: intake.declared_ids(),
+            nodes_by_id: importer.declared_ids(),
             nodes_by_key: declared.map(|(at, node)| (node.key.as_str(), at)).collect(),
-            nodes_by_name: intake.declared_names(),
+            nodes_by_name: importer.declared_names(),
             admitted_ids: HashSet::new(),
             admitted_nodes: HashSet::new(),
         }
@@ -45,10 +45,10 @@ impl<'a> Index<'a> {
 
     pub(super) fn admit(
         &mut self,
-        intake: &Intake<'a>,
+        importer: &Importer<'a>,
         wanted: &Wanted,
     ) -> Result<Admission, ProviderError> {
-        let mut resource_type = intake.resolve(&wanted.token, None)?;
+        let mut resource_type = importer.resolve(&wanted.token, None)?;
         let folded = id::fold(&wanted.id);
         let has_own_id = has_own_id(resource_type.schema().existence);
         let by_key = wanted.key.as_deref().and_then(|key| self.records_by_key.get(key).copied());
@@ -61,9 +61,9 @@ impl<'a> Index<'a> {
         let token = &resource_type.schema().token;
         let node = match self.nodes_by_id.get(&folded).filter(|_| has_own_id) {
             Some(node) => Some(*node),
-            None => self.by_name(intake, wanted, token)?,
+            None => self.by_name(importer, wanted, token)?,
         };
-        let holder = node.and_then(|node| intake.record_of(node));
+        let holder = node.and_then(|node| importer.record_of(node));
         if let Some(holder) = holder.or(by_key.filter(|_| wanted.is_chosen && node.is_none())) {
             let Record { key, id, .. } = holder;
             return Err(ProviderError::refused(format!("`{key}` is in state already, as {id}"))
@@ -71,23 +71,23 @@ impl<'a> Index<'a> {
                     "choose another name, or forget that one with `cairn state rm {key}`"
                 )));
         }
-        if let Some((node, own)) = node.and_then(|node| Some((node, intake.declaration(node)?))) {
-            self.claim(intake, node, own, wanted.is_chosen.then_some(token))?;
+        if let Some((node, own)) = node.and_then(|node| Some((node, importer.declaration(node)?))) {
+            self.claim(importer, node, own, wanted.is_chosen.then_some(token))?;
             resource_type = own.resource_type.clone();
         }
         if let Some(key) = wanted.provider.as_ref().filter(|_| node.is_none())
-            && !intake.survey.providers.contains_key(key)
+            && !importer.survey.providers.contains_key(key)
         {
             return Err(ProviderError::refused(format!("the stack has no provider `{key}`"))
                 .hint("declare it first, with the type `pulumi:providers:<package>`"));
         }
-        let mut record = intake.blank_record(&*resource_type, node, wanted.provider.clone());
+        let mut record = importer.blank_record(&*resource_type, node, wanted.provider.clone());
         record.id.clone_from(&wanted.id);
         if node.is_none() {
             record.name = wanted.logical_name.clone().unwrap_or_default();
         }
         let is_pinned = resource_type.schema().version_pinned;
-        Ok(Admission::New(Box::new(Arrival {
+        Ok(Admission::New(Box::new(Candidate {
             token: if is_pinned { wanted.token.clone() } else { record.token.clone() },
             record,
             resource_type,
@@ -101,12 +101,12 @@ impl<'a> Index<'a> {
     /// Gives a declaration to one resource, unless the user chose another token for that.
     fn claim(
         &mut self,
-        intake: &Intake<'a>,
+        importer: &Importer<'a>,
         node: NodeId,
         own: &Declaration,
         chosen: Option<&String>,
     ) -> Result<(), ProviderError> {
-        let (key, declared) = (intake.key_of(node), &own.resource_type.schema().token);
+        let (key, declared) = (importer.key_of(node), &own.resource_type.schema().token);
         if let Some(token) = chosen.filter(|token| *token != declared) {
             let message = format!("the stack declares `{key}` as {declared}, not as {token}");
             return Err(ProviderError::refused(message).hint("import it with that type"));
@@ -121,7 +121,7 @@ impl<'a> Index<'a> {
     /// finds only a declaration that could be of any resource of its type.
     fn by_name(
         &self,
-        intake: &Intake<'a>,
+        importer: &Importer<'a>,
         wanted: &Wanted,
         token: &str,
     ) -> Result<Option<NodeId>, ProviderError> {
@@ -129,19 +129,19 @@ impl<'a> Index<'a> {
         let name = wanted.logical_name.as_deref().unwrap_or(key);
         let keyed = self.nodes_by_key.get(key).copied();
         let fits = |node: &NodeId| {
-            intake.declaration(*node).is_some_and(|it| it.resource_type.schema().token == token)
+            importer.declaration(*node).is_some_and(|it| it.resource_type.schema().token == token)
         };
         let found = keyed.filter(fits).or(self.nodes_by_name.get(&(token, name)).copied());
         if !wanted.is_chosen {
             let is_open = |node: &NodeId| {
-                let decision = intake.decision(*node);
+                let decision = importer.decision(*node);
                 decision.is_some_and(|it| it.name_omitted && it.record.is_none())
                     && !self.admitted_nodes.contains(node)
             };
             return Ok(found.filter(is_open));
         }
         match found.or(keyed) {
-            Some(node) if intake.declaration(node).is_none() => Err(ProviderError::refused(
+            Some(node) if importer.declaration(node).is_none() => Err(ProviderError::refused(
                 format!("in the stack, `{key}` is not a resource that cairn can manage"),
             )
             .hint("choose another name")),

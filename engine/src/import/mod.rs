@@ -4,22 +4,23 @@
 //! records the edits, so that a run which dies in between can be repeated.
 
 mod children;
+mod context;
 mod declare;
+mod generate;
 mod index;
-mod intake;
 mod keys;
 mod pulumi;
 mod read;
 mod references;
-mod tidy;
 
 pub use pulumi::{ExportError, PulumiExport};
 pub use read::read;
 
-use crate::execute::Failure;
+use crate::edit::Fragment;
+use crate::error::EngineError;
+use crate::events::Failure;
 use crate::path::PropertyPath;
-use crate::stack::edit::Fragment;
-use crate::state::{Edit, Ledger, StateError};
+use crate::state::{Edit, Ledger};
 use crate::value::Map;
 
 /// A resource to import.
@@ -82,7 +83,7 @@ pub struct Imported {
 
 impl Import {
     /// Makes sure that the ledger has a key, if the edits hold a secret.
-    pub fn require_key(&self, ledger: &Ledger) -> Result<(), StateError> {
+    pub fn require_key(&self, ledger: &Ledger) -> Result<(), EngineError> {
         crate::refresh::require_key(&self.edits, ledger)
     }
 }

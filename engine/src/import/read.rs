@@ -4,10 +4,10 @@ use std::cell::Cell;
 
 use futures::StreamExt;
 
+use super::context::{Candidate, Importer};
 use super::index::{Admission, Index};
-use super::intake::{Arrival, Intake};
 use super::{Import, Wanted};
-use crate::execute::{Controls, Event};
+use crate::events::{Controls, Event};
 use crate::id;
 use crate::nodes;
 use crate::plan::survey::Survey;
@@ -25,49 +25,49 @@ pub async fn read(
     controls: &Controls<'_>,
 ) -> Import {
     let survey = Survey::online(stack, state, environment).await;
-    let mut intake = Intake::new(stack, state, environment, survey);
-    let mut index = Index::new(&intake);
+    let mut importer = Importer::new(stack, state, environment, survey);
+    let mut index = Index::new(&importer);
     let mut expected = Vec::new();
     for wanted in wanted {
-        match index.admit(&intake, wanted) {
-            Ok(Admission::New(arrival)) => expected.push((wanted, *arrival)),
-            Ok(Admission::Needless(reason)) => intake.leave_out(&wanted.id, reason),
-            Err(error) => intake.fail(&wanted.id, error),
+        match index.admit(&importer, wanted) {
+            Ok(Admission::New(candidate)) => expected.push((wanted, *candidate)),
+            Ok(Admission::Needless(reason)) => importer.leave_out(&wanted.id, reason),
+            Err(error) => importer.fail(&wanted.id, error),
         }
     }
     let (done, total) = (Cell::new(0), expected.len());
-    let fetch = async |(wanted, arrival)| {
-        let answer = intake.fetch(&arrival).await;
+    let fetch = async |(wanted, candidate)| {
+        let answer = importer.fetch(&candidate).await;
         done.set(done.get() + 1);
         (controls.observer)(Event::Read { done: done.get(), total });
-        (wanted, arrival, answer)
+        (wanted, candidate, answer)
     };
     let reads = futures::stream::iter(expected).map(fetch);
     let mut answers: Vec<(&Wanted, _, _)> =
         reads.buffer_unordered(controls.parallel.max(1)).collect().await;
     answers.sort_by_cached_key(|(wanted, ..)| id::fold(&wanted.id));
-    for (wanted, arrival, answer) in answers {
-        match answer.and_then(|observed| intake.complete(arrival, observed, wanted)) {
-            Ok(arrival) => intake.arrivals.push(arrival),
-            Err(error) => intake.fail(&wanted.id, error),
+    for (wanted, candidate, answer) in answers {
+        match answer.and_then(|observed| importer.complete(candidate, observed, wanted)) {
+            Ok(candidate) => importer.candidates.push(candidate),
+            Err(error) => importer.fail(&wanted.id, error),
         }
     }
-    intake.finish()
+    importer.finish()
 }
 
-impl Intake<'_> {
-    fn declared_inputs(&self, arrival: &Arrival) -> Option<&Map> {
-        Some(&self.decision(arrival.declaration?)?.desired.inputs)
+impl Importer<'_> {
+    fn declared_inputs(&self, candidate: &Candidate) -> Option<&Map> {
+        Some(&self.decision(candidate.declaration?)?.desired.inputs)
     }
 
-    async fn fetch(&self, arrival: &Arrival) -> Result<Observed, ProviderError> {
-        let Arrival { record, resource_type, .. } = arrival;
+    async fn fetch(&self, candidate: &Candidate) -> Result<Observed, ProviderError> {
+        let Candidate { record, resource_type, .. } = candidate;
         let settings = self.settings(&record.token, record.provider.as_ref());
         let call = Call::to_read(&settings);
         let absent = || {
             ProviderError::refused("it does not exist").hint("check the ID and the subscription")
         };
-        let Some(inputs) = self.declared_inputs(arrival) else {
+        let Some(inputs) = self.declared_inputs(candidate) else {
             return resource_type.read(call, &record.id, None).await?.ok_or_else(absent);
         };
         let first = resource_type.look_up(call, &record.id, inputs).await?.ok_or_else(absent)?;
@@ -79,10 +79,10 @@ impl Intake<'_> {
 
     fn complete(
         &mut self,
-        arrival: Arrival,
+        candidate: Candidate,
         observed: Observed,
         wanted: &Wanted,
-    ) -> Result<Arrival, ProviderError> {
+    ) -> Result<Candidate, ProviderError> {
         let Observed { id, mut live, mut outputs, private, mut unreadable, failed, .. } = observed;
         unreadable.retain(|path| {
             let is_given = path.find(&wanted.inputs).is_some_and(|it| *it != Value::Null);
@@ -92,22 +92,22 @@ impl Intake<'_> {
             !is_given
         });
         for (name, value) in &wanted.inputs {
-            live.entry(name.clone()).or_insert_with(|| value.clone());
+            live.get_or_insert_with(name, || value.clone());
         }
-        let declared = self.declared_inputs(&arrival).cloned().unwrap_or_default();
+        let declared = self.declared_inputs(&candidate).cloned().unwrap_or_default();
         let (signature, secrets) =
-            (&arrival.resource_type.schema().signature, &self.survey.secrets);
+            (&candidate.resource_type.schema().signature, &self.survey.secrets);
         secrets.mark(&mut live, signature, &signature.inputs, &declared);
         self.survey.secrets.learn(live.values());
         self.survey.secrets.mark(&mut outputs, signature, &signature.outputs, &live);
         self.survey.secrets.learn(outputs.values());
-        if let Some(declaration) = arrival.declaration.and_then(|node| self.declaration(node)) {
+        if let Some(declaration) = candidate.declaration.and_then(|node| self.declaration(node)) {
             nodes::mark_additional(declaration, &mut outputs);
         }
         let (origin, inputs) = (Origin::Imported, live.clone());
         let record =
-            Record { id, origin, inputs, live, outputs, private, unreadable, ..arrival.record };
-        self.check_subscription(&*arrival.resource_type, &record)?;
-        Ok(Arrival { record, is_broken: failed, ..arrival })
+            Record { id, origin, inputs, live, outputs, private, unreadable, ..candidate.record };
+        self.check_subscription(&*candidate.resource_type, &record)?;
+        Ok(Candidate { record, is_broken: failed, ..candidate })
     }
 }

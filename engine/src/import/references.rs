@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::intake::known_id;
+use super::context::known_id;
+use crate::edit::{Fragment, escape, escape_ending};
 use crate::id;
 use crate::path::PropertyPath;
 use crate::provider::{LOCATION, ResourceType, Settings};
 use crate::schema::{ObjectShape, Shape};
-use crate::stack::edit::{Fragment, escape, escape_ending};
 use crate::value::{Map, Value};
 
 /// Where an ID may start inside a longer text, in the one spelling that cairn gives IDs.

@@ -12,6 +12,7 @@ use crate::path::PropertyPath;
 use crate::provider::package_name;
 use crate::schema::{Limits, NameStrategy, Naming, ResourceSchema};
 use crate::value::Value;
+pub(crate) use rules::StackName;
 use rules::{HEX, Part, Rule};
 
 /// The `pulumi:autonaming` config.

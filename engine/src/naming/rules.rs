@@ -2,7 +2,6 @@
 
 use super::Autonaming;
 use crate::provider::Packages;
-use crate::stack::Stack;
 use crate::value::{Map, Value};
 
 pub(super) const HEX: &[u8] = b"0123456789abcdef";
@@ -26,10 +25,17 @@ pub(super) enum Part {
 /// The text of a config key that is set and not secret.
 type Config<'a> = &'a dyn Fn(&str) -> Option<String>;
 
+/// What `${project}` and `${stack}` stand for in a pattern.
+#[derive(Clone, Copy)]
+pub(crate) struct StackName<'a> {
+    pub(crate) project: &'a str,
+    pub(crate) instance: &'a str,
+}
+
 impl Autonaming {
     pub(crate) fn parse(
         value: &Value,
-        stack: &Stack,
+        stack: StackName<'_>,
         packages: &Packages,
         config: Config,
     ) -> Result<Self, String> {
@@ -62,7 +68,7 @@ fn members(level: Option<&Value>) -> Result<Map, String> {
     }
 }
 
-fn rule(members: &Map, stack: &Stack, config: Config) -> Result<Option<Rule>, String> {
+fn rule(members: &Map, stack: StackName<'_>, config: Config) -> Result<Option<Rule>, String> {
     let text = |key: &str| match members.get(key) {
         None => Ok(None),
         Some(Value::String(text)) => Ok(Some(text.as_str())),
@@ -84,15 +90,15 @@ fn rule(members: &Map, stack: &Stack, config: Config) -> Result<Option<Rule>, St
     }))
 }
 
-fn parts(mut pattern: &str, stack: &Stack, config: Config) -> Result<Vec<Part>, String> {
+fn parts(mut pattern: &str, stack: StackName<'_>, config: Config) -> Result<Vec<Part>, String> {
     let mut parts = Vec::new();
     while let Some((text, rest)) = pattern.split_once("${") {
         let (word, rest) = rest.split_once('}').ok_or("a `${` in the pattern is never closed")?;
         let part = match (word, word.strip_prefix("config.")) {
             ("name", _) => Part::Name,
             ("uuid", _) => Part::Uuid,
-            ("project", _) => Part::Text(stack.project.clone()),
-            ("stack", _) => Part::Text(stack.instance.clone()),
+            ("project", _) => Part::Text(stack.project.to_owned()),
+            ("stack", _) => Part::Text(stack.instance.to_owned()),
             ("organization", _) => Part::Text("organization".to_owned()),
             (_, Some(key)) => Part::Text(
                 config(key)

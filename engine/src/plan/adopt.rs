@@ -86,7 +86,7 @@ impl Pass<'_> {
 /// With no cloud to ask, the resource is taken to be what the stack says.
 fn as_declared(subject: &Subject<'_>, id: &str) -> Option<Observed> {
     let bare = Record { id: id.to_owned(), ..Record::default() };
-    let live = subject.continuing(&bare).ok()?.inputs.into_owned();
+    let live = subject.continuing(&bare).ok()?.inputs;
     let outputs = subject.resource_type.predict(Some(id), &live);
     Some(Observed { id: bare.id, live, outputs, ..Observed::default() })
 }

@@ -48,7 +48,7 @@ impl Pass<'_> {
         decision: &Decision,
     ) {
         let was_protected = decision.record.as_ref().is_some_and(|record| record.protect);
-        if was_protected && !declaration.options.protect && !decision.held {
+        if was_protected && declaration.options.protect != Some(true) && !decision.held {
             let node = &self.inputs.stack.nodes[node];
             let message = format!("applying this lifts the protection of `{}`", node.key);
             self.found.diagnostics.push(Diagnostic::warning(node.span, message));
@@ -60,7 +60,7 @@ impl Pass<'_> {
 fn obstacle(subject: &Subject<'_>, record: &Record, step: &Step, inputs: &Map) -> Option<String> {
     let options = &subject.declaration.options;
     let is_replaced = step.op == Op::Replace;
-    if is_replaced && record.protect && options.protect {
+    if is_replaced && record.protect && options.protect == Some(true) {
         return Some("it is protected; set `protect: false` to let it be replaced".to_owned());
     }
     // Another type under its key is a removed block, and no word on its protection.

@@ -13,7 +13,7 @@ use crate::path::PropertyPath;
 use crate::provider::{Identity, LOCATION, ResourceType};
 use crate::schema::Existence;
 use crate::stack::{Declaration, NodeId};
-use crate::state::{Record, SharedMap, Status};
+use crate::state::{Record, Status};
 use crate::value::{Map, Symbol, Value};
 
 /// What the plan holds for one declaration.
@@ -206,7 +206,7 @@ impl<'a> Pass<'a> {
             decision.step = Some(Step { reason, ..creation(&decision.desired.inputs) });
             return Ok(decision);
         };
-        decision.desired.inputs.share(SharedMap::InputsOf(record.clone()));
+        decision.desired.inputs.share(&record.inputs);
         let mut verdict = subject.verdict(&record, &decision.desired);
         if self.inputs.requested.contains(key.as_str())
             && verdict.replace != Some(Certainty::Certain)
@@ -264,7 +264,7 @@ impl<'a> Pass<'a> {
             .take()
             .and_then(|it| self.inputs.state.records.get(&it.instance).cloned());
         if let Some(record) = &decision.record {
-            decision.desired.inputs = SharedMap::InputsOf(record.clone());
+            decision.desired.inputs = record.inputs.clone();
             decision.desired.identity = Identity::Known(record.id.clone());
         }
     }

@@ -10,12 +10,12 @@ use super::subject::Subject;
 use crate::nodes;
 use crate::schema::ObjectShape;
 use crate::stack::NodeId;
-use crate::state::{Instance, Record, SharedMap, Status};
+use crate::state::{Instance, Record, Status};
 use crate::value::{Map, Symbol, Value};
 
 /// The outputs that can be told, and the symbol of all others unless there are none.
 struct Forecast {
-    outputs: SharedMap,
+    outputs: Map,
     rest: Option<Symbol>,
 }
 
@@ -38,7 +38,7 @@ impl Pass<'_> {
         self.mark_secrets(&mut forecast, subject, &decision.desired.inputs);
         let Forecast { mut outputs, rest } = forecast;
         match record {
-            Some(record) => outputs.share(SharedMap::OutputsOf(record.clone())),
+            Some(record) => outputs.share(&record.outputs),
             None if self.is_of_no_use(node, &outputs) => outputs = Map::new().into(),
             None => {}
         }
@@ -79,7 +79,7 @@ impl Pass<'_> {
         record: &Arc<Record>,
         decision: &Decision,
     ) -> Forecast {
-        let mut outputs = SharedMap::OutputsOf(record.clone());
+        let mut outputs = record.outputs.clone();
         if let Some(step) = decision.step.as_ref().filter(|_| decision.writes()) {
             let mut predicted = decision.resource_type.predict(id, &decision.desired.inputs);
             if record.status != Status::Ready {
@@ -88,7 +88,7 @@ impl Pass<'_> {
             let names = disturbed(&decision.resource_type.schema().signature.outputs, step);
             let renewed =
                 |name: &str| (name.to_owned(), predicted.remove(name).unwrap_or(Value::UNKNOWN));
-            outputs.edit(|outputs| outputs.extend(names.map(renewed)));
+            outputs.extend(names.map(renewed));
         }
         let rest = match self.inputs.mode {
             Mode::Base => Some(symbol_of(node as Instance)),
@@ -106,19 +106,18 @@ impl Pass<'_> {
         if rest.is_none() && !has_secret_input && additional.is_empty() {
             return;
         }
-        forecast.outputs.edit(|outputs| {
-            if let Some(rest) = &rest {
-                let secret = signature.outputs.properties.iter().filter(|(_, it)| it.secret);
-                for name in secret.map(|(name, _)| name).chain(additional) {
-                    let unknown = || Value::secret(Value::Unknown(Symbol::derive(name, [rest])));
-                    outputs.entry(name.clone()).or_insert_with(unknown);
-                }
+        let outputs = &mut forecast.outputs;
+        if let Some(rest) = &rest {
+            let secret = signature.outputs.properties.iter().filter(|(_, it)| it.secret);
+            for name in secret.map(|(name, _)| name).chain(additional) {
+                let unknown = || Value::secret(Value::Unknown(Symbol::derive(name, [rest])));
+                outputs.get_or_insert_with(name, unknown);
             }
-            if has_secret_input {
-                self.found.secrets.mark(outputs, signature, &signature.outputs, inputs);
-            }
-            nodes::mark_additional(subject.declaration, outputs);
-        });
+        }
+        if has_secret_input {
+            self.found.secrets.mark(outputs, signature, &signature.outputs, inputs);
+        }
+        nodes::mark_additional(subject.declaration, outputs);
     }
 }
 

@@ -15,7 +15,7 @@ use crate::path::PropertyPath;
 use crate::provider::{Identity, LOCATION, ResourceType, Settings};
 use crate::schema::{ResourceSchema, Signature};
 use crate::stack::{Declaration, Stack};
-use crate::state::{Origin, Record, SharedMap};
+use crate::state::{Origin, Record};
 use crate::value::{Map, Value};
 
 /// The path under which a change of the pinned API version is shown.
@@ -35,7 +35,7 @@ pub(crate) struct Subject<'a> {
 /// Complete inputs, and the ID that they give.
 #[derive(Clone)]
 pub(crate) struct Desired {
-    pub(crate) inputs: SharedMap,
+    pub(crate) inputs: Map,
     pub(crate) identity: Identity,
     pub(crate) generation: u32,
     /// Its name was generated, and a replacement would get another.

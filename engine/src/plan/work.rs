@@ -51,7 +51,7 @@ impl Work {
             retired: false,
             origin: Origin::Declared,
             dependencies,
-            protect: options.protect,
+            protect: options.protect == Some(true),
             retain_on_delete: options.retain_on_delete,
             deleted_with: options.deleted_with.as_ref().map(key_of),
             delete_timeout: options.timeouts.delete,

@@ -13,13 +13,14 @@ use std::sync::Arc;
 use futures::StreamExt;
 
 use self::compare::Finding;
-use crate::execute::{Controls, Event, Failure};
+use crate::error::EngineError;
+use crate::events::{Controls, Event, Failure};
 use crate::mask::SecretTexts;
 use crate::plan::Drift;
 use crate::provider::{Call, Environment, Observed, ProviderError, ResourceType, Settings};
 use crate::schema::Existence;
 use crate::shares::Shares;
-use crate::state::{Edit, Ledger, Record, State, StateError};
+use crate::state::{Edit, Ledger, Record, State};
 use crate::value::Value;
 
 /// A cause such as a missing role fails every read alike, so reading stops after this many.
@@ -75,7 +76,7 @@ pub async fn refresh(
 
 impl Refreshed {
     /// Appends the edits to the ledger, unless they hold a secret and there is no key for it.
-    pub fn record(&self, ledger: &Ledger) -> Result<(), StateError> {
+    pub fn record(&self, ledger: &Ledger) -> Result<(), EngineError> {
         require_key(&self.edits, ledger)?;
         if !self.edits.is_empty() {
             ledger.append(self.edits.clone());
@@ -85,7 +86,7 @@ impl Refreshed {
 }
 
 /// Without the key, the ledger would store the secrets in `edits` as withheld.
-pub(crate) fn require_key(edits: &[Edit], ledger: &Ledger) -> Result<(), StateError> {
+pub(crate) fn require_key(edits: &[Edit], ledger: &Ledger) -> Result<(), EngineError> {
     let has_secret = |edit: &Edit| match edit {
         Edit::Put(record) => record.values().any(Value::has_secret),
         Edit::Providers(all) => all.values().flat_map(Settings::values).any(Value::has_secret),

@@ -1,11 +1,11 @@
 //! The generated key file: one key to a line, the current one first. It holds a second key only
 //! during a rotation, so that a crash leaves state readable on either side of its rewrite.
 
-use std::io::{self, Write};
+use std::io;
 use std::path::Path;
 
 use super::cipher::random;
-use crate::state::disk;
+use crate::disk::{self, Permissions};
 
 /// The keys in the file; none if there is no file.
 pub(super) fn read(path: &Path) -> io::Result<Vec<String>> {
@@ -20,23 +20,11 @@ pub(super) fn new_key() -> io::Result<String> {
 
 /// Makes the file with a new key, unless another process has just done so.
 pub(super) fn create(path: &Path) -> io::Result<()> {
-    match draft(path, &[new_key()?])?.persist_noclobber(path) {
-        Err(failure) if failure.error.kind() != io::ErrorKind::AlreadyExists => Err(failure.error),
-        _ => disk::sync_folder_of(path),
-    }
+    disk::create_folder(disk::folder_of(path))?;
+    disk::create(path, (new_key()? + "\n").as_bytes(), Permissions::Private)
 }
 
 pub(super) fn replace(path: &Path, keys: &[String]) -> io::Result<()> {
-    draft(path, keys)?.persist(path)?;
-    disk::sync_folder_of(path)
-}
-
-/// A temporary file is readable by its owner alone from the start.
-fn draft(path: &Path, keys: &[String]) -> io::Result<tempfile::NamedTempFile> {
-    let folder = disk::folder_of(path);
-    disk::create_folder(folder)?;
-    let mut file = tempfile::NamedTempFile::new_in(folder)?;
-    writeln!(file, "{}", keys.join("\n"))?;
-    file.as_file().sync_all()?;
-    Ok(file)
+    disk::create_folder(disk::folder_of(path))?;
+    disk::replace(path, (keys.join("\n") + "\n").as_bytes(), Permissions::Private)
 }

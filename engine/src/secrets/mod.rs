@@ -11,6 +11,8 @@ pub(crate) use cipher::{Cipher, Encryption};
 pub(crate) use keyring::{KeyError, Keyring};
 pub(crate) use pulumi::PulumiKey;
 
+use crate::error::EngineError;
+
 /// Where the key for secrets comes from.
 #[derive(Clone, Default)]
 pub struct KeySource {
@@ -28,4 +30,10 @@ pub struct KeySource {
 pub struct Envelope {
     ciphertext: String,
     encryption: Encryption,
+}
+
+impl From<KeyError> for EngineError {
+    fn from(error: KeyError) -> Self {
+        Self { hint: error.hint(), ..Self::state(error.to_string()) }
+    }
 }

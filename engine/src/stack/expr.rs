@@ -11,7 +11,7 @@ use crate::value::Value;
 pub(crate) struct Expr {
     pub(crate) span: Span,
     pub(crate) kind: ExprKind,
-    /// What its value has cost the stack's [`crate::eval::Budget`] so far.
+    /// What its value has cost the stack's [`crate::stack::Budget`] so far.
     pub(crate) charged: AtomicU32,
 }
 
@@ -63,7 +63,7 @@ pub(crate) enum Builtin {
 }
 
 impl Builtin {
-    pub(super) const NAMED: [(&str, Self); 22] = [
+    pub(crate) const NAMED: [(&str, Self); 22] = [
         ("fn::join", Self::Join),
         ("fn::split", Self::Split),
         ("fn::select", Self::Select),
@@ -95,11 +95,11 @@ impl Builtin {
 }
 
 impl Expr {
-    pub(super) fn new(span: Span, kind: ExprKind) -> Self {
+    pub(crate) fn new(span: Span, kind: ExprKind) -> Self {
         Self { span, kind, charged: AtomicU32::new(0) }
     }
 
-    pub(super) fn literal(span: Span, value: impl Into<Value>) -> Self {
+    pub(crate) fn literal(span: Span, value: impl Into<Value>) -> Self {
         Self::new(span, ExprKind::Literal(value.into()))
     }
 
@@ -108,11 +108,11 @@ impl Expr {
         Self::literal(span, Value::UNKNOWN)
     }
 
-    pub(super) fn under(self, builtin: Builtin) -> Self {
+    pub(crate) fn under(self, builtin: Builtin) -> Self {
         Self::new(self.span, ExprKind::Builtin(builtin, Box::new(self)))
     }
 
-    pub(super) fn as_str(&self) -> Option<&str> {
+    pub(crate) fn as_str(&self) -> Option<&str> {
         match &self.kind {
             ExprKind::Literal(value) => value.as_str(),
             _ => None,
@@ -151,7 +151,7 @@ impl Expr {
     }
 
     /// Whether it is a list or an object whose every index or key can be seen.
-    pub(super) fn is_written_out(&self) -> bool {
+    pub(crate) fn is_written_out(&self) -> bool {
         match &self.kind {
             ExprKind::List(_) => true,
             ExprKind::Object(members) => members.iter().all(|(key, _)| key.as_str().is_some()),
@@ -160,7 +160,7 @@ impl Expr {
     }
 
     /// The item or member that is written at `segment`, with the place that names it.
-    pub(super) fn child(&self, segment: &Segment) -> Option<(Span, &Self)> {
+    pub(crate) fn child(&self, segment: &Segment) -> Option<(Span, &Self)> {
         match (&self.kind, segment) {
             (ExprKind::Object(members), Segment::Key(name)) => members
                 .iter()
@@ -177,7 +177,7 @@ impl Expr {
     }
 
     /// Calls `visitor` on it and on everything inside it but literal keys.
-    pub(super) fn visit<'a>(&'a self, visitor: &mut impl FnMut(&'a Self)) {
+    pub(crate) fn visit<'a>(&'a self, visitor: &mut impl FnMut(&'a Self)) {
         visitor(self);
         match &self.kind {
             ExprKind::Literal(_) | ExprKind::Reference(_) => {}

@@ -1,59 +1,28 @@
 //! A stack, loaded: its nodes, with names and tokens resolved and nothing yet evaluated.
 
-mod accesses;
-mod compile;
-mod config;
-mod constants;
-mod declaration;
-pub mod edit;
+mod budget;
 mod expr;
-pub(crate) mod limits;
-mod loader;
-mod options;
-mod project;
-pub(crate) mod scalar;
-mod secrecy;
-mod secure;
-mod source;
-mod template;
-#[cfg(test)]
-mod tests;
-mod verify;
-mod yaml;
+pub(crate) mod source;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+pub(crate) use budget::{Budget, Metered, VALUE_OVERHEAD, within_limit};
 pub(crate) use expr::{Builtin, Expr, ExprKind, Reference};
-pub use options::RESOURCE_OPTIONS;
 pub use source::Source;
 
 use crate::asset::Assets;
 use crate::diagnostic::{Diagnostic, Span};
-use crate::eval::Budget;
 use crate::files::Files;
 use crate::naming::Autonaming;
 use crate::path::PropertyPath;
-use crate::provider::{Function, Packages, ResourceType, Settings, package_name};
+use crate::provider::{Function, ResourceType, Settings, package_name};
 use crate::value::{Map, Value};
 
 /// An index into [`Stack::nodes`].
 pub(crate) type NodeId = usize;
-
-/// Which stack to load.
-#[derive(Clone, Default)]
-pub struct LoadOptions {
-    /// The stack file, if it is not the usual one in the working directory.
-    pub file: Option<PathBuf>,
-    /// The stack instance, such as `dev`.
-    pub instance: String,
-    /// Config keys and values from the command line.
-    pub overrides: Vec<(String, String)>,
-    /// Opens `secure:` values. Without it they are sealed.
-    pub passphrase: Option<String>,
-}
 
 /// A loaded stack. Loading goes on past errors, so that all of them are found in one run.
 pub struct Stack {
@@ -90,19 +59,9 @@ pub struct Stack {
 }
 
 impl Stack {
-    /// Loads the project file, the program and the instance's config.
-    pub fn load(options: &LoadOptions, files: Arc<dyn Files>, packages: &Packages) -> Self {
-        loader::load(options, files, packages)
-    }
-
-    /// Loads the config alone, with none of the declarations.
-    pub fn load_config(options: &LoadOptions, files: Arc<dyn Files>) -> Self {
-        loader::load_config(options, files)
-    }
-
     /// The config value for a key in any of its spellings.
     pub fn config_value(&self, key: &str) -> Option<&Value> {
-        self.config.get(&config::short_key(key, &self.project))
+        self.config.get(&short_key(key, &self.project))
     }
 
     /// Whether it has a resource, a function or a provider of `package`.
@@ -126,6 +85,17 @@ impl Stack {
     }
 }
 
+/// A key without the project's namespace, and without the old `:config:` in the middle.
+pub(crate) fn short_key(key: &str, project: &str) -> String {
+    match key.split_once(':') {
+        None => key.to_owned(),
+        Some((namespace, name)) => {
+            let name = name.strip_prefix("config:").unwrap_or(name);
+            if namespace == project { name.to_owned() } else { format!("{namespace}:{name}") }
+        }
+    }
+}
+
 /// Anything that has a value.
 pub(crate) struct Node {
     /// Its name in the stack. A call has the key of the node that it stands in.
@@ -137,7 +107,7 @@ pub(crate) struct Node {
 }
 
 impl Node {
-    fn package(&self) -> Option<&str> {
+    pub(crate) fn package(&self) -> Option<&str> {
         match &self.kind {
             NodeKind::Provider { package, .. } => Some(package),
             NodeKind::Call(invoke) => Some(package_name(&invoke.function.schema().token)),
@@ -188,7 +158,8 @@ pub(crate) struct Declaration {
 #[derive(Default)]
 pub(crate) struct Options {
     pub(crate) parent: Option<NodeId>,
-    pub(crate) protect: bool,
+    /// `Some(false)` is also consent to replace what holds data.
+    pub(crate) protect: Option<bool>,
     pub(crate) retain_on_delete: bool,
     pub(crate) delete_before_replace: Option<bool>,
     pub(crate) ignore_changes: Vec<PropertyPath>,

@@ -2,9 +2,9 @@
 
 use std::sync::OnceLock;
 
-use super::limits;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::files;
+use crate::limits;
 
 /// Lines are counted once for each block of this many bytes, and within a block on demand.
 const BLOCK: usize = 256;
@@ -15,13 +15,13 @@ pub struct Source {
     pub name: String,
     /// The file as it is, secrets included. Show [`Source::masked`] instead.
     pub text: String,
-    pub(super) secrets: Vec<Span>,
+    pub(crate) secrets: Vec<Span>,
     /// The line on which each block starts.
     block_lines: OnceLock<Vec<usize>>,
 }
 
 impl Source {
-    pub(super) fn new(name: String, text: String) -> Self {
+    pub(crate) fn new(name: String, text: String) -> Self {
         Self { name, text, secrets: Vec::new(), block_lines: OnceLock::new() }
     }
 
@@ -41,7 +41,7 @@ impl Source {
         masked
     }
 
-    pub(super) fn line_of(&self, offset: u32) -> usize {
+    pub(crate) fn line_of(&self, offset: u32) -> usize {
         let ends_in = |bytes: &[u8]| bytes.iter().filter(|byte| **byte == b'\n').count();
         let bytes = self.text.as_bytes();
         let block_lines = self.block_lines.get_or_init(|| {
@@ -58,7 +58,7 @@ impl Source {
 }
 
 /// The text of a stack or config file.
-pub(super) fn text_of(name: &str, bytes: &[u8]) -> Result<String, Diagnostic> {
+pub(crate) fn text_of(name: &str, bytes: &[u8]) -> Result<String, Diagnostic> {
     if bytes.len() > limits::FILE_BYTES {
         let limit = limits::FILE_BYTES >> 20;
         return Err(Diagnostic::error(None, format!("{name} exceeds the limit of {limit} MiB")));
@@ -71,7 +71,7 @@ pub(super) fn text_of(name: &str, bytes: &[u8]) -> Result<String, Diagnostic> {
 
 /// YAML takes a lone carriage return for a line end. Here each becomes a line feed, so that
 /// nothing else need know, and every offset holds.
-pub(super) fn with_line_feeds(text: String) -> String {
+pub(crate) fn with_line_feeds(text: String) -> String {
     let is_lone = |at: usize| text.as_bytes().get(at + 1) != Some(&b'\n');
     if !text.match_indices('\r').any(|(at, _)| is_lone(at)) {
         return text;

@@ -2,7 +2,8 @@
 
 use jiff::Timestamp;
 
-use super::{Lock, StateError, Store};
+use super::{Lock, Store};
+use crate::error::EngineError;
 
 const KEPT: usize = 20;
 const DIGEST_DIGITS: usize = 16;
@@ -31,7 +32,7 @@ impl Version {
 }
 
 /// Oldest first.
-pub(super) async fn list(store: &dyn Store) -> Result<Vec<Version>, StateError> {
+pub(super) async fn list(store: &dyn Store) -> Result<Vec<Version>, EngineError> {
     let names = store.versions().await?;
     let mut versions: Vec<_> = names.into_iter().filter_map(Version::parse).collect();
     versions.sort();
@@ -44,7 +45,7 @@ pub(super) async fn keep(
     lock: &mut dyn Lock,
     file: Vec<u8>,
     digest: &str,
-) -> Result<(), StateError> {
+) -> Result<(), EngineError> {
     let versions = list(store).await?;
     if versions.last().is_some_and(|newest| newest.holds(digest)) {
         return Ok(());

@@ -8,8 +8,9 @@ use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 
 use super::format::{self, Stored};
-use super::scribe::Scribe;
-use super::{Edit, Part, State, StateError, Store, load};
+use super::writer::Writer;
+use super::{Edit, Part, State, Store, load};
+use crate::error::EngineError;
 use crate::secrets::{Envelope, KeySource, Keyring};
 
 /// The most records in one write, which bounds the memory that a write takes.
@@ -32,18 +33,18 @@ pub struct Ledger {
     state: Mutex<State>,
     as_opened: Stored,
     keyring: Arc<Keyring>,
-    writer: Option<Writer>,
+    writer: Option<WriterTask>,
 }
 
-struct Writer {
+struct WriterTask {
     requests: mpsc::UnboundedSender<Request>,
-    task: JoinHandle<(Scribe, Result<(), StateError>)>,
+    task: JoinHandle<(Writer, Result<(), EngineError>)>,
     loss: CancellationToken,
 }
 
 enum Request {
     Append(Vec<Edit>),
-    Flush(oneshot::Sender<Result<(), StateError>>),
+    Flush(oneshot::Sender<Result<(), EngineError>>),
 }
 
 impl Ledger {
@@ -52,7 +53,7 @@ impl Ledger {
         store: Arc<dyn Store>,
         keys: KeySource,
         access: Access,
-    ) -> Result<Self, StateError> {
+    ) -> Result<Self, EngineError> {
         Self::open_with_notices(store, keys, access, &|_| {}).await
     }
 
@@ -62,29 +63,29 @@ impl Ledger {
         keys: KeySource,
         access: Access,
         notice: &(dyn Fn(&str) + Sync),
-    ) -> Result<Self, StateError> {
+    ) -> Result<Self, EngineError> {
         let Access::Write { lock_timeout } = access else {
             return Self::reading(&*store, load::load(&*store).await?.stored, keys);
         };
-        let mut scribe = Scribe::lock(store.clone(), lock_timeout, notice).await?;
+        let mut state_writer = Writer::lock(store.clone(), lock_timeout, notice).await?;
         let opened = async {
             let loaded = load::load(&*store).await?;
             // The key is checked first: with a wrong one, not even the journal is folded.
             let ledger = Self::reading(&*store, loaded.stored.clone(), keys)?;
-            scribe.resume(loaded).await.map(|()| ledger)
+            state_writer.resume(loaded).await.map(|()| ledger)
         };
         match opened.await {
             Ok(ledger) => {
                 let (requests, inbox) = mpsc::unbounded_channel();
-                let loss = scribe.lock.loss();
-                let task = tokio::spawn(serve(scribe, ledger.keyring.clone(), inbox));
-                Ok(Self { writer: Some(Writer { requests, task, loss }), ..ledger })
+                let loss = state_writer.lock.loss();
+                let task = tokio::spawn(serve(state_writer, ledger.keyring.clone(), inbox));
+                Ok(Self { writer: Some(WriterTask { requests, task, loss }), ..ledger })
             }
-            failed => scribe.finish(failed).await,
+            failed => state_writer.finish(failed).await,
         }
     }
 
-    fn reading(store: &dyn Store, stored: Stored, keys: KeySource) -> Result<Self, StateError> {
+    fn reading(store: &dyn Store, stored: Stored, keys: KeySource) -> Result<Self, EngineError> {
         let (keyring, state) = load::unseal(store, &stored, keys)?;
         Ok(Self { state: state.into(), as_opened: stored, keyring: keyring.into(), writer: None })
     }
@@ -100,22 +101,22 @@ impl Ledger {
 
     /// The SHA-256, in hex, of state as it was opened. It is the same with the key or without,
     /// and before or after a journal is folded.
-    pub fn digest(&self) -> Result<String, StateError> {
+    pub fn digest(&self) -> Result<String, EngineError> {
         format::render(&self.as_opened).map(|file| format::digest(&file))
     }
 
     /// Makes sure that secrets can be written. Without a key, a secret is stored as withheld.
-    pub fn require_key(&self) -> Result<(), StateError> {
+    pub fn require_key(&self) -> Result<(), EngineError> {
         Ok(self.keyring.require().map(drop)?)
     }
 
     /// Encrypts bytes with this state's key. If there is none yet, this may make the key file.
-    pub fn seal(&self, plaintext: &[u8]) -> Result<Envelope, StateError> {
+    pub fn seal(&self, plaintext: &[u8]) -> Result<Envelope, EngineError> {
         Ok(self.keyring.seal(plaintext)?)
     }
 
     /// Decrypts what [`Self::seal`] made, in this run or another.
-    pub fn unseal(&self, envelope: &Envelope) -> Result<Vec<u8>, StateError> {
+    pub fn unseal(&self, envelope: &Envelope) -> Result<Vec<u8>, EngineError> {
         Ok(self.keyring.unseal(envelope)?)
     }
 
@@ -131,9 +132,9 @@ impl Ledger {
 
     /// Waits until all that was appended before this call is durable. Callers share one flush.
     /// After a failure it fails for good.
-    pub async fn flush(&self) -> Result<(), StateError> {
+    pub async fn flush(&self) -> Result<(), EngineError> {
         let writer = self.writer.as_ref();
-        let writer = writer.ok_or_else(|| StateError::new("state is open for reading only"))?;
+        let writer = writer.ok_or_else(|| EngineError::state("state is open for reading only"))?;
         let (reply, outcome) = oneshot::channel();
         drop(writer.requests.send(Request::Flush(reply)));
         outcome.await.map_err(writer_stopped)?
@@ -149,29 +150,29 @@ impl Ledger {
     }
 
     /// Folds the journal into the state file, if there is one to fold, and releases the lock.
-    pub async fn close(self) -> Result<(), StateError> {
-        let Some(Writer { requests, task, loss }) = self.writer else { return Ok(()) };
+    pub async fn close(self) -> Result<(), EngineError> {
+        let Some(WriterTask { requests, task, loss }) = self.writer else { return Ok(()) };
         drop(requests);
-        let (mut scribe, mut outcome) = task.await.map_err(writer_stopped)?;
+        let (mut state_writer, mut outcome) = task.await.map_err(writer_stopped)?;
         if loss.is_cancelled() {
-            outcome = Err(StateError::lock_lost(&scribe.store.describe(Part::State)));
+            outcome = Err(EngineError::lock_lost(&state_writer.store.describe(Part::State)));
         } else if outcome.is_ok() {
-            outcome = scribe.fold().await;
+            outcome = state_writer.fold().await;
         }
-        scribe.finish(outcome).await
+        state_writer.finish(outcome).await
     }
 }
 
-fn writer_stopped(cause: impl std::fmt::Display) -> StateError {
-    StateError::new(format!("the journal's writer has stopped: {cause}"))
+fn writer_stopped(cause: impl std::fmt::Display) -> EngineError {
+    EngineError::state(format!("the journal's writer has stopped: {cause}"))
 }
 
 /// Group commit: whatever arrives during one write goes into the next.
 async fn serve(
-    mut scribe: Scribe,
+    mut state_writer: Writer,
     keyring: Arc<Keyring>,
     mut inbox: mpsc::UnboundedReceiver<Request>,
-) -> (Scribe, Result<(), StateError>) {
+) -> (Writer, Result<(), EngineError>) {
     let (mut requests, mut outcome) = (Vec::new(), Ok(()));
     while inbox.recv_many(&mut requests, GROUP).await > 0 {
         let (mut records, mut waiting) = (Vec::new(), Vec::new());
@@ -182,9 +183,9 @@ async fn serve(
             }
         }
         if outcome.is_ok() {
-            outcome = scribe.commit(records, &keyring).await;
+            outcome = state_writer.commit(records, &keyring).await;
         }
         waiting.into_iter().for_each(|reply| drop(reply.send(outcome.clone())));
     }
-    (scribe, outcome)
+    (state_writer, outcome)
 }

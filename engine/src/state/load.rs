@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use super::format::journal::{self, Journal};
 use super::format::{self, Refusal, Stored};
-use super::{Edit, Part, State, StateError, Store, history, sealing};
+use super::{Edit, Part, State, Store, history, sealing};
+use crate::error::EngineError;
 use crate::secrets::{KeySource, Keyring};
 
 /// How many of a stray journal's resources an error names.
@@ -23,7 +24,7 @@ pub(super) struct Loaded {
 
 /// Needs no lock. The journal is read first and a writer clears it last, so the file is never
 /// older than the journal; if it is newer, the journal has changed too, and is read again.
-pub(super) async fn load(store: &dyn Store) -> Result<Loaded, StateError> {
+pub(super) async fn load(store: &dyn Store) -> Result<Loaded, EngineError> {
     let mut lines = store.read(Part::Journal).await?;
     loop {
         let file = store.read(Part::State).await?;
@@ -54,16 +55,16 @@ pub(super) fn unseal(
     store: &dyn Store,
     stored: &Stored,
     keys: KeySource,
-) -> Result<(Keyring, State), StateError> {
+) -> Result<(Keyring, State), EngineError> {
     let has_ciphertext = sealing::has_ciphertext(&stored.state);
     let damaged = |cause: String| refuse_state(store, Refusal::Damaged(cause));
     if has_ciphertext && stored.encryption.is_none() {
         return Err(damaged("it holds secrets but no `encryption`".to_owned()));
     }
     let existing = stored.encryption.clone().filter(|_| has_ciphertext);
-    let keyring = Keyring::open(keys, existing).map_err(|error| StateError {
+    let keyring = Keyring::open(keys, existing).map_err(|error| EngineError {
         message: format!("cannot open {}: {error}", store.describe(Part::State)),
-        hint: error.hint(),
+        ..error.into()
     })?;
     let state = match if has_ciphertext { keyring.cipher()? } else { None } {
         Some(cipher) => sealing::open(&stored.state, &cipher)
@@ -73,15 +74,15 @@ pub(super) fn unseal(
     Ok((keyring, state))
 }
 
-pub(super) fn refuse_state(store: &dyn Store, refusal: Refusal) -> StateError {
+pub(super) fn refuse_state(store: &dyn Store, refusal: Refusal) -> EngineError {
     let place = store.describe(Part::State);
     match refusal {
-        Refusal::Damaged(cause) => StateError::new(format!("{place} is damaged: {cause}")).hint(
+        Refusal::Damaged(cause) => EngineError::state(format!("{place} is damaged: {cause}")).hint(
             "restore it from version control, or pick a copy from `cairn state history` for \
              `cairn state rollback`",
         ),
         Refusal::Conflict { line } => {
-            StateError::new(format!("{place} has merge conflict markers at line {line}")).hint(
+            EngineError::state(format!("{place} has merge conflict markers at line {line}")).hint(
                 "take one side whole (`git checkout --ours` or `--theirs`), run `cairn refresh`, \
                  and `cairn import` what only the other side created",
             )
@@ -89,22 +90,22 @@ pub(super) fn refuse_state(store: &dyn Store, refusal: Refusal) -> StateError {
         Refusal::Newer(version) => newer(&place, version),
         Refusal::Moved(destination) => {
             let destination = destination.escape_debug();
-            StateError::new(format!("{place} was moved to {destination}"))
+            EngineError::state(format!("{place} was moved to {destination}"))
                 .hint("name that place with --state, CAIRN_STATE or the config key `cairn:state`")
         }
     }
 }
 
-fn newer(place: &str, version: u64) -> StateError {
-    StateError::new(format!("{place} has format version {version}, from a newer cairn"))
+fn newer(place: &str, version: u64) -> EngineError {
+    EngineError::state(format!("{place} has format version {version}, from a newer cairn"))
         .hint("upgrade cairn")
 }
 
-fn refuse_journal(store: &dyn Store, refusal: Refusal) -> StateError {
+fn refuse_journal(store: &dyn Store, refusal: Refusal) -> EngineError {
     let place = store.describe(Part::Journal);
     match refusal {
         Refusal::Newer(version) => newer(&place, version),
-        Refusal::Damaged(cause) => StateError::new(format!("{place} is damaged: {cause}")).hint(
+        Refusal::Damaged(cause) => EngineError::state(format!("{place} is damaged: {cause}")).hint(
             "it records an interrupted run: keep a copy, delete that line and all after it, run \
              `cairn refresh`, and `cairn import` the IDs that only the deleted lines name",
         ),
@@ -112,7 +113,7 @@ fn refuse_journal(store: &dyn Store, refusal: Refusal) -> StateError {
     }
 }
 
-async fn refuse_stray(store: &dyn Store, journal: &Journal) -> StateError {
+async fn refuse_stray(store: &dyn Store, journal: &Journal) -> EngineError {
     let ids: BTreeSet<_> = (journal.edits.iter())
         .filter_map(|edit| if let Edit::Put(record) = edit { Some(&record.id) } else { None })
         .filter(|id| !id.is_empty())
@@ -140,7 +141,7 @@ async fn refuse_stray(store: &dyn Store, journal: &Journal) -> StateError {
             None => "check that version out again".to_owned(),
         },
     };
-    StateError::new(message).hint(format!(
+    EngineError::state(message).hint(format!(
         "{way_back}, and run `cairn apply` to finish the run; or, to give it up, delete the \
          journal and `cairn import` what it created"
     ))

@@ -166,7 +166,7 @@ impl Record {
     /// Every value in it that may hold a secret.
     pub(crate) fn values(&self) -> impl Iterator<Item = &Value> {
         let maps = [&self.inputs, &self.live, &self.outputs];
-        maps.into_iter().flat_map(BTreeMap::values).chain([&self.private, &self.trigger])
+        maps.into_iter().flat_map(Map::values).chain([&self.private, &self.trigger])
     }
 }
 

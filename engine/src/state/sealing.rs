@@ -1,10 +1,10 @@
 //! Turns the secrets in state into ciphertext and back, value by value.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::format::{self, values};
-use super::{Edit, Record, State, StateError};
+use super::{Edit, Record, State};
+use crate::error::EngineError;
 use crate::secrets::{Cipher, Encryption, KeyError, Keyring};
 use crate::value::{Map, Value};
 
@@ -12,10 +12,10 @@ use crate::value::{Map, Value};
 const PADDING: usize = 16;
 
 /// Changes one secret, given its place in state.
-type Visit<'a> = dyn FnMut(&mut Value, &[u8]) -> Result<(), StateError> + 'a;
+type Visit<'a> = dyn FnMut(&mut Value, &[u8]) -> Result<(), EngineError> + 'a;
 
 /// Seals the secrets in an edit, and says with which key. With no key they are withheld.
-pub(super) fn seal(edit: &mut Edit, keyring: &Keyring) -> Result<Option<Encryption>, StateError> {
+pub(super) fn seal(edit: &mut Edit, keyring: &Keyring) -> Result<Option<Encryption>, EngineError> {
     let mut used = None;
     visit_edit(edit, &mut |value, place| {
         let Value::Secret(inner) = value else { return Ok(()) };
@@ -76,12 +76,12 @@ pub(super) fn as_edits(state: &State) -> impl Iterator<Item = Edit> {
 pub(super) fn has_ciphertext(state: &State) -> bool {
     let mut is_ciphertext =
         |value: &Value| matches!(value, Value::Sealed(text) if !text.is_empty());
-    let own = state.providers.values().chain([&state.outputs]).flat_map(BTreeMap::values);
+    let own = state.providers.values().chain([&state.outputs]).flat_map(Map::values);
     let mut values = own.chain(state.records.values().flat_map(|record| record.values()));
     values.any(|value| value.any(&mut is_ciphertext))
 }
 
-fn visit_edit(edit: &mut Edit, visit: &mut Visit<'_>) -> Result<(), StateError> {
+fn visit_edit(edit: &mut Edit, visit: &mut Visit<'_>) -> Result<(), EngineError> {
     match edit {
         // Most records hold no secret, and stay shared.
         Edit::Put(record) if record.values().any(Value::has_secret) => {
@@ -104,7 +104,7 @@ fn visit_edit(edit: &mut Edit, visit: &mut Visit<'_>) -> Result<(), StateError> 
     }
 }
 
-fn visit_map(map: &mut Map, place: &mut Vec<u8>, visit: &mut Visit<'_>) -> Result<(), StateError> {
+fn visit_map(map: &mut Map, place: &mut Vec<u8>, visit: &mut Visit<'_>) -> Result<(), EngineError> {
     let length = place.len();
     map.iter_mut().try_for_each(|(key, member)| {
         place.push(b'/');
@@ -118,7 +118,7 @@ fn visit_value(
     value: &mut Value,
     place: &mut Vec<u8>,
     visit: &mut Visit<'_>,
-) -> Result<(), StateError> {
+) -> Result<(), EngineError> {
     match value {
         Value::Secret(_) | Value::Sealed(_) => visit(value, place),
         Value::List(items) => items.iter_mut().try_for_each(|item| visit_value(item, place, visit)),

@@ -1,20 +1,19 @@
 //! The one value type. It carries "secret" and "unknown" through every layer.
 
 mod json;
+mod map;
 mod number;
+pub(crate) mod scalar;
 mod symbol;
 
-use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
+pub use map::{Iter, IterMut, Map, Parts};
 pub use number::Number;
 pub use symbol::Symbol;
 
 use crate::asset::Asset;
-
-/// The members of an object, in key order.
-pub type Map = BTreeMap<String, Value>;
 
 /// A value of the stack language, of a resource's inputs, or of its outputs.
 #[derive(Clone, Default, PartialEq)]
@@ -58,10 +57,10 @@ pub struct Spelled {
 #[derive(Clone, PartialEq)]
 pub struct ResourceValue {
     /// Its node in the stack.
-    pub(crate) node: crate::stack::NodeId,
+    pub(crate) node: usize,
     pub(crate) id: Value,
     /// An output that is absent here is `rest`.
-    pub(crate) outputs: crate::state::SharedMap,
+    pub(crate) outputs: Map,
     /// Null for a resource that exists. Unknown before that, with a symbol that each output's
     /// own symbol is derived from.
     pub(crate) rest: Value,

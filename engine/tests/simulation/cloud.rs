@@ -9,10 +9,11 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use cairn_engine::diagnostic::Problem;
+use cairn_engine::error::EngineError;
 use cairn_engine::id;
 use cairn_engine::provider::{
     Call, Effect, Function, Identity, Known, Observed, Package, ProviderError, ResourceType,
-    Settings, TokenError,
+    Settings,
 };
 use cairn_engine::schema::{ForceNew, NameStrategy, Naming, Property, ResourceSchema, Shape};
 use cairn_engine::state::MemoryStore;
@@ -175,12 +176,12 @@ impl Sim {
 }
 
 impl Package for Sim {
-    fn resource(&self, token: &str, _: Option<&str>) -> Result<Arc<dyn ResourceType>, TokenError> {
+    fn resource(&self, token: &str, _: Option<&str>) -> Result<Arc<dyn ResourceType>, EngineError> {
         Ok(self.0.iter().find(|kind| kind.schema.token == token).unwrap().clone())
     }
 
-    fn function(&self, token: &str) -> Result<Arc<dyn Function>, TokenError> {
-        Err(TokenError { message: format!("no function {token}"), hint: None })
+    fn function(&self, token: &str) -> Result<Arc<dyn Function>, EngineError> {
+        Err(EngineError::token(format!("no function {token}")))
     }
 
     fn resource_tokens(&self) -> Vec<String> {

@@ -6,13 +6,15 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use cairn_engine::execute::{Controls, execute, recover};
+use cairn_engine::events::Controls;
+use cairn_engine::execute::{execute, recover};
 use cairn_engine::files::Files;
 use cairn_engine::id;
+use cairn_engine::load::{self, LoadOptions};
 use cairn_engine::plan::{Op, Plan, PlanOptions, plan};
 use cairn_engine::provider::{Environment, Packages};
 use cairn_engine::secrets::KeySource;
-use cairn_engine::stack::{LoadOptions, Stack};
+use cairn_engine::stack::Stack;
 use cairn_engine::state::{Access, Ledger, MemoryStore, State, Store};
 
 use crate::cloud::{Cloud, Sim, Things};
@@ -52,7 +54,7 @@ impl Site {
     fn load(&self, design: &Design) -> (Stack, Environment) {
         let packages = Packages::default().with("sim", Arc::new(Sim::new(&self.cloud)));
         let options = LoadOptions { instance: "dev".to_owned(), ..LoadOptions::default() };
-        let stack = Stack::load(&options, Arc::new(OneFile(design.yaml())), &packages);
+        let stack = load::load(&options, Arc::new(OneFile(design.yaml())), &packages);
         (stack, Environment { packages, cloud: "sim".to_owned(), ..Environment::default() })
     }
 

@@ -1,6 +1,6 @@
 //! `azblob://CONTAINER/PATH?storage_account=NAME&endpoint=URL`.
 
-use cairn_engine::state::StateError;
+use cairn_engine::error::EngineError;
 use percent_encoding::percent_decode_str;
 use url::Url;
 
@@ -17,7 +17,7 @@ pub(crate) struct Address {
 
 impl Address {
     /// No error quotes the text, into which a signature may have been pasted.
-    pub(crate) fn parse(text: &str) -> Result<Self, StateError> {
+    pub(crate) fn parse(text: &str) -> Result<Self, EngineError> {
         let url = Url::parse(text).map_err(|error| invalid(&format!("cannot be read: {error}")))?;
         let (mut account, mut endpoint) = (None, None);
         for (name, value) in url.query_pairs() {
@@ -52,8 +52,8 @@ impl Address {
     }
 }
 
-fn invalid(fault: &str) -> StateError {
-    StateError::new(format!("the state's azblob:// URL {fault}"))
+fn invalid(fault: &str) -> EngineError {
+    EngineError::state(format!("the state's azblob:// URL {fault}"))
         .hint("write azblob://CONTAINER/PATH?storage_account=NAME")
 }
 

@@ -3,8 +3,9 @@
 use std::time::Duration;
 
 use cairn_arm::{BlobRequest, BlobService, Connections, Error, Method, Reply};
+use cairn_engine::error::{EngineError, ErrorKind};
 use cairn_engine::provider::{Call, Settings};
-use cairn_engine::state::{Part, StateError};
+use cairn_engine::state::Part;
 
 use crate::address::Address;
 
@@ -84,19 +85,20 @@ impl Blobs {
         Ok(unless(&codes, self.send(request).await)?.is_some())
     }
 
-    pub(crate) fn explain(&self, error: Error) -> StateError {
+    pub(crate) fn explain(&self, error: Error) -> EngineError {
         let Address { container, account, .. } = &self.address;
         let place = self.address.describe(STATE);
         match error.code() {
-            Some("ContainerNotFound") => StateError::new(format!(
+            Some("ContainerNotFound") => EngineError::state(format!(
                 "the storage account `{account}` has no container `{container}`"
             ))
             .hint(format!(
                 "check the name, or run `az storage container create --account-name {account} \
                  --name {container}`"
             )),
-            _ if is_lease_lost(&error) => StateError::lock_lost(&place),
-            _ => StateError {
+            _ if is_lease_lost(&error) => EngineError::lock_lost(&place),
+            _ => EngineError {
+                kind: ErrorKind::State,
                 message: format!("cannot use {place}: {error}"),
                 hint: error.advice().map(str::to_owned).or_else(|| {
                     is_sign_in_refused(&error).then(|| {

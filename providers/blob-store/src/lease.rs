@@ -9,7 +9,8 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use cairn_arm::{BlobRequest, Error, Method, Reply};
-use cairn_engine::state::{Holder, Lock, Part, StateError};
+use cairn_engine::error::EngineError;
+use cairn_engine::state::{Holder, Lock, Part};
 use tokio::task::JoinHandle;
 use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::CancellationToken;
@@ -146,12 +147,12 @@ impl BlobLock {
     async fn while_held<T>(
         leases: Leases,
         write: impl Future<Output = Result<T, Error>>,
-    ) -> Result<T, StateError> {
+    ) -> Result<T, EngineError> {
         let outcome = async {
             leases.renew().await?;
             write.await
         };
-        let lost = || StateError::lock_lost(&leases.blobs.address.describe(STATE));
+        let lost = || EngineError::lock_lost(&leases.blobs.address.describe(STATE));
         let outcome = leases.loss.run_until_cancelled(outcome).await.ok_or_else(lost)?;
         if outcome.as_ref().is_err_and(is_lease_lost) {
             leases.loss.cancel();
@@ -214,11 +215,11 @@ impl Drop for BlobLock {
 
 #[async_trait]
 impl Lock for BlobLock {
-    async fn save(&mut self, state: Vec<u8>) -> Result<(), StateError> {
+    async fn save(&mut self, state: Vec<u8>) -> Result<(), EngineError> {
         Self::while_held(self.leases.clone(), self.upload_state(state)).await
     }
 
-    async fn append(&mut self, lines: Vec<u8>) -> Result<(), StateError> {
+    async fn append(&mut self, lines: Vec<u8>) -> Result<(), EngineError> {
         Self::while_held(self.leases.clone(), self.append_blocks(lines)).await
     }
 
@@ -226,17 +227,17 @@ impl Lock for BlobLock {
         self.journal_blocks >= FULL_AT_BLOCKS
     }
 
-    async fn clear_journal(&mut self) -> Result<(), StateError> {
+    async fn clear_journal(&mut self) -> Result<(), EngineError> {
         Self::while_held(self.leases.clone(), self.empty_journal()).await
     }
 
-    async fn keep_version(&mut self, name: &str, state: Vec<u8>) -> Result<(), StateError> {
+    async fn keep_version(&mut self, name: &str, state: Vec<u8>) -> Result<(), EngineError> {
         let blobs = &self.leases.blobs;
         let upload = blobs.send(blobs.upload(&suffix(Part::Version(name)), state));
         Self::while_held(self.leases.clone(), upload).await.map(drop)
     }
 
-    async fn forget_version(&mut self, name: &str) -> Result<(), StateError> {
+    async fn forget_version(&mut self, name: &str) -> Result<(), EngineError> {
         let blobs = &self.leases.blobs;
         let delete = blobs.request(Method::DELETE, &suffix(Part::Version(name)));
         let delete = async { unless(&["BlobNotFound"], blobs.send(delete).await) };
@@ -247,7 +248,7 @@ impl Lock for BlobLock {
         self.leases.loss.clone()
     }
 
-    async fn release(self: Box<Self>) -> Result<(), StateError> {
+    async fn release(self: Box<Self>) -> Result<(), EngineError> {
         self.leases.loss.run_until_cancelled(self.give_up()).await;
         Ok(())
     }

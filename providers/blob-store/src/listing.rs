@@ -1,8 +1,8 @@
 //! The list of the states in the history.
 
 use cairn_arm::{BlobRequest, Method};
+use cairn_engine::error::EngineError;
 use cairn_engine::id;
-use cairn_engine::state::StateError;
 use serde::Deserialize;
 
 use crate::blobs::{Blobs, HISTORY};
@@ -39,7 +39,7 @@ impl Page {
 }
 
 impl Blobs {
-    pub(crate) async fn list_history(&self) -> Result<Vec<String>, StateError> {
+    pub(crate) async fn list_history(&self) -> Result<Vec<String>, EngineError> {
         let list = BlobRequest::new(Method::GET, &self.address.container)
             .query("restype", "container")
             .query("comp", "list")
@@ -48,7 +48,10 @@ impl Blobs {
         loop {
             let reply = self.send(request).await.map_err(|error| self.explain(error))?;
             let page = Page::parse(&reply.body).map_err(|error| {
-                StateError::new(format!("cannot list {}: {error}", self.address.describe(HISTORY)))
+                EngineError::state(format!(
+                    "cannot list {}: {error}",
+                    self.address.describe(HISTORY)
+                ))
             })?;
             names.extend(page.names());
             if page.next_marker.is_empty() {

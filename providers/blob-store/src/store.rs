@@ -4,8 +4,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use async_trait::async_trait;
 use cairn_arm::{Connections, Error, Method};
+use cairn_engine::error::{EngineError, ErrorKind};
 use cairn_engine::provider::Settings;
-use cairn_engine::state::{Attempt, Holder, Part, StateError, Store};
+use cairn_engine::state::{Attempt, Holder, Part, Store};
 use tokio::time::Instant;
 
 use crate::address::Address;
@@ -32,11 +33,12 @@ impl BlobStore {
         url: &str,
         connections: Connections,
         settings: Settings,
-    ) -> Result<Self, StateError> {
+    ) -> Result<Self, EngineError> {
         let address = Address::parse(url)?;
         let (endpoint, auth) = (address.endpoint.as_deref(), connections.blob_auth());
         let service = connections.blob_service(&settings, &address.account, endpoint, auth);
-        let service = service.map_err(|error| StateError {
+        let service = service.map_err(|error| EngineError {
+            kind: ErrorKind::State,
             message: error.to_string(),
             hint: error.advice().map(str::to_owned),
         })?;
@@ -79,7 +81,7 @@ impl Store for BlobStore {
         self.blobs.address.describe(&suffix(part))
     }
 
-    async fn read(&self, part: Part<'_>) -> Result<Option<Vec<u8>>, StateError> {
+    async fn read(&self, part: Part<'_>) -> Result<Option<Vec<u8>>, EngineError> {
         let found = self.blobs.get(&suffix(part)).await.map_err(|e| self.blobs.explain(e))?;
         let is_absent = |reply: &cairn_arm::Reply| {
             reply.body.is_empty() && (part == Part::Journal || reply.header(VACANT).is_some())
@@ -87,11 +89,11 @@ impl Store for BlobStore {
         Ok(found.filter(|reply| !is_absent(reply)).map(|reply| reply.body))
     }
 
-    async fn versions(&self) -> Result<Vec<String>, StateError> {
+    async fn versions(&self) -> Result<Vec<String>, EngineError> {
         self.blobs.list_history().await
     }
 
-    async fn try_lock(&self, holder: &Holder) -> Result<Attempt, StateError> {
+    async fn try_lock(&self, holder: &Holder) -> Result<Attempt, EngineError> {
         let explain = |error| self.blobs.explain(error);
         if let Some(lock) = BlobLock::take(self.blobs.clone(), holder).await.map_err(explain)? {
             return Ok(Attempt::Taken(Box::new(lock)));
@@ -101,8 +103,10 @@ impl Store for BlobStore {
                 .map_err(explain)?;
         if duration.as_deref() == Some("infinite") {
             let place = self.describe(Part::State);
-            return Err(StateError::new(format!("{place} has an endless lease from another tool"))
-                .hint("make sure that nothing is using it, then run `cairn state unlock`"));
+            return Err(EngineError::state(format!(
+                "{place} has an endless lease from another tool"
+            ))
+            .hint("make sure that nothing is using it, then run `cairn state unlock`"));
         }
         let holder = note.as_ref().and_then(|note| serde_json::from_slice(&note.body).ok());
         Ok(match self.shows_life(note.as_ref().map(etag).unwrap_or_default()) {
@@ -111,7 +115,7 @@ impl Store for BlobStore {
         })
     }
 
-    async fn break_lock(&self) -> Result<bool, StateError> {
+    async fn break_lock(&self) -> Result<bool, EngineError> {
         self.break_leases().await.map_err(|error| self.blobs.explain(error))
     }
 }

@@ -3,7 +3,8 @@
 use std::sync::{Arc, LazyLock};
 
 use cairn_engine::diagnostic::closest;
-use cairn_engine::provider::{Function, Package, ResourceType, TokenError};
+use cairn_engine::error::EngineError;
+use cairn_engine::provider::{Function, Package, ResourceType};
 
 pub(crate) type Resources = Vec<Arc<dyn ResourceType>>;
 pub(crate) type Functions = Vec<Arc<dyn Function>>;
@@ -25,24 +26,24 @@ impl Builtins {
         Arc::new(Self { name, resources, functions })
     }
 
-    fn missing(&self, kind: &str, token: &str, known: &[String]) -> TokenError {
+    fn missing(&self, kind: &str, token: &str, known: &[String]) -> EngineError {
         let names = || known.iter().map(|known| parts(known).1);
         let hint = match closest(parts(token).1, names()) {
             Some(meant) => format!("did you mean `{}:{meant}`?", self.name),
             None if known.is_empty() => format!("`{}` has no {kind}s", self.name),
             None => format!("`{}` has {}", self.name, names().collect::<Vec<_>>().join(", ")),
         };
-        TokenError { message: format!("cairn has no {kind} `{token}`"), hint: Some(hint) }
+        EngineError::token(format!("cairn has no {kind} `{token}`")).hint(hint)
     }
 }
 
 impl Package for Builtins {
-    fn resource(&self, token: &str, _: Option<&str>) -> Result<Arc<dyn ResourceType>, TokenError> {
+    fn resource(&self, token: &str, _: Option<&str>) -> Result<Arc<dyn ResourceType>, EngineError> {
         let found = self.resources.iter().find(|known| is_same(token, &known.schema().token));
         found.cloned().ok_or_else(|| self.missing("resource type", token, &self.resource_tokens()))
     }
 
-    fn function(&self, token: &str) -> Result<Arc<dyn Function>, TokenError> {
+    fn function(&self, token: &str) -> Result<Arc<dyn Function>, EngineError> {
         let found = self.functions.iter().find(|known| is_same(token, &known.schema().token));
         found.cloned().ok_or_else(|| self.missing("function", token, &self.function_tokens()))
     }

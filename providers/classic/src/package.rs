@@ -4,7 +4,8 @@ use std::sync::{Arc, OnceLock};
 
 use cairn_arm::Connections;
 use cairn_engine::diagnostic::closest;
-use cairn_engine::provider::{Function, Package, ResourceType, TokenError};
+use cairn_engine::error::EngineError;
+use cairn_engine::provider::{Function, Package, ResourceType};
 use cairn_engine::schema::{ObjectShape, Property, Shape, Signature};
 
 use crate::client_config::{self, ClientConfig};
@@ -29,7 +30,7 @@ impl Package for Classic {
         &self,
         token: &str,
         _recorded_version: Option<&str>,
-    ) -> Result<Arc<dyn ResourceType>, TokenError> {
+    ) -> Result<Arc<dyn ResourceType>, EngineError> {
         let short = short_form(token);
         let mut types = TYPES.iter().zip(&self.resources);
         let found = types.find(|((known, _), _)| known.eq_ignore_ascii_case(&short));
@@ -41,7 +42,7 @@ impl Package for Classic {
         Ok(resource.get_or_init(build).clone())
     }
 
-    fn function(&self, token: &str) -> Result<Arc<dyn Function>, TokenError> {
+    fn function(&self, token: &str) -> Result<Arc<dyn Function>, EngineError> {
         let short = short_form(token);
         if short.eq_ignore_ascii_case(client_config::TOKEN) {
             return Ok(Arc::new(ClientConfig::new(self.connections.clone())));
@@ -81,7 +82,7 @@ fn unsupported(
     token: &str,
     counterpart: Option<String>,
     supported: &[String],
-) -> TokenError {
+) -> EngineError {
     let nearest = closest(&short_form(token), supported.iter().map(String::as_str));
     let hint = match (counterpart, nearest) {
         (Some(native), _) => format!("use its counterpart `{native}`, whose inputs differ"),
@@ -90,8 +91,5 @@ fn unsupported(
             format!("use an azure-native {kind}, or one of {}", supported.join(", "))
         }
     };
-    TokenError {
-        message: format!("cairn does not support the classic {kind} `{token}`"),
-        hint: Some(hint),
-    }
+    EngineError::token(format!("cairn does not support the classic {kind} `{token}`")).hint(hint)
 }

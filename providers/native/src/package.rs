@@ -5,7 +5,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use cairn_arm::Connections;
 use cairn_catalog::{Found, Missing};
-use cairn_engine::provider::{Function, Package, ResourceType, TokenError};
+use cairn_engine::error::EngineError;
+use cairn_engine::provider::{Function, Package, ResourceType};
 use cairn_engine::schema::Signature;
 
 use crate::function::GenericFunction;
@@ -70,7 +71,7 @@ impl Package for Native {
         &self,
         token: &str,
         recorded_version: Option<&str>,
-    ) -> Result<Arc<dyn ResourceType>, TokenError> {
+    ) -> Result<Arc<dyn ResourceType>, EngineError> {
         let found = match cairn_catalog::resource(token) {
             Ok(Found { entry, version }) => {
                 let version = Version::choose(version, recorded_version.unwrap_or(&entry.version));
@@ -86,15 +87,15 @@ impl Package for Native {
             Err(missing) => Err(missing),
         };
         found.map_err(|missing| match missing {
-            Missing::Unknown if cairn_catalog::function(token).is_ok() => TokenError {
-                message: format!("`{token}` is a function, not a resource type"),
-                hint: Some("call it with `fn::invoke`, under `variables`".to_owned()),
-            },
+            Missing::Unknown if cairn_catalog::function(token).is_ok() => {
+                EngineError::token(format!("`{token}` is a function, not a resource type"))
+                    .hint("call it with `fn::invoke`, under `variables`".to_owned())
+            }
             missing => refusal("resource type", token, &missing, &self.resource_tokens()),
         })
     }
 
-    fn function(&self, token: &str) -> Result<Arc<dyn Function>, TokenError> {
+    fn function(&self, token: &str) -> Result<Arc<dyn Function>, EngineError> {
         let found = match cairn_catalog::function(token) {
             Ok(Found { entry, version }) => {
                 let version = Version::choose(version, &entry.version);

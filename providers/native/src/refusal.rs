@@ -2,10 +2,10 @@
 
 use cairn_catalog::Missing;
 use cairn_engine::diagnostic::closest;
-use cairn_engine::provider::TokenError;
+use cairn_engine::error::EngineError;
 
 /// `known` holds the tokens of this `kind`.
-pub(crate) fn refusal(kind: &str, token: &str, missing: &Missing, known: &[String]) -> TokenError {
+pub(crate) fn refusal(kind: &str, token: &str, missing: &Missing, known: &[String]) -> EngineError {
     const WAY_OUT: &str = "`azure-native:resources:Resource` reaches any Resource Manager type";
     let (message, hint) = match missing {
         Missing::Retired => (
@@ -24,7 +24,7 @@ pub(crate) fn refusal(kind: &str, token: &str, missing: &Missing, known: &[Strin
             },
         ),
     };
-    TokenError { message, hint: Some(hint) }
+    EngineError::token(message).hint(hint)
 }
 
 /// A slip in the name, else a slip in the module, else the same name in another module.

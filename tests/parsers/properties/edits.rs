@@ -1,6 +1,6 @@
 //! The editor of config files.
 
-use cairn_engine::stack::edit::Document;
+use cairn_engine::edit::Document;
 use cairn_engine::value::Map;
 
 use super::loading::load;

@@ -7,9 +7,10 @@ use std::sync::{Arc, LazyLock};
 use cairn_builtin::StackReader;
 use cairn_engine::diagnostic::Diagnostic;
 use cairn_engine::files::Files;
+use cairn_engine::load::{self, LoadOptions};
 use cairn_engine::plan::{PlanOptions, plan};
 use cairn_engine::provider::{Environment, Packages, ProviderError};
-use cairn_engine::stack::{LoadOptions, Stack};
+use cairn_engine::stack::Stack;
 use cairn_engine::state::State;
 use cairn_engine::value::Map;
 
@@ -49,7 +50,7 @@ impl Files for Project {
 pub(super) fn load(program: impl Into<Vec<u8>>, config: impl Into<Vec<u8>>) -> Stack {
     let options = LoadOptions { instance: "dev".to_owned(), ..LoadOptions::default() };
     let files = Project { program: program.into(), config: config.into() };
-    Stack::load(&options, Arc::new(files), &ENVIRONMENT.packages)
+    load::load(&options, Arc::new(files), &ENVIRONMENT.packages)
 }
 
 /// The outputs that a first plan shows, or its faults.

@@ -1,7 +1,7 @@
 //! References in strings.
 
+use cairn_engine::edit::{Fragment, escape};
 use cairn_engine::path::PropertyPath;
-use cairn_engine::stack::edit::{Fragment, escape};
 use cairn_engine::value::Value;
 
 use super::loading::{load, outputs};

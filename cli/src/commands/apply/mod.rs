@@ -7,7 +7,8 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use cairn_engine::diagnostic::Diagnostic;
-use cairn_engine::execute::{self, Controls};
+use cairn_engine::events::Controls;
+use cairn_engine::execute::{self};
 use cairn_engine::plan::{self, Plan};
 use cairn_engine::provider::Environment;
 
@@ -150,7 +151,7 @@ impl Execution {
             locked.confirm("Apply this plan?", self.writing.yes).await?;
         }
 
-        // The changes were only for showing, and their memory serves the new records.
+        // The changes were only for printing, and their memory serves the new records.
         planned.plan.steps.iter_mut().for_each(|step| step.changes = Vec::new());
         refreshed.record(locked.ledger)?;
         // Even an empty plan is executed: state may have options such as `protect` to record.

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::Arc;
 
+use cairn_engine::load::LoadOptions;
 use cairn_engine::plan::{Op, Plan, Planned};
-use cairn_engine::stack::LoadOptions;
 use cairn_engine::state::{Access, Ledger, MemoryStore};
 use cairn_engine::{id, vacancy};
 

@@ -1,11 +1,11 @@
 //! A declaration to paste, with each required input and nothing else.
 
 use cairn_engine::diagnostic::Problem;
+use cairn_engine::edit::Fragment;
 use cairn_engine::provider::{LOCATION, ResourceType};
 use cairn_engine::schema::{
     FunctionSchema, ObjectShape, Property, ResourceSchema, Shape, Signature,
 };
-use cairn_engine::stack::edit::Fragment;
 use cairn_engine::value::{Map, Value};
 
 use super::objects_in;

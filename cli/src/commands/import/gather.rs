@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use cairn_engine::execute::{Controls, Event, Failure};
+use cairn_engine::events::{Controls, Event, Failure};
 use cairn_engine::import::{self, Import, Wanted};
 use cairn_engine::provider::{Call, Environment, ProviderError, SUBSCRIPTION, package_name};
 use cairn_engine::state::State;

@@ -11,7 +11,7 @@ mod terraform;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use cairn_engine::execute::Controls;
+use cairn_engine::events::Controls;
 use cairn_engine::import::Import;
 use cairn_engine::provider::Environment;
 use cairn_engine::state::{Edit, Record, State};

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use cairn_engine::stack::LoadOptions;
-use cairn_engine::stack::edit::{Document, Fragment};
+use cairn_engine::edit::{Document, Fragment};
+use cairn_engine::load::LoadOptions;
 
 use crate::context::{Context, Workspace};
 use crate::error::{Error, Result};

@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
+use cairn_engine::edit::Fragment;
 use cairn_engine::import::{Import, Imported};
 use cairn_engine::path::PropertyPath;
 use cairn_engine::plan::{self, PlanOptions};
 use cairn_engine::provider::Environment;
-use cairn_engine::stack::edit::Fragment;
 use cairn_engine::state::State;
 
 use crate::console::Console;

@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use cairn_engine::load::LoadOptions;
 use cairn_engine::plan::{self, Plan, PlanOptions};
-use cairn_engine::stack::{LoadOptions, Stack};
+use cairn_engine::stack::Stack;
 use cairn_engine::state::State;
 
 use crate::context::{Context, Reach, Workspace};

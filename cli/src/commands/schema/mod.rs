@@ -4,8 +4,8 @@ mod definitions;
 
 use std::collections::BTreeMap;
 
+use cairn_engine::load::RESOURCE_OPTIONS;
 use cairn_engine::provider::{Package, Packages, package_name};
-use cairn_engine::stack::RESOURCE_OPTIONS;
 use serde_json::{Map, Value as Json, json};
 
 use self::definitions::{Definitions, or_expression, reference};

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use cairn_engine::id;
 use cairn_engine::state::State;
-use cairn_engine::state::care::{self, Patience};
+use cairn_engine::state::maintenance::{self, LockOptions};
 use serde_json::json;
 
 use crate::console::Console;
@@ -31,9 +31,9 @@ pub(super) struct RollbackArgs {
 
 pub(super) async fn list(args: &ListArgs, workspace: &Workspace<'_>) -> Result<()> {
     let console = &workspace.context.console;
-    let versions = care::history(&*workspace.store()?).await?;
+    let versions = maintenance::history(&*workspace.store()?).await?;
     if args.json {
-        let entry = |it: &care::Version| {
+        let entry = |it: &maintenance::Version| {
             json!({
                 "version": it.number,
                 "time": it.kept_at,
@@ -45,7 +45,7 @@ pub(super) async fn list(args: &ListArgs, workspace: &Workspace<'_>) -> Result<(
     } else if versions.is_empty() {
         console.note("the history is empty");
     } else {
-        for care::Version { number, kept_at, resources, is_current } in versions {
+        for maintenance::Version { number, kept_at, resources, is_current } in versions {
             let size = resources.map_or("not usable".to_owned(), |it| counted(it, "resource"));
             let current = if is_current { "  (current)" } else { "" };
             console.print(format!("{number:>4}  {kept_at}  {size}{current}"));
@@ -57,13 +57,13 @@ pub(super) async fn list(args: &ListArgs, workspace: &Workspace<'_>) -> Result<(
 pub(super) async fn rollback(
     args: &RollbackArgs,
     workspace: &Workspace<'_>,
-    patience: Patience<'_>,
+    locking: LockOptions<'_>,
 ) -> Result<()> {
     let (console, store) = (&workspace.context.console, workspace.store()?);
     let number = match args.number {
         Some(number) => number,
         None => {
-            let versions = care::history(&*store).await?;
+            let versions = maintenance::history(&*store).await?;
             let earlier = versions.iter().rfind(|it| !it.is_current && it.resources.is_some());
             earlier.ok_or_else(|| Error::new("the history holds no other state"))?.number
         }
@@ -75,7 +75,7 @@ pub(super) async fn rollback(
         }
         console.confirm(&format!("Roll state back to version {number}?"), args.writing.yes).await
     };
-    care::rollback(store, number, patience, confirm).await?;
+    maintenance::rollback(store, number, locking, confirm).await?;
     console.print(format!(
         "State is version {number} again. Azure is as it was: `cairn refresh` compares the two."
     ));

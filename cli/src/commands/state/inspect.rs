@@ -7,7 +7,7 @@ use cairn_engine::value::{Map, Value};
 use serde::Serialize;
 
 use super::{find, read_sealed};
-use crate::commands::showing::Showing;
+use crate::commands::print_values::PrintOptions;
 use crate::console::text::{BOLD, DIM, PLAIN, YELLOW};
 use crate::context::Workspace;
 use crate::error::Result;
@@ -27,7 +27,7 @@ pub(super) struct ShowArgs {
     name: String,
 
     #[command(flatten)]
-    showing: Showing,
+    printing: PrintOptions,
 }
 
 #[derive(Serialize)]
@@ -85,7 +85,7 @@ pub(super) async fn list(args: &ListArgs, workspace: &Workspace<'_>) -> Result<(
 
 pub(super) async fn show(args: &ShowArgs, workspace: &Workspace<'_>) -> Result<()> {
     let console = &workspace.context.console;
-    let Showing { json, show_secrets } = args.showing;
+    let PrintOptions { json, show_secrets } = args.printing;
     let record = match show_secrets {
         true => opened(&args.name, workspace).await?,
         false => find(&read_sealed(workspace.store()?).await?, &args.name)?.clone(),

@@ -1,15 +1,15 @@
 //! `cairn state`: look at state and take care of it. Nothing here changes a resource in Azure.
 
+mod admin;
 mod edit;
 mod history;
 mod inspect;
-mod keep;
 
 use std::sync::Arc;
 
 use cairn_engine::id;
 use cairn_engine::secrets::KeySource;
-use cairn_engine::state::care::Patience;
+use cairn_engine::state::maintenance::LockOptions;
 use cairn_engine::state::{Access, Ledger, Record, State, Store};
 use clap::Subcommand;
 
@@ -48,7 +48,7 @@ enum Action {
     Rollback(history::RollbackArgs),
     /// Take the lock on shared state from a run that hangs
     #[command(after_help = "Example:\n  cairn state unlock")]
-    Unlock(keep::UnlockArgs),
+    Unlock(admin::UnlockArgs),
     /// Encrypt the secrets again, with CAIRN_NEW_PASSPHRASE or a new key file
     #[command(after_help = "Example:\n  cairn state rekey")]
     Rekey(Writing),
@@ -56,24 +56,24 @@ enum Action {
     #[command(
         after_help = "Example:\n  cairn state migrate 'azblob://state/prod.json?storage_account=acme'"
     )]
-    Migrate(keep::MigrateArgs),
+    Migrate(admin::MigrateArgs),
 }
 
 pub(crate) async fn run(args: Args, context: &Context) -> Result<()> {
     let workspace = &context.workspace()?;
     let notice = |text: &str| context.console.note(text);
-    let patience =
-        |writing: Writing| Patience { lock_timeout: writing.lock_timeout, notice: &notice };
+    let locking =
+        |writing: Writing| LockOptions { lock_timeout: writing.lock_timeout, notice: &notice };
     match args.action {
         Action::List(args) => inspect::list(&args, workspace).await,
         Action::Show(args) => inspect::show(&args, workspace).await,
         Action::Mv(args) => edit::rename(&args, workspace).await,
         Action::Rm(args) => edit::remove(&args, workspace).await,
         Action::History(args) => history::list(&args, workspace).await,
-        Action::Rollback(args) => history::rollback(&args, workspace, patience(args.writing)).await,
-        Action::Unlock(args) => keep::unlock(&args, workspace).await,
-        Action::Rekey(writing) => keep::rekey(writing.yes, workspace, patience(writing)).await,
-        Action::Migrate(args) => keep::migrate(&args, workspace, patience(args.writing)).await,
+        Action::Rollback(args) => history::rollback(&args, workspace, locking(args.writing)).await,
+        Action::Unlock(args) => admin::unlock(&args, workspace).await,
+        Action::Rekey(writing) => admin::rekey(writing.yes, workspace, locking(writing)).await,
+        Action::Migrate(args) => admin::migrate(&args, workspace, locking(args.writing)).await,
     }
 }
 

@@ -8,7 +8,7 @@ use std::sync::Arc;
 pub use self::export::ExportError;
 use self::export::Resource;
 use super::Import;
-use super::intake::{Arrival, Intake, subscription_in};
+use super::context::{Candidate, Importer, subscription_in};
 use crate::check::conform;
 use crate::id;
 use crate::path::PropertyPath;
@@ -50,24 +50,24 @@ impl PulumiExport {
     /// and logical name, as Pulumi finds it.
     pub fn import(&self, stack: &Stack, state: &State, environment: &Environment) -> Import {
         let survey = Survey::offline(stack, state, environment);
-        let mut intake = Intake::new(stack, state, environment, survey);
-        let mut names = Names::new(&intake);
+        let mut importer = Importer::new(stack, state, environment, survey);
+        let mut names = Names::new(&importer);
         let mut lacking: BTreeMap<&str, (ProviderError, Vec<&str>)> = BTreeMap::new();
         for resource in self.managed() {
             let (token, name) = (&resource.head.token, resource.head.name());
-            match intake.resolve(token, None) {
+            match importer.resolve(token, None) {
                 Ok(found) => {
-                    let outcome = intake.take_over(resource, found.schema(), &mut names);
-                    outcome.unwrap_or_else(|error| intake.fail(name, error));
+                    let outcome = importer.take_over(resource, found.schema(), &mut names);
+                    outcome.unwrap_or_else(|error| importer.fail(name, error));
                 }
                 Err(error) => lacking.entry(token).or_insert((error, Vec::new())).1.push(name),
             }
         }
         for (token, (error, names)) in lacking {
             let message = format!("{} (the type of {})", error.message, names.join(", "));
-            intake.fail(token, ProviderError { message, ..error });
+            importer.fail(token, ProviderError { message, ..error });
         }
-        let mut import = intake.finish();
+        let mut import = importer.finish();
         let root = self.resources.iter().find(|resource| resource.head.token == STACK);
         let mut outputs = root.map(|root| root.outputs.clone()).unwrap_or_default();
         outputs.retain(|_, value| *value != Value::Null && !value.has_unknown());
@@ -89,18 +89,21 @@ struct Names<'a> {
 }
 
 impl<'a> Names<'a> {
-    fn new(intake: &Intake<'a>) -> Self {
-        let records = intake.state.records.values().filter(|it| !it.retired);
+    fn new(importer: &Importer<'a>) -> Self {
+        let records = importer.state.records.values().filter(|it| !it.retired);
         Self {
-            declared: intake.declared_names(),
+            declared: importer.declared_names(),
             recorded: records.map(|it| ((it.token.as_str(), it.name.as_str()), &**it)).collect(),
-            recorded_ids: crate::plan::matching::by_id(intake.state, &intake.environment.packages),
+            recorded_ids: crate::plan::matching::by_id(
+                importer.state,
+                &importer.environment.packages,
+            ),
             used: HashSet::new(),
         }
     }
 }
 
-impl Intake<'_> {
+impl Importer<'_> {
     fn take_over(
         &mut self,
         resource: &Resource,
@@ -135,7 +138,7 @@ impl Intake<'_> {
             record.origin = if marks.delete { Origin::Declared } else { Origin::Imported };
         }
         let pinned = resource_type.schema().version_pinned.then(|| token.clone());
-        self.arrivals.push(Arrival {
+        self.candidates.push(Candidate {
             record,
             token: pinned.unwrap_or_else(|| schema.token.clone()),
             resource_type,
@@ -216,8 +219,9 @@ fn inputs_of(resource: &Resource, schema: &ResourceSchema) -> (Map, Vec<Property
             || (is_asset && !matches!(value.exposed(), Value::Asset(_)))
             || problems.iter().any(|it| it.is_error() && it.path == PropertyPath::of(name))
     };
-    let misfits = given.extract_if(.., |name, value| is_misfit(name, value));
-    let unreadable = misfits.map(|(name, _)| PropertyPath::of(&name)).collect();
+    let (misfits, given): (Map, Map) =
+        given.into_iter().partition(|(name, it)| is_misfit(name, it));
+    let unreadable = misfits.keys().map(|name| PropertyPath::of(name)).collect();
     (check(&given).0, unreadable)
 }
 

@@ -8,8 +8,9 @@ use sha2::{Digest, Sha256};
 
 use super::record::{StoredMap, StoredProviders, StoredRecord};
 use super::{Refusal, Stored, VERSION, damaged, newer_version, unstorable};
+use crate::error::EngineError;
 use crate::secrets::Encryption;
-use crate::state::{Edit, Instance, StateError};
+use crate::state::{Edit, Instance};
 
 const CHECKSUM_DIGITS: usize = 16;
 
@@ -85,7 +86,7 @@ impl Chain {
     pub(in crate::state) fn start(
         follows: Option<String>,
         out: &mut Vec<u8>,
-    ) -> Result<Self, StateError> {
+    ) -> Result<Self, EngineError> {
         let mut chain = Self::default();
         chain.write_line(&Heading { follows, format_version: VERSION }, out)?;
         Ok(chain)
@@ -97,13 +98,13 @@ impl Chain {
         encryption: Option<Encryption>,
         edits: Vec<Edit>,
         out: &mut Vec<u8>,
-    ) -> Result<(), StateError> {
+    ) -> Result<(), EngineError> {
         let encryption = encryption.map(Entry::Encryption).into_iter();
         let entries: Vec<_> = encryption.chain(edits.into_iter().map(Entry::from)).collect();
         self.write_line(&entries, out)
     }
 
-    fn write_line(&mut self, line: &impl Serialize, out: &mut Vec<u8>) -> Result<(), StateError> {
+    fn write_line(&mut self, line: &impl Serialize, out: &mut Vec<u8>) -> Result<(), EngineError> {
         let json = serde_json::to_vec(line).map_err(unstorable)?;
         self.0 = self.next(&json);
         for piece in [self.0.as_bytes(), b" ", &json, b"\n"] {

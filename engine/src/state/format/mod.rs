@@ -11,7 +11,8 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use self::record::{StoredMap, StoredProviders, StoredRecord, is_default};
-use super::{Record, State, StateError, sealing};
+use super::{Record, State, sealing};
+use crate::error::EngineError;
 use crate::secrets::Encryption;
 
 const VERSION: u64 = 1;
@@ -67,7 +68,7 @@ fn newer_version(json: &[u8]) -> Option<Refusal> {
     (format_version > VERSION).then_some(Refusal::Newer(format_version))
 }
 
-pub(super) fn render(stored: &Stored) -> Result<Vec<u8>, StateError> {
+pub(super) fn render(stored: &Stored) -> Result<Vec<u8>, EngineError> {
     let state = &stored.state;
     let mut resources: Vec<_> = state.records.values().cloned().map(StoredRecord).collect();
     resources.sort_by(|left, right| left.0.key.cmp(&right.0.key));
@@ -86,12 +87,12 @@ pub(super) fn render(stored: &Stored) -> Result<Vec<u8>, StateError> {
 }
 
 /// What is left in the place of a state that was moved, so that nobody starts afresh there.
-pub(super) fn render_moved(destination: String) -> Result<Vec<u8>, StateError> {
+pub(super) fn render_moved(destination: String) -> Result<Vec<u8>, EngineError> {
     let moved_to = Some(destination);
     render_document(&Document { format_version: VERSION, moved_to, ..Document::default() })
 }
 
-fn render_document(document: &Document) -> Result<Vec<u8>, StateError> {
+fn render_document(document: &Document) -> Result<Vec<u8>, EngineError> {
     // Room that is never written to costs nothing, whereas growing leaves copies behind.
     let mut bytes = Vec::with_capacity(document.resources.len() * AMPLE_RECORD_BYTES);
     serde_json::to_writer_pretty(&mut bytes, document).map_err(unstorable)?;
@@ -99,8 +100,8 @@ fn render_document(document: &Document) -> Result<Vec<u8>, StateError> {
     Ok(bytes)
 }
 
-pub(super) fn unstorable(error: serde_json::Error) -> StateError {
-    StateError::new(format!("cannot be stored in state: {error}"))
+pub(super) fn unstorable(error: serde_json::Error) -> EngineError {
+    EngineError::state(format!("cannot be stored in state: {error}"))
 }
 
 pub(super) fn parse(bytes: &[u8]) -> Result<Stored, Refusal> {

@@ -150,7 +150,7 @@ impl<'de> Visitor<'de> for Level {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut input: A) -> Result<Value, A::Error> {
-        let mut members = Map::new();
+        let mut members = Vec::new();
         while let Some(mut key) = input.next_key::<String>()? {
             if resembles_marker(&key) {
                 if !key.starts_with("$$") {
@@ -158,11 +158,10 @@ impl<'de> Visitor<'de> for Level {
                 }
                 key.remove(0);
             }
-            if members.insert(key, input.next_value_seed(self.deeper())?).is_some() {
-                return Err(A::Error::custom("an object has the same key twice"));
-            }
+            members.push((key, input.next_value_seed(self.deeper())?));
         }
-        Ok(members.into())
+        let twice = |_| A::Error::custom("an object has the same key twice");
+        Map::from_distinct(members).map(Value::from).map_err(twice)
     }
 }
 

@@ -8,7 +8,8 @@ use async_trait::async_trait;
 use fs_err::{File, OpenOptions};
 
 use super::{Attempt, Holder, Lock, Part, Store};
-use crate::state::{StateError, disk};
+use crate::disk::{self, Permissions};
+use crate::error::EngineError;
 
 /// State on the local disk.
 #[derive(Clone, Debug)]
@@ -58,7 +59,7 @@ impl FileStore {
 
     fn replace(&self, path: &Path, bytes: &[u8]) -> io::Result<()> {
         disk::create_folder(disk::folder_of(path))?;
-        disk::replace(path, &self.beside(".new"), &self.state, bytes)
+        disk::replace(path, bytes, Permissions::Like(&self.state))
     }
 }
 
@@ -68,22 +69,22 @@ impl Store for FileStore {
         self.path(part).display().to_string()
     }
 
-    async fn read(&self, part: Part<'_>) -> Result<Option<Vec<u8>>, StateError> {
+    async fn read(&self, part: Part<'_>) -> Result<Option<Vec<u8>>, EngineError> {
         disk::read_if_present(&self.path(part)).map_err(failure)
     }
 
-    async fn versions(&self) -> Result<Vec<String>, StateError> {
+    async fn versions(&self) -> Result<Vec<String>, EngineError> {
         let entries = disk::if_present(fs_err::read_dir(self.beside(".history")));
         let entries = entries.map_err(failure)?.into_iter().flatten();
         let names = entries.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned()));
         names.collect::<io::Result<_>>().map_err(failure)
     }
 
-    async fn try_lock(&self, holder: &Holder) -> Result<Attempt, StateError> {
+    async fn try_lock(&self, holder: &Holder) -> Result<Attempt, EngineError> {
         self.take_lock(holder).map_err(failure)
     }
 
-    async fn break_lock(&self) -> Result<bool, StateError> {
+    async fn break_lock(&self) -> Result<bool, EngineError> {
         let file = disk::if_present(File::open(self.beside(".lock"))).map_err(failure)?;
         match file.map_or(Ok(()), |file| file.try_lock()) {
             Ok(()) => Ok(false),
@@ -91,7 +92,7 @@ impl Store for FileStore {
             Err(TryLockError::WouldBlock) => {
                 let holder = self.holder().map_or("a process".to_owned(), |by| by.to_string());
                 let state = self.state.display();
-                Err(StateError::new(format!("{state} is locked by {holder}, which is running"))
+                Err(EngineError::state(format!("{state} is locked by {holder}, which is running"))
                     .hint("a file's lock ends with its process: let that finish, or stop it"))
             }
         }
@@ -106,12 +107,12 @@ struct FileLock {
 
 #[async_trait]
 impl Lock for FileLock {
-    async fn save(&mut self, state: Vec<u8>) -> Result<(), StateError> {
+    async fn save(&mut self, state: Vec<u8>) -> Result<(), EngineError> {
         let store = self.store.clone();
         blocking(move || store.replace(&store.state, &state)).await
     }
 
-    async fn append(&mut self, lines: Vec<u8>) -> Result<(), StateError> {
+    async fn append(&mut self, lines: Vec<u8>) -> Result<(), EngineError> {
         let (open, path) = (self.journal.take(), self.store.path(Part::Journal));
         let append = move || {
             let mut journal = match open {
@@ -129,7 +130,7 @@ impl Lock for FileLock {
         Ok(())
     }
 
-    async fn clear_journal(&mut self) -> Result<(), StateError> {
+    async fn clear_journal(&mut self) -> Result<(), EngineError> {
         self.journal = None;
         let path = self.store.path(Part::Journal);
         blocking(move || {
@@ -139,29 +140,29 @@ impl Lock for FileLock {
         .await
     }
 
-    async fn keep_version(&mut self, name: &str, state: Vec<u8>) -> Result<(), StateError> {
+    async fn keep_version(&mut self, name: &str, state: Vec<u8>) -> Result<(), EngineError> {
         let (store, path) = (self.store.clone(), self.store.path(Part::Version(name)));
         blocking(move || store.replace(&path, &state)).await
     }
 
-    async fn forget_version(&mut self, name: &str) -> Result<(), StateError> {
+    async fn forget_version(&mut self, name: &str) -> Result<(), EngineError> {
         fs_err::remove_file(self.store.path(Part::Version(name))).map_err(failure)
     }
 
-    async fn release(self: Box<Self>) -> Result<(), StateError> {
+    async fn release(self: Box<Self>) -> Result<(), EngineError> {
         self.file.set_len(0).and_then(|()| self.file.unlock()).map_err(failure)
     }
 }
 
 async fn blocking<T: Send + 'static>(
     work: impl FnOnce() -> io::Result<T> + Send + 'static,
-) -> Result<T, StateError> {
+) -> Result<T, EngineError> {
     tokio::task::spawn_blocking(work).await.unwrap_or_else(|end| Err(end.into())).map_err(failure)
 }
 
-fn failure(error: io::Error) -> StateError {
+fn failure(error: io::Error) -> EngineError {
     use io::ErrorKind::{FileTooLarge, QuotaExceeded, StorageFull};
-    let described = StateError::new(format!("cannot use state: {error}"));
+    let described = EngineError::state(format!("cannot use state: {error}"));
     match error.kind() {
         StorageFull | QuotaExceeded | FileTooLarge => {
             described.hint("make room on the disk and run the command again; nothing is lost")

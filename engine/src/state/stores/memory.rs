@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use async_trait::async_trait;
 
 use super::{Attempt, Holder, Lock, Part, Store};
-use crate::state::StateError;
+use crate::error::EngineError;
 
 /// A store that remembers each of its writes, so that a simulation can crash at any of them.
 /// A write is one line of the journal, one save of state or one clearing of the journal.
@@ -71,7 +71,7 @@ impl Store for MemoryStore {
         .to_owned()
     }
 
-    async fn read(&self, part: Part<'_>) -> Result<Option<Vec<u8>>, StateError> {
+    async fn read(&self, part: Part<'_>) -> Result<Option<Vec<u8>>, EngineError> {
         let contents = self.contents();
         let (mut state, mut journal) = (None, Vec::new());
         for write in &contents.writes {
@@ -88,11 +88,11 @@ impl Store for MemoryStore {
         })
     }
 
-    async fn versions(&self) -> Result<Vec<String>, StateError> {
+    async fn versions(&self) -> Result<Vec<String>, EngineError> {
         Ok(self.contents().versions.keys().cloned().collect())
     }
 
-    async fn try_lock(&self, holder: &Holder) -> Result<Attempt, StateError> {
+    async fn try_lock(&self, holder: &Holder) -> Result<Attempt, EngineError> {
         let mut contents = self.contents();
         if contents.holder.is_some() {
             return Ok(Attempt::Held(contents.holder.clone()));
@@ -102,7 +102,7 @@ impl Store for MemoryStore {
         Ok(Attempt::Taken(Box::new(MemoryLock { store: self.clone(), epoch: contents.epoch })))
     }
 
-    async fn break_lock(&self) -> Result<bool, StateError> {
+    async fn break_lock(&self) -> Result<bool, EngineError> {
         let mut contents = self.contents();
         contents.epoch += 1;
         Ok(contents.holder.take().is_some())
@@ -115,15 +115,15 @@ struct MemoryLock {
 }
 
 impl MemoryLock {
-    fn held(&self) -> Result<MutexGuard<'_, Contents>, StateError> {
+    fn held(&self) -> Result<MutexGuard<'_, Contents>, EngineError> {
         let contents = Some(self.store.contents()).filter(|contents| contents.epoch == self.epoch);
-        contents.ok_or_else(|| StateError::new("the lock was lost"))
+        contents.ok_or_else(|| EngineError::state("the lock was lost"))
     }
 
-    fn write(&self, write: Write) -> Result<(), StateError> {
+    fn write(&self, write: Write) -> Result<(), EngineError> {
         let mut contents = self.held()?;
         if contents.capacity.is_some_and(|capacity| contents.writes.len() >= capacity) {
-            return Err(StateError::new("the store is full"));
+            return Err(EngineError::state("the store is full"));
         }
         contents.writes.push(write);
         Ok(())
@@ -140,11 +140,11 @@ impl Drop for MemoryLock {
 
 #[async_trait]
 impl Lock for MemoryLock {
-    async fn save(&mut self, state: Vec<u8>) -> Result<(), StateError> {
+    async fn save(&mut self, state: Vec<u8>) -> Result<(), EngineError> {
         self.write(Write::State(state.into()))
     }
 
-    async fn append(&mut self, lines: Vec<u8>) -> Result<(), StateError> {
+    async fn append(&mut self, lines: Vec<u8>) -> Result<(), EngineError> {
         let mut lines = lines.split_inclusive(|byte| *byte == b'\n');
         lines.try_for_each(|line| self.write(Write::Line(line.into())))
     }
@@ -155,21 +155,21 @@ impl Lock for MemoryLock {
         contents.journal_limit.is_some_and(|limit| lines.count() >= limit)
     }
 
-    async fn clear_journal(&mut self) -> Result<(), StateError> {
+    async fn clear_journal(&mut self) -> Result<(), EngineError> {
         self.write(Write::Clear)
     }
 
-    async fn keep_version(&mut self, name: &str, state: Vec<u8>) -> Result<(), StateError> {
+    async fn keep_version(&mut self, name: &str, state: Vec<u8>) -> Result<(), EngineError> {
         self.held()?.versions.insert(name.to_owned(), state);
         Ok(())
     }
 
-    async fn forget_version(&mut self, name: &str) -> Result<(), StateError> {
+    async fn forget_version(&mut self, name: &str) -> Result<(), EngineError> {
         self.held()?.versions.remove(name);
         Ok(())
     }
 
-    async fn release(self: Box<Self>) -> Result<(), StateError> {
+    async fn release(self: Box<Self>) -> Result<(), EngineError> {
         Ok(())
     }
 }

@@ -14,7 +14,7 @@ pub use file::FileStore;
 pub use holder::Holder;
 pub use memory::MemoryStore;
 
-use super::StateError;
+use crate::error::EngineError;
 
 const SHORTEST_POLL: Duration = Duration::from_millis(100);
 const LONGEST_POLL: Duration = Duration::from_secs(1);
@@ -38,16 +38,16 @@ pub trait Store: Send + Sync {
     fn describe(&self, part: Part<'_>) -> String;
 
     /// A part's bytes, if it exists.
-    async fn read(&self, part: Part<'_>) -> Result<Option<Vec<u8>>, StateError>;
+    async fn read(&self, part: Part<'_>) -> Result<Option<Vec<u8>>, EngineError>;
 
     /// The names in the history, in any order.
-    async fn versions(&self) -> Result<Vec<String>, StateError>;
+    async fn versions(&self) -> Result<Vec<String>, EngineError>;
 
     /// Tries once to take the lock.
-    async fn try_lock(&self, holder: &Holder) -> Result<Attempt, StateError>;
+    async fn try_lock(&self, holder: &Holder) -> Result<Attempt, EngineError>;
 
     /// Takes the lock away from whoever has it. False if nobody does.
-    async fn break_lock(&self) -> Result<bool, StateError>;
+    async fn break_lock(&self) -> Result<bool, EngineError>;
 }
 
 /// What came of trying to take the lock.
@@ -65,10 +65,10 @@ pub enum Attempt {
 #[async_trait]
 pub trait Lock: Send + Sync {
     /// Replaces the state, atomically.
-    async fn save(&mut self, state: Vec<u8>) -> Result<(), StateError>;
+    async fn save(&mut self, state: Vec<u8>) -> Result<(), EngineError>;
 
     /// Adds whole lines to the journal.
-    async fn append(&mut self, lines: Vec<u8>) -> Result<(), StateError>;
+    async fn append(&mut self, lines: Vec<u8>) -> Result<(), EngineError>;
 
     /// Whether the journal should be folded and cleared before more is appended.
     fn is_journal_full(&self) -> bool {
@@ -76,13 +76,13 @@ pub trait Lock: Send + Sync {
     }
 
     /// Empties the journal.
-    async fn clear_journal(&mut self) -> Result<(), StateError>;
+    async fn clear_journal(&mut self) -> Result<(), EngineError>;
 
     /// Adds a state to the history.
-    async fn keep_version(&mut self, name: &str, state: Vec<u8>) -> Result<(), StateError>;
+    async fn keep_version(&mut self, name: &str, state: Vec<u8>) -> Result<(), EngineError>;
 
     /// Removes a state from the history.
-    async fn forget_version(&mut self, name: &str) -> Result<(), StateError>;
+    async fn forget_version(&mut self, name: &str) -> Result<(), EngineError>;
 
     /// Cancelled once another may have the lock, for a lock that can be lost.
     fn loss(&self) -> CancellationToken {
@@ -90,7 +90,7 @@ pub trait Lock: Send + Sync {
     }
 
     /// Gives the lock up.
-    async fn release(self: Box<Self>) -> Result<(), StateError>;
+    async fn release(self: Box<Self>) -> Result<(), EngineError>;
 }
 
 /// Takes the lock. `notice` is told whom it waits for.
@@ -98,7 +98,7 @@ pub(super) async fn acquire(
     store: &dyn Store,
     timeout: Duration,
     notice: &(dyn Fn(&str) + Sync),
-) -> Result<Box<dyn Lock>, StateError> {
+) -> Result<Box<dyn Lock>, EngineError> {
     let (started, mut told) = (Instant::now(), String::new());
     loop {
         let (holder, alive) = match store.try_lock(&Holder::this_process()).await? {
@@ -109,7 +109,7 @@ pub(super) async fn acquire(
         let holder = holder.map_or("another process".to_owned(), |holder| holder.to_string());
         let locked = format!("{} is locked by {holder}", store.describe(Part::State));
         if alive && started.elapsed() >= timeout {
-            return Err(StateError::new(locked).hint(
+            return Err(EngineError::state(locked).hint(
                 "wait for that run with --lock-timeout, such as `--lock-timeout 10m`; \
                  the lock of a run that has died ends by itself",
             ));

@@ -6,7 +6,7 @@ async fn reading_creates_nothing() {
     let folder = tempfile::tempdir().unwrap();
     let store = FileStore::new(folder.path().join(".cairn/dev.state.json"));
     assert_eq!(read(&store, &key_in(&folder)).await.unwrap(), State::default());
-    assert!(crate::state::care::history(&store).await.unwrap().is_empty());
+    assert!(crate::state::maintenance::history(&store).await.unwrap().is_empty());
     assert!(!store.break_lock().await.unwrap());
     assert_eq!(folder.path().read_dir().unwrap().count(), 0);
 }
@@ -61,7 +61,7 @@ async fn saving_keeps_a_link_and_the_file_s_permissions() {
 #[test]
 fn the_ignore_file_can_be_read_by_whoever_can_read_other_files() {
     let folder = tempfile::tempdir().unwrap();
-    crate::state::create_folder(&folder.path().join(".cairn")).unwrap();
+    crate::disk::create_folder(&folder.path().join(".cairn")).unwrap();
     std::fs::write(folder.path().join("other"), "").unwrap();
     let permissions = |name| folder.path().join(name).metadata().unwrap().permissions();
     assert_eq!(permissions(".cairn/.gitignore"), permissions("other"));

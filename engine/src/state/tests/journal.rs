@@ -162,20 +162,20 @@ impl Store for Moving {
         self.0.describe(part)
     }
 
-    async fn read(&self, part: Part<'_>) -> Result<Option<Vec<u8>>, StateError> {
+    async fn read(&self, part: Part<'_>) -> Result<Option<Vec<u8>>, EngineError> {
         let moment = self.1.lock().unwrap().pop().unwrap_or(usize::MAX);
         self.0.as_of(moment).read(part).await
     }
 
-    async fn versions(&self) -> Result<Vec<String>, StateError> {
+    async fn versions(&self) -> Result<Vec<String>, EngineError> {
         self.0.versions().await
     }
 
-    async fn try_lock(&self, _: &Holder) -> Result<Attempt, StateError> {
+    async fn try_lock(&self, _: &Holder) -> Result<Attempt, EngineError> {
         panic!("a reader took the lock")
     }
 
-    async fn break_lock(&self) -> Result<bool, StateError> {
+    async fn break_lock(&self) -> Result<bool, EngineError> {
         panic!("a reader broke the lock")
     }
 }

@@ -1,15 +1,16 @@
 //! Tests of state through its public interface, and what they share.
 
-mod care;
 mod file;
 mod format;
 mod journal;
+mod maintenance;
 mod secrets;
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Access, Edit, Ledger, MemoryStore, Part, Record, State, StateError, Store, stores};
+use super::{Access, Edit, Ledger, MemoryStore, Part, Record, State, Store, stores};
+use crate::error::EngineError;
 use crate::secrets::KeySource;
 use crate::value::{Map, Value};
 
@@ -49,14 +50,14 @@ async fn open<S: Store + Clone + 'static>(
     store: &S,
     keys: &KeySource,
     access: Access,
-) -> Result<Ledger, StateError> {
+) -> Result<Ledger, EngineError> {
     Ledger::open(Arc::new(store.clone()), keys.clone(), access).await
 }
 
 async fn read<S: Store + Clone + 'static>(
     store: &S,
     keys: &KeySource,
-) -> Result<State, StateError> {
+) -> Result<State, EngineError> {
     Ok(open(store, keys, Access::Read).await?.state())
 }
 

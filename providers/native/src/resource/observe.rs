@@ -45,7 +45,7 @@ impl Generic {
         let mut outputs = wire::outputs(shape, body);
         envelope::complete(&mut outputs, shape, &id, &self.entry.arm_type);
         for (name, value) in self.certain_outputs(Some(&id), declared.unwrap_or(&in_id)) {
-            outputs.entry(name).or_insert(value);
+            outputs.get_or_insert_with(&name, || value);
         }
         live.extend(in_id);
         Ok(Observed { id, live, outputs, unreadable, ..session.provenance(body) })

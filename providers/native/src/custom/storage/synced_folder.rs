@@ -10,10 +10,10 @@ use async_trait::async_trait;
 use cairn_arm::{Connections, Method};
 use cairn_engine::asset::Asset;
 use cairn_engine::diagnostic::Problem;
+use cairn_engine::error::EngineError;
 use cairn_engine::path::PropertyPath;
 use cairn_engine::provider::{
     Call, Function, Identity, Known, Observed, Package, ProviderError, ResourceType, Settings,
-    TokenError,
 };
 use cairn_engine::schema::{Existence, Property, ResourceSchema, Shape, Signature};
 use cairn_engine::value::{Map, Value};
@@ -56,20 +56,18 @@ pub fn synced_folder_package(connections: Arc<Connections>) -> Arc<dyn Package> 
     Arc::new(SyncedFolder(Arc::new(Folder(base))))
 }
 
-fn unsupported(token: &str) -> TokenError {
-    TokenError {
-        message: format!("cairn does not support `{token}`"),
-        hint: Some(format!("of this package, it has `{TOKEN}`")),
-    }
+fn unsupported(token: &str) -> EngineError {
+    EngineError::token(format!("cairn does not support `{token}`"))
+        .hint(format!("of this package, it has `{TOKEN}`"))
 }
 
 impl Package for SyncedFolder {
-    fn resource(&self, token: &str, _: Option<&str>) -> Result<Arc<dyn ResourceType>, TokenError> {
+    fn resource(&self, token: &str, _: Option<&str>) -> Result<Arc<dyn ResourceType>, EngineError> {
         let is_known = SPELLINGS.iter().any(|known| known.eq_ignore_ascii_case(token));
         if is_known { Ok(self.0.clone()) } else { Err(unsupported(token)) }
     }
 
-    fn function(&self, token: &str) -> Result<Arc<dyn Function>, TokenError> {
+    fn function(&self, token: &str) -> Result<Arc<dyn Function>, EngineError> {
         Err(unsupported(token))
     }
 

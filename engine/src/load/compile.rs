@@ -1,0 +1,258 @@
+//! YAML to expressions. Each invoke is lifted into a node of its own.
+
+use std::sync::Arc;
+
+use super::loader::Loader;
+use super::template::{self, Piece};
+use crate::diagnostic::{Diagnostic, Span};
+use crate::path::Segment;
+use crate::provider::Function;
+use crate::schema::FunctionSchema;
+use crate::stack::Metered;
+use crate::stack::{Builtin, Expr, ExprKind, Invoke, NodeId, NodeKind, Reference};
+use crate::value::scalar;
+use crate::yaml::{Entry, Kind, Yaml};
+
+/// The function that stack references become calls to.
+const STACK_REFERENCE: &str = "pulumi:pulumi:getStackReference";
+
+const ESCAPE_HINT: &str = "to write `${` as text, double the dollar sign: `$${`";
+
+impl Loader<'_> {
+    pub(super) fn compile(&mut self, yaml: &Yaml) -> Expr {
+        let span = yaml.head();
+        match &yaml.kind {
+            Kind::Plain(text) => match scalar::resolve(text) {
+                Some(value) => Expr::literal(span, value),
+                None => self.string(text, span),
+            },
+            Kind::Quoted(text) => self.string(text, span),
+            Kind::List(items) => Expr::new(
+                span,
+                ExprKind::List(items.iter().map(|item| self.compile(item)).collect()),
+            ),
+            Kind::Map(entries) => self.builtin(entries).unwrap_or_else(|| {
+                let member = |entry: &Entry| {
+                    (self.string(&entry.key, entry.span), self.compile(&entry.value))
+                };
+                Expr::new(span, ExprKind::Object(entries.iter().map(member).collect()))
+            }),
+        }
+    }
+
+    /// Properties or arguments: a mapping whose own keys are plain names, or an expression.
+    pub(super) fn compile_inputs(&mut self, yaml: Option<&Yaml>, span: Span) -> Expr {
+        let Some(yaml) = yaml else { return Expr::new(span, ExprKind::Object(Vec::new())) };
+        let entries = match yaml.entries() {
+            Some([only]) if builtin_name(&only.key).is_some() => return self.compile(yaml),
+            Some(entries) => entries,
+            None => return self.compile(yaml),
+        };
+        let member =
+            |entry: &Entry| (Expr::literal(entry.span, &*entry.key), self.compile(&entry.value));
+        Expr::new(span, ExprKind::Object(entries.iter().map(member).collect()))
+    }
+
+    fn string(&mut self, text: &str, span: Span) -> Expr {
+        if !text.contains('$') {
+            return Expr::literal(span, text);
+        }
+        let pieces = match template::parse(text, &|name| self.names.contains_key(name)) {
+            Ok(pieces) => pieces,
+            Err(error) => {
+                self.report(Diagnostic::error(span, error.to_string()).hint(ESCAPE_HINT));
+                return Expr::failed(span);
+            }
+        };
+        let mut unread = span;
+        let parts = pieces.into_iter().map(|piece| match piece {
+            Piece::Text(text) => Expr::literal(span, text),
+            Piece::Reference { written, root, path } => {
+                let place = self.find(written, &mut unread).unwrap_or(span);
+                self.named(&root, path, place)
+            }
+        });
+        match <[Expr; 1]>::try_from(parts.collect::<Vec<_>>()) {
+            Ok([only]) => only,
+            Err(parts) => Expr::new(span, ExprKind::Text(parts)),
+        }
+    }
+
+    /// The place of `written` in the part of a scalar that is still `unread`. Escapes can hide it.
+    fn find(&self, written: &str, unread: &mut Span) -> Option<Span> {
+        let source = self.stack.sources.get(unread.source as usize)?;
+        let text = source.text.get(unread.start as usize..unread.end as usize)?;
+        let from = std::mem::replace(&mut unread.start, unread.end);
+        let start = from + text.find(written)? as u32;
+        unread.start = start + written.len() as u32;
+        Some(Span { start, end: unread.start, ..*unread })
+    }
+
+    fn named(&mut self, root: &str, path: Vec<Segment>, span: Span) -> Expr {
+        if let Some(&node) = self.names.get(root) {
+            return self.reference(node, path, span);
+        }
+        let hint = self
+            .suggest(root.trim(), self.names.keys().map(|name| &**name))
+            .unwrap_or_else(|| format!("declare it, or, {ESCAPE_HINT}"));
+        let message = format!("there is no resource, variable or config value `{root}`");
+        self.report(Diagnostic::error(span, message).hint(hint));
+        Expr::failed(span)
+    }
+
+    fn reference(&mut self, node: NodeId, path: Vec<Segment>, span: Span) -> Expr {
+        let reference = Reference { node, path: path.into(), lenient: self.in_output };
+        self.references.push((node, span));
+        if !reference.path.is_empty() {
+            self.accesses.push((reference.clone(), span));
+        }
+        Expr::new(span, ExprKind::Reference(reference))
+    }
+
+    /// The builtin that a mapping is, if it is one.
+    fn builtin(&mut self, entries: &[Entry]) -> Option<Expr> {
+        let (entry, name) =
+            entries.iter().find_map(|entry| Some((entry, builtin_name(&entry.key)?)))?;
+        let Entry { key, span, value } = entry;
+        if entries.len() > 1 {
+            let message = format!("`{key}` has other keys beside it, so it is read as plain data");
+            let hint = "a builtin is a mapping with one key: check the indentation";
+            self.report(Diagnostic::warning(*span, message).hint(hint));
+            return None;
+        }
+        let named = Builtin::NAMED.iter().find(|(known, _)| known.eq_ignore_ascii_case(key));
+        if let Some((_, builtin)) = named {
+            return Some(Expr { span: *span, ..self.compile(value).under(*builtin) });
+        }
+        let call = if name.eq_ignore_ascii_case("invoke") {
+            self.invoke(value, *span)
+        } else if name.eq_ignore_ascii_case("stackReference") {
+            self.stack_output(value, *span)
+        } else if name.contains(':') {
+            // Pulumi takes any plain scalar here to mean no arguments.
+            let arguments =
+                Some(value).filter(|value| value.text().is_none_or(|text| text.contains('$')));
+            self.lift(name, *span, arguments).map(|node| self.reference(node, Vec::new(), *span))
+        } else {
+            let known = Builtin::NAMED.iter().map(|(known, _)| *known).chain(["fn::invoke"]);
+            let message = format!("`{key}` is not a builtin, so it is read as plain data");
+            let hint = self.suggest(key, known);
+            self.report(Diagnostic { hint, ..Diagnostic::warning(*span, message) });
+            return None;
+        };
+        Some(call.unwrap_or_else(|| Expr::failed(*span)))
+    }
+
+    fn invoke(&mut self, invoke: &Yaml, span: Span) -> Option<Expr> {
+        let words = ["function", "arguments", "options", "return"];
+        for entry in self.mapping(invoke, "`fn::invoke`") {
+            if !words.iter().any(|word| word.eq_ignore_ascii_case(&entry.key)) {
+                let message = format!("`{}` in `fn::invoke` is ignored", entry.key);
+                let hint = self.suggest(&entry.key, words);
+                self.report(Diagnostic { hint, ..Diagnostic::warning(entry.span, message) });
+            }
+        }
+        let Some(function) = invoke.get("function") else {
+            self.error(span, "`fn::invoke` needs a `function`");
+            return None;
+        };
+        let token = self.literal(function, "`function`")?;
+        let node = self.lift(token, function.span, invoke.get("arguments"))?;
+        self.pending_options.extend(invoke.get("options").map(|options| (node, options.clone())));
+        let Some(returned) = invoke.get("return") else {
+            return Some(self.reference(node, Vec::new(), span));
+        };
+        let field = self.literal(returned, "`return`")?;
+        Some(self.reference(node, vec![Segment::Key(field.to_owned())], returned.span))
+    }
+
+    /// Adds the node for a call.
+    fn lift(&mut self, token: &str, span: Span, arguments: Option<&Yaml>) -> Option<NodeId> {
+        let Some(function) = self.function(token, span) else {
+            // For the faults in them.
+            self.compile_inputs(arguments, span);
+            return None;
+        };
+        Some(self.add_call(span, function, |loader| loader.compile_inputs(arguments, span)))
+    }
+
+    fn function(&mut self, token: &str, span: Span) -> Option<Arc<dyn Function>> {
+        let function = self.packages.of(token).and_then(|package| package.function(token));
+        function.map_err(|error| self.token_error(span, error)).ok()
+    }
+
+    fn add_call(
+        &mut self,
+        span: Span,
+        function: Arc<dyn Function>,
+        arguments: impl FnOnce(&mut Self) -> Expr,
+    ) -> NodeId {
+        let key = self.stack.nodes[self.current].key.clone();
+        let node = self.add_node(&key, span);
+        let function = Metered::wrap(function, &self.stack.budget, span);
+        self.define(node, |loader| {
+            let mut arguments = arguments(loader);
+            loader.drop_unknown_arguments(&mut arguments, function.schema());
+            NodeKind::Call(Box::new(Invoke { function, arguments, provider: None }))
+        });
+        node
+    }
+
+    /// Pulumi only warns of these, so valid programs have them.
+    fn drop_unknown_arguments(&mut self, arguments: &mut Expr, schema: &FunctionSchema) {
+        let ExprKind::Object(members) = &mut arguments.kind else { return };
+        let inputs = &schema.signature.inputs;
+        members.retain(|(key, _)| {
+            let name = key.as_str().unwrap_or_default();
+            let known = inputs.properties.contains_key(name) || inputs.refused.contains_key(name);
+            if !known {
+                let message =
+                    format!("`{}` has no argument `{name}`, so it is ignored", schema.token);
+                let hint = self.suggest(name, inputs.properties.keys().map(String::as_str));
+                self.report(Diagnostic { hint, ..Diagnostic::warning(key.span, message) });
+            }
+            known
+        });
+    }
+
+    /// `fn::stackReference: [stack, output]`.
+    fn stack_output(&mut self, argument: &Yaml, span: Span) -> Option<Expr> {
+        let items = if let Kind::List(items) = &argument.kind { &**items } else { &[] };
+        let [stack, output] = items else {
+            self.error(span, "`fn::stackReference` takes a list of a stack and an output's name");
+            return None;
+        };
+        let output = self.literal(output, "the output's name")?;
+        let function = self.function(STACK_REFERENCE, span)?;
+        let node = self.add_call(span, function, |loader| {
+            let name = (Expr::literal(stack.head(), "name"), loader.compile(stack));
+            Expr::new(span, ExprKind::Object(vec![name]))
+        });
+        let path = ["outputs", output].map(|key| Segment::Key(key.to_owned()));
+        Some(self.reference(node, path.into(), span))
+    }
+
+    /// A `pulumi:pulumi:StackReference`, which is a call in the form of a resource.
+    pub(super) fn stack_reference(
+        &mut self,
+        mut arguments: Expr,
+        name: &str,
+        span: Span,
+    ) -> NodeKind {
+        if let ExprKind::Object(members) = &mut arguments.kind
+            && members.iter().all(|(key, _)| key.as_str() != Some("name"))
+        {
+            members.push((Expr::literal(span, "name"), Expr::literal(span, name)));
+        }
+        self.stack_references.insert(self.current);
+        self.function(STACK_REFERENCE, span).map_or(NodeKind::Invalid, |function| {
+            NodeKind::Call(Box::new(Invoke { function, arguments, provider: None }))
+        })
+    }
+}
+
+/// What follows `fn::`, in any case.
+fn builtin_name(key: &str) -> Option<&str> {
+    let (prefix, name) = key.split_at_checked("fn::".len())?;
+    prefix.eq_ignore_ascii_case("fn::").then_some(name)
+}

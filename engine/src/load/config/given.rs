@@ -1,0 +1,138 @@
+//! Config values as a file or the command line gives them, and the types that they take.
+
+use std::collections::BTreeMap;
+
+use super::declared::Declared;
+use crate::check;
+use crate::diagnostic::{Diagnostic, Span};
+use crate::load::LoadOptions;
+use crate::load::loader::Loader;
+use crate::load::project::Project;
+use crate::load::secure::{Keyring, ciphertext, is_run_together};
+use crate::schema::Shape;
+use crate::stack::short_key;
+use crate::value::Value;
+use crate::value::scalar::{self, config_string, guess, guess_without_loss, spelled};
+use crate::yaml::{Entry, Kind, Yaml, duplicate};
+
+/// A value as it was given, before its type is applied.
+#[derive(Clone)]
+pub(super) struct Given {
+    /// `None` for the command line.
+    pub(super) span: Option<Span>,
+    content: Content,
+    secret: bool,
+}
+
+#[derive(Clone)]
+enum Content {
+    /// Unquoted in a file.
+    Plain(String),
+    Text(String),
+    Value(Value),
+}
+
+impl Loader<'_> {
+    pub(super) fn given_values(
+        &mut self,
+        project: &Project,
+        options: &LoadOptions,
+        keyring: &mut Keyring,
+    ) -> BTreeMap<String, Given> {
+        let mut given = BTreeMap::new();
+        let entries = project.instance.as_ref().map(|file| self.section(file, "config"));
+        for entry in entries.unwrap_or_default() {
+            let key = short_key(&entry.key, &self.stack.project);
+            let mut value = self.given(&entry.value, keyring);
+            value.span = value.span.filter(|span| span.end > span.start).or(Some(entry.span));
+            if let Some(Given { span: Some(first), .. }) = given.insert(key.clone(), value) {
+                self.report(duplicate(&key, entry.span, first));
+            }
+        }
+        for (key, text) in &options.overrides {
+            let key = short_key(key, &self.stack.project);
+            // What stands in for a secret is one too.
+            let secret = given.get(&key).is_some_and(|replaced| replaced.secret);
+            given.insert(key, Given { span: None, content: Content::Text(text.clone()), secret });
+        }
+        given
+    }
+
+    pub(super) fn given(&mut self, yaml: &Yaml, keyring: &mut Keyring) -> Given {
+        let content = match (&yaml.kind, self.data(yaml, keyring)) {
+            (_, unknown @ Value::Unknown(_)) => Content::Value(unknown),
+            (Kind::Plain(_), _) => Content::Plain(yaml.text().unwrap_or_default().to_owned()),
+            (_, value) => match value.as_str() {
+                Some(text) => Content::Text(text.to_owned()),
+                None => Content::Value(value),
+            },
+        };
+        let span = if matches!(content, Content::Value(_)) { yaml.span } else { yaml.head() };
+        Given { span: Some(span), content, secret: ciphertext(yaml).is_some() }
+    }
+
+    /// YAML as plain data, with no references or builtins in it.
+    fn data(&mut self, yaml: &Yaml, keyring: &mut Keyring) -> Value {
+        if let Some(ciphertext) = ciphertext(yaml) {
+            return self.decrypt(ciphertext, yaml.head(), keyring);
+        }
+        match &yaml.kind {
+            Kind::Plain(text) if is_run_together(text) => {
+                let error =
+                    Diagnostic::error(yaml.span, "this would be read as text, not as a secret");
+                self.report(error.hint("write `secure: `, with a space"));
+                Value::UNKNOWN
+            }
+            Kind::Plain(text) => scalar::resolve(text).unwrap_or_else(|| Value::from(&**text)),
+            Kind::Quoted(text) => Value::from(&**text),
+            Kind::List(items) => {
+                Value::List(items.iter().map(|item| self.data(item, keyring)).collect())
+            }
+            Kind::Map(entries) => {
+                let member =
+                    |entry: &Entry| (entry.key.to_string(), self.data(&entry.value, keyring));
+                Value::Object(entries.iter().map(member).collect())
+            }
+        }
+    }
+
+    pub(super) fn typed(&mut self, key: &str, given: Given, declared: &Declared) -> Value {
+        let has_text_default = declared.default.is_some_and(|default| match &default.kind {
+            Kind::Plain(text) => scalar::resolve(text).is_none(),
+            kind => matches!(kind, Kind::Quoted(_)),
+        });
+        let inferred = if has_text_default { &Shape::String } else { &Shape::Any };
+        let shape = declared.shape.as_ref().unwrap_or(inferred);
+        let value = match given.content {
+            Content::Value(value) => value,
+            Content::Plain(text) | Content::Text(text) if *shape == Shape::String => {
+                config_string(&text)
+            }
+            Content::Plain(text) if text.len() > 1 => guessed(&text, guess(&text)),
+            Content::Plain(text) | Content::Text(text) if *shape == Shape::Any => {
+                guessed(&text, guess_without_loss(&text))
+            }
+            Content::Plain(text) | Content::Text(text) => guessed(&text, guess(&text)),
+        };
+        let secret = given.secret || declared.secret;
+        if declared.secret && !given.secret {
+            self.mask(given.span);
+        }
+        let shape = declared.shape.as_ref().unwrap_or(&Shape::Any);
+        let value = match check::fit(value.clone(), shape, key) {
+            // A list has its items converted. Anything else keeps its spelling.
+            Ok(list) if matches!(shape, Shape::List(item) if **item != Shape::Any) => list,
+            Ok(_) => value,
+            Err(problem) => {
+                let span = given.span.unwrap_or(declared.span);
+                self.error(span, format!("the config value {}", problem.message));
+                Value::UNKNOWN
+            }
+        };
+        if secret { Value::secret(value) } else { value }
+    }
+}
+
+fn guessed(text: &str, guess: Option<Value>) -> Value {
+    guess.map_or_else(|| config_string(text), |value| spelled(value, text))
+}

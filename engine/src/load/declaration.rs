@@ -1,0 +1,168 @@
+//! One entry of `resources`.
+
+use std::sync::Arc;
+
+use super::loader::Loader;
+use crate::diagnostic::{Diagnostic, Span};
+use crate::error::EngineError;
+use crate::load::RESOURCE_OPTIONS;
+use crate::provider::ResourceType;
+use crate::schema::{ObjectShape, Shape};
+use crate::stack::{Builtin, Declaration, Expr, ExprKind, NodeKind, Options};
+use crate::value::Value;
+use crate::yaml::{Entry, Yaml};
+
+const FIELDS: [&str; 8] =
+    ["type", "name", "properties", "options", "get", "defaultProvider", "condition", "metadata"];
+
+/// What a token declares.
+enum Declared<'a> {
+    Provider(&'a str),
+    StackReference,
+    Resource,
+}
+
+fn classify(token: &str) -> Declared<'_> {
+    match token.split_at_checked("pulumi:providers:".len()) {
+        Some((prefix, package)) if prefix.eq_ignore_ascii_case("pulumi:providers:") => {
+            Declared::Provider(package)
+        }
+        _ if token.eq_ignore_ascii_case("pulumi:pulumi:StackReference") => Declared::StackReference,
+        _ => Declared::Resource,
+    }
+}
+
+impl Loader<'_> {
+    pub(super) fn declaration(&mut self, entry: &Entry) -> NodeKind {
+        let Entry { key, span, value: body } = entry;
+        self.check_fields(body);
+        let properties = self.compile_inputs(body.get("properties"), *span);
+        self.pending_options
+            .extend(body.get("options").map(|options| (self.current, options.clone())));
+        let Some(token_yaml) = body.get("type") else {
+            if body.entries().is_some() {
+                let error = Diagnostic::error(*span, format!("the resource `{key}` has no `type`"));
+                self.report(error.hint("find one with `cairn explain WORD`"));
+            }
+            return NodeKind::Invalid;
+        };
+        let Some(token) = self.literal(token_yaml, "`type`") else { return NodeKind::Invalid };
+        let name = body.get("name").and_then(|name| self.literal(name, "`name`")).unwrap_or(key);
+        let declared = classify(token);
+        if let Some(marker) = body.get("defaultProvider") {
+            self.mark_default_provider(marker, &declared);
+        }
+        match declared {
+            Declared::Provider(package) => match self.packages.of(package) {
+                Ok(_) => NodeKind::Provider { package: package.to_ascii_lowercase(), properties },
+                Err(error) => {
+                    self.token_error(token_yaml.span, error);
+                    NodeKind::Invalid
+                }
+            },
+            Declared::StackReference => self.stack_reference(properties, name, token_yaml.span),
+            Declared::Resource => self.resource(body, (token, token_yaml.span), name, properties),
+        }
+    }
+
+    fn check_fields(&mut self, body: &Yaml) {
+        let packages = self.packages;
+        let misplaced = |key: &str| {
+            if RESOURCE_OPTIONS.iter().any(|option| option.eq_ignore_ascii_case(key)) {
+                return Some("it belongs under `options`".to_owned());
+            }
+            let resource_type = packages.resource(body.get("type")?.text()?, None).ok()?;
+            let is_input = resource_type.schema().signature.inputs.properties.contains_key(key);
+            is_input.then(|| "it belongs under `properties`".to_owned())
+        };
+        for (field, entry) in self.fields(body, "a resource", &FIELDS, &misplaced) {
+            if matches!(field, "condition" | "metadata") {
+                self.report(Diagnostic::warning(entry.span, format!("`{field}` has no effect")));
+            }
+        }
+    }
+
+    fn mark_default_provider(&mut self, marker: &Yaml, declared: &Declared) {
+        let value = marker.text().and_then(crate::value::scalar::resolve).map(Value::settled);
+        match (value, declared) {
+            (Some(Value::Bool(false)), _) => {}
+            (Some(Value::Bool(true)), Declared::Provider(package)) => {
+                let package = package.to_ascii_lowercase();
+                if let Some(other) = self.default_providers.insert(package.clone(), self.current) {
+                    let message = format!("`{package}` has two default providers");
+                    let other = self.stack.nodes[other].span;
+                    self.report(
+                        Diagnostic::error(marker.span, message).related(other, "the other"),
+                    );
+                }
+            }
+            (Some(Value::Bool(true)), _) => {
+                self.error(marker.span, "only a provider can be marked `defaultProvider`");
+            }
+            _ => self.error(marker.head(), "`defaultProvider` must be true or false"),
+        }
+    }
+
+    fn resource(
+        &mut self,
+        body: &Yaml,
+        (token, token_span): (&str, Span),
+        name: &str,
+        mut properties: Expr,
+    ) -> NodeKind {
+        let get = body.entry("get").filter(|get| !get.value.is_null());
+        let get = get.map(|get| self.get_id(get, body));
+        let resource_type = match self.resource_type(token) {
+            Ok(resource_type) => resource_type,
+            Err(error) => {
+                self.token_error(token_span, error);
+                return NodeKind::Invalid;
+            }
+        };
+        accept_folders(&mut properties, &resource_type.schema().signature.inputs);
+        let (token, name, options) = (token.to_owned(), name.to_owned(), Options::default());
+        NodeKind::Resource(Box::new(Declaration {
+            token,
+            resource_type,
+            name,
+            properties,
+            get,
+            options,
+        }))
+    }
+
+    fn resource_type(&mut self, token: &str) -> Result<Arc<dyn ResourceType>, EngineError> {
+        if let Some(known) = self.types.get(token) {
+            return known.clone();
+        }
+        let found = self.packages.resource(token, None);
+        self.types.entry(token.to_owned()).or_insert(found).clone()
+    }
+
+    fn get_id(&mut self, get: &Entry, body: &Yaml) -> Expr {
+        self.fields(&get.value, "`get`", &["id", "state"], &|_| None);
+        if body.get("properties").and_then(Yaml::entries).is_some_and(|entries| !entries.is_empty())
+        {
+            let error = Diagnostic::error(get.span, "`get` and `properties` exclude each other");
+            self.report(error.hint("to manage a resource that exists, use the option `import`"));
+        }
+        // The ID says all that Azure needs, so `state` counts only for what it depends on.
+        self.compile_inputs(get.value.get("state"), get.span);
+        get.value.get("id").map(|id| self.compile(id)).unwrap_or_else(|| {
+            self.error(get.span, "`get` needs an `id`");
+            Expr::failed(get.span)
+        })
+    }
+}
+
+/// Lets each input that wants an asset be given the path of a folder.
+fn accept_folders(properties: &mut Expr, inputs: &ObjectShape) {
+    let ExprKind::Object(members) = &mut properties.kind else { return };
+    for (key, member) in members {
+        let property = key.as_str().and_then(|name| inputs.properties.get(name));
+        if property.is_some_and(|property| property.shape == Shape::Asset) {
+            *member =
+                std::mem::replace(member, Expr::failed(key.span)).under(Builtin::AssetOrFolder);
+        }
+    }
+}

@@ -1,0 +1,302 @@
+//! The order of loading, and what its steps share.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::path::PathBuf;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use super::LoadOptions;
+use super::constants::Constants;
+use crate::diagnostic::{Diagnostic, Span, closest};
+use crate::error::EngineError;
+use crate::files::Files;
+use crate::provider::{Packages, ResourceType};
+use crate::stack::{Expr, ExprKind, Node, NodeId, NodeKind, Reference, Stack};
+use crate::yaml::{Entry, Yaml, duplicate};
+
+/// The project's name when the stack gives none.
+pub(crate) const UNNAMED_PROJECT: &str = "project";
+
+pub(super) struct Loader<'a> {
+    pub(super) stack: Stack,
+    pub(super) packages: &'a Packages,
+    /// Config values, variables and resources.
+    pub(super) names: HashMap<Rc<str>, NodeId>,
+    /// The node that is being compiled, and what it has named so far.
+    pub(super) current: NodeId,
+    pub(super) references: Vec<(NodeId, Span)>,
+    pub(super) in_output: bool,
+    /// Every reference that has a path, to be checked once all types are known.
+    pub(super) accesses: Vec<(Reference, Span)>,
+    /// The `options` of resources and calls, to be read once all nodes exist.
+    pub(super) pending_options: Vec<(NodeId, Yaml)>,
+    /// The provider marked `defaultProvider`, by package.
+    pub(super) default_providers: BTreeMap<String, NodeId>,
+    /// Stack references, which are calls that options may name as resources.
+    pub(super) stack_references: HashSet<NodeId>,
+    /// The config values that only the command line gives.
+    pub(super) overridden: Vec<NodeId>,
+    /// What each token, as written, resolves to. Failing to find one is slow.
+    pub(super) types: HashMap<String, Result<Arc<dyn ResourceType>, EngineError>>,
+    pub(super) constants: Constants,
+}
+
+/// Loads the project file, the program and the instance's config.
+pub fn load(options: &LoadOptions, files: Arc<dyn Files>, packages: &Packages) -> Stack {
+    let mut loader = Loader::new(options, files, packages);
+    if let Some(project) = loader.read_project(options) {
+        loader.declare_pulumi(&project.root);
+        let variables = loader.declare_section(&project.program, "variables");
+        let resources = loader.declare_section(&project.program, "resources");
+        loader.load_config(&project, options);
+        for (node, entry) in variables {
+            loader.define(node, |loader| NodeKind::Value(loader.compile(&entry.value)));
+        }
+        for (node, entry) in resources {
+            loader.define(node, |loader| loader.declaration(entry));
+            if let NodeKind::Invalid = loader.stack.nodes[node].kind {
+                entry.value.entry("properties").inspect(|inputs| loader.mask_suspects(inputs));
+            }
+        }
+        loader.load_outputs(&project.program);
+        loader.load_options();
+        loader.verify();
+    }
+    loader.finish()
+}
+
+/// Loads the config alone, with none of the declarations.
+pub fn load_config(options: &LoadOptions, files: Arc<dyn Files>) -> Stack {
+    let packages = Packages::default();
+    let mut loader = Loader::new(options, files, &packages);
+    if let Some(project) = loader.read_project(options) {
+        loader.declare_pulumi(&project.root);
+        loader.load_config(&project, options);
+    }
+    loader.finish()
+}
+
+impl<'a> Loader<'a> {
+    fn new(options: &LoadOptions, files: Arc<dyn Files>, packages: &'a Packages) -> Self {
+        let stack = Stack {
+            project: UNNAMED_PROJECT.to_owned(),
+            instance: options.instance.clone(),
+            sources: Vec::new(),
+            diagnostics: Vec::new(),
+            settings: BTreeMap::new(),
+            config: Default::default(),
+            is_read: false,
+            is_blank: false,
+            program_file: None,
+            config_file: PathBuf::from(format!("cairn.{}.yaml", options.instance)),
+            nodes: Vec::new(),
+            autonaming: Default::default(),
+            files,
+            folder: PathBuf::new(),
+            assets: Default::default(),
+            budget: Default::default(),
+            faulty_paths: Default::default(),
+        };
+        Self {
+            stack,
+            packages,
+            names: HashMap::new(),
+            current: 0,
+            references: Vec::new(),
+            in_output: false,
+            accesses: Vec::new(),
+            pending_options: Vec::new(),
+            default_providers: BTreeMap::new(),
+            stack_references: HashSet::new(),
+            overridden: Vec::new(),
+            types: HashMap::new(),
+            constants: Constants::default(),
+        }
+    }
+
+    fn finish(mut self) -> Stack {
+        self.stack.diagnostics.sort();
+        self.stack.diagnostics.dedup();
+        self.stack
+    }
+
+    pub(super) fn report(&mut self, diagnostic: Diagnostic) {
+        self.stack.diagnostics.push(diagnostic);
+    }
+
+    pub(super) fn error(&mut self, span: Span, message: impl Into<String>) {
+        self.report(Diagnostic::error(span, message));
+    }
+
+    pub(super) fn token_error(&mut self, span: Span, error: EngineError) {
+        self.report(Diagnostic { hint: error.hint, ..Diagnostic::error(span, error.message) });
+    }
+
+    /// Keeps text out of every excerpt.
+    pub(super) fn mask(&mut self, spans: impl IntoIterator<Item = Span>) {
+        for span in spans {
+            if let Some(source) = self.stack.sources.get_mut(span.source as usize) {
+                source.secrets.push(span);
+            }
+        }
+    }
+
+    /// A hint that names the candidate which `typed` is a slip for. The search takes time in
+    /// proportion to the stack, so only the first faults get one.
+    pub(super) fn suggest<'c>(
+        &self,
+        typed: &str,
+        candidates: impl IntoIterator<Item = &'c str>,
+    ) -> Option<String> {
+        let searched = self.stack.diagnostics.len().saturating_mul(self.names.len().max(2000));
+        let worthwhile = searched < 200_000 && typed.len() < 200;
+        let found = worthwhile.then(|| closest(typed, candidates))??;
+        Some(format!("did you mean `{found}`?"))
+    }
+
+    /// The entries of something that must be a mapping.
+    pub(super) fn mapping<'y>(&mut self, yaml: &'y Yaml, what: &str) -> &'y [Entry] {
+        yaml.entries().unwrap_or_else(|| {
+            let error = Diagnostic::error(yaml.head(), format!("{what} must be a mapping"));
+            self.report(error.hint("write `name: value` lines, indented under it"));
+            &[]
+        })
+    }
+
+    /// The entries of a mapping whose keys are words of the language, each with its word.
+    /// `misplaced` may give a better hint for any other key.
+    pub(super) fn fields<'y>(
+        &mut self,
+        yaml: &'y Yaml,
+        what: &str,
+        words: &[&'static str],
+        misplaced: &dyn Fn(&str) -> Option<String>,
+    ) -> Vec<(&'static str, &'y Entry)> {
+        let mut fields: Vec<(&str, &Entry)> = Vec::new();
+        for entry in self.mapping(yaml, what) {
+            let key = &*entry.key;
+            let Some(word) = words.iter().find(|word| word.eq_ignore_ascii_case(key)) else {
+                let hint = misplaced(key)
+                    .or_else(|| self.suggest(key, words.iter().copied()))
+                    .unwrap_or_else(|| format!("the keys are {}", words.join(", ")));
+                let message = format!("unknown key `{key}` in {what}");
+                self.report(Diagnostic::error(entry.span, message).hint(hint));
+                self.mask_suspects(entry);
+                continue;
+            };
+            match fields.iter().find(|(earlier, _)| earlier == word) {
+                Some((_, first)) => self.report(duplicate(word, entry.span, first.span)),
+                None => fields.push((word, entry)),
+            }
+        }
+        fields.retain(|(_, entry)| !entry.value.is_null());
+        fields
+    }
+
+    pub(super) fn mask_suspects(&mut self, entry: &Entry) {
+        let mut spans = Vec::new();
+        entry.suspects(&mut spans);
+        self.mask(spans);
+    }
+
+    pub(super) fn mask_yaml(&mut self, yaml: &Yaml) {
+        let mut spans = Vec::new();
+        yaml.scalars(&mut spans);
+        self.mask(spans);
+    }
+
+    /// The text of something that cannot be an expression.
+    pub(super) fn literal<'y>(&mut self, yaml: &'y Yaml, what: &str) -> Option<&'y str> {
+        let text = yaml.text().filter(|text| !text.contains("${"));
+        if text.is_none() {
+            self.error(yaml.head(), format!("{what} must be a string with no references in it"));
+        }
+        text
+    }
+
+    /// Adds a node that is invalid until it is defined.
+    pub(super) fn add_node(&mut self, key: &str, span: Span) -> NodeId {
+        let node = Node { key: key.to_owned(), span, kind: NodeKind::Invalid, references: vec![] };
+        self.stack.nodes.push(node);
+        self.stack.nodes.len() - 1
+    }
+
+    /// Adds a node that references can name, unless its name is taken.
+    pub(super) fn declare(&mut self, name: &Rc<str>, span: Span) -> Option<NodeId> {
+        let Some(&taken) = self.names.get(name) else {
+            let node = self.add_node(name, span);
+            self.names.insert(Rc::clone(name), node);
+            return Some(node);
+        };
+        let error = match &**name {
+            "pulumi" => Diagnostic::error(span, "the name `pulumi` is reserved"),
+            _ => Diagnostic::error(span, format!("the name `{name}` is declared twice"))
+                .related(self.stack.nodes[taken].span, "also declared here")
+                .hint("config values, variables and resources share one set of names"),
+        };
+        self.report(error);
+        None
+    }
+
+    /// Runs `compile`, and adds whatever it names to the references of `node`.
+    pub(super) fn within<T>(&mut self, node: NodeId, compile: impl FnOnce(&mut Self) -> T) -> T {
+        let earlier = std::mem::take(&mut self.stack.nodes[node].references);
+        let outer_references = std::mem::replace(&mut self.references, earlier);
+        let outer = std::mem::replace(&mut self.current, node);
+        let result = compile(self);
+        self.current = outer;
+        let mut references = std::mem::replace(&mut self.references, outer_references);
+        references.sort_by_key(|(named, _)| *named);
+        references.dedup_by_key(|(named, _)| *named);
+        self.stack.nodes[node].references = references;
+        result
+    }
+
+    pub(super) fn define(&mut self, node: NodeId, compile: impl FnOnce(&mut Self) -> NodeKind) {
+        self.stack.nodes[node].kind = self.within(node, compile);
+    }
+
+    pub(super) fn section<'y>(&mut self, program: &'y Yaml, name: &str) -> &'y [Entry] {
+        program.get(name).map_or(&[], |section| self.mapping(section, &format!("`{name}`")))
+    }
+
+    fn declare_section<'y>(&mut self, program: &'y Yaml, name: &str) -> Vec<(NodeId, &'y Entry)> {
+        let entries = self.section(program, name);
+        self.names.reserve(entries.len());
+        entries
+            .iter()
+            .filter_map(|entry| Some((self.declare(&entry.key, entry.span)?, entry)))
+            .collect()
+    }
+
+    fn declare_pulumi(&mut self, root: &std::path::Path) {
+        let absolute = |folder: &std::path::Path| {
+            let path = std::path::absolute(folder.join(".")).unwrap_or_else(|_| folder.to_owned());
+            path.components().collect::<PathBuf>().to_string_lossy().into_owned()
+        };
+        let members = [
+            ("project", self.stack.project.clone()),
+            ("stack", self.stack.instance.clone()),
+            ("organization", "organization".to_owned()),
+            ("cwd", absolute(&self.stack.folder)),
+            ("rootDirectory", absolute(root)),
+        ];
+        let span = Span::default();
+        let members =
+            members.map(|(key, text)| (Expr::literal(span, key), Expr::literal(span, text)));
+        if let Some(node) = self.declare(&"pulumi".into(), span) {
+            self.define(node, |_| {
+                NodeKind::Value(Expr::new(span, ExprKind::Object(members.into())))
+            });
+        }
+    }
+
+    fn load_outputs(&mut self, program: &Yaml) {
+        self.in_output = true;
+        for entry in self.section(program, "outputs") {
+            let node = self.add_node(&entry.key, entry.span);
+            self.define(node, |loader| NodeKind::Output(loader.compile(&entry.value)));
+        }
+        self.in_output = false;
+    }
+}

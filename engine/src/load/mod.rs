@@ -1,0 +1,35 @@
+//! Loading: from a stack's YAML files to a [`Stack`].
+
+mod accesses;
+mod compile;
+mod config;
+mod constants;
+mod declaration;
+mod loader;
+mod options;
+mod project;
+mod secrecy;
+pub(crate) mod secure;
+mod template;
+#[cfg(test)]
+mod tests;
+mod verify;
+
+use std::path::PathBuf;
+
+pub(crate) use loader::UNNAMED_PROJECT;
+pub use loader::{load, load_config};
+pub use options::RESOURCE_OPTIONS;
+
+/// Which stack to load.
+#[derive(Clone, Default)]
+pub struct LoadOptions {
+    /// The stack file, if it is not the usual one in the working directory.
+    pub file: Option<PathBuf>,
+    /// The stack instance, such as `dev`.
+    pub instance: String,
+    /// Config keys and values from the command line.
+    pub overrides: Vec<(String, String)>,
+    /// Opens `secure:` values. Without it they are sealed.
+    pub passphrase: Option<String>,
+}

@@ -1,0 +1,257 @@
+//! Finds and reads a stack's files.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::LoadOptions;
+use super::loader::Loader;
+use super::secure::ciphertext;
+use crate::diagnostic::{Diagnostic, closest};
+use crate::stack::Source;
+use crate::stack::source::{text_of, with_line_feeds};
+use crate::yaml::{self, Yaml, duplicate};
+
+const PULUMI_FILES: [&str; 3] = ["Pulumi.yaml", "Pulumi.yml", "Pulumi.json"];
+const CAIRN_FILE: &str = "cairn.yaml";
+const SECTIONS: [&str; 5] = ["resources", "variables", "outputs", "config", "configuration"];
+const INSTANCE_KEYS: [&str; 5] =
+    ["config", "encryptionsalt", "encryptedkey", "secretsprovider", "environment"];
+
+pub(super) struct Project {
+    /// The folder of the project file.
+    pub(super) root: PathBuf,
+    pub(super) manifest: Yaml,
+    /// The same as `manifest`, unless there is a `Main.yaml`.
+    pub(super) program: Yaml,
+    /// The instance's config file.
+    pub(super) instance: Option<Yaml>,
+}
+
+type File = (PathBuf, Vec<u8>);
+
+/// Something was reported that leaves nothing to load.
+struct Stop;
+
+impl Loader<'_> {
+    pub(super) fn read_project(&mut self, options: &LoadOptions) -> Option<Project> {
+        let (path, bytes) = self.find_manifest(options).ok()?;
+        let root = path.parent().map(Path::to_owned).unwrap_or_default();
+        let is_pulumi = path.file_stem().is_some_and(|stem| stem == "Pulumi");
+        self.stack.program_file = Some(path.clone());
+        self.stack.folder.clone_from(&root);
+        let manifest = self.read_yaml(&path, &bytes).ok()?;
+        if let Some(name) = self.setting(&manifest, "name") {
+            self.stack.project = name.to_owned();
+        }
+        let runtime = self.check_runtime(&manifest);
+        let instance = self.read_instance(&manifest, &root, is_pulumi);
+        runtime.ok()?;
+        let program = self.read_program(&manifest, is_pulumi).ok()?;
+        self.check_sections(&program);
+        self.stack.is_blank = program.is_null();
+        if self.stack.is_blank {
+            let name = self.stack.locate(program.span).0;
+            let warning =
+                Diagnostic::warning(None, format!("{name} is empty, so it declares nothing"));
+            self.report(warning.hint("if that is meant, write `resources: {}`"));
+        }
+        let instance = instance.ok()?;
+        self.stack.is_read = true;
+        Some(Project { root, manifest, program, instance })
+    }
+
+    fn setting<'y>(&mut self, manifest: &'y Yaml, key: &str) -> Option<&'y str> {
+        self.literal(manifest.get(key)?, &format!("`{key}`"))
+    }
+
+    fn stop(&mut self, diagnostic: Diagnostic) -> Stop {
+        self.report(diagnostic);
+        Stop
+    }
+
+    /// The first of these files that exists.
+    fn first_of(&mut self, folder: &Path, names: &[&str]) -> Result<Option<File>, Stop> {
+        for path in names.iter().map(|name| folder.join(name)) {
+            match self.stack.files.read(&path) {
+                Ok(bytes) => return Ok(Some((path, bytes))),
+                Err(error) if error.kind() == io::ErrorKind::NotFound => {}
+                Err(error) => return Err(self.stop(Diagnostic::error(None, error.to_string()))),
+            }
+        }
+        Ok(None)
+    }
+
+    fn find_manifest(&mut self, options: &LoadOptions) -> Result<File, Stop> {
+        if let Some(path) = &options.file {
+            let bytes = self.stack.files.read(path);
+            let bytes =
+                bytes.map_err(|error| self.stop(Diagnostic::error(None, error.to_string())))?;
+            return Ok((path.clone(), bytes));
+        }
+        let here = Path::new("");
+        match (self.first_of(here, &PULUMI_FILES)?, self.first_of(here, &[CAIRN_FILE])?) {
+            (Some(pulumi), Some(cairn)) if !is_in_another_language(&pulumi.1) => {
+                self.stack.program_file = Some(cairn.0.clone());
+                Err(self
+                    .stop(both_exist(&pulumi.0, &cairn.0).hint("remove one, or choose with -f")))
+            }
+            (_, Some(file)) | (Some(file), None) => Ok(file),
+            (None, None) => {
+                let error = Diagnostic::error(None, "there is no Pulumi.yaml or cairn.yaml here");
+                Err(self
+                    .stop(error.hint("start one with `cairn new`, or point to it with -C or -f")))
+            }
+        }
+    }
+
+    fn read_yaml(&mut self, path: &Path, bytes: &[u8]) -> Result<Yaml, Stop> {
+        let name = path.to_string_lossy().into_owned();
+        let text = with_line_feeds(text_of(&name, bytes).map_err(|error| self.stop(error))?);
+        let parsed = yaml::parse(&text, self.stack.sources.len() as u32);
+        self.stack.sources.push(Source::new(name.clone(), text));
+        self.stack.diagnostics.extend(parsed.diagnostics);
+        self.mask(parsed.secrets);
+        let root = parsed.root.ok_or(Stop)?;
+        if root.entries().is_none() {
+            let error = Diagnostic::error(root.head(), format!("{name} must hold a mapping"));
+            return Err(self.stop(error.hint("its lines start with keys such as `config:`")));
+        }
+        Ok(root)
+    }
+
+    fn check_runtime(&mut self, manifest: &Yaml) -> Result<(), Stop> {
+        let compiler =
+            manifest.get("runtime").and_then(|runtime| runtime.get("options")?.entry("compiler"));
+        let error = match (foreign_runtime(manifest), compiler) {
+            (Some(name), _) => Diagnostic::error(
+                name.span,
+                format!("the runtime `{}` is not supported", name.text().unwrap_or_default()),
+            )
+            .hint("cairn runs YAML programs; `cairn import --from-pulumi` writes one for a stack"),
+            (None, Some(compiler)) => {
+                Diagnostic::error(compiler.span, "`compiler` is not supported")
+                    .hint("run the compiler yourself, and give cairn its output with -f")
+            }
+            (None, None) => return Ok(()),
+        };
+        Err(self.stop(error))
+    }
+
+    fn read_program(&mut self, manifest: &Yaml, is_pulumi: bool) -> Result<Yaml, Stop> {
+        let main = self.setting(manifest, "main").filter(|main| !matches!(*main, "" | "." | "./"));
+        let names: &[&str] = match main {
+            Some(main) => {
+                self.stack.folder.push(main);
+                &["Main.json", "Main.yaml", "Pulumi.yaml"]
+            }
+            None if is_pulumi => &["Main.json", "Main.yaml"],
+            None => &[],
+        };
+        let folder = self.stack.folder.clone();
+        let Some((path, bytes)) = self.first_of(&folder, names)? else {
+            let Some(main) = main else { return Ok(manifest.clone()) };
+            let message = format!("there is no Main.yaml in `{main}`");
+            return Err(self.stop(Diagnostic::error(manifest.get("main").map(Yaml::head), message)));
+        };
+        for section in ["resources", "variables", "outputs"] {
+            if let Some(entry) = manifest.entry(section).filter(|entry| !entry.value.is_null()) {
+                let message =
+                    format!("`{section}` is ignored, because the program is {}", path.display());
+                self.report(Diagnostic::warning(entry.span, message).hint("move it to that file"));
+            }
+        }
+        self.stack.program_file = Some(path.clone());
+        self.read_yaml(&path, &bytes)
+    }
+
+    fn read_instance(
+        &mut self,
+        manifest: &Yaml,
+        root: &Path,
+        is_pulumi: bool,
+    ) -> Result<Option<Yaml>, Stop> {
+        let folder = root.join(self.setting(manifest, "stackConfigDir").unwrap_or_default());
+        let instance = &self.stack.instance;
+        let pulumi =
+            ["yaml", "yml", "json"].map(|extension| format!("Pulumi.{instance}.{extension}"));
+        let cairn = format!("cairn.{instance}.yaml");
+        self.stack.config_file = folder.join(if is_pulumi { &pulumi[0] } else { &cairn });
+        let pulumi = self.first_of(&folder, &pulumi.each_ref().map(String::as_str))?;
+        let (path, bytes) = match (pulumi, self.first_of(&folder, &[&cairn])?) {
+            (Some(pulumi), Some(cairn)) => {
+                return Err(self.stop(both_exist(&pulumi.0, &cairn.0).hint("merge them into one")));
+            }
+            (Some(file), None) | (None, Some(file)) => file,
+            (None, None) => return Ok(None),
+        };
+        self.stack.config_file.clone_from(&path);
+        let instance = self.read_yaml(&path, &bytes)?;
+        self.check_sections(&instance);
+        self.check_stray_values(&instance);
+        if let Some(entry) = instance.entry("environment").filter(|entry| !entry.value.is_null()) {
+            let message = "`environment` (Pulumi ESC) is not supported";
+            self.report(
+                Diagnostic::error(entry.span, message).hint("set its values under `config`"),
+            );
+        }
+        Ok(Some(instance))
+    }
+
+    /// A config value that has lost its indentation would give way to its default unnoticed.
+    fn check_stray_values(&mut self, instance: &Yaml) {
+        for entry in instance.entries().unwrap_or_default() {
+            let is_known = INSTANCE_KEYS.iter().any(|key| key.eq_ignore_ascii_case(&entry.key));
+            let is_value = entry.value.text().is_some() || ciphertext(&entry.value).is_some();
+            if entry.key.contains(':') || (is_value && !is_known && !entry.key.starts_with("x-")) {
+                let message =
+                    format!("`{}` is ignored, because it is not under `config`", entry.key);
+                self.report(
+                    Diagnostic::warning(entry.span, message).hint("indent it under `config:`"),
+                );
+                self.mask_yaml(&entry.value);
+            }
+        }
+    }
+
+    /// Other keys are allowed at the top, but a misspelt `resources` would plan to delete them all.
+    fn check_sections(&mut self, program: &Yaml) {
+        for entry in program.entries().unwrap_or_default() {
+            let key = entry.key.to_ascii_lowercase();
+            if key == "components" {
+                let error = Diagnostic::error(entry.span, "`components` are not supported");
+                self.report(error.hint("declare their resources under `resources`"));
+            } else if SECTIONS.contains(&key.as_str()) {
+                if let Some(first) = program.entry(&key).filter(|first| first.span != entry.span) {
+                    self.report(duplicate(&key, entry.span, first.span));
+                }
+            } else if let Some(meant) =
+                closest(&key, SECTIONS).filter(|s| program.entry(s).is_none())
+            {
+                let error =
+                    Diagnostic::error(entry.span, format!("unknown section `{}`", entry.key));
+                self.report(error.hint(format!("did you mean `{meant}`?")));
+            } else if entry.value.get("type").and_then(Yaml::text).is_some_and(|t| t.contains(':'))
+            {
+                let message = format!("`{}` looks like a resource, but is ignored here", entry.key);
+                let warning = Diagnostic::warning(entry.span, message);
+                self.report(warning.hint("indent it under `resources`"));
+            }
+        }
+    }
+}
+
+fn both_exist(one: &Path, other: &Path) -> Diagnostic {
+    Diagnostic::error(None, format!("both {} and {} exist", one.display(), other.display()))
+}
+
+fn foreign_runtime(manifest: &Yaml) -> Option<&Yaml> {
+    let runtime = manifest.get("runtime")?;
+    let name = runtime.get("name").unwrap_or(runtime);
+    name.text().is_some_and(|name| !name.eq_ignore_ascii_case("yaml")).then_some(name)
+}
+
+/// A project in TypeScript, say, may lie beside the `cairn.yaml` that takes over from it.
+fn is_in_another_language(bytes: &[u8]) -> bool {
+    let manifest = text_of("", bytes).ok().and_then(|text| yaml::parse(&text, 0).root);
+    manifest.is_some_and(|manifest| foreign_runtime(&manifest).is_some())
+}
