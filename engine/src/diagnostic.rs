@@ -117,3 +117,50 @@ pub fn closest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -
         .min()
         .map(|(_, candidate)| candidate)
 }
+
+/// The first candidate that is one slip from `typed`. Stricter than [`closest`], because it
+/// decides whether text is refused, and not just what to suggest.
+pub fn near_miss<'a>(
+    typed: &str,
+    candidates: impl IntoIterator<Item = &'a str>,
+) -> Option<&'a str> {
+    candidates.into_iter().find(|candidate| is_near_miss(typed, candidate))
+}
+
+/// Whether two names differ only in case, or by one letter that is added, dropped, changed or
+/// swapped with the next. Numbered names, and very short ones, differ that little on purpose.
+pub(crate) fn is_near_miss(typed: &str, meant: &str) -> bool {
+    if typed == meant || typed.len().abs_diff(meant.len()) > 1 {
+        return false;
+    }
+    let (one, other) = (typed.as_bytes(), meant.as_bytes());
+    let is_same = |(a, b): &(&u8, &u8)| a.eq_ignore_ascii_case(b);
+    let start = one.iter().zip(other).take_while(is_same).count();
+    let (one, other) = (&one[start..], &other[start..]);
+    let end = one.iter().rev().zip(other.iter().rev()).take_while(is_same).count();
+    match (&one[..one.len() - end], &other[..other.len() - end]) {
+        ([], []) => true,
+        _ if typed.len().max(meant.len()) < 3 => false,
+        ([letter], []) | ([], [letter]) => !letter.is_ascii_digit(),
+        ([a], [b]) => !(a.is_ascii_digit() && b.is_ascii_digit()),
+        ([a, b], [c, d]) => is_same(&(a, d)) && is_same(&(b, c)) && !a.is_ascii_digit(),
+        _ => false,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_near_miss;
+
+    #[test]
+    fn a_near_miss_is_one_slip_in_a_name_that_is_not_numbered() {
+        for typed in ["regoin", "regon", "regionn", "rejion", "REGION", "egion", "regi0n"] {
+            assert!(is_near_miss(typed, "region"), "{typed}");
+        }
+        let distinct =
+            [("zone", "zone"), ("zone1", "zone2"), ("zone", "zone2"), ("a", "b"), ("min", "max")];
+        for (one, other) in distinct {
+            assert!(!is_near_miss(one, other), "{one}");
+        }
+    }
+}

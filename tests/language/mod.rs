@@ -1,11 +1,13 @@
 //! The stack language, its config, and the packages that need no cloud.
 
 mod config;
+mod data;
 mod diagnostics;
 mod files;
 mod limits;
 mod packages;
 mod resources;
+mod secrets;
 mod values;
 
 use serde_json::Value;

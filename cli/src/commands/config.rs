@@ -67,7 +67,7 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<()> {
         Action::Get { printing, .. } | Action::List { printing } if printing.show_secrets);
     let passphrase = options.passphrase.clone();
     let options = LoadOptions { passphrase: options.passphrase.filter(|_| needs_key), ..options };
-    let stack = load::load_config(&options, Arc::new(Disk));
+    let stack = load::load_config_with(&options, Arc::new(Disk), &context.packages()?);
     if !stack.is_read {
         return Err(context.console.rejected(&stack, &stack.diagnostics));
     }
@@ -134,7 +134,7 @@ fn set(
         return Err(Error::new("a config key is NAME or NAMESPACE:NAME")
             .hint("give the value after a space"));
     }
-    if passphrase.is_none() && stack.config_value(key).is_some_and(Value::has_secret) {
+    if passphrase.is_none() && stack.is_secret_key(key) {
         return Err(Error::new(format!("`{key}` is secret, and would be stored in the clear"))
             .hint("pass --secret"));
     }

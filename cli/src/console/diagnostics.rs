@@ -167,7 +167,7 @@ fn first_line(text: &str, span: Span) -> Range<usize> {
 
 /// A source with its secret literals and control codes overwritten, byte for byte.
 fn showable(stack: &Stack, index: u32) -> String {
-    let masked = stack.sources.get(index as usize).map(Source::masked).unwrap_or_default();
+    let masked = stack.sources.get(index as usize).map(Source::quotable).unwrap_or_default();
     let mut shown = String::with_capacity(masked.len());
     for character in masked.chars() {
         match character {

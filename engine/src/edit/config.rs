@@ -28,7 +28,8 @@ impl Document {
         let old = self.outline(&self.text)?;
         let has_key =
             ["encryptionsalt", "encryptedkey"].iter().any(|word| old.root.get(word).is_some());
-        let cipher = if has_key || old.root.get("config").is_some_and(holds_ciphertext) {
+        let values = old.root.get("config").and_then(Yaml::entries).unwrap_or_default();
+        let cipher = if has_key || values.iter().any(|entry| holds_ciphertext(&entry.value)) {
             open_key(Some(&old.root), passphrase, Span::default()).map_err(refused)?
         } else {
             let (cipher, salt) = PulumiKey::create(passphrase).ok_or_else(failed)?;

@@ -3,9 +3,13 @@
 use std::borrow::Cow;
 
 use crate::load::secure::is_run_together;
+use crate::stack::reserved::{escape_key, is_run_together_builtin};
 use crate::value::Value;
 use crate::value::scalar;
 use crate::yaml::is_invisible;
+
+/// YAML looks only 1024 characters ahead for a key's colon. A longer key needs `? ` before it.
+const LONGEST_PLAIN_KEY: usize = 1000;
 
 /// Something to write into a stack file.
 #[derive(Clone, Debug, PartialEq)]
@@ -47,7 +51,10 @@ impl Fragment {
             Self::Data(Value::String(text)) => Self::Expression(escape_ending(text)),
             Self::Data(Value::List(items)) => Self::List(items.iter().map(data).collect()),
             Self::Data(Value::Object(members)) => Self::Map(
-                members.iter().map(|(key, member)| (escape_ending(key), data(member))).collect(),
+                members
+                    .iter()
+                    .map(|(key, member)| (escape_key(escape_ending(key)), data(member)))
+                    .collect(),
             ),
             _ => return Cow::Borrowed(self),
         })
@@ -72,12 +79,17 @@ impl Fragment {
     }
 
     pub(super) fn flow_entry(&self, key: &str) -> String {
-        format!("{}: {}", quoted(key), self.flow())
+        let key = quoted(key);
+        let marker = if key.len() > LONGEST_PLAIN_KEY { "? " } else { "" };
+        format!("{marker}{key}: {}", self.flow())
     }
 
     /// `key: value` in block style, as whole lines that start `indent` spaces in.
     pub fn block_entry(&self, key: &str, indent: usize) -> String {
-        let mut lines = format!("{:indent$}{}:", "", inline(key));
+        let mut lines = match inline(key) {
+            key if key.len() > LONGEST_PLAIN_KEY => format!("{0:indent$}? {key}\n{0:indent$}:", ""),
+            key => format!("{:indent$}{key}:", ""),
+        };
         self.write_value(indent + 2, &mut lines);
         lines
     }
@@ -134,10 +146,11 @@ pub(super) fn inline(text: &str) -> String {
     // Other tools read these as booleans.
     let is_word =
         ["yes", "no", "on", "off", "y", "n"].iter().any(|word| word.eq_ignore_ascii_case(text));
-    let is_plain = text.starts_with(|c: char| c.is_alphanumeric() || "/$_".contains(c))
+    let is_plain = text.starts_with(|c: char| c.is_alphanumeric() || "/$_\\".contains(c))
         && !text.ends_with([' ', ':'])
         && !text.contains(|letter| needs_escape(letter) || is_invisible(letter))
         && !is_run_together(text)
+        && !is_run_together_builtin(text)
         && ![": ", " #"].iter().any(|mark| text.contains(mark))
         && scalar::resolve(text).is_none()
         && !is_word;

@@ -91,11 +91,20 @@ impl Document {
     fn outline(&self, text: &str) -> Result<Outline, EngineError> {
         let text = with_line_feeds(text.to_owned());
         let parsed = yaml::parse(&text, 0);
-        let cause = parsed.diagnostics.first().map_or("it does not hold a mapping", |d| &d.message);
-        let message = format!("{} cannot be edited: {cause}", self.path.display());
-        let root =
-            parsed.root.filter(|root| parsed.diagnostics.is_empty() && root.entries().is_some());
-        Ok(Outline { text, root: root.ok_or_else(|| unedited(message))? })
+        let path = self.path.display();
+        // The fault's own words may quote a secret.
+        if let Some(fault) = parsed.diagnostics.first() {
+            let before = fault.span.and_then(|span| text.get(..span.start as usize));
+            let line = before.unwrap_or_default().matches('\n').count() + 1;
+            return Err(unedited(format!(
+                "{path} cannot be edited: line {line} is not valid YAML"
+            ))
+            .hint("`cairn validate` says why"));
+        }
+        let root = parsed.root.filter(|root| root.entries().is_some());
+        let no_mapping =
+            || unedited(format!("{path} cannot be edited: it does not hold a mapping"));
+        Ok(Outline { text, root: root.ok_or_else(no_mapping)? })
     }
 
     /// That of its first line.

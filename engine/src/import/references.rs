@@ -8,6 +8,7 @@ use crate::id;
 use crate::path::PropertyPath;
 use crate::provider::{LOCATION, ResourceType, Settings};
 use crate::schema::{ObjectShape, Shape};
+use crate::stack::reserved::escape_key;
 use crate::value::{Map, Value};
 
 /// Where an ID may start inside a longer text, in the one spelling that cairn gives IDs.
@@ -57,7 +58,7 @@ impl<'t> Writer<'_, 't> {
             let shape = property.map_or(&Shape::Any, |property| &property.shape);
             let fragment = parent.and_then(|parent| self.parent_name(parent, value));
             let fragment = fragment.unwrap_or_else(|| self.value(value, shape, false));
-            entries.push((rank, (name.clone(), fragment)));
+            entries.push((rank, (escape_key(name.clone()), fragment)));
         }
         entries.sort_by_key(|(rank, _)| *rank);
         entries.into_iter().map(|(_, entry)| entry).collect()
@@ -110,7 +111,7 @@ impl<'t> Writer<'_, 't> {
                 None => self.value(member, others, *others == Shape::String),
             };
             let key = self.expression(name, true).unwrap_or_else(|| escape_ending(name));
-            entries.push((key, fragment));
+            entries.push((escape_key(key), fragment));
         }
         entries.sort_by_key(|(key, _)| object.is_some() && key != "name");
         Fragment::Map(entries)

@@ -9,6 +9,7 @@ use crate::path::Segment;
 use crate::provider::Function;
 use crate::schema::FunctionSchema;
 use crate::stack::Metered;
+use crate::stack::reserved::{builtin_name, unescape_key};
 use crate::stack::{Builtin, Expr, ExprKind, Invoke, NodeId, NodeKind, Reference};
 use crate::value::scalar;
 use crate::yaml::{Entry, Kind, Yaml};
@@ -33,7 +34,7 @@ impl Loader<'_> {
             ),
             Kind::Map(entries) => self.builtin(entries).unwrap_or_else(|| {
                 let member = |entry: &Entry| {
-                    (self.string(&entry.key, entry.span), self.compile(&entry.value))
+                    (self.string(unescape_key(&entry.key), entry.span), self.compile(&entry.value))
                 };
                 Expr::new(span, ExprKind::Object(entries.iter().map(member).collect()))
             }),
@@ -48,8 +49,9 @@ impl Loader<'_> {
             Some(entries) => entries,
             None => return self.compile(yaml),
         };
-        let member =
-            |entry: &Entry| (Expr::literal(entry.span, &*entry.key), self.compile(&entry.value));
+        let member = |entry: &Entry| {
+            (Expr::literal(entry.span, unescape_key(&entry.key)), self.compile(&entry.value))
+        };
         Expr::new(span, ExprKind::Object(entries.iter().map(member).collect()))
     }
 
@@ -249,10 +251,4 @@ impl Loader<'_> {
             NodeKind::Call(Box::new(Invoke { function, arguments, provider: None }))
         })
     }
-}
-
-/// What follows `fn::`, in any case.
-fn builtin_name(key: &str) -> Option<&str> {
-    let (prefix, name) = key.split_at_checked("fn::".len())?;
-    prefix.eq_ignore_ascii_case("fn::").then_some(name)
 }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::loader::Loader;
+use super::template;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::error::EngineError;
 use crate::load::RESOURCE_OPTIONS;
@@ -47,7 +48,8 @@ impl Loader<'_> {
             return NodeKind::Invalid;
         };
         let Some(token) = self.literal(token_yaml, "`type`") else { return NodeKind::Invalid };
-        let name = body.get("name").and_then(|name| self.literal(name, "`name`")).unwrap_or(key);
+        let name = body.get("name").and_then(|name| self.logical_name(name));
+        let name = name.as_deref().unwrap_or(key);
         let declared = classify(token);
         if let Some(marker) = body.get("defaultProvider") {
             self.mark_default_provider(marker, &declared);
@@ -63,6 +65,15 @@ impl Loader<'_> {
             Declared::StackReference => self.stack_reference(properties, name, token_yaml.span),
             Declared::Resource => self.resource(body, (token, token_yaml.span), name, properties),
         }
+    }
+
+    /// It holds no references, but has the escapes of any other string.
+    fn logical_name(&mut self, yaml: &Yaml) -> Option<String> {
+        let name = yaml.text().and_then(template::unescape);
+        if name.is_none() {
+            self.error(yaml.head(), "`name` must be a string with no references in it");
+        }
+        name
     }
 
     fn check_fields(&mut self, body: &Yaml) {

@@ -11,6 +11,7 @@ use crate::diagnostic::{Diagnostic, Span, closest};
 use crate::error::EngineError;
 use crate::files::Files;
 use crate::provider::{Packages, ResourceType};
+use crate::schema::Property;
 use crate::stack::{Expr, ExprKind, Node, NodeId, NodeKind, Reference, Stack};
 use crate::yaml::{Entry, Yaml, duplicate};
 
@@ -20,6 +21,8 @@ pub(crate) const UNNAMED_PROJECT: &str = "project";
 pub(super) struct Loader<'a> {
     pub(super) stack: Stack,
     pub(super) packages: &'a Packages,
+    /// The settings that each package takes.
+    pub(super) settings: BTreeMap<&'a str, BTreeMap<String, Property>>,
     /// Config values, variables and resources.
     pub(super) names: HashMap<Rc<str>, NodeId>,
     /// The node that is being compiled, and what it has named so far.
@@ -67,9 +70,18 @@ pub fn load(options: &LoadOptions, files: Arc<dyn Files>, packages: &Packages) -
 
 /// Loads the config alone, with none of the declarations.
 pub fn load_config(options: &LoadOptions, files: Arc<dyn Files>) -> Stack {
-    let packages = Packages::default();
-    let mut loader = Loader::new(options, files, &packages);
+    load_config_with(options, files, &Packages::default())
+}
+
+/// Like [`load_config`], with the settings of `packages` typed, and secret where they are.
+pub fn load_config_with(
+    options: &LoadOptions,
+    files: Arc<dyn Files>,
+    packages: &Packages,
+) -> Stack {
+    let mut loader = Loader::new(options, files, packages);
     if let Some(project) = loader.read_project(options) {
+        loader.mask_all_suspects(&project.program);
         loader.declare_pulumi(&project.root);
         loader.load_config(&project, options);
     }
@@ -85,6 +97,7 @@ impl<'a> Loader<'a> {
             diagnostics: Vec::new(),
             settings: BTreeMap::new(),
             config: Default::default(),
+            secret_keys: Default::default(),
             is_read: false,
             is_blank: false,
             program_file: None,
@@ -100,6 +113,10 @@ impl<'a> Loader<'a> {
         Self {
             stack,
             packages,
+            settings: packages
+                .iter()
+                .map(|(name, it)| (name, it.settings().inputs.properties))
+                .collect(),
             names: HashMap::new(),
             current: 0,
             references: Vec::new(),
@@ -115,6 +132,7 @@ impl<'a> Loader<'a> {
     }
 
     fn finish(mut self) -> Stack {
+        self.censor_messages();
         self.stack.diagnostics.sort();
         self.stack.diagnostics.dedup();
         self.stack

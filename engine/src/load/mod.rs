@@ -5,6 +5,7 @@ mod compile;
 mod config;
 mod constants;
 mod declaration;
+mod excerpts;
 mod loader;
 mod options;
 mod project;
@@ -18,7 +19,7 @@ mod verify;
 use std::path::PathBuf;
 
 pub(crate) use loader::UNNAMED_PROJECT;
-pub use loader::{load, load_config};
+pub use loader::{load, load_config, load_config_with};
 pub use options::RESOURCE_OPTIONS;
 
 /// Which stack to load.

@@ -39,14 +39,18 @@ impl Loader<'_> {
         let is_pulumi = path.file_stem().is_some_and(|stem| stem == "Pulumi");
         self.stack.program_file = Some(path.clone());
         self.stack.folder.clone_from(&root);
-        let manifest = self.read_yaml(&path, &bytes).ok()?;
+        let manifest = self.read_yaml(&path, &bytes, false).ok()?;
         if let Some(name) = self.setting(&manifest, "name") {
             self.stack.project = name.to_owned();
         }
         let runtime = self.check_runtime(&manifest);
         let instance = self.read_instance(&manifest, &root, is_pulumi);
-        runtime.ok()?;
-        let program = self.read_program(&manifest, is_pulumi).ok()?;
+        let program = runtime.and_then(|()| self.read_program(&manifest, is_pulumi));
+        if program.is_err() || instance.is_err() {
+            self.mask_all_suspects(&manifest);
+            program.iter().for_each(|program| self.mask_all_suspects(program));
+        }
+        let program = program.ok()?;
         self.check_sections(&program);
         self.stack.is_blank = program.is_null();
         if self.stack.is_blank {
@@ -104,13 +108,17 @@ impl Loader<'_> {
         }
     }
 
-    fn read_yaml(&mut self, path: &Path, bytes: &[u8]) -> Result<Yaml, Stop> {
+    fn read_yaml(&mut self, path: &Path, bytes: &[u8], is_config: bool) -> Result<Yaml, Stop> {
         let name = path.to_string_lossy().into_owned();
         let text = with_line_feeds(text_of(&name, bytes).map_err(|error| self.stop(error))?);
-        let parsed = yaml::parse(&text, self.stack.sources.len() as u32);
+        let index = self.stack.sources.len() as u32;
+        let parsed = yaml::parse(&text, index);
         self.stack.sources.push(Source::new(name.clone(), text));
         self.stack.diagnostics.extend(parsed.diagnostics);
         self.mask(parsed.secrets);
+        if parsed.root.as_ref().and_then(Yaml::entries).is_none() {
+            self.hide_unparsed(index, is_config);
+        }
         let root = parsed.root.ok_or(Stop)?;
         if root.entries().is_none() {
             let error = Diagnostic::error(root.head(), format!("{name} must hold a mapping"));
@@ -161,7 +169,7 @@ impl Loader<'_> {
             }
         }
         self.stack.program_file = Some(path.clone());
-        self.read_yaml(&path, &bytes)
+        self.read_yaml(&path, &bytes, false)
     }
 
     fn read_instance(
@@ -185,7 +193,8 @@ impl Loader<'_> {
             (None, None) => return Ok(None),
         };
         self.stack.config_file.clone_from(&path);
-        let instance = self.read_yaml(&path, &bytes)?;
+        let instance = self.read_yaml(&path, &bytes, true)?;
+        self.hide_values(&instance);
         self.check_sections(&instance);
         self.check_stray_values(&instance);
         if let Some(entry) = instance.entry("environment").filter(|entry| !entry.value.is_null()) {
@@ -208,7 +217,6 @@ impl Loader<'_> {
                 self.report(
                     Diagnostic::warning(entry.span, message).hint("indent it under `config:`"),
                 );
-                self.mask_yaml(&entry.value);
             }
         }
     }

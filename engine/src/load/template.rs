@@ -61,6 +61,14 @@ pub(super) fn parse<'a>(
     Ok(pieces)
 }
 
+/// What a string says, unless it holds a `${`.
+pub(super) fn unescape(text: &str) -> Option<String> {
+    match <[Piece; 1]>::try_from(parse(text, &|_| false).ok()?) {
+        Ok([Piece::Text(text)]) => Some(text),
+        _ => None,
+    }
+}
+
 /// A root, the path after it, and how many bytes they and the closing bracket take.
 type Found = (String, Vec<Segment>, usize);
 

@@ -2,6 +2,7 @@
 
 mod budget;
 mod expr;
+pub(crate) mod reserved;
 pub(crate) mod source;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -39,6 +40,8 @@ pub struct Stack {
     /// Every config value, by its key without the project's namespace. One that is declared and
     /// not set is null, and one that its program computes is absent.
     pub config: Map,
+    /// The config keys that are declared secret, or are secret settings of a provider.
+    pub(crate) secret_keys: BTreeSet<String>,
     /// Whether its files could be read. If not, `settings` lacks whatever they say.
     pub is_read: bool,
     /// Whether the program's file holds nothing at all, as a failed write leaves it.
@@ -62,6 +65,12 @@ impl Stack {
     /// The config value for a key in any of its spellings.
     pub fn config_value(&self, key: &str) -> Option<&Value> {
         self.config.get(&short_key(key, &self.project))
+    }
+
+    /// Whether a config key holds a secret, or would if it were set.
+    pub fn is_secret_key(&self, key: &str) -> bool {
+        self.secret_keys.contains(&short_key(key, &self.project))
+            || self.config_value(key).is_some_and(Value::has_secret)
     }
 
     /// Whether it has a resource, a function or a provider of `package`.

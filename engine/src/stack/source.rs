@@ -13,32 +13,34 @@ const BLOCK: usize = 256;
 pub struct Source {
     /// Its path, as messages show it.
     pub name: String,
-    /// The file as it is, secrets included. Show [`Source::masked`] instead.
+    /// The file as it is, secrets included. Quote [`Source::quotable`] instead.
     pub text: String,
     pub(crate) secrets: Vec<Span>,
+    /// If set, an excerpt shows only these parts, since nothing says that the rest is not secret.
+    pub(crate) public: Option<Vec<Span>>,
     /// The line on which each block starts.
     block_lines: OnceLock<Vec<usize>>,
 }
 
 impl Source {
     pub(crate) fn new(name: String, text: String) -> Self {
-        Self { name, text, secrets: Vec::new(), block_lines: OnceLock::new() }
+        Self { name, text, secrets: Vec::new(), public: None, block_lines: OnceLock::new() }
     }
 
     /// The text with each secret that is written in it starred out. Spans hold for it too.
     pub fn masked(&self) -> String {
-        let mut ranges: Vec<_> =
-            self.secrets.iter().map(|span| (span.start as usize, span.end as usize)).collect();
-        ranges.sort_unstable();
-        let mut masked = String::with_capacity(self.text.len());
-        for (start, end) in ranges {
-            masked.push_str(self.text.get(masked.len()..start).unwrap_or_default());
-            let secret = self.text.get(masked.len()..end).unwrap_or_default();
-            let star = |byte: u8| if byte.is_ascii_whitespace() { char::from(byte) } else { '*' };
-            masked.extend(secret.bytes().map(star));
+        starred(&self.text, sorted(&self.secrets))
+    }
+
+    /// [`Self::masked`], with whatever else may be secret starred out as well.
+    pub fn quotable(&self) -> String {
+        let Some(public) = &self.public else { return self.masked() };
+        let (mut gaps, mut shown_to) = (Vec::new(), 0);
+        for (start, end) in sorted(public).into_iter().chain([(self.text.len(), 0)]) {
+            gaps.extend((start > shown_to).then_some((shown_to, start)));
+            shown_to = shown_to.max(end);
         }
-        masked.push_str(self.text.get(masked.len()..).unwrap_or_default());
-        masked
+        starred(&self.masked(), gaps)
     }
 
     pub(crate) fn line_of(&self, offset: u32) -> usize {
@@ -55,6 +57,25 @@ impl Source {
         let in_block = bytes.get(offset - offset % BLOCK..offset).map_or(0, ends_in);
         block_lines.get(offset / BLOCK).map_or(0, |line| line + in_block)
     }
+}
+
+fn sorted(spans: &[Span]) -> Vec<(usize, usize)> {
+    let mut ranges: Vec<_> = spans.iter().map(|it| (it.start as usize, it.end as usize)).collect();
+    ranges.sort_unstable();
+    ranges
+}
+
+/// `text` with a star for each byte in these sorted ranges that is not white space.
+fn starred(text: &str, ranges: Vec<(usize, usize)>) -> String {
+    let mut starred = String::with_capacity(text.len());
+    for (start, end) in ranges {
+        starred.push_str(text.get(starred.len()..start).unwrap_or_default());
+        let secret = text.get(starred.len()..end).unwrap_or_default();
+        let star = |byte: u8| if byte.is_ascii_whitespace() { char::from(byte) } else { '*' };
+        starred.extend(secret.bytes().map(star));
+    }
+    starred.push_str(text.get(starred.len()..).unwrap_or_default());
+    starred
 }
 
 /// The text of a stack or config file.

@@ -6,7 +6,6 @@ use std::ops::{Add, Sub};
 use serde_saphyr::granit_parser::{self as parser, Event, Parser, ScalarStyle, Tag};
 
 use super::mapping::entries;
-use super::secret_heuristics::suspect_value;
 use super::syntax_hints::{self, syntax_error, too_deep};
 use super::{Kind, Parsed, Yaml};
 use crate::diagnostic::{Diagnostic, Span};
@@ -20,7 +19,6 @@ pub(crate) fn parse(text: &str, source: u32) -> Parsed {
             builder.parsed.root.get_or_insert(Yaml::null(Span { source, start: 0, end: 0 }));
         }
         Err(fatal) => {
-            builder.parsed.secrets.extend(fatal.span.and_then(|span| suspect_value(text, span)));
             builder.parsed.root = None;
             builder.parsed.diagnostics.push(fatal);
         }
@@ -112,12 +110,14 @@ struct Builder {
 impl Builder {
     fn read(&mut self, text: &str) -> Result<(), Diagnostic> {
         let options = parser::options! { emit_comments: false };
+        let mut last_start = 0;
         for event in Parser::new_from_str_with_options(text, options) {
             let (event, span) = event.map_err(|error| syntax_error(text, self.source, &error))?;
             let offset = |marker: parser::Marker| marker.byte_offset().unwrap_or(0) as u32;
             let span =
                 Span { source: self.source, start: offset(span.start), end: offset(span.end) };
-            self.check_tag(event.tag(), span);
+            self.check_tag(event.tag(), text, Span { start: last_start, ..span });
+            last_start = span.start;
             match event {
                 Event::Scalar { value, style, anchor_id, tag, .. } => {
                     let is_text = tag.is_some_and(|tag| tag.is_yaml_core_schema_tag("str"));
@@ -145,13 +145,24 @@ impl Builder {
         Ok(())
     }
 
-    fn check_tag(&mut self, tag: Option<&Tag>, span: Span) {
-        if let Some(tag) = tag.filter(|tag| !tag.is_yaml_core_schema()) {
-            let message = format!("the YAML tag `{}` is not supported", tag.original());
-            let hint = "write a reference as `${name}`, and quote text that starts with `!`";
-            let at = Span { end: span.start, ..span };
-            self.parsed.report(Diagnostic::error(at, message).hint(hint));
-        }
+    /// `around` holds the tag. An unquoted password that starts with `!` reads as one, so only
+    /// those of other template languages are named.
+    fn check_tag(&mut self, tag: Option<&Tag>, text: &str, around: Span) {
+        const FAMILIAR: [&str; 6] = ["!Ref", "!Sub", "!GetAtt", "!Join", "!If", "!include"];
+        let Some(tag) = tag.filter(|tag| !tag.is_yaml_core_schema()) else { return };
+        let (tag, from) = (tag.original(), around.start as usize);
+        let within = text.get(from..around.end as usize).and_then(|part| part.find(&*tag));
+        let start = (from + within.unwrap_or(0)) as u32;
+        let place =
+            Span { start, end: within.map_or(around.end, |_| start + tag.len() as u32), ..around };
+        let message = if FAMILIAR.contains(&&*tag) {
+            format!("the YAML tag `{tag}` is not supported")
+        } else {
+            self.parsed.secrets.push(Span { end: around.end.max(place.end), ..place });
+            "this is read as a YAML tag, which is not supported".to_owned()
+        };
+        let hint = "write a reference as `${name}`, and quote text that starts with `!`";
+        self.parsed.report(Diagnostic::error(place, message).hint(hint));
     }
 
     /// Refuses unquoted text that only looks like the key, or the entry, that was meant.

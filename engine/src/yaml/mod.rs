@@ -9,6 +9,7 @@ use std::rc::Rc;
 
 pub(crate) use self::builder::{comments, parse};
 pub(crate) use self::mapping::duplicate;
+pub(crate) use self::secret_heuristics::{leading_keys, may_hold_secrets};
 pub(crate) use self::syntax_hints::is_invisible;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::value::scalar;

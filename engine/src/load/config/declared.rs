@@ -37,18 +37,37 @@ impl Loader<'_> {
         }
         sections.push((&project.manifest, "config", false));
         let mut declared = BTreeMap::<_, Declared>::new();
+        let mut written = Vec::new();
         for (file, section, computed) in sections {
             for entry in self.section(file, section) {
                 let key = short_key(&entry.key, &self.stack.project);
                 let mut declaration = self.config_declaration(&key, &entry.value);
+                declaration.secret |= self.is_credential(&key);
                 declaration.secret |= declared.get(&key).is_some_and(|earlier| earlier.secret);
-                if let Some(default) = declaration.default.filter(|_| declaration.secret) {
-                    self.mask_yaml(default);
-                }
-                declared.insert(key, Declared { span: entry.span, computed, ..declaration });
+                declared
+                    .insert(key.clone(), Declared { span: entry.span, computed, ..declaration });
+                written.push((key, entry));
+            }
+        }
+        for (key, entry) in written {
+            if declared.get(&key).is_some_and(|declaration| declaration.secret) {
+                self.mask_declaration(entry);
             }
         }
         declared
+    }
+
+    /// Hides all of a secret's declaration that may be its value.
+    fn mask_declaration(&mut self, declaration: &Entry) {
+        let Some(fields) = declaration.value.entries() else { return self.mask_entry(declaration) };
+        for field in fields {
+            let is = |word: &&str| word.eq_ignore_ascii_case(&field.key);
+            if !FIELDS.iter().any(is) && field.value.is_null() {
+                self.mask([field.span]);
+            } else if !["type", "items", "secret", "description", "name"].iter().any(is) {
+                self.mask_entry(field);
+            }
+        }
     }
 
     fn config_declaration<'y>(&mut self, key: &str, yaml: &'y Yaml) -> Declared<'y> {
@@ -59,6 +78,9 @@ impl Loader<'_> {
             declared.default = Some(yaml);
             return declared;
         }
+        // A misspelt `secret` is refused, and must not give the value away meanwhile.
+        let mut keys = yaml.entries().unwrap_or_default().iter().map(|entry| &*entry.key);
+        declared.secret = keys.any(|key| closest(key, ["secret"]).is_some());
         let hint = |key: &str| {
             let is_slip = closest(key, FIELDS).is_some();
             (!is_slip)

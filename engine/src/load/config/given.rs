@@ -32,6 +32,14 @@ enum Content {
     Value(Value),
 }
 
+impl Given {
+    pub(super) fn mark_secret(&mut self, loader: &mut Loader) {
+        if !std::mem::replace(&mut self.secret, true) {
+            loader.mask(self.span);
+        }
+    }
+}
+
 impl Loader<'_> {
     pub(super) fn given_values(
         &mut self,

@@ -3,6 +3,7 @@
 
 mod declared;
 mod given;
+mod secrets;
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -16,11 +17,15 @@ use super::secure::Keyring;
 use crate::check;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::naming::{Autonaming, StackName};
+use crate::schema::{Property, Shape};
 use crate::stack::short_key;
 use crate::stack::{Builtin, Expr, NodeId, NodeKind, Stack};
 use crate::value::Value;
 use crate::value::scalar;
 use crate::yaml::Yaml;
+
+/// The keys that configure cairn itself.
+const OWN_KEYS: [&str; 3] = ["cairn:stacks", "cairn:state", "pulumi:autonaming"];
 
 /// A key's value, with its type applied.
 struct Settled {
@@ -33,8 +38,9 @@ struct Settled {
 impl Loader<'_> {
     pub(super) fn load_config(&mut self, project: &Project, options: &LoadOptions) {
         let mut keyring = Keyring::new(options.passphrase.as_deref(), project.instance.as_ref());
-        let given = self.given_values(project, options, &mut keyring);
+        let mut given = self.given_values(project, options, &mut keyring);
         let declared = self.declarations(project);
+        self.classify_given(&mut given, &declared);
         let mut values = BTreeMap::new();
         let (mut computed, mut config) = (Vec::new(), Vec::new());
         for (key, declaration) in &declared {
@@ -113,21 +119,21 @@ impl Loader<'_> {
             if key == "pulumi:autonaming" {
                 self.load_autonaming(value, *span, values);
             }
-            let inputs = self.packages.of(namespace).map(|package| package.settings().inputs);
-            let property = inputs.ok().and_then(|mut inputs| inputs.properties.remove(name));
-            let property = property.unwrap_or_default();
-            let mut setting = check::fit(value.clone(), &property.shape, key)
-                .unwrap_or_else(|_| value.clone().settled());
-            if property.secret {
-                self.mask([*span]);
-                setting = Value::secret(setting);
-            }
+            let shape = self.setting_of(key).map_or(&Shape::Any, |property| &property.shape);
+            let setting =
+                check::fit(value.clone(), shape, key).unwrap_or_else(|_| value.clone().settled());
             self.stack
                 .settings
                 .entry(namespace.to_owned())
                 .or_default()
                 .insert(name.to_owned(), setting);
         }
+    }
+
+    /// The setting of a provider that a key names.
+    fn setting_of(&self, key: &str) -> Option<&Property> {
+        let (namespace, name) = key.split_once(':')?;
+        self.settings.get(namespace)?.get(name)
     }
 
     fn load_autonaming(&mut self, rules: &Value, span: Span, values: &BTreeMap<String, Settled>) {
