@@ -8,6 +8,7 @@ use cairn_engine::files::{self, Disk};
 use cairn_engine::load::{self, LoadOptions};
 use cairn_engine::stack::Stack;
 use cairn_engine::value::{Map, Value};
+use console::Term;
 
 use super::print_values::PrintOptions;
 use crate::console::text::{BOLD, PLAIN};
@@ -138,13 +139,28 @@ fn set(
         return Err(Error::new(format!("`{key}` is secret, and would be stored in the clear"))
             .hint("pass --secret"));
     }
-    let text = value.map_or_else(|| read_value(context), Ok)?;
-    let mut document = Document::open(&stack.config_file)?;
-    match passphrase {
-        Some(passphrase) => document.set_secret_config(&stack.project, key, &text, passphrase)?,
-        None => document.set_config(&stack.project, key, &text)?,
-    }
-    Ok(document.save()?)
+    let text = match value {
+        Some(text) => text,
+        None if passphrase.is_some() && std::io::stdin().is_terminal() => ask_secret(key, context)?,
+        None => read_value(context)?,
+    };
+    Ok(Document::update(&stack.config_file, |document| match passphrase {
+        Some(passphrase) => document.set_secret_config(&stack.project, key, &text, passphrase),
+        None => document.set_config(&stack.project, key, &text),
+    })?)
+}
+
+/// Reads one line from the terminal, without echo.
+fn ask_secret(key: &str, context: &Context) -> Result<String> {
+    let no_value =
+        |why| Error::new(why).hint("type it at a terminal, or pipe it to standard input");
+    let terminal = [Term::stderr(), Term::stdout()].into_iter().find(Term::is_term);
+    let terminal =
+        terminal.ok_or_else(|| no_value("there is no terminal to ask for the value on"))?;
+    let Context { console, .. } = context;
+    console.tell(console.message_text().add(BOLD, key).add(PLAIN, " (one line, hidden): "));
+    let text = terminal.read_secure_line()?;
+    if text.is_empty() { Err(no_value("no value was given")) } else { Ok(text) }
 }
 
 fn read_value(context: &Context) -> Result<String> {
@@ -168,9 +184,10 @@ fn read_value(context: &Context) -> Result<String> {
 }
 
 fn remove(key: &str, stack: &Stack) -> Result<()> {
-    let mut document = Document::open(&stack.config_file)?;
-    if !document.remove_config(&stack.project, key)? {
+    if !Document::update(&stack.config_file, |document| {
+        document.remove_config(&stack.project, key)
+    })? {
         return Err(Error::new(format!("{} does not set `{key}`", stack.config_file.display())));
     }
-    Ok(document.save()?)
+    Ok(())
 }

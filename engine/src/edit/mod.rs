@@ -3,6 +3,7 @@
 mod config;
 mod effect;
 mod fragment;
+mod lock;
 mod splice;
 
 use std::io;
@@ -29,24 +30,55 @@ fn refused(fault: Diagnostic) -> EngineError {
     EngineError { hint: fault.hint, ..unedited(fault.message) }
 }
 
+/// A file that does not exist is empty.
+fn bytes_of(path: &Path) -> Result<Vec<u8>, EngineError> {
+    match Disk.read(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Vec::new()),
+        bytes => bytes.map_err(unedited),
+    }
+}
+
+/// The end of a chain of links, which need not exist yet. A circle fails when it is read.
+fn target_of(path: &Path) -> PathBuf {
+    const MOST_LINKS: usize = 40;
+    let next = |link: &PathBuf| Some(disk::folder_of(link).join(fs_err::read_link(link).ok()?));
+    let chain = std::iter::successors(Some(path.to_owned()), next);
+    chain.take(MOST_LINKS).last().unwrap_or_else(|| path.to_owned())
+}
+
 /// A YAML or JSON file that is being edited.
 pub struct Document {
     path: PathBuf,
     text: String,
     /// The encoding that its byte-order mark names.
     mark: Option<&'static Encoding>,
+    /// What the file held when it was read.
+    original: Vec<u8>,
 }
 
 impl Document {
     /// Reads a file. One that does not exist is empty.
     pub fn open(path: &Path) -> Result<Self, EngineError> {
-        let bytes = match Disk.read(path) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
-            bytes => bytes.map_err(unedited)?,
-        };
+        let bytes = bytes_of(path)?;
         let text = text_of(&path.to_string_lossy(), &bytes).map_err(refused)?;
         let mark = Encoding::for_bom(&bytes).map(|(encoding, _)| encoding);
-        Ok(Self { path: path.to_owned(), text, mark })
+        Ok(Self { path: path.to_owned(), text, mark, original: bytes })
+    }
+
+    /// Reads, edits and saves a file under its lock, so that runs at the same time take turns.
+    pub fn update<T>(
+        path: &Path,
+        edit: impl FnOnce(&mut Self) -> Result<T, EngineError>,
+    ) -> Result<T, EngineError> {
+        let target = target_of(path);
+        let _lock = lock::acquire(&target).map_err(unedited)?;
+        let mut document = Self::open(path)?;
+        let text = document.text.clone();
+        let outcome = edit(&mut document)?;
+        if document.text != text {
+            document.replace(&target)?;
+        }
+        Ok(outcome)
     }
 
     /// The text, with the edits so far.
@@ -55,7 +87,14 @@ impl Document {
     }
 
     /// Replaces the file in one step, keeping its permissions and any link that leads to it.
+    /// Refuses if someone has changed the file since it was read.
     pub fn save(&self) -> Result<(), EngineError> {
+        let target = target_of(&self.path);
+        let _lock = lock::acquire(&target).map_err(unedited)?;
+        self.replace(&target)
+    }
+
+    fn replace(&self, target: &Path) -> Result<(), EngineError> {
         let marked: String =
             self.mark.map(|_| '\u{feff}').into_iter().chain(self.text.chars()).collect();
         let bytes = match self.mark {
@@ -67,9 +106,12 @@ impl Document {
             }
             _ => marked.into_bytes(),
         };
-        let target = fs_err::canonicalize(&self.path).unwrap_or_else(|_| self.path.clone());
-        fs_err::create_dir_all(disk::folder_of(&target)).map_err(unedited)?;
-        disk::replace(&target, &bytes, Permissions::Like(&target)).map_err(unedited)
+        // An editor takes no lock.
+        if bytes_of(target)? != self.original {
+            let message = format!("{} was changed while this command ran", self.path.display());
+            return Err(unedited(message).hint("it is left as it is now; run the command again"));
+        }
+        disk::replace(target, &bytes, Permissions::Like(target)).map_err(unedited)
     }
 
     /// Adds entries at the end of a section such as `resources`, which is made if need be.
