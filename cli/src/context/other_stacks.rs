@@ -1,6 +1,6 @@
 //! Where stack references find the state of other stacks.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use async_trait::async_trait;
@@ -13,7 +13,7 @@ use cairn_engine::state::{Access, Ledger, State};
 use cairn_engine::value::{Map, Value};
 
 use super::storage::{default_place, existing_keys};
-use super::{Context, instance_name, store_at};
+use super::{Context, SANDBOX, instance_name, store_at};
 use crate::error::{Error, Result};
 
 pub(super) struct OtherStacks {
@@ -45,7 +45,20 @@ impl OtherStacks {
                 error.hint("apply it first, or give its place in the config key `cairn:stacks`")
             );
         }
+        if !self.sandbox && state.cloud.as_deref() == Some(SANDBOX) {
+            return Err(Error::new(format!("the state of `{name}` at `{place}` is the sandbox's"))
+                .hint("add --sandbox, or give the place of its real state in `cairn:stacks`"));
+        }
         Ok(state.outputs)
+    }
+
+    /// With `--sandbox`, what another project applied there, if its state is in the usual folder.
+    fn on_sandbox(&self, place: &str) -> Option<String> {
+        let place = Path::new(place);
+        let data_folder = place.parent().filter(|it| self.sandbox && it.ends_with(".cairn"))?;
+        let twin = data_folder.parent()?.join(&self.data_folder).join(place.file_name()?);
+        // Real state serves for a project that was never tried on the sandbox.
+        (twin.exists() || !place.exists()).then(|| twin.display().to_string())
     }
 
     /// The place that `cairn:stacks` gives, or else that of another instance of this project.
@@ -54,15 +67,18 @@ impl OtherStacks {
         if let Some(place) =
             setting(own, "stacks").as_ref().and_then(|places| places.get(name)?.as_str())
         {
-            return Ok(place.to_owned());
+            return Ok(self.on_sandbox(place).unwrap_or_else(|| place.to_owned()));
         }
         let mut parts = name.rsplit('/');
         let instance = parts.next().unwrap_or(name);
         if instance_name(instance).is_err()
             || parts.next().is_some_and(|project| project != own.project)
         {
+            let places = setting(own, "stacks").unwrap_or_default();
+            let listed = places.as_object().into_iter().flat_map(Map::keys).map(String::as_str);
             return Err(Error::new(format!("cairn does not know where the state of `{name}` is"))
-                .hint(format!("add `{name}: PATH_OR_URL` to the config key `cairn:stacks`")));
+                .hint(format!("add `{name}: PATH_OR_URL` to the config key `cairn:stacks`"))
+                .or_meant(name, listed));
         }
         let options = LoadOptions {
             instance: instance.to_owned(),
