@@ -68,3 +68,21 @@ fn every_program_applies_plans_empty_and_is_destroyed() {
     });
     assert_eq!(failed.into_inner().unwrap(), Vec::<PathBuf>::new());
 }
+
+#[test]
+fn the_landing_zone_applies_in_each_environment_with_no_warning() {
+    for instance in ["dev", "staging", "prod"] {
+        let mut project = Project::copy_of(shared("corpus/landing-zone"));
+        project.set_variable("CAIRN_PASSPHRASE", "any");
+        project.set_variable("ARM_TENANT_ID", "11111111-1111-1111-1111-111111111111");
+        let extras = (instance == "prod").then_some("prod-extras");
+        for folder in ["network", "app"].into_iter().chain(extras) {
+            let run = |command: &[&str]| {
+                project.run(&[&["-C", folder, "-s", instance], command].concat())
+            };
+            run(&["validate"]).success().never_says("warning");
+            run(&["apply", "--yes"]).success();
+            run(&["plan", "--detailed-exitcode"]).success();
+        }
+    }
+}

@@ -50,8 +50,7 @@ outputs:
     );
     let file = "config: {'shop:config:b': 2, c: 2, other: [1.10], 'azure-native:location': westus}";
     project.write("conf/Pulumi.dev.yaml", file);
-    let run = project.run(&["apply", "--yes", "-c", "c=3", "-c", "derivd=x"]).success();
-    run.says("sets `derivd`, which the stack never uses");
+    project.run(&["apply", "--yes", "-c", "c=3"]).success();
     assert_eq!(project.outputs()["all"], json!([1, 2, 3, "1-dev", ["1.10"], "westus"]));
 }
 

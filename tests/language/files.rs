@@ -116,7 +116,7 @@ fn a_damaged_config_file_is_not_taken_at_its_word() {
     validate("config:\n  pin:\n    secure:v1:a:b\n").failure().says("not as a secret");
     project.run(&["config", "get", "pin"]).failure().says("not as a secret");
     validate("config:\n  pin:\n    secure: v1:a:b\n").failure().says("no `encryptionsalt`");
-    validate("config:\nsize: 2\n").success().says("`size` is ignored");
+    validate("config:\nsize: 2\n").failure().says("`size` would be ignored");
     validate("x-size: &size 2\nconfig: {size: *size}\n").success().never_says("ignored");
 }
 

@@ -3,11 +3,14 @@
 mod config;
 mod data;
 mod diagnostics;
+mod editing;
 mod files;
 mod limits;
+mod one_slip;
 mod packages;
 mod resources;
 mod secrets;
+mod slips;
 mod values;
 
 use serde_json::Value;

@@ -125,7 +125,7 @@ fn an_alias_by_name_or_urn_keeps_the_resource() {
 }
 
 #[test]
-fn an_option_that_would_guard_nothing_is_pointed_out() {
+fn an_option_that_would_guard_nothing_is_refused() {
     let project = Project::new(
         "
 resources:
@@ -135,6 +135,6 @@ resources:
     options: {ignoreChanges: [lenght], additionalSecretOutputs: [result]}
 ",
     );
-    let run = project.run(&["validate"]).success();
-    run.says("did you mean `length`?").says("`result` is also in the resource's ID");
+    let run = project.run(&["validate"]).failure();
+    run.says("did you mean `length`?").says("`result`, which is in the resource's ID");
 }

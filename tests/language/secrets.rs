@@ -43,6 +43,7 @@ fn no_damage_to_a_config_file_shows_a_secret() {
     ] {
         println!("{file}");
         project.write("Pulumi.dev.yaml", file);
+        project.run(&["validate"]).failure();
         assert_quiet(&project);
     }
     project.write("Pulumi.dev.yaml", "config:\n  size: many\n  shop:pin: a: b\n");
@@ -87,4 +88,37 @@ fn config_masks_a_credential_and_a_secret_that_is_read_under_another_name() {
     project.run(&get[..3]).success().never_says("HUSH");
     project.run(&get).success().says("HUSH");
     project.run(&["config", "set", "azure:clientSecret", "a"]).failure().says("pass --secret");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_secret_that_is_typed_is_not_echoed_and_ends_at_enter() {
+    use std::fs::File;
+    use std::io::{Read, Write};
+    use std::time::{Duration, Instant};
+
+    use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
+    use rustix::termios::{LocalModes, tcgetattr};
+
+    let mut project = Project::new(DECLARED);
+    project.set_variable("CAIRN_PASSPHRASE", "any");
+    let mut keyboard = File::from(openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap());
+    grantpt(&keyboard).and_then(|()| unlockpt(&keyboard)).unwrap();
+    let name = ptsname(&keyboard, Vec::new()).unwrap().into_string().unwrap();
+    let terminal = || File::options().read(true).write(true).open(&name).unwrap();
+    let set = ["config", "set", "--secret", "pin"];
+    let mut run = project.command(&set).stdin(terminal()).stderr(terminal()).spawn().unwrap();
+
+    let started = Instant::now();
+    let echoes = || tcgetattr(&keyboard).unwrap().local_modes.contains(LocalModes::ECHO);
+    while echoes() && started.elapsed() < Duration::from_secs(30) {
+        std::thread::sleep(Duration::from_millis(5));
+    }
+    keyboard.write_all(b"HUSH\n").unwrap();
+    assert!(run.wait().unwrap().success());
+    let mut screen = [0; 1024];
+    let length = keyboard.read(&mut screen).unwrap();
+    let screen = String::from_utf8_lossy(&screen[..length]);
+    assert!(screen.contains("hidden") && !screen.contains("HUSH"), "{screen}");
+    assert_eq!(project.run(&["config", "get", "pin", "--show-secrets"]).success().stdout, "HUSH\n");
 }

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use super::near_keys::misspelt_key;
 use super::{Fault, fault, fault_with_hint};
 use crate::path::{PropertyPath, Segment};
 use crate::stack::{ExprKind, NodeId, NodeKind, Reference, Stack};
@@ -24,17 +25,30 @@ pub(super) fn follow<'a>(
         {
             break;
         }
+        if let Some(meant) = misspelt_key(reference, depth, &value, stack) {
+            let (reached, wanted) =
+                (reached(reference, depth, stack), PropertyPath(vec![segment.clone()]));
+            let hint = match secret {
+                true => "it is secret, and has a key that is spelled almost the same".to_owned(),
+                false => format!("did you mean `{meant}`?"),
+            };
+            return Err(fault_with_hint(format!("`{reached}` has no key `{wanted}`"), hint));
+        }
         let next = match &value {
             Cow::Borrowed(value) => step(value.exposed(), segment, stack),
             Cow::Owned(value) => step(value.exposed(), segment, stack).map(owned),
         };
         value = next.ok_or_else(|| {
-            let root = stack.nodes.get(reference.node).map(|node| Segment::Key(node.key.clone()));
-            let reached = root.into_iter().chain(reference.path.iter().take(depth).cloned());
-            explain(&PropertyPath(reached.collect()), &reading_of(value.exposed()), segment)
+            explain(&reached(reference, depth, stack), &reading_of(value.exposed()), segment)
         })?;
     }
     Ok((value, secret))
+}
+
+/// A reference's root, and the first `depth` steps of its path.
+fn reached(reference: &Reference, depth: usize, stack: &Stack) -> PropertyPath {
+    let root = stack.nodes.get(reference.node).map(|node| Segment::Key(node.key.clone()));
+    PropertyPath(root.into_iter().chain(reference.path.iter().take(depth).cloned()).collect())
 }
 
 fn owned(value: Cow<'_, Value>) -> Cow<'static, Value> {

@@ -3,8 +3,9 @@
 mod access;
 mod builtins;
 mod files;
+mod near_keys;
 
-use crate::diagnostic::{Diagnostic, Span};
+use crate::diagnostic::Diagnostic;
 use crate::stack::{Expr, ExprKind, Stack, within_limit};
 use crate::value::scalar::{kind_of, text_of};
 use crate::value::{Map, Symbol, Value};
@@ -71,11 +72,8 @@ impl Evaluator<'_> {
                 Ok(result)
             }
             ExprKind::Text(parts) => {
-                let values: Vec<_> = parts.iter().map(|part| self.value(part)).collect();
-                parts
-                    .iter()
-                    .zip(&values)
-                    .for_each(|(part, value)| self.check_embedded(value, part.span));
+                let is_sent = !self.stack.unsent_texts.contains(&expr.span);
+                let values: Vec<_> = parts.iter().map(|part| self.piece(part, is_sent)).collect();
                 operate("text", values.into(), |values| {
                     let mut text = String::new();
                     values
@@ -137,16 +135,26 @@ impl Evaluator<'_> {
         Box::new(Diagnostic::error(span, "this key comes out the same as an earlier one"))
     }
 
-    fn check_embedded(&mut self, value: &Value, span: Span) {
+    /// One part of a longer string. Pulumi writes `<nil>` or `map[a:b]` for what has no text, and
+    /// that is tolerated only in a string that reaches no input.
+    fn piece(&mut self, part: &Expr, is_sent: bool) -> Value {
+        let value = self.value(part);
         let hint = match value.exposed() {
-            Value::Null => "it is written as `<nil>`, which is rarely what is meant",
-            Value::List(_) | Value::Object(_) => {
-                "use `fn::join` or `fn::toJSON` to choose its form"
+            Value::Null => {
+                "it has no value, or Azure did not return one; give it one, or leave it out"
             }
-            _ => return,
+            Value::List(_) | Value::Object(_) => {
+                "name one of its parts, or choose its form with `fn::join` or `fn::toJSON`"
+            }
+            _ => return value,
         };
-        let message = format!("this is {}, inside a longer string", kind_of(value));
-        self.diagnostics.push(Diagnostic::warning(span, message).hint(hint));
+        let message = format!("this is {}, inside a longer string", kind_of(&value));
+        if is_sent {
+            self.diagnostics.push(Diagnostic::error(part.span, message).hint(hint));
+            return Value::UNKNOWN;
+        }
+        self.diagnostics.push(Diagnostic::warning(part.span, message).hint(hint));
+        value
     }
 }
 

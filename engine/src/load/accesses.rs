@@ -3,13 +3,11 @@
 use super::loader::Loader;
 use crate::diagnostic::Diagnostic;
 use crate::path::{PropertyPath, Segment};
-use crate::schema::{ObjectShape, Shape, Signature};
-use crate::stack::{Expr, ExprKind, NodeKind, Reference};
+use crate::schema::Signature;
+use crate::stack::{Expr, ExprKind, NodeKind, Place, Reference};
 
 /// How many variables a path is followed through. Beyond that, evaluation finds the fault.
 const HOPS: usize = 8;
-/// Larger objects are left to evaluation too, because members are found by a scan.
-const SCANNED_MEMBERS: usize = 256;
 
 impl Loader<'_> {
     pub(super) fn verify_accesses(&mut self) {
@@ -67,13 +65,11 @@ impl Loader<'_> {
             (ExprKind::Reference(reference), _) => {
                 self.path_fault(reference, path, hops.checked_sub(1)?)
             }
-            (ExprKind::Object(members), _) if members.len() > SCANNED_MEMBERS => None,
-            (ExprKind::Object(members), Segment::Key(key)) if expr.is_written_out() => {
+            (ExprKind::Object(_), Segment::Key(key)) if expr.is_written_out() => {
                 if let Some((_, member)) = expr.child(segment) {
                     return self.written_fault(member, key, rest, hops);
                 }
-                let hint =
-                    self.alternatives(key, members.iter().filter_map(|(key, _)| key.as_str()));
+                let hint = self.alternatives(key, expr.keys());
                 Some(Diagnostic {
                     hint,
                     ..Diagnostic::error(None, format!("`{name}` has no key `{key}`"))
@@ -89,9 +85,21 @@ impl Loader<'_> {
         signature: &Signature,
         path: &[Segment],
     ) -> Option<Diagnostic> {
-        let mut place = Place { objects: vec![&signature.outputs], ..Place::default() };
+        let (depth, hint) = self.dead_end(Place::of(&signature.outputs), signature, path)?;
+        let shown = PropertyPath(path.iter().take(depth + 1).cloned().collect());
+        let error = Diagnostic::error(None, format!("`{token}` has no output `{shown}`"));
+        Some(Diagnostic { hint, ..error })
+    }
+
+    /// The position of the first step of `path` that the schema lacks, with a hint.
+    pub(super) fn dead_end<'s>(
+        &self,
+        mut place: Place<'s>,
+        signature: &'s Signature,
+        path: &[Segment],
+    ) -> Option<(usize, Option<String>)> {
         for (depth, segment) in path.iter().enumerate() {
-            if place.open || place.objects.iter().any(|object| object.properties.is_empty()) {
+            if place.is_open() {
                 return None;
             }
             let next = place.step(segment, signature);
@@ -99,20 +107,17 @@ impl Loader<'_> {
                 place = next;
                 continue;
             }
-            let shown = PropertyPath(path.iter().take(depth + 1).cloned().collect());
             let hint = match segment {
                 Segment::Key(key) if !place.objects.is_empty() => {
-                    let names = place.objects.iter().flat_map(|object| object.properties.keys());
                     let refusal = place.objects.iter().find_map(|object| object.refused.get(key));
-                    refusal.cloned().or_else(|| self.alternatives(key, names.map(String::as_str)))
+                    refusal.cloned().or_else(|| self.alternatives(key, place.names()))
                 }
                 _ if !place.items.is_empty() => {
                     Some("it is a list: pick an item, as in `[0]`".into())
                 }
                 _ => None,
             };
-            let error = Diagnostic::error(None, format!("`{token}` has no output `{shown}`"));
-            return Some(Diagnostic { hint, ..error });
+            return Some((depth, hint));
         }
         None
     }
@@ -126,54 +131,5 @@ impl Loader<'_> {
             let names: Vec<_> = names.take(13).collect();
             (1..=12).contains(&names.len()).then(|| format!("there are {}", names.join(", ")))
         })
-    }
-}
-
-/// Every shape that a path may have reached.
-#[derive(Default)]
-struct Place<'a> {
-    exists: bool,
-    /// Anything may follow.
-    open: bool,
-    objects: Vec<&'a ObjectShape>,
-    items: Vec<&'a Shape>,
-    values: Vec<&'a Shape>,
-}
-
-impl<'a> Place<'a> {
-    fn step(&self, segment: &Segment, signature: &'a Signature) -> Self {
-        let mut next = Self::default();
-        if let Segment::Key(key) = segment {
-            let members = self.objects.iter().filter_map(|object| object.properties.get(key));
-            let shapes = members.map(|member| &member.shape).chain(self.values.iter().copied());
-            shapes.for_each(|shape| next.add(shape, signature));
-        } else {
-            self.items.iter().for_each(|shape| next.add(shape, signature));
-        }
-        next
-    }
-
-    fn add(&mut self, shape: &'a Shape, signature: &'a Signature) {
-        self.exists = true;
-        match shape {
-            Shape::Any => self.open = true,
-            Shape::List(item) => self.items.push(item),
-            Shape::Map(value) => self.values.push(value),
-            Shape::Object(object) => self.add_object(signature.objects.get(object.0)),
-            Shape::Tagged { variants, .. } => {
-                variants
-                    .iter()
-                    .for_each(|(_, variant)| self.add_object(signature.objects.get(variant.0)));
-            }
-            Shape::OneOf(shapes) => shapes.iter().for_each(|shape| self.add(shape, signature)),
-            Shape::Bool | Shape::Integer | Shape::Number | Shape::String | Shape::Asset => {}
-        }
-    }
-
-    /// Once each, or a recursive union would multiply at every step.
-    fn add_object(&mut self, object: Option<&'a ObjectShape>) {
-        let is_new = |new: &&ObjectShape| self.objects.iter().all(|old| !std::ptr::eq(*old, *new));
-        let object = object.filter(is_new);
-        self.objects.extend(object);
     }
 }

@@ -7,9 +7,10 @@ use super::template::{self, Piece};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::path::Segment;
 use crate::provider::Function;
-use crate::schema::FunctionSchema;
 use crate::stack::Metered;
-use crate::stack::reserved::{builtin_name, unescape_key};
+use crate::stack::reserved::{
+    builtin_keys, builtin_name, is_reserved, is_run_together_builtin, unescape_key,
+};
 use crate::stack::{Builtin, Expr, ExprKind, Invoke, NodeId, NodeKind, Reference};
 use crate::value::scalar;
 use crate::yaml::{Entry, Kind, Yaml};
@@ -23,6 +24,14 @@ impl Loader<'_> {
     pub(super) fn compile(&mut self, yaml: &Yaml) -> Expr {
         let span = yaml.head();
         match &yaml.kind {
+            Kind::Plain(text) if is_run_together_builtin(text) => {
+                let error = Diagnostic::error(span, "this would be read as text, not as a builtin");
+                self.report(
+                    error.hint("write `: ` after the builtin's name, or put the text in quotes"),
+                );
+                self.mask([span]);
+                Expr::failed(span)
+            }
             Kind::Plain(text) => match scalar::resolve(text) {
                 Some(value) => Expr::literal(span, value),
                 None => self.string(text, span),
@@ -45,7 +54,9 @@ impl Loader<'_> {
     pub(super) fn compile_inputs(&mut self, yaml: Option<&Yaml>, span: Span) -> Expr {
         let Some(yaml) = yaml else { return Expr::new(span, ExprKind::Object(Vec::new())) };
         let entries = match yaml.entries() {
-            Some([only]) if builtin_name(&only.key).is_some() => return self.compile(yaml),
+            Some(entries) if entries.iter().any(|entry| is_reserved(&entry.key)) => {
+                return self.compile(yaml);
+            }
             Some(entries) => entries,
             None => return self.compile(yaml),
         };
@@ -113,15 +124,20 @@ impl Loader<'_> {
 
     /// The builtin that a mapping is, if it is one.
     fn builtin(&mut self, entries: &[Entry]) -> Option<Expr> {
-        let (entry, name) =
-            entries.iter().find_map(|entry| Some((entry, builtin_name(&entry.key)?)))?;
+        let entry = entries.iter().find(|entry| is_reserved(&entry.key))?;
         let Entry { key, span, value } = entry;
+        let as_data = format!("to write this key as data, put a backslash before it: `\\{key}`");
         if entries.len() > 1 {
-            let message = format!("`{key}` has other keys beside it, so it is read as plain data");
-            let hint = "a builtin is a mapping with one key: check the indentation";
-            self.report(Diagnostic::warning(*span, message).hint(hint));
-            return None;
+            let hint =
+                format!("a builtin is a mapping with one key, so check the indentation; {as_data}");
+            self.report(
+                Diagnostic::error(*span, format!("`{key}` has other keys beside it")).hint(hint),
+            );
+            self.mask_yaml(value);
+            entries.iter().for_each(|entry| self.mask_suspects(entry));
+            return Some(Expr::failed(*span));
         }
+        let name = builtin_name(key).unwrap_or_default();
         let named = Builtin::NAMED.iter().find(|(known, _)| known.eq_ignore_ascii_case(key));
         if let Some((_, builtin)) = named {
             return Some(Expr { span: *span, ..self.compile(value).under(*builtin) });
@@ -136,24 +152,26 @@ impl Loader<'_> {
                 Some(value).filter(|value| value.text().is_none_or(|text| text.contains('$')));
             self.lift(name, *span, arguments).map(|node| self.reference(node, Vec::new(), *span))
         } else {
-            let known = Builtin::NAMED.iter().map(|(known, _)| *known).chain(["fn::invoke"]);
-            let message = format!("`{key}` is not a builtin, so it is read as plain data");
-            let hint = self.suggest(key, known);
-            self.report(Diagnostic { hint, ..Diagnostic::warning(*span, message) });
-            return None;
+            let hint = match self.suggest(key, builtin_keys()) {
+                _ if name.eq_ignore_ascii_case("if") => {
+                    "cairn has no conditions: set the value in each instance's config".to_owned()
+                }
+                _ if name.is_empty() && !key.ends_with("::") && key.matches(':').count() > 2 => {
+                    "a function's key starts with `fn::`".to_owned()
+                }
+                suggestion => suggestion.unwrap_or(as_data),
+            };
+            self.report(Diagnostic::error(*span, format!("`{key}` is not a builtin")).hint(hint));
+            // It may have been meant for `fn::secret`.
+            self.mask_yaml(value);
+            None
         };
         Some(call.unwrap_or_else(|| Expr::failed(*span)))
     }
 
     fn invoke(&mut self, invoke: &Yaml, span: Span) -> Option<Expr> {
         let words = ["function", "arguments", "options", "return"];
-        for entry in self.mapping(invoke, "`fn::invoke`") {
-            if !words.iter().any(|word| word.eq_ignore_ascii_case(&entry.key)) {
-                let message = format!("`{}` in `fn::invoke` is ignored", entry.key);
-                let hint = self.suggest(&entry.key, words);
-                self.report(Diagnostic { hint, ..Diagnostic::warning(entry.span, message) });
-            }
-        }
+        self.fields(invoke, "`fn::invoke`", &words, &|_| None);
         let Some(function) = invoke.get("function") else {
             self.error(span, "`fn::invoke` needs a `function`");
             return None;
@@ -193,28 +211,10 @@ impl Loader<'_> {
         let node = self.add_node(&key, span);
         let function = Metered::wrap(function, &self.stack.budget, span);
         self.define(node, |loader| {
-            let mut arguments = arguments(loader);
-            loader.drop_unknown_arguments(&mut arguments, function.schema());
+            let arguments = arguments(loader);
             NodeKind::Call(Box::new(Invoke { function, arguments, provider: None }))
         });
         node
-    }
-
-    /// Pulumi only warns of these, so valid programs have them.
-    fn drop_unknown_arguments(&mut self, arguments: &mut Expr, schema: &FunctionSchema) {
-        let ExprKind::Object(members) = &mut arguments.kind else { return };
-        let inputs = &schema.signature.inputs;
-        members.retain(|(key, _)| {
-            let name = key.as_str().unwrap_or_default();
-            let known = inputs.properties.contains_key(name) || inputs.refused.contains_key(name);
-            if !known {
-                let message =
-                    format!("`{}` has no argument `{name}`, so it is ignored", schema.token);
-                let hint = self.suggest(name, inputs.properties.keys().map(String::as_str));
-                self.report(Diagnostic { hint, ..Diagnostic::warning(key.span, message) });
-            }
-            known
-        });
     }
 
     /// `fn::stackReference: [stack, output]`.
@@ -245,6 +245,7 @@ impl Loader<'_> {
             && members.iter().all(|(key, _)| key.as_str() != Some("name"))
         {
             members.push((Expr::literal(span, "name"), Expr::literal(span, name)));
+            arguments = Expr::new(arguments.span, arguments.kind);
         }
         self.stack_references.insert(self.current);
         self.function(STACK_REFERENCE, span).map_or(NodeKind::Invalid, |function| {

@@ -9,12 +9,12 @@ use crate::error::EngineError;
 use crate::load::RESOURCE_OPTIONS;
 use crate::provider::ResourceType;
 use crate::schema::{ObjectShape, Shape};
-use crate::stack::{Builtin, Declaration, Expr, ExprKind, NodeKind, Options};
+use crate::stack::{Builtin, Declaration, Expr, NodeKind, Options};
 use crate::value::Value;
 use crate::yaml::{Entry, Yaml};
 
-const FIELDS: [&str; 8] =
-    ["type", "name", "properties", "options", "get", "defaultProvider", "condition", "metadata"];
+pub(super) const FIELDS: [&str; 7] =
+    ["type", "name", "properties", "options", "get", "defaultProvider", "metadata"];
 
 /// What a token declares.
 enum Declared<'a> {
@@ -78,19 +78,30 @@ impl Loader<'_> {
 
     fn check_fields(&mut self, body: &Yaml) {
         let packages = self.packages;
+        let is_input = |key: &str| {
+            let token = body.get("type").and_then(Yaml::text).unwrap_or_default();
+            let found = packages.resource(token, None);
+            found.is_ok_and(|it| it.schema().signature.inputs.properties.contains_key(key))
+        };
         let misplaced = |key: &str| {
             if RESOURCE_OPTIONS.iter().any(|option| option.eq_ignore_ascii_case(key)) {
-                return Some("it belongs under `options`".to_owned());
+                Some("it belongs under `options`".to_owned())
+            } else if is_input(key) {
+                Some("it belongs under `properties`".to_owned())
+            } else {
+                let hint = "cairn has no conditions, and Pulumi ignores this one: remove it, or the resource";
+                key.eq_ignore_ascii_case("condition").then(|| hint.to_owned())
             }
-            let resource_type = packages.resource(body.get("type")?.text()?, None).ok()?;
-            let is_input = resource_type.schema().signature.inputs.properties.contains_key(key);
-            is_input.then(|| "it belongs under `properties`".to_owned())
         };
-        for (field, entry) in self.fields(body, "a resource", &FIELDS, &misplaced) {
-            if matches!(field, "condition" | "metadata") {
-                self.report(Diagnostic::warning(entry.span, format!("`{field}` has no effect")));
-            }
-        }
+        let fields = self.fields(body, "a resource", &FIELDS, &misplaced);
+        let Some((word, entry)) = fields.iter().find(|(word, _)| *word == "metadata") else {
+            return;
+        };
+        // Pulumi lets a resource carry notes here, but some types have an input of that name.
+        self.report(match misplaced(word) {
+            Some(hint) => Diagnostic::error(entry.span, "`metadata` has no effect here").hint(hint),
+            None => Diagnostic::warning(entry.span, "`metadata` has no effect"),
+        });
     }
 
     fn mark_default_provider(&mut self, marker: &Yaml, declared: &Declared) {
@@ -168,12 +179,7 @@ impl Loader<'_> {
 
 /// Lets each input that wants an asset be given the path of a folder.
 fn accept_folders(properties: &mut Expr, inputs: &ObjectShape) {
-    let ExprKind::Object(members) = &mut properties.kind else { return };
-    for (key, member) in members {
-        let property = key.as_str().and_then(|name| inputs.properties.get(name));
-        if property.is_some_and(|property| property.shape == Shape::Asset) {
-            *member =
-                std::mem::replace(member, Expr::failed(key.span)).under(Builtin::AssetOrFolder);
-        }
+    for (name, _) in inputs.properties.iter().filter(|(_, input)| input.shape == Shape::Asset) {
+        properties.wrap_member(name, Builtin::AssetOrFolder);
     }
 }

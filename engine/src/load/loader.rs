@@ -1,11 +1,12 @@
 //! The order of loading, and what its steps share.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Arc;
 
 use super::LoadOptions;
+use super::config::ConfigKey;
 use super::constants::Constants;
 use crate::diagnostic::{Diagnostic, Span, closest};
 use crate::error::EngineError;
@@ -37,8 +38,11 @@ pub(super) struct Loader<'a> {
     pub(super) default_providers: BTreeMap<String, NodeId>,
     /// Stack references, which are calls that options may name as resources.
     pub(super) stack_references: HashSet<NodeId>,
-    /// The config values that only the command line gives.
-    pub(super) overridden: Vec<NodeId>,
+    /// Every config key, to be checked once it is known which the program names.
+    pub(super) config_keys: Vec<ConfigKey>,
+    pub(super) config_nodes: HashSet<NodeId>,
+    /// The anchored nodes that an alias names.
+    pub(super) anchors: BTreeSet<Span>,
     /// What each token, as written, resolves to. Failing to find one is slow.
     pub(super) types: HashMap<String, Result<Arc<dyn ResourceType>, EngineError>>,
     pub(super) constants: Constants,
@@ -63,7 +67,7 @@ pub fn load(options: &LoadOptions, files: Arc<dyn Files>, packages: &Packages) -
         }
         loader.load_outputs(&project.program);
         loader.load_options();
-        loader.verify();
+        loader.verify(&project);
     }
     loader.finish()
 }
@@ -100,6 +104,8 @@ impl<'a> Loader<'a> {
             secret_keys: Default::default(),
             is_read: false,
             is_blank: false,
+            always_refresh: false,
+            unused_overrides: Vec::new(),
             program_file: None,
             config_file: PathBuf::from(format!("cairn.{}.yaml", options.instance)),
             nodes: Vec::new(),
@@ -109,6 +115,7 @@ impl<'a> Loader<'a> {
             assets: Default::default(),
             budget: Default::default(),
             faulty_paths: Default::default(),
+            unsent_texts: Default::default(),
         };
         Self {
             stack,
@@ -125,7 +132,9 @@ impl<'a> Loader<'a> {
             pending_options: Vec::new(),
             default_providers: BTreeMap::new(),
             stack_references: HashSet::new(),
-            overridden: Vec::new(),
+            config_keys: Vec::new(),
+            config_nodes: HashSet::new(),
+            anchors: BTreeSet::new(),
             types: HashMap::new(),
             constants: Constants::default(),
         }

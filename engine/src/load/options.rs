@@ -4,9 +4,9 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use super::loader::Loader;
-use crate::diagnostic::{Diagnostic, Span};
+use super::option_paths::mark_secret_inputs;
+use crate::diagnostic::Diagnostic;
 use crate::path::PropertyPath;
-use crate::schema::Signature;
 use crate::stack::{Alias, ExprKind, NodeId, NodeKind, Options, Timeouts};
 use crate::value::scalar::{kind_of, reading_of, text_of};
 use crate::value::{Map, Value};
@@ -63,6 +63,7 @@ impl Loader<'_> {
             inheritable.insert(node, written.inheritable);
             if let NodeKind::Resource(declaration) = &mut self.stack.nodes[node].kind {
                 declaration.options = written.options;
+                mark_secret_inputs(declaration);
             }
         }
         for node in 0..self.stack.nodes.len() {
@@ -150,43 +151,10 @@ impl Loader<'_> {
                 let message = format!("the option `{word}` {}", fault.message);
                 self.report(Diagnostic { span: Some(entry.span), message, ..*fault });
             } else {
-                let doubts = self.doubts(word, &written.options, entry.span);
-                self.stack.diagnostics.extend(doubts);
+                self.check_named_properties(word, &written.options, entry.span);
             }
         }
         written
-    }
-
-    /// An option that names no property would protect nothing, and nothing else would say so.
-    fn doubts(&self, word: &str, options: &Options, span: Span) -> Vec<Diagnostic> {
-        let NodeKind::Resource(own) = &self.stack.nodes[self.current].kind else { return vec![] };
-        let Signature { inputs, outputs, .. } = &own.resource_type.schema().signature;
-        let (names, object): (Vec<_>, _) = match word {
-            "ignoreChanges" => {
-                (options.ignore_changes.iter().filter_map(PropertyPath::root).collect(), inputs)
-            }
-            "replaceOnChanges" => {
-                (options.replace_on_changes.iter().filter_map(PropertyPath::root).collect(), inputs)
-            }
-            "additionalSecretOutputs" => {
-                (options.additional_secret_outputs.iter().map(String::as_str).collect(), outputs)
-            }
-            _ => return Vec::new(),
-        };
-        let doubt = |name: &str| match object.properties.get(name) {
-            None => {
-                let hint = self.suggest(name, object.properties.keys().map(String::as_str));
-                let message = format!("`{word}` names `{name}`, which this type does not have");
-                Some(Diagnostic { hint, ..Diagnostic::warning(span, message) })
-            }
-            Some(output) if output.in_id && word == "additionalSecretOutputs" => {
-                let message =
-                    format!("`{name}` is also in the resource's ID, which is never secret");
-                Some(Diagnostic::warning(span, message))
-            }
-            Some(_) => None,
-        };
-        names.into_iter().filter_map(doubt).collect()
     }
 
     fn read_option(&self, word: &str, value: &Value, into: &mut Written) -> Read<()> {

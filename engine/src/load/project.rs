@@ -3,19 +3,15 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::LoadOptions;
 use super::loader::Loader;
-use super::secure::ciphertext;
-use crate::diagnostic::{Diagnostic, closest};
+use super::{LoadOptions, RESOURCE_OPTIONS};
+use crate::diagnostic::Diagnostic;
 use crate::stack::Source;
 use crate::stack::source::{text_of, with_line_feeds};
-use crate::yaml::{self, Yaml, duplicate};
+use crate::yaml::{self, Yaml};
 
 const PULUMI_FILES: [&str; 3] = ["Pulumi.yaml", "Pulumi.yml", "Pulumi.json"];
 const CAIRN_FILE: &str = "cairn.yaml";
-const SECTIONS: [&str; 5] = ["resources", "variables", "outputs", "config", "configuration"];
-const INSTANCE_KEYS: [&str; 5] =
-    ["config", "encryptionsalt", "encryptedkey", "secretsprovider", "environment"];
 
 pub(super) struct Project {
     /// The folder of the project file.
@@ -51,7 +47,12 @@ impl Loader<'_> {
             program.iter().for_each(|program| self.mask_all_suspects(program));
         }
         let program = program.ok()?;
-        self.check_sections(&program);
+        self.check_top_level(&program);
+        if program.span != manifest.span {
+            self.check_top_level(&manifest);
+            self.read_project_options(&program);
+        }
+        self.read_project_options(&manifest);
         self.stack.is_blank = program.is_null();
         if self.stack.is_blank {
             let name = self.stack.locate(program.span).0;
@@ -73,16 +74,42 @@ impl Loader<'_> {
         Stop
     }
 
-    /// The first of these files that exists.
-    fn first_of(&mut self, folder: &Path, names: &[&str]) -> Result<Option<File>, Stop> {
+    /// The one of these files that exists. A second would go unread.
+    fn only_one_of(&mut self, folder: &Path, names: &[&str]) -> Result<Option<File>, Stop> {
+        let mut found: Option<File> = None;
         for path in names.iter().map(|name| folder.join(name)) {
-            match self.stack.files.read(&path) {
-                Ok(bytes) => return Ok(Some((path, bytes))),
-                Err(error) if error.kind() == io::ErrorKind::NotFound => {}
-                Err(error) => return Err(self.stop(Diagnostic::error(None, error.to_string()))),
+            match (self.stack.files.read(&path), &found) {
+                (Ok(_), Some((first, _))) => {
+                    let error = both_exist(first, &path).hint("merge them into one");
+                    self.stack.program_file.get_or_insert(path);
+                    return Err(self.stop(error));
+                }
+                (Ok(bytes), None) => found = Some((path, bytes)),
+                (Err(error), _) if error.kind() == io::ErrorKind::NotFound => {}
+                (Err(error), _) => {
+                    return Err(self.stop(Diagnostic::error(None, error.to_string())));
+                }
             }
         }
-        Ok(None)
+        Ok(found)
+    }
+
+    /// Pulumi's `options`, whose one key is `refresh`.
+    fn read_project_options(&mut self, manifest: &Yaml) {
+        let Some(options) = manifest.get("options") else { return };
+        let misplaced = |key: &str| {
+            let is_option = RESOURCE_OPTIONS.iter().any(|option| option.eq_ignore_ascii_case(key));
+            is_option.then(|| "indent `options` under its resource".to_owned())
+        };
+        for (_, refresh) in
+            self.fields(options, "the project's `options`", &["refresh"], &misplaced)
+        {
+            match refresh.value.text() {
+                Some("always") => self.stack.always_refresh = true,
+                Some("never") => {}
+                _ => self.error(refresh.value.head(), "`refresh` must be `always` or `never`"),
+            }
+        }
     }
 
     fn find_manifest(&mut self, options: &LoadOptions) -> Result<File, Stop> {
@@ -93,7 +120,7 @@ impl Loader<'_> {
             return Ok((path.clone(), bytes));
         }
         let here = Path::new("");
-        match (self.first_of(here, &PULUMI_FILES)?, self.first_of(here, &[CAIRN_FILE])?) {
+        match (self.only_one_of(here, &PULUMI_FILES)?, self.only_one_of(here, &[CAIRN_FILE])?) {
             (Some(pulumi), Some(cairn)) if !is_in_another_language(&pulumi.1) => {
                 self.stack.program_file = Some(cairn.0.clone());
                 Err(self
@@ -116,6 +143,7 @@ impl Loader<'_> {
         self.stack.sources.push(Source::new(name.clone(), text));
         self.stack.diagnostics.extend(parsed.diagnostics);
         self.mask(parsed.secrets);
+        self.anchors.extend(parsed.anchors);
         if parsed.root.as_ref().and_then(Yaml::entries).is_none() {
             self.hide_unparsed(index, is_config);
         }
@@ -147,25 +175,29 @@ impl Loader<'_> {
 
     fn read_program(&mut self, manifest: &Yaml, is_pulumi: bool) -> Result<Yaml, Stop> {
         let main = self.setting(manifest, "main").filter(|main| !matches!(*main, "" | "." | "./"));
-        let names: &[&str] = match main {
-            Some(main) => {
-                self.stack.folder.push(main);
-                &["Main.json", "Main.yaml", "Pulumi.yaml"]
-            }
-            None if is_pulumi => &["Main.json", "Main.yaml"],
-            None => &[],
-        };
+        self.stack.folder.extend(main);
         let folder = self.stack.folder.clone();
-        let Some((path, bytes)) = self.first_of(&folder, names)? else {
+        let mut found = None;
+        if is_pulumi || main.is_some() {
+            found = self.only_one_of(&folder, &["Main.json", "Main.yaml"])?;
+        }
+        if found.is_none() && main.is_some() {
+            found = self.only_one_of(&folder, &["Pulumi.yaml"])?;
+        }
+        let Some((path, bytes)) = found else {
             let Some(main) = main else { return Ok(manifest.clone()) };
             let message = format!("there is no Main.yaml in `{main}`");
             return Err(self.stop(Diagnostic::error(manifest.get("main").map(Yaml::head), message)));
         };
-        for section in ["resources", "variables", "outputs"] {
-            if let Some(entry) = manifest.entry(section).filter(|entry| !entry.value.is_null()) {
-                let message =
-                    format!("`{section}` is ignored, because the program is {}", path.display());
-                self.report(Diagnostic::warning(entry.span, message).hint("move it to that file"));
+        for section in ["resources", "variables", "outputs", "configuration"] {
+            let is_empty = |value: &Yaml| value.entries().is_some_and(<[_]>::is_empty);
+            if let Some(entry) = manifest.entry(section).filter(|entry| !is_empty(&entry.value)) {
+                let message = format!(
+                    "`{section}` would be ignored, because the program is {}",
+                    path.display()
+                );
+                self.report(Diagnostic::error(entry.span, message).hint("move it to that file"));
+                self.mask_suspects(entry);
             }
         }
         self.stack.program_file = Some(path.clone());
@@ -180,23 +212,22 @@ impl Loader<'_> {
     ) -> Result<Option<Yaml>, Stop> {
         let folder = root.join(self.setting(manifest, "stackConfigDir").unwrap_or_default());
         let instance = &self.stack.instance;
-        let pulumi =
-            ["yaml", "yml", "json"].map(|extension| format!("Pulumi.{instance}.{extension}"));
-        let cairn = format!("cairn.{instance}.yaml");
-        self.stack.config_file = folder.join(if is_pulumi { &pulumi[0] } else { &cairn });
-        let pulumi = self.first_of(&folder, &pulumi.each_ref().map(String::as_str))?;
-        let (path, bytes) = match (pulumi, self.first_of(&folder, &[&cairn])?) {
-            (Some(pulumi), Some(cairn)) => {
-                return Err(self.stop(both_exist(&pulumi.0, &cairn.0).hint("merge them into one")));
-            }
-            (Some(file), None) | (None, Some(file)) => file,
-            (None, None) => return Ok(None),
+        let endings =
+            [("Pulumi", "yaml"), ("Pulumi", "yml"), ("Pulumi", "json"), ("cairn", "yaml")];
+        let names = endings.map(|(start, extension)| format!("{start}.{instance}.{extension}"));
+        let names = names.each_ref().map(String::as_str);
+        self.stack.config_file = folder.join(if is_pulumi { names[0] } else { names[3] });
+        let Some((path, bytes)) = self.only_one_of(&folder, &names)? else {
+            let beside = if folder == root { None } else { self.only_one_of(root, &names)? };
+            let Some((path, _)) = beside else { return Ok(None) };
+            let message =
+                format!("{} would be ignored, because of `stackConfigDir`", path.display());
+            let error = Diagnostic::error(manifest.get("stackConfigDir").map(Yaml::head), message);
+            return Err(self.stop(error.hint(format!("move it to `{}`", folder.display()))));
         };
         self.stack.config_file.clone_from(&path);
         let instance = self.read_yaml(&path, &bytes, true)?;
         self.hide_values(&instance);
-        self.check_sections(&instance);
-        self.check_stray_values(&instance);
         if let Some(entry) = instance.entry("environment").filter(|entry| !entry.value.is_null()) {
             let message = "`environment` (Pulumi ESC) is not supported";
             self.report(
@@ -204,47 +235,6 @@ impl Loader<'_> {
             );
         }
         Ok(Some(instance))
-    }
-
-    /// A config value that has lost its indentation would give way to its default unnoticed.
-    fn check_stray_values(&mut self, instance: &Yaml) {
-        for entry in instance.entries().unwrap_or_default() {
-            let is_known = INSTANCE_KEYS.iter().any(|key| key.eq_ignore_ascii_case(&entry.key));
-            let is_value = entry.value.text().is_some() || ciphertext(&entry.value).is_some();
-            if entry.key.contains(':') || (is_value && !is_known && !entry.key.starts_with("x-")) {
-                let message =
-                    format!("`{}` is ignored, because it is not under `config`", entry.key);
-                self.report(
-                    Diagnostic::warning(entry.span, message).hint("indent it under `config:`"),
-                );
-            }
-        }
-    }
-
-    /// Other keys are allowed at the top, but a misspelt `resources` would plan to delete them all.
-    fn check_sections(&mut self, program: &Yaml) {
-        for entry in program.entries().unwrap_or_default() {
-            let key = entry.key.to_ascii_lowercase();
-            if key == "components" {
-                let error = Diagnostic::error(entry.span, "`components` are not supported");
-                self.report(error.hint("declare their resources under `resources`"));
-            } else if SECTIONS.contains(&key.as_str()) {
-                if let Some(first) = program.entry(&key).filter(|first| first.span != entry.span) {
-                    self.report(duplicate(&key, entry.span, first.span));
-                }
-            } else if let Some(meant) =
-                closest(&key, SECTIONS).filter(|s| program.entry(s).is_none())
-            {
-                let error =
-                    Diagnostic::error(entry.span, format!("unknown section `{}`", entry.key));
-                self.report(error.hint(format!("did you mean `{meant}`?")));
-            } else if entry.value.get("type").and_then(Yaml::text).is_some_and(|t| t.contains(':'))
-            {
-                let message = format!("`{}` looks like a resource, but is ignored here", entry.key);
-                let warning = Diagnostic::warning(entry.span, message);
-                self.report(warning.hint("indent it under `resources`"));
-            }
-        }
     }
 }
 

@@ -1,16 +1,20 @@
 //! Checks that need the whole stack.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use super::loader::Loader;
-use crate::diagnostic::Diagnostic;
-use crate::stack::{NodeId, NodeKind};
+use super::project::Project;
+use crate::diagnostic::{Diagnostic, Span};
+use crate::stack::{ExprKind, Node, NodeId, NodeKind};
 
 impl Loader<'_> {
-    pub(super) fn verify(&mut self) {
+    pub(super) fn verify(&mut self, project: &Project) {
         self.verify_accesses();
         self.verify_identities();
-        self.verify_overrides();
+        let named = self.named_nodes();
+        self.verify_config_keys(&named);
+        self.verify_nesting(&project.program, &named);
+        self.stack.unsent_texts = self.unsent_texts();
         let secrets = self.secret_spans();
         self.mask(secrets);
     }
@@ -36,17 +40,43 @@ impl Loader<'_> {
         self.stack.diagnostics.extend(faults);
     }
 
-    /// A misspelt `-c` would otherwise leave the value that it was meant to replace.
-    fn verify_overrides(&mut self) {
-        for id in std::mem::take(&mut self.overridden) {
-            let nodes = &self.stack.nodes;
-            if nodes.iter().flat_map(|node| &node.references).all(|(named, _)| *named != id) {
-                let key = &nodes[id].key;
-                let others = self.stack.config.keys().filter(|other| *other != key);
-                let hint = self.suggest(key, others.map(String::as_str));
-                let message = format!("the command line sets `{key}`, which the stack never uses");
-                self.report(Diagnostic { hint, ..Diagnostic::warning(None, message) });
+    /// For each node, whether another names it.
+    fn named_nodes(&self) -> Vec<bool> {
+        let mut named = vec![false; self.stack.nodes.len()];
+        self.stack
+            .nodes
+            .iter()
+            .flat_map(|node| &node.references)
+            .for_each(|(id, _)| named[*id] = true);
+        named
+    }
+
+    /// See [`crate::stack::Stack::unsent_texts`].
+    fn unsent_texts(&self) -> BTreeSet<Span> {
+        let nodes = &self.stack.nodes;
+        let has_inputs =
+            |node: &Node| !matches!(node.kind, NodeKind::Value(_) | NodeKind::Output(_));
+        let mut is_sent: Vec<_> = nodes.iter().map(has_inputs).collect();
+        let mut open: Vec<_> = (0..nodes.len()).filter(|id| is_sent[*id]).collect();
+        while let Some(id) = open.pop() {
+            let named = nodes[id].references.iter().map(|(named, _)| *named);
+            open.extend(named.filter(|named| !std::mem::replace(&mut is_sent[*named], true)));
+        }
+        let mut texts = BTreeSet::new();
+        // Aliases share a place, so one that is sent takes it out again.
+        for sent in [false, true] {
+            let chosen = nodes.iter().zip(&is_sent).filter(|(_, is_sent)| **is_sent == sent);
+            for expr in chosen.flat_map(|(node, _)| node.expressions()) {
+                expr.visit(&mut |part| match part.kind {
+                    ExprKind::Text(_) if sent => drop(texts.remove(&part.span)),
+                    ExprKind::Text(_) => drop(texts.insert(part.span)),
+                    _ => {}
+                });
+            }
+            if texts.is_empty() {
+                break;
             }
         }
+        texts
     }
 }

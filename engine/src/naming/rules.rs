@@ -1,6 +1,7 @@
 //! Reads the `pulumi:autonaming` config.
 
 use super::Autonaming;
+use crate::diagnostic::near_miss;
 use crate::provider::Packages;
 use crate::value::{Map, Value};
 
@@ -51,9 +52,20 @@ impl Autonaming {
             self::members(nested.and_then(|nested| members.get(nested)))
         };
         for (package, level) in add(String::new(), value, Some("providers"))? {
+            if let Some(meant) = near_miss(&package, packages.iter().map(|(name, _)| name)) {
+                return Err(format!("`{package}` is no provider; did you mean `{meant}`?"));
+            }
             for (token, level) in add(package, &level, Some("resources"))? {
-                let resolved = packages.resource(&token, None);
-                add(resolved.map_or(token, |found| found.schema().token.clone()), &level, None)?;
+                // A rule may be shared with stacks of providers that cairn lacks.
+                let token = match packages.of(&token).map(|own| own.resource(&token, None)) {
+                    Ok(Ok(found)) => found.schema().token.clone(),
+                    Ok(Err(error)) => {
+                        let hint = error.hint.map(|hint| format!("; {hint}")).unwrap_or_default();
+                        return Err(error.message + &hint);
+                    }
+                    Err(_) => token,
+                };
+                add(token, &level, None)?;
             }
         }
         Ok(autonaming)
@@ -84,7 +96,8 @@ fn rule(members: &Map, stack: StackName<'_>, config: Config) -> Result<Option<Ru
             return Err(format!("the mode `{mode}` is not default, verbatim or disabled"));
         }
         (None, Some(pattern)) => {
-            let enforce = members.get("enforce").and_then(Value::as_bool).unwrap_or(false);
+            let enforce = members.get("enforce").map_or(Some(false), Value::as_bool);
+            let enforce = enforce.ok_or("`enforce` must be true or false")?;
             Rule::Pattern { parts: parts(pattern, stack, config)?, enforce }
         }
     }))

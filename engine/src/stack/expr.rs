@@ -21,7 +21,7 @@ pub(crate) enum ExprKind {
     /// Text and references, joined.
     Text(Vec<Expr>),
     List(Vec<Expr>),
-    /// Keys and values.
+    /// Keys and values: those with computed keys, then the rest sorted by key.
     Object(Vec<(Expr, Expr)>),
     Builtin(Builtin, Box<Expr>),
 }
@@ -95,7 +95,10 @@ impl Builtin {
 }
 
 impl Expr {
-    pub(crate) fn new(span: Span, kind: ExprKind) -> Self {
+    pub(crate) fn new(span: Span, mut kind: ExprKind) -> Self {
+        if let ExprKind::Object(members) = &mut kind {
+            members.sort_by(|(one, _), (other, _)| one.as_str().cmp(&other.as_str()));
+        }
         Self { span, kind, charged: AtomicU32::new(0) }
     }
 
@@ -129,6 +132,21 @@ impl Expr {
         span
     }
 
+    /// The keys of an object that are written out.
+    pub(crate) fn keys(&self) -> impl Iterator<Item = &str> + Clone {
+        let members = if let ExprKind::Object(members) = &self.kind { &members[..] } else { &[] };
+        members.iter().filter_map(|(key, _)| key.as_str())
+    }
+
+    /// Puts the member `name` of an object under a builtin, if it is written out.
+    pub(crate) fn wrap_member(&mut self, name: &str, builtin: Builtin) {
+        let ExprKind::Object(members) = &mut self.kind else { return };
+        if let Some((key, member)) = members.iter_mut().find(|(key, _)| key.as_str() == Some(name))
+        {
+            *member = std::mem::replace(member, Self::failed(key.span)).under(builtin);
+        }
+    }
+
     /// The nodes that the property at `path` takes its value from.
     pub(crate) fn references_at(&self, path: &PropertyPath) -> Vec<NodeId> {
         let mut expr = self;
@@ -154,7 +172,9 @@ impl Expr {
     pub(crate) fn is_written_out(&self) -> bool {
         match &self.kind {
             ExprKind::List(_) => true,
-            ExprKind::Object(members) => members.iter().all(|(key, _)| key.as_str().is_some()),
+            ExprKind::Object(members) => {
+                members.first().is_none_or(|(key, _)| key.as_str().is_some())
+            }
             _ => false,
         }
     }
@@ -162,10 +182,10 @@ impl Expr {
     /// The item or member that is written at `segment`, with the place that names it.
     pub(crate) fn child(&self, segment: &Segment) -> Option<(Span, &Self)> {
         match (&self.kind, segment) {
-            (ExprKind::Object(members), Segment::Key(name)) => members
-                .iter()
-                .find(|(key, _)| key.as_str() == Some(name))
-                .map(|(key, member)| (key.span, member)),
+            (ExprKind::Object(members), Segment::Key(name)) => {
+                let at = members.binary_search_by(|(key, _)| key.as_str().cmp(&Some(name))).ok()?;
+                members.get(at).map(|(key, member)| (key.span, member))
+            }
             (ExprKind::List(items), Segment::Index(index)) => {
                 items.get(*index).map(|item| (item.span, item))
             }

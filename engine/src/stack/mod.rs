@@ -2,6 +2,7 @@
 
 mod budget;
 mod expr;
+mod place;
 pub(crate) mod reserved;
 pub(crate) mod source;
 
@@ -12,6 +13,7 @@ use std::time::Duration;
 
 pub(crate) use budget::{Budget, Metered, VALUE_OVERHEAD, within_limit};
 pub(crate) use expr::{Builtin, Expr, ExprKind, Reference};
+pub(crate) use place::Place;
 pub use source::Source;
 
 use crate::asset::Assets;
@@ -46,6 +48,10 @@ pub struct Stack {
     pub is_read: bool,
     /// Whether the program's file holds nothing at all, as a failed write leaves it.
     pub is_blank: bool,
+    /// The project file has Pulumi's `options: {refresh: always}`.
+    pub always_refresh: bool,
+    /// The keys from the command line that nothing uses, as they were given. Each is an error.
+    pub unused_overrides: Vec<String>,
     /// The file that holds the declarations. `None` if no stack file was found.
     pub program_file: Option<PathBuf>,
     /// The instance's config file, which need not exist.
@@ -59,6 +65,8 @@ pub struct Stack {
     pub(crate) budget: Arc<Budget>,
     /// The references whose paths were reported as wrong. They evaluate to unknown.
     pub(crate) faulty_paths: BTreeSet<Span>,
+    /// The strings with references in them that reach nothing but the stack's outputs.
+    pub(crate) unsent_texts: BTreeSet<Span>,
 }
 
 impl Stack {
@@ -116,6 +124,20 @@ pub(crate) struct Node {
 }
 
 impl Node {
+    /// The expressions that are evaluated for it.
+    pub(crate) fn expressions(&self) -> impl Iterator<Item = &Expr> {
+        let expressions = match &self.kind {
+            NodeKind::Value(expr) | NodeKind::Output(expr) => [Some(expr), None, None],
+            NodeKind::Call(invoke) => [Some(&invoke.arguments), None, None],
+            NodeKind::Provider { properties, .. } => [Some(properties), None, None],
+            NodeKind::Resource(own) => {
+                [Some(&own.properties), own.get.as_ref(), own.options.replacement_trigger.as_ref()]
+            }
+            NodeKind::Invalid => [None; 3],
+        };
+        expressions.into_iter().flatten()
+    }
+
     pub(crate) fn package(&self) -> Option<&str> {
         match &self.kind {
             NodeKind::Provider { package, .. } => Some(package),

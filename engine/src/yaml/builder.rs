@@ -201,6 +201,7 @@ impl Builder {
         let Some(mut copy) = self.anchors.get(&anchor).cloned() else {
             return Err(Diagnostic::error(span, "this alias lies inside its own anchor"));
         };
+        self.parsed.anchors.insert(copy.node.span);
         self.aliased_nodes += copy.extent.nodes;
         self.grow(copy.extent, copy.depth, span)?;
         // A scalar keeps the place of its text, which is what a fault or a secret is in.

@@ -5,6 +5,7 @@ mod mapping;
 mod secret_heuristics;
 mod syntax_hints;
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 pub(crate) use self::builder::{comments, parse};
@@ -103,6 +104,8 @@ pub(crate) struct Parsed {
     pub(crate) diagnostics: Vec<Diagnostic>,
     /// Text that no excerpt may show.
     pub(crate) secrets: Vec<Span>,
+    /// The anchored nodes that an alias names.
+    pub(crate) anchors: BTreeSet<Span>,
 }
 
 impl Parsed {

@@ -1,6 +1,7 @@
 //! Config values as a file or the command line gives them, and the types that they take.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use super::declared::Declared;
 use crate::check;
@@ -20,6 +21,8 @@ use crate::yaml::{Entry, Kind, Yaml, duplicate};
 pub(super) struct Given {
     /// `None` for the command line.
     pub(super) span: Option<Span>,
+    /// Its key as the instance's file spells it, with its place, even if the command line wins.
+    pub(super) written: Option<(Rc<str>, Span)>,
     content: Content,
     secret: bool,
 }
@@ -53,6 +56,7 @@ impl Loader<'_> {
             let key = short_key(&entry.key, &self.stack.project);
             let mut value = self.given(&entry.value, keyring);
             value.span = value.span.filter(|span| span.end > span.start).or(Some(entry.span));
+            value.written = Some((Rc::clone(&entry.key), entry.span));
             if let Some(Given { span: Some(first), .. }) = given.insert(key.clone(), value) {
                 self.report(duplicate(&key, entry.span, first));
             }
@@ -61,7 +65,11 @@ impl Loader<'_> {
             let key = short_key(key, &self.stack.project);
             // What stands in for a secret is one too.
             let secret = given.get(&key).is_some_and(|replaced| replaced.secret);
-            given.insert(key, Given { span: None, content: Content::Text(text.clone()), secret });
+            let written = given.get(&key).and_then(|replaced| replaced.written.clone());
+            given.insert(
+                key,
+                Given { span: None, written, content: Content::Text(text.clone()), secret },
+            );
         }
         given
     }
@@ -76,7 +84,7 @@ impl Loader<'_> {
             },
         };
         let span = if matches!(content, Content::Value(_)) { yaml.span } else { yaml.head() };
-        Given { span: Some(span), content, secret: ciphertext(yaml).is_some() }
+        Given { span: Some(span), written: None, content, secret: ciphertext(yaml).is_some() }
     }
 
     /// YAML as plain data, with no references or builtins in it.

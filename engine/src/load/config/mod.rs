@@ -4,12 +4,16 @@
 mod declared;
 mod given;
 mod secrets;
+mod strays;
+mod unused;
 
-use std::collections::BTreeMap;
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use self::declared::Declared;
 use self::given::Given;
+pub(super) use self::unused::ConfigKey;
 use super::LoadOptions;
 use super::loader::Loader;
 use super::project::Project;
@@ -41,6 +45,8 @@ impl Loader<'_> {
         let mut given = self.given_values(project, options, &mut keyring);
         let declared = self.declarations(project);
         self.classify_given(&mut given, &declared);
+        project.instance.iter().for_each(|file| self.check_instance_file(file, &declared));
+        self.note_config_keys(&given, &declared, options);
         let mut values = BTreeMap::new();
         let (mut computed, mut config) = (Vec::new(), Vec::new());
         for (key, declaration) in &declared {
@@ -70,7 +76,6 @@ impl Loader<'_> {
             // A variable or a resource keeps its name.
             let is_free = !self.names.contains_key(key.as_str());
             let node = is_free.then(|| self.declare_config(&key, span)).flatten();
-            self.overridden.extend(node.filter(|_| found.span.is_none() && !key.contains(':')));
             let value = self.typed(&key, found, &Declared::default());
             values.insert(key, Settled { node, span, value });
         }
@@ -106,6 +111,7 @@ impl Loader<'_> {
     /// A key of the project goes by two names.
     fn declare_config(&mut self, key: &str, span: Span) -> Option<NodeId> {
         let node = self.declare(&Rc::from(key), span)?;
+        self.config_nodes.insert(node);
         if !key.contains(':') {
             self.names.entry(format!("{}:{key}", self.stack.project).into()).or_insert(node);
         }
@@ -120,8 +126,14 @@ impl Loader<'_> {
                 self.load_autonaming(value, *span, values);
             }
             let shape = self.setting_of(key).map_or(&Shape::Any, |property| &property.shape);
-            let setting =
-                check::fit(value.clone(), shape, key).unwrap_or_else(|_| value.clone().settled());
+            let fitted = check::fit(value.clone(), shape, key);
+            // A provider reads text as a flag or a list itself, but would pass over anything else.
+            if let (Err(problem), Value::List(_) | Value::Object(_), Shape::String | Shape::Bool) =
+                (&fitted, value.exposed(), shape)
+            {
+                self.error(*span, format!("the config value {}", problem.message));
+            }
+            let setting = fitted.unwrap_or_else(|_| value.clone().settled());
             self.stack
                 .settings
                 .entry(namespace.to_owned())
@@ -137,8 +149,11 @@ impl Loader<'_> {
     }
 
     fn load_autonaming(&mut self, rules: &Value, span: Span, values: &BTreeMap<String, Settled>) {
+        let read = RefCell::new(BTreeSet::new());
         let config = |key: &str| {
-            let Settled { value, .. } = values.get(&short_key(key, &self.stack.project))?;
+            let (key, Settled { value, .. }) =
+                values.get_key_value(&short_key(key, &self.stack.project))?;
+            read.borrow_mut().insert(key);
             scalar::text_of(value).map(String::from)
         };
         let name = StackName { project: &self.stack.project, instance: &self.stack.instance };
@@ -146,6 +161,8 @@ impl Loader<'_> {
             Ok(autonaming) => self.stack.autonaming = autonaming,
             Err(message) => self.error(span, format!("in `pulumi:autonaming`, {message}")),
         }
+        let read = read.into_inner();
+        self.config_keys.iter_mut().for_each(|it| it.is_read |= read.contains(&it.key));
     }
 }
 

@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::OWN_KEYS;
 use super::declared::Declared;
 use super::given::Given;
 use crate::diagnostic::{closest, near_miss};
@@ -40,9 +39,7 @@ impl Loader<'_> {
                 let compared = secret.iter().take(MOST_COMPARED).map(String::as_str);
                 secret.contains(name) || near_miss(name, compared).is_some()
             };
-            let is_known = plain.contains(key)
-                || self.setting_of(key).is_some()
-                || OWN_KEYS.contains(&key.as_str());
+            let is_known = plain.contains(key) || self.is_setting(key);
             if secret.contains(key) || self.is_credential(key) || (!is_known && resembles_secret())
             {
                 value.mark_secret(self);

@@ -144,6 +144,11 @@ fn zipmap(arguments: &Arguments) -> Outcome {
     if keys.len() != values.len() {
         return Err("`keys` and `values` differ in length".to_owned());
     }
-    let keys = keys.iter().map(|key| key.as_str().unwrap_or_default().to_owned());
-    Ok(keys.zip(values.iter().cloned()).collect::<Map>().into())
+    let keys: Option<Vec<_>> = keys.iter().map(|key| key.as_str().map(str::to_owned)).collect();
+    Ok(keys
+        .ok_or("an item of `keys` is null")?
+        .into_iter()
+        .zip(values.iter().cloned())
+        .collect::<Map>()
+        .into())
 }

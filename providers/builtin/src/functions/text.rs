@@ -57,7 +57,8 @@ fn indent(arguments: &Arguments) -> Outcome {
 }
 
 fn join(arguments: &Arguments) -> Outcome {
-    let pieces: Vec<_> = arguments.list("input").iter().filter_map(Value::as_str).collect();
+    let pieces: Option<Vec<_>> = arguments.list("input").iter().map(Value::as_str).collect();
+    let pieces = pieces.ok_or("an item of `input` is null; `std:compact` drops those")?;
     within_limit(pieces.len(), arguments.text("separator").len())?;
     Ok(pieces.join(arguments.text("separator")).into())
 }
