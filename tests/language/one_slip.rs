@@ -100,8 +100,7 @@ fn check(example: &str) {
             }
         }
     }
-    println!("{refused} of {tried} slips are refused");
-    assert!(tried > 150, "only {tried} slips were made");
+    assert!(refused > 150 && tried > refused, "{refused} of {tried} slips were refused");
     assert_eq!(unasked, Vec::<String>::new(), "with the seed {seed}");
 }
 

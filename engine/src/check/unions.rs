@@ -59,7 +59,7 @@ fn object_distance(members: &Map, object: &ObjectShape) -> usize {
         None => true,
     });
     let missing = object.properties.iter().filter(|(name, property)| {
-        property.required && property.default.is_none() && !members.contains_key(*name)
+        property.required && property.default.is_none() && !members.contains_key(name)
     });
     misfits.count() + missing.count()
 }

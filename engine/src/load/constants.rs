@@ -51,7 +51,7 @@ impl Loader<'_> {
                 NodeKind::Invalid | NodeKind::Output(_) => continue,
                 NodeKind::Call(_) if !self.stack_references.contains(&id) => Value::Unknown(later),
                 NodeKind::Call(_) | NodeKind::Provider { .. } | NodeKind::Resource(_) => {
-                    nodes::to_come(id, Value::Unknown(later), Map::new().into(), later)
+                    nodes::to_come(id, Value::Unknown(later), Map::new(), later)
                 }
             };
         }

@@ -9,7 +9,7 @@ use crate::load::secure::ciphertext;
 use crate::schema::Shape;
 use crate::stack::short_key;
 use crate::value::scalar::guess;
-use crate::yaml::{Entry, Yaml};
+use crate::yaml::{Entry, Yaml, duplicate};
 
 const FIELDS: [&str; 7] = ["type", "items", "default", "value", "secret", "description", "name"];
 
@@ -39,8 +39,12 @@ impl Loader<'_> {
         let mut declared = BTreeMap::<_, Declared>::new();
         let mut written = Vec::new();
         for (file, section, computed) in sections {
+            let mut seen = BTreeMap::new();
             for entry in self.section(file, section) {
                 let key = short_key(&entry.key, &self.stack.project);
+                if let Some(first) = seen.insert(key.clone(), entry.span) {
+                    self.report(duplicate(&key, entry.span, first));
+                }
                 let mut declaration = self.config_declaration(&key, &entry.value);
                 declaration.secret |= self.is_credential(&key);
                 declaration.secret |= declared.get(&key).is_some_and(|earlier| earlier.secret);
@@ -113,6 +117,7 @@ impl Loader<'_> {
         let Some(written) = declaration.get("type") else { return Shape::Any };
         let name = written.text().unwrap_or_default().to_ascii_lowercase();
         if let ("array", Some(items)) = (name.as_str(), declaration.get("items")) {
+            self.fields(items, "`items`", &["type", "items"], &|_| None);
             return Shape::List(Box::new(self.config_shape(items)));
         }
         let item = name.strip_prefix("list<").and_then(|rest| rest.strip_suffix('>'));

@@ -5,12 +5,13 @@ use std::rc::Rc;
 
 use super::declared::Declared;
 use crate::check;
-use crate::diagnostic::{Diagnostic, Span};
+use crate::diagnostic::{Diagnostic, Span, is_near_miss};
 use crate::load::LoadOptions;
 use crate::load::loader::Loader;
 use crate::load::project::Project;
 use crate::load::secure::{Keyring, ciphertext, is_run_together};
 use crate::schema::Shape;
+use crate::stack::reserved::{is_reserved, unescape_key};
 use crate::stack::short_key;
 use crate::value::Value;
 use crate::value::scalar::{self, config_string, guess, guess_without_loss, spelled};
@@ -104,9 +105,15 @@ impl Loader<'_> {
             Kind::List(items) => {
                 Value::List(items.iter().map(|item| self.data(item, keyring)).collect())
             }
+            Kind::Map(entries) if let Some(fault) = entries.iter().find_map(not_data) => {
+                self.report(fault);
+                self.mask_yaml(yaml);
+                Value::UNKNOWN
+            }
             Kind::Map(entries) => {
-                let member =
-                    |entry: &Entry| (entry.key.to_string(), self.data(&entry.value, keyring));
+                let member = |entry: &Entry| {
+                    (unescape_key(&entry.key).to_owned(), self.data(&entry.value, keyring))
+                };
                 Value::Object(entries.iter().map(member).collect())
             }
         }
@@ -147,6 +154,20 @@ impl Loader<'_> {
         };
         if secret { Value::secret(value) } else { value }
     }
+}
+
+/// Refuses a member that was meant to be evaluated or decrypted, and would be taken as it stands.
+fn not_data(Entry { key, span, value }: &Entry) -> Option<Diagnostic> {
+    if is_reserved(key) {
+        let hint = "use it under `variables`, set a secret with `cairn config set --secret`, or \
+                    put a backslash before a key that is data";
+        return Some(Diagnostic::error(*span, "a config value cannot hold a builtin").hint(hint));
+    }
+    let is_ciphertext = value.text().is_some_and(|text| text.starts_with("v1:"));
+    (is_ciphertext && (&**key == "secure" || is_near_miss(key, "secure"))).then(|| {
+        Diagnostic::error(*span, "this would be read as data, not as a secret")
+            .hint("a secret is a mapping whose one key is `secure`")
+    })
 }
 
 fn guessed(text: &str, guess: Option<Value>) -> Value {
