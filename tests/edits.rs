@@ -2,7 +2,6 @@
 
 use serde_json::json;
 
-use crate::support::Project;
 use crate::support::stacks::{FLEET, applied, fleet_id, writes};
 
 #[test]
@@ -62,21 +61,17 @@ fn a_removed_block_is_a_delete() {
 }
 
 #[test]
-fn an_option_is_recorded_without_a_question_though_nothing_changes() {
+fn a_change_of_protection_is_a_step_that_sends_nothing() {
     let project = applied(FLEET);
     project.set_stack(&format!("{FLEET}    options: {{protect: true}}\n"));
-    project.run(&["apply"]).success().says("No changes");
     project.run(&["destroy", "--yes"]).failure().says("the plan is blocked");
-    assert!(writes(&project).is_empty());
-}
+    project.apply().says("options.protect: false → true");
 
-#[test]
-fn a_plan_says_that_protection_is_lifted_though_no_step_shows_it() {
-    let project =
-        Project::new("resources: {pet: {type: 'random:RandomPet', options: {protect: true}}}");
-    project.apply().never_says("lifts the protection");
-    project.edit("protect: true", "protect: false");
-    project.run(&["plan"]).success().says("applying this lifts the protection of `pet`");
+    project.set_stack(FLEET);
+    project.run(&["plan", "--detailed-exitcode"]).exits(2).says("options.protect: true → false");
+    project.run(&["apply"]).failure().says("pass --yes");
+    project.run(&["destroy", "--yes"]).failure().says("the plan is blocked");
     project.apply();
-    project.run(&["plan"]).success().never_says("lifts the protection");
+    project.assert_empty_plan();
+    assert!(writes(&project).is_empty());
 }

@@ -39,15 +39,16 @@ fn calls(project: &Project, arguments: &[&str]) -> [usize; 3] {
 
 #[test]
 fn each_resource_costs_a_fixed_number_of_calls() {
-    for (kind, polls) in [(IDENTITY, 0), (FLEET, 1)] {
+    // A delete first lists each collection of children that its type has.
+    for (kind, polls, collections) in [(IDENTITY, 0, 1), (FLEET, 1, 5)] {
         let project = project_of(kind, 40, Options::default());
         assert_eq!(calls(&project, &["plan"]), [0, 0, 0]);
-        assert_eq!(calls(&project, &["apply", "--yes"]), [2 * 40, polls * 40, 40]);
+        assert_eq!(calls(&project, &["apply", "--yes"]), [1 + 2 * 40, polls * 40, 40]);
         assert_eq!(calls(&project, &["apply", "--yes"]), [0, 0, 0]);
         assert_eq!(calls(&project, &["plan", "--refresh"]), [1, 0, 0]);
         project.edit("is 7.", "changed");
-        assert_eq!(calls(&project, &["apply", "--yes"]), [1, polls, 1]);
-        assert_eq!(calls(&project, &["destroy", "--yes"]), [0, polls * 40, 40]);
+        assert_eq!(calls(&project, &["apply", "--yes"]), [2, polls, 1]);
+        assert_eq!(calls(&project, &["destroy", "--yes"]), [1 + collections * 40, polls * 40, 40]);
     }
 }
 

@@ -192,7 +192,7 @@ fn a_removed_secret_that_azure_keeps_stays_secret() {
         applied(&FLEET.replace("tier: bronze", "tier: bronze, pin: {fn::secret: s3cr3t}"));
     let mut kept = project.cloud.get(&fleet_id("edge")).unwrap().unwrap();
     kept["tags"]["tier"] = "gold".into();
-    project.cloud.script(Rule::on("GET", "/fleets/edge").answer(200, kept));
+    project.cloud.script(Rule::on("GET", "/fleets/edge").skip(1).answer(200, kept));
     project.set_stack(&FLEET.replace("bronze", "gold"));
     project.run(APPLY).success().says("did not change `tags.pin`");
     assert!(!project.read(".cairn/dev.state.json").contains("s3cr3t"));
@@ -206,4 +206,41 @@ fn a_missing_key_names_the_resource_that_needs_it() {
     project.set_variable("CI", "true");
     project.run(APPLY).failure().says("the outputs of `batch`").says("CAIRN_PASSPHRASE");
     assert_eq!(writes(&project), [""; 0]);
+}
+
+#[test]
+fn a_secret_in_a_requests_path_is_masked_in_the_log() {
+    let project = Project::new(
+        "variables:
+  found:
+    fn::azure-native:containerservice:getFleet: {resourceGroupName: lab, fleetName: {fn::secret: s3cr3t-name}}
+outputs: {it: '${found}'}
+",
+    );
+    project.run(&["plan", "--verbose"]).says("/fleets/[secret]").never_says("s3cr3t-name");
+}
+
+#[test]
+fn no_file_keeps_a_value_that_has_become_secret_or_its_hash() {
+    let blob = "  account:
+    type: azure-native:storage:StorageAccount
+    properties: {accountName: acme, resourceGroupName: lab, kind: StorageV2, sku: {name: Standard_LRS}}
+  box:
+    type: azure-native:storage:BlobContainer
+    properties: {accountName: acme, resourceGroupName: lab, containerName: box}
+  page:
+    type: azure-native:storage:Blob
+    properties: {accountName: acme, resourceGroupName: lab, containerName: box, source: {fn::stringAsset: {fn::secret: hello}}}
+";
+    let project = applied(&format!("{}{blob}", FLEET.replace("bronze", "once-in-the-clear")));
+    project.edit("once-in-the-clear", "{fn::secret: once-in-the-clear}");
+    project.apply();
+    let md5_of_hello = ["XUFAKrxLKna5cZ2REBfFkg==", "5d41402abc4b2a76b9719d911017c592"];
+    for (path, content) in project.files().iter().filter(|it| !it.0.ends_with("Pulumi.yaml")) {
+        let text = String::from_utf8_lossy(content);
+        let found =
+            md5_of_hello.iter().chain(&["once-in-the-clear"]).find(|it| text.contains(**it));
+        assert_eq!(found, None, "{}", path.display());
+    }
+    project.run(&["state", "rollback", "1", "--yes"]).success();
 }

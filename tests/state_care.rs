@@ -79,7 +79,7 @@ fn rm_forgets_and_rollback_remembers() {
 fn unusable_state_is_refused_and_never_overwritten() {
     let project = applied();
     let good = project.read(STATE);
-    let newer = good.replace("\"formatVersion\": 1", "\"formatVersion\": 2");
+    let newer = good.replace("\"formatVersion\": 2", "\"formatVersion\": 3");
     let conflict = format!("<<<<<<< HEAD\n{good}=======\n{good}>>>>>>> main\n");
     for (file, cause) in [(&*newer, "newer cairn"), (&conflict, "conflict"), (&good[..99], "cut")] {
         project.write(STATE, file);

@@ -1,4 +1,5 @@
-//! Each state in `state-fixtures/` gives the plan that is kept beside it.
+//! Each state in `state-fixtures/` gives the plan that is kept beside it, and each project there
+//! can be carried on.
 
 use std::path::Path;
 
@@ -42,7 +43,29 @@ fn check(fixture: &Path) {
 fn every_fixture_gives_its_plan_before_and_after_it_is_saved_again() {
     let entries = walkdir::WalkDir::new(repository("state-fixtures")).min_depth(2).max_depth(2);
     let folders = entries.into_iter().map(|entry| entry.unwrap().into_path());
-    let fixtures: Vec<_> = folders.filter(|it| !it.iter().any(|at| at == "saved-plans")).collect();
-    assert!(!fixtures.is_empty());
+    let fixtures: Vec<_> = folders.filter(|it| it.join("plan.json").exists()).collect();
+    assert!(fixtures.iter().any(|it| it.ends_with("v1/ordinary")));
     fixtures.iter().for_each(|fixture| check(fixture));
+}
+
+/// A project as a release left it, with its sandbox.
+fn resumed(name: &str) -> Project {
+    let project =
+        Project::copy_of(repository("state-fixtures/projects").join(name)).without_azure();
+    fs_err::create_dir(project.path(".cairn")).unwrap();
+    fs_err::rename(project.path("data"), project.path(".cairn/sandbox")).unwrap();
+    project
+}
+
+#[test]
+fn what_a_release_left_is_applied_and_destroyed() {
+    for version in ["v1", "v2"] {
+        for (situation, plan) in [("killed", &[][..]), ("saved", &["next.plan"]), ("saved", &[])] {
+            let project = resumed(&format!("{version}-{situation}"));
+            let run = |command: &[&str]| project.run(&[command, &["--sandbox"]].concat()).success();
+            run(&[&["apply", "--yes"], plan].concat()).says("Applied in");
+            run(&["plan", "--refresh", "--detailed-exitcode"]).never_says("drift");
+            run(&["destroy", "--yes"]).says("4 deleted");
+        }
+    }
 }

@@ -4,7 +4,7 @@ mod commands;
 mod console;
 mod context;
 mod error;
-mod saved_plan;
+
 mod sources;
 mod view;
 

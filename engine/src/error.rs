@@ -21,6 +21,8 @@ pub enum ErrorKind {
     State,
     /// A file could not be edited, and was left as it was.
     Edit,
+    /// A saved plan cannot be read or written.
+    SavedPlan,
     /// A check stopped the run before its first write.
     Blocked,
 }

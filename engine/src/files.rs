@@ -4,13 +4,35 @@
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-/// A tree of files. A relative path is relative to the working directory.
+/// A tree of files. A relative path starts at its [`Files::root`].
 pub trait Files: Send + Sync {
     /// The whole file.
     fn read(&self, path: &Path) -> io::Result<Vec<u8>>;
 
     /// Every file under a folder, at any depth, relative to it and sorted.
     fn walk(&self, folder: &Path) -> io::Result<Vec<PathBuf>>;
+
+    /// The folder on disk that it stands for. An empty path is the working directory.
+    fn root(&self) -> &Path {
+        Path::new("")
+    }
+}
+
+/// The files on disk, from a folder of their own.
+pub(crate) struct Folder(pub(crate) PathBuf);
+
+impl Files for Folder {
+    fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
+        Disk.read(&self.0.join(path))
+    }
+
+    fn walk(&self, folder: &Path) -> io::Result<Vec<PathBuf>> {
+        Disk.walk(&self.0.join(folder))
+    }
+
+    fn root(&self) -> &Path {
+        &self.0
+    }
 }
 
 /// The files on disk.

@@ -1,12 +1,14 @@
 //! The engine of cairn: it loads a stack, plans it against state and executes the plan.
 //!
-//! Data flows one way: [`stack`] → [`plan`] → [`execute`] → [`state`]. Loading and planning are
-//! pure; the cloud is reached only through the traits in [`provider`].
+//! [`deployment`] is the way in. Data flows one way: [`load`] → [`plan`] → findings → execution →
+//! [`state`]. Loading, planning and checking are pure; the cloud is reached only through the
+//! traits in [`provider`].
 
 #![warn(missing_docs)]
 
 pub mod asset;
 mod check;
+pub mod deployment;
 pub mod diagnostic;
 pub mod diff;
 pub mod disk;
@@ -14,8 +16,9 @@ pub mod edit;
 pub mod error;
 mod eval;
 pub mod events;
-pub mod execute;
+mod execute;
 pub mod files;
+pub mod findings;
 mod graph;
 pub mod id;
 pub mod import;
@@ -26,15 +29,15 @@ mod naming;
 mod nodes;
 pub mod path;
 pub mod plan;
+mod privacy;
 pub mod provider;
 mod reads;
 pub mod refresh;
+mod resource;
 pub mod schema;
 pub mod secrets;
 mod settings;
-mod shares;
 pub mod stack;
 pub mod state;
-pub mod vacancy;
 pub mod value;
 mod yaml;

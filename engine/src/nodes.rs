@@ -40,7 +40,7 @@ pub(crate) fn got(
     secrets.mark(&mut outputs, signature, &signature.outputs, &Map::new());
     mark_additional(declaration, &mut outputs);
     secrets.learn(outputs.values());
-    existing(node, &id, outputs.into())
+    existing(node, &id, outputs)
 }
 
 pub(crate) fn call_result(
@@ -75,4 +75,14 @@ pub(crate) fn outputs(stack: &Stack, values: &[Value], earlier: Option<&Map>) ->
         (value != Value::Null).then(|| (node.key.clone(), value))
     };
     outputs.filter_map(entry).collect()
+}
+
+impl Stack {
+    /// The declaration of a node that is a resource.
+    pub(crate) fn declaration(&self, node: NodeId) -> Option<&Declaration> {
+        match &self.nodes.get(node)?.kind {
+            NodeKind::Resource(declaration) => Some(declaration),
+            _ => None,
+        }
+    }
 }

@@ -83,6 +83,34 @@ impl PropertyPath {
         })
     }
 
+    /// The value at this path, secret if anything around it is.
+    pub(crate) fn find_marked(&self, members: &Map) -> Option<Value> {
+        let found = self.find(members)?.clone();
+        let mut around = (1..self.0.len()).filter_map(|depth| self.to(depth).find(members));
+        Some(if around.any(|it| matches!(it, Value::Secret(_))) {
+            Value::secret(found)
+        } else {
+            found
+        })
+    }
+
+    /// The list at a path of keys, to be changed.
+    pub(crate) fn find_list<'a>(&self, members: &'a mut Map) -> Option<&'a mut Vec<Value>> {
+        let root = members.get_mut(self.root()?)?;
+        let found = self.0.iter().skip(1).try_fold(root, |value, segment| {
+            match (value.exposed_mut(), segment) {
+                (Value::Object(members), Segment::Key(key)) => members.get_mut(key),
+                _ => None,
+            }
+        });
+        if let Value::List(items) = found?.exposed_mut() { Some(items) } else { None }
+    }
+
+    /// The first `depth` steps of this path.
+    pub(crate) fn to(&self, depth: usize) -> Self {
+        Self(self.0.iter().take(depth).cloned().collect())
+    }
+
     /// The values that this pattern matches.
     pub(crate) fn matches<'a>(&self, members: &'a Map) -> Vec<&'a Value> {
         let Some((first, rest)) = self.0.split_first() else { return Vec::new() };
@@ -228,5 +256,19 @@ impl fmt::Display for PropertyPath {
             }
         }
         Ok(())
+    }
+}
+impl Value {
+    /// Marks what is at a pattern secret, or all that hides that place.
+    pub(crate) fn mark_secret_at(&mut self, path: &[Segment]) {
+        match (path.split_first(), self) {
+            (Some((Segment::Key(name), rest)), Self::Object(members)) => {
+                members.get_mut(name).into_iter().for_each(|it| it.mark_secret_at(rest));
+            }
+            (Some((_, rest)), Self::List(items)) => {
+                items.iter_mut().for_each(|it| it.mark_secret_at(rest))
+            }
+            (_, whole) => *whole = Self::secret(std::mem::take(whole)),
+        }
     }
 }

@@ -3,7 +3,10 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::provider::{Call, Function, Observed, ProviderError, ResourceType, Settings};
+use crate::mask::SecretTexts;
+use crate::provider::{
+    Call, Function, Observed, Progress, ProviderError, ReadHint, ResourceType, Settings,
+};
 use crate::settings::Providers;
 use crate::stack::{Declaration, Invoke};
 use crate::value::{Map, Value};
@@ -16,11 +19,11 @@ pub(crate) const READS_AT_ONCE: usize = 32;
 pub(crate) struct Read {
     pub(crate) settings: Arc<Settings>,
     timeout: Duration,
-    target: Target,
+    request: Request,
 }
 
 #[derive(Clone)]
-enum Target {
+enum Request {
     Function(Arc<dyn Function>, Map),
     /// With what the stack declares of it.
     Resource(Arc<dyn ResourceType>, String, Map),
@@ -47,8 +50,8 @@ impl Declaration {
 
 impl Read {
     pub(crate) fn call(invoke: &Invoke, settings: Arc<Settings>, arguments: Map) -> Self {
-        let target = Target::Function(invoke.function.clone(), arguments);
-        Self { settings, timeout: READ_TIMEOUT, target }
+        let request = Request::Function(invoke.function.clone(), arguments);
+        Self { settings, timeout: READ_TIMEOUT, request }
     }
 
     /// The read behind `get` or `import`.
@@ -61,18 +64,18 @@ impl Read {
         Self {
             settings: providers.settings(&declaration.token, declaration.options.provider),
             timeout: declaration.read_timeout(),
-            target: Target::Resource(declaration.resource_type.clone(), id.to_owned(), declared),
+            request: Request::Resource(declaration.resource_type.clone(), id.to_owned(), declared),
         }
     }
 
     pub(crate) async fn make(&self) -> Result<Answer, ProviderError> {
-        let call = Call { settings: &self.settings, timeout: self.timeout, progress: &() };
-        match &self.target {
-            Target::Function(function, arguments) => {
+        let call = Call { settings: &self.settings, timeout: self.timeout, progress: self };
+        match &self.request {
+            Request::Function(function, arguments) => {
                 function.call(call, arguments).await.map(Answer::Result)
             }
-            Target::Resource(resource_type, id, declared) => {
-                match resource_type.look_up(call, id, declared).await? {
+            Request::Resource(resource_type, id, declared) => {
+                match resource_type.read(call, id, ReadHint::Declared(declared)).await? {
                     Some(observed) => Ok(Answer::Resource(Box::new(observed))),
                     None => Err(ProviderError::refused(format!("{id} does not exist"))
                         .hint("check the ID and the subscription")),
@@ -83,10 +86,18 @@ impl Read {
 
     pub(crate) fn asks_the_same(&self, other: &Self) -> bool {
         self.settings == other.settings
-            && match (&self.target, &other.target) {
-                (Target::Function(_, ours), Target::Function(_, theirs)) => ours == theirs,
-                (Target::Resource(_, ours, _), Target::Resource(_, theirs, _)) => ours == theirs,
+            && match (&self.request, &other.request) {
+                (Request::Function(_, ours), Request::Function(_, theirs)) => ours == theirs,
+                (Request::Resource(_, ours, _), Request::Resource(_, theirs, _)) => ours == theirs,
                 _ => false,
             }
+    }
+}
+
+/// A function's argument may be a secret that ends up in the path of its request.
+impl Progress for Read {
+    fn redact(&self, text: &str) -> String {
+        let (Request::Function(_, given) | Request::Resource(_, _, given)) = &self.request;
+        SecretTexts::of(given.values().chain(self.settings.values())).redact(text)
     }
 }

@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use crate::id::{self, IdFormat, ResourceId};
+use crate::path::PropertyPath;
 use crate::value::Value;
 
 /// The inputs and outputs of a resource type or a function.
@@ -14,6 +16,9 @@ pub struct Signature {
     pub inputs: ObjectShape,
     /// What references can name.
     pub outputs: ObjectShape,
+    /// Whether a text is a resource's path. The cloud respells those, so their case is ignored
+    /// wherever a property is [`Compare::Exact`].
+    pub is_id: Option<fn(&str) -> bool>,
 }
 
 /// An index into [`Signature::objects`].
@@ -81,12 +86,14 @@ pub struct Property {
     pub in_id: bool,
     /// Its value is secret, whether or not the stack says so.
     pub secret: bool,
+    /// It is a hash of this input, and so as secret as that is.
+    pub digest_of: Option<&'static str>,
     /// The cloud never returns it.
     pub write_only: bool,
     /// The cloud may choose a value when the stack omits it, so a live value that the stack does
     /// not declare is no difference.
     pub cloud_default: bool,
-    /// An output that any update may change.
+    /// Any update may change it.
     pub volatile: bool,
     /// How the strings in it compare: its own value, or the items of a list.
     pub compare: Compare,
@@ -108,12 +115,14 @@ pub enum ForceNew {
     Presence,
 }
 
-/// When two strings are the same. Strings that are IDs ignore case without being marked.
+/// When two strings are the same.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Compare {
-    /// Byte for byte.
+    /// Byte for byte, unless both are IDs by [`Signature::is_id`].
     #[default]
     Exact,
+    /// Byte for byte, whatever they look like.
+    Verbatim,
     /// Ignoring case.
     Caseless,
     /// Ignoring case and spaces: `West Europe` is `westeurope`.
@@ -162,18 +171,24 @@ pub struct Limits {
 /// A resource type.
 #[derive(Clone, Debug, Default)]
 pub struct ResourceSchema {
-    /// The canonical token, in its short form and with no API version: `azure:batch:Pool`.
+    /// The canonical token, in its short form and with no API version: `package:module:Type`.
     pub token: String,
     /// The API version that is sent. State records it.
     pub version: Option<String>,
     /// The token named that version, so it holds even against the one in state.
     pub version_pinned: bool,
+    /// The output that holds the version. A change of a pinned version is shown under this name.
+    pub version_output: Option<&'static str>,
+    /// How its IDs compare.
+    pub id_format: IdFormat,
+    /// Its inputs whose items are also resources of their own.
+    pub child_lists: Vec<ChildList>,
     /// Its inputs and outputs.
     pub signature: Signature,
     /// How its name is generated, if that may be omitted.
     pub naming: Option<Naming>,
     /// An omitted `location` comes from the provider's settings or from
-    /// [`crate::provider::ResourceType::location_source`].
+    /// the resource that its description names.
     pub inherits_location: bool,
     /// How it comes to exist.
     pub existence: Existence,
@@ -183,6 +198,48 @@ pub struct ResourceSchema {
     pub yields_secrets: bool,
     /// About how long a create takes. The executor starts the longest path first.
     pub typical_duration: Duration,
+}
+
+/// An input whose items are children of the resource. The child `NAME` of the resource `ID` has
+/// the path `ID/COLLECTION/NAME`.
+#[derive(Clone, Debug)]
+pub struct ChildList {
+    /// Where the list is among the inputs.
+    pub path: PropertyPath,
+    /// The segment of a child's path before its name.
+    pub collection: &'static str,
+    /// The members that identify an item. The first is its name, and the others are optional.
+    pub keys: &'static [&'static str],
+    /// An update of the parent deletes the children that its list no longer has.
+    pub is_written: bool,
+}
+
+impl ResourceSchema {
+    /// The canonical form of one of its IDs. An empty text is no ID.
+    pub fn id(&self, text: &str) -> Option<ResourceId> {
+        (!text.is_empty()).then(|| ResourceId::new(self.id_format, &self.token, text))
+    }
+
+    /// Whether two texts are the ID of one resource of this type.
+    pub fn is_same_id(&self, left: &str, right: &str) -> bool {
+        left == right || self.id(left) == self.id(right)
+    }
+
+    /// Whether no other resource can have the ID of one of these.
+    pub(crate) fn has_own_id(&self) -> bool {
+        matches!(self.existence, Existence::Created | Existence::WithParent)
+    }
+
+    /// Whether deleting one of these deletes all its descendants.
+    pub(crate) fn is_container(&self) -> bool {
+        self.existence == Existence::Created
+    }
+
+    /// The list whose items include the child with this path, if there is one.
+    pub(crate) fn list_of(&self, child: &str) -> Option<&ChildList> {
+        let collection = id::name(id::ancestors(child).next()?);
+        self.child_lists.iter().find(|list| id::same(list.collection, collection))
+    }
 }
 
 /// How a resource comes to exist.
@@ -234,9 +291,22 @@ pub struct FunctionSchema {
     /// An update of what it reads does not change its result, as with a listing of keys. Other
     /// functions wait for such an update.
     pub unaffected_by_updates: bool,
+    /// The argument that names a file whose text the result holds.
+    pub file_argument: Option<&'static str>,
 }
 
 impl Signature {
+    /// Whether any of these places among the inputs is part of the ID.
+    pub(crate) fn is_in_id(&self, paths: &[PropertyPath]) -> bool {
+        let is_in_id = |name| self.inputs.properties.get(name).is_some_and(|it| it.in_id);
+        paths.iter().any(|path| path.root().is_none_or(is_in_id))
+    }
+
+    /// Whether a text is a resource's path.
+    pub(crate) fn is_id(&self, text: &str) -> bool {
+        self.is_id.is_some_and(|is_id| is_id(text))
+    }
+
     /// Adds an object shape.
     pub fn add(&mut self, object: ObjectShape) -> ObjectRef {
         self.objects.push(object);

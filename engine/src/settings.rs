@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use crate::check::conform;
-use crate::diagnostic::Problem;
+use crate::diagnostic::{Diagnostic, Problem};
+use crate::id::ResourceId;
 use crate::provider::{
-    Environment, ProviderError, ResourceType, SUBSCRIPTION, Settings, package_name,
+    Description, Environment, ProviderError, ResourceType, SUBSCRIPTION, Settings, package_name,
 };
 use crate::stack::NodeId;
 use crate::state::{Record, State};
@@ -56,13 +57,57 @@ impl<'a> Providers<'a> {
 }
 
 impl Environment {
+    /// Refuses state that belongs to another cloud or subscription.
+    pub fn admit(&self, state: &State) -> Result<(), Diagnostic> {
+        if let Some(cloud) =
+            state.cloud.as_ref().filter(|cloud| **cloud != self.cloud && !state.records.is_empty())
+        {
+            let message =
+                format!("this state belongs to the cloud `{cloud}`, not to `{}`", self.cloud);
+            return Err(Diagnostic::error(None, message).hint(
+                "go back to that cloud's settings, or use another stack instance (-s NAME)",
+            ));
+        }
+        for record in state.records.values() {
+            let own = record.provider.as_ref().and_then(|key| state.providers.get(key));
+            if own.is_some_and(|own| own.contains_key(SUBSCRIPTION)) {
+                continue;
+            }
+            if let Some([recorded, current]) = self.subscription_mismatch(record) {
+                let message = format!(
+                    "`{}` is in subscription {recorded}, but this run is set to {current}",
+                    record.key
+                );
+                return Err(Diagnostic::error(None, message).hint(format!(
+                    "set {}={recorded}, or use another stack instance (-s NAME)",
+                    self.subscription_variable
+                )));
+            }
+        }
+        Ok(())
+    }
+
     /// The type of a record, at the version that it was written with.
     pub(crate) fn type_of(&self, record: &Record) -> Result<Arc<dyn ResourceType>, ProviderError> {
-        let found = self.packages.resource(&record.token, record.version.as_deref());
-        found.map_err(|error| ProviderError {
-            hint: error.hint,
-            ..ProviderError::refused(error.message)
-        })
+        Ok(self.packages.resource(&record.token, record.version.as_deref())?)
+    }
+
+    /// A record's ID in canonical form, unless it has none yet.
+    pub(crate) fn id_of(&self, record: &Record) -> Option<ResourceId> {
+        match self.type_of(record) {
+            Ok(found) => found.schema().id(&record.id),
+            Err(_) => (!record.id.is_empty()).then(|| ResourceId::path(&record.id)),
+        }
+    }
+
+    /// What follows from a record's inputs.
+    pub(crate) fn describe(
+        &self,
+        resource_type: &dyn ResourceType,
+        record: &Record,
+        state: &State,
+    ) -> Description {
+        resource_type.describe(&self.settings_of(record, state), &record.inputs, &record.private)
     }
 
     /// The settings that reach a record's resource, whether or not it is still declared.

@@ -110,7 +110,8 @@ fn a_global_name_is_given_up_before_it_moves_to_another_group() {
     let project = applied(STORAGE);
     project.edit("${rg.name}", "${other.name}");
     assert_eq!(step(&project, "files")["deleteFirst"], true);
-    project.apply();
+    project.run(&["apply", "--yes"]).failure().says("--replace files");
+    project.run(&["apply", "--yes", "--replace", "files"]).success();
     assert_eq!(writes(&project), ["DELETE labfiles", "PUT labfiles"]);
 }
 

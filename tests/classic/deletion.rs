@@ -91,7 +91,7 @@ fn a_group_that_cannot_be_listed_needs_consent() {
     let project = lab("");
     project.cloud.script(Rule::on("GET", "/lab/resources").times(2).fail(400, "Unknown", "no"));
     let refused = project.run(&["destroy", "--yes"]).failure();
-    refused.says("what else lies in `rg`").says("--delete-unmanaged");
+    refused.says("what else is in `rg`").says("--delete-unmanaged");
     assert_eq!(writes(&project), [""; 0]);
     project.run(&["destroy", "--yes", "--delete-unmanaged"]).success().says("may not show");
     assert!(!exists(&project, &group_id("lab")));

@@ -106,22 +106,22 @@ fn a_resize_sends_the_scale_alone_and_a_zero_is_really_sent() {
 }
 
 #[test]
-fn an_update_puts_back_declared_values_except_where_azure_may_refuse() {
+fn an_update_puts_back_declared_values_only_once_it_has_shown_them() {
     let project = lab("      licenseType: Windows_Server\n");
     tamper(&project, &pool_id(), |pool| {
-        let properties = &mut pool["properties"];
-        properties["scaleSettings"]["fixedScale"]["targetDedicatedNodes"] = json!(9);
-        properties["deploymentConfiguration"]["virtualMachineConfiguration"]["licenseType"] =
-            json!("None");
+        pool["properties"]["scaleSettings"]["fixedScale"]["targetDedicatedNodes"] = json!(9);
     });
     project.edit("licenseType:", "metadata: {team: a}\n      licenseType:");
-    project.apply();
+    let refused = project.run(&["apply", "--yes"]).failure();
+    refused.says("`fixedScale.targetDedicatedNodes`").says("--refresh");
+    assert!(writes(&project).is_empty());
+    project.run(&["apply", "--yes", "--refresh"]).success();
     let patch = only_patch(&project);
     assert_eq!(
         Vec::from_iter(patch["properties"].as_object().unwrap().keys()),
         ["metadata", "scaleSettings"]
     );
-    assert_eq!(project.steps_with(&["--refresh"]), ["update pool"]);
+    assert_eq!(project.steps_with(&["--refresh"]), [""; 0]);
 }
 
 #[test]
@@ -166,7 +166,7 @@ fn a_write_waits_until_the_pool_is_steady() {
     resizing["properties"]["allocationState"] = json!("Resizing");
     let reads = project
         .cloud
-        .script(Rule::on("GET", "/pools/render").skip(1).times(3).answer(200, resizing));
+        .script(Rule::on("GET", "/pools/render").skip(2).times(3).answer(200, resizing));
     project.edit("Nodes: 2", "Nodes: 3");
     project.apply();
     assert_eq!(reads.hits(), 3);

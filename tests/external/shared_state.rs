@@ -51,10 +51,11 @@ type Story = fn(&Azurite);
 #[test]
 fn shared_state_is_safe() {
     let azurite = &Azurite::start();
-    let stories: [(&str, Story); 8] = [
+    let stories: [(&str, Story); 9] = [
         ("a dead runner", another_machine_finishes_a_dead_runner_s_work),
         ("a live holder", a_waiter_is_told_who_holds_the_lock),
         ("a lost lease", a_holder_that_lost_its_lease_stops_writing),
+        ("a paused holder", a_holder_that_wakes_after_its_lease_lapsed_writes_nothing),
         ("an outage", |_| a_holder_that_cannot_renew_gives_up()),
         ("eight at once", eight_applies_never_overlap_and_lose_nothing),
         ("lost replies", a_write_whose_reply_is_lost_lands_once),
@@ -79,6 +80,21 @@ fn another_machine_finishes_a_dead_runner_s_work(azurite: &Azurite) {
     next.assert_state_equals_cloud(3);
     assert_eq!(azurite.read("dead.journal"), "");
     assert_eq!(next.files().len(), 1);
+}
+
+fn a_holder_that_wakes_after_its_lease_lapsed_writes_nothing(azurite: &Azurite) {
+    let [sleeper, next] = machines(azurite, "paused");
+    let throttled = Rule::on("PUT", "/fleets/edge").hold().fail(429, "TooManyRequests", "wait");
+    let held = sleeper.cloud.script(throttled.header("retry-after", "0"));
+    let running = sleeper.start(APPLY);
+    assert!(held.wait_for(1), "{}", running.kill());
+    running.signal("STOP");
+    held.release();
+    next.run(&["destroy", "--yes", "--lock-timeout", "60s"]).success();
+    sleeper.take_writes();
+    running.signal("CONT");
+    running.wait().failure();
+    assert!(sleeper.take_writes().is_empty());
 }
 
 fn a_waiter_is_told_who_holds_the_lock(azurite: &Azurite) {

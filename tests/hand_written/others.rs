@@ -144,7 +144,7 @@ fn a_server_parameter_goes_back_to_its_default() {
     converge(&project);
     let current =
         json!({"properties": {"value": "on", "defaultValue": "off", "source": "user-override"}});
-    project.cloud.script(Rule::on("GET", "/jit").answer(200, current));
+    project.cloud.script(Rule::on("GET", "/jit").times(2).answer(200, current));
     project.take_writes();
     project.destroy().says("it is reset");
     let [reset] = project.take_writes().try_into().unwrap();

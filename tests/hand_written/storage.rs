@@ -172,6 +172,7 @@ fn a_legal_hold_sets_new_tags_before_it_clears_old_ones() {
     project.apply();
     project.take_writes();
 
+    project.cloud.script(container().answer(200, holding("caseone")));
     project.cloud.script(container().answer(200, holding("casetwo")));
     project.edit("CaseOne", "CaseTwo");
     project.apply();

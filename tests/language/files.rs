@@ -169,7 +169,7 @@ fn setting_config_keeps_the_encoding_the_line_ends_and_the_comments() {
 }
 
 #[test]
-fn a_value_that_is_written_anew_keeps_its_comments_with_any_line_end() {
+fn a_value_that_is_rewritten_keeps_its_comments_with_any_line_end() {
     let project = Project::new("{}");
     let before =
         "config:\n  a: # fill in\n  b: # zones\n    # first\n    - 1 # north\n  c: 1 # short\n";

@@ -52,7 +52,9 @@ fn a_child_declared_apart_survives_its_parents_update() {
     project
         .run(&["plan"])
         .success()
-        .says("Azure deletes what is removed from `subnets`: `inline` will");
+        .says("Deletes what it no longer lists")
+        .says("/subnets/inline");
+    project.run(&["plan", "--deny", "delete"]).failure().says("--deny forbids");
     project.apply();
     assert_eq!(subnets(&project), ["subnet1"]);
 }
@@ -66,14 +68,14 @@ fn a_child_that_nothing_declares_is_drift_only_where_the_parent_lists_its_childr
         let body = json!({"properties": {"addressPrefix": "10.0.8.0/24"}});
         project.cloud.put(&stranger, body).unwrap();
         assert_eq!(project.steps_with(&["--refresh"]), steps);
-        project.run(&["apply", "--refresh", "--yes"]).success();
+        project.run(&["apply", "--refresh", "--yes", "--delete-unmanaged"]).success();
         assert!(subnets(&project).contains(&"subnet1".to_owned()));
     }
 }
 
 #[test]
-fn the_plan_names_another_stacks_child_before_it_deletes_it() {
-    let warning = "`subnets`: `subnet1` will be deleted, even if managed elsewhere";
+fn another_stacks_child_is_deleted_only_with_consent() {
+    let warning = "Also deletes what cairn does not manage";
     let project = in_lab(&format!("{NETWORK}{INLINE}"));
     project.apply();
     let neighbour = Project::on(project.cloud.clone());
@@ -83,7 +85,9 @@ fn the_plan_names_another_stacks_child_before_it_deletes_it() {
 
     let adopter = Project::on(project.cloud.clone());
     adopter.set_stack(&format!("{NETWORK}{INLINE}{}", import_option()));
-    adopter.apply().says(warning);
+    adopter.run(&["apply", "--yes"]).failure().says("/subnets/subnet1").says("--delete-unmanaged");
+    assert_eq!(subnets(&project), ["inline", "subnet1"]);
+    adopter.run(&["apply", "--yes", "--delete-unmanaged"]).success().says(warning);
     assert_eq!(subnets(&project), ["inline"]);
 }
 
@@ -109,9 +113,9 @@ fn a_child_that_leaves_a_secret_list_is_counted_and_not_named() {
     let project = in_lab(&format!("{NETWORK}      subnets: {{fn::secret: {list}}}\n"));
     project.apply();
     project.edit("10.0.1.0", "10.0.3.0");
-    project.run(&["plan"]).success().never_says("deleted");
+    project.run(&["plan"]).success().never_says("no longer lists");
     project.edit(goes, "");
-    project.run(&["plan"]).success().says("1 of its items will be deleted").never_says("covert");
+    project.run(&["plan"]).success().says("no longer lists: [hidden]").never_says("covert");
 }
 
 #[test]

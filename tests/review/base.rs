@@ -1,39 +1,12 @@
 //! `plan --base`: two revisions of a stack, with no state, credentials or network.
 
-use std::process::Command;
-
 use serde_json::json;
 
 use crate::support::Project;
+use crate::support::git::{commit, committed};
 use crate::support::stacks::{FLEET, fleet};
 
 const AT_HEAD: [&str; 2] = ["--base", "HEAD"];
-
-/// A project whose stack is committed, and whose runs can find git.
-pub(super) fn committed(stack: &str) -> Project {
-    let mut project = Project::new(stack);
-    project.set_variable("PATH", &std::env::var("PATH").unwrap());
-    git(&project, &["init", "--quiet"]);
-    commit(&project);
-    project
-}
-
-fn commit(project: &Project) {
-    git(project, &["add", "--all"]);
-    git(
-        project,
-        &["-c", "user.name=test", "-c", "user.email=test@example.com", "commit", "-qm", "-"],
-    );
-}
-
-fn git(project: &Project, arguments: &[&str]) {
-    let mut git = Command::new("git");
-    git.args(arguments)
-        .current_dir(project.path(""))
-        .env_clear()
-        .envs(std::env::var("PATH").map(|it| ("PATH", it)));
-    assert!(git.status().unwrap().success());
-}
 
 fn reading(path: &str) -> String {
     FLEET.replace("bronze", &format!("{{fn::readFile: \"{path}\"}}"))
@@ -187,4 +160,39 @@ fn a_missing_revision_or_repository_is_named() {
     project.run(&["plan", "--base=--output=x"]).failure().says("no commit `--output=x`");
     fs_err::remove_dir_all(project.path(".git")).unwrap();
     project.run(&["plan", "--base", "HEAD"]).failure().says("needs a git repository");
+}
+
+#[test]
+fn a_replaced_group_takes_along_what_has_a_random_name() {
+    let rest = "  suffix: {type: 'random:RandomString', properties: {length: 6, special: false, upper: false}}
+  account:
+    type: azure-native:storage:StorageAccount
+    properties: {accountName: 'a${suffix.result}', resourceGroupName: lab, kind: StorageV2, sku: {name: Standard_LRS}}
+";
+    let project = committed(&format!("{FLEET}{rest}"));
+    project.edit("northeurope", "eastus");
+    assert!(project.steps_with(&AT_HEAD).contains(&"replace account".to_owned()));
+}
+
+#[test]
+fn a_function_that_is_pointed_at_another_provider_gives_another_result() {
+    let rest = "  one: {type: 'pulumi:providers:azure-native', properties: {subscriptionId: 00000000-0000-0000-0000-00000000000a}}
+  two: {type: 'pulumi:providers:azure-native', properties: {subscriptionId: 00000000-0000-0000-0000-00000000000b}}
+variables:
+  me: {fn::invoke: {function: 'azure-native:authorization:getClientConfig', options: {provider: '${one}'}}}
+";
+    let project =
+        committed(&format!("{}{rest}", FLEET.replace("bronze", "'${me.subscriptionId}'")));
+    project.edit("${one}", "${two}");
+    assert_eq!(project.steps_with(&AT_HEAD), ["update fleet"]);
+}
+
+#[test]
+fn an_override_may_name_a_key_that_the_base_lacks() {
+    let project = committed(FLEET);
+    project.set_stack(&format!(
+        "config: {{tier: {{type: string}}}}\n{}",
+        FLEET.replace("bronze", "'${tier}'")
+    ));
+    assert_eq!(project.steps_with(&["--base", "HEAD", "-c", "tier=gold"]), ["update fleet"]);
 }

@@ -55,6 +55,9 @@ fn one_inserted_line_and_one_inserted_item_are_all_that_is_marked() {
         {filePath: "f1", httpUrl: "https://files.example/1"}
         … 19 more unchanged items
     ```
+
+    <sub>Azure was not read for changes made outside cairn; --refresh reads it.</sub>
+
     "#);
 }
 
@@ -66,7 +69,7 @@ fn nine_hundred_updates_and_a_replacement_fit_in_a_comment() {
     };
     let stack =
         |tag| (0..900).fold(FLEET.replace("  fleet:", "  zulu:"), |all, n| all + &declare(n, tag));
-    let project = super::base::committed(&stack("old"));
+    let project = crate::support::git::committed(&stack("old"));
     project.set_stack(&stack("new").replace("first", "second"));
     let plan = || project.run(&["plan", "--base", "HEAD", "--format", "markdown"]).success().stdout;
     let comment = plan();

@@ -186,7 +186,7 @@ fn the_digest_in_the_comment_names_the_file_and_covers_all_of_it() {
     assert_refused(&project, &["--digest", "sha256:00"], &digest);
     for (content, cause) in [
         (file.replace("gold", "tin"), "does not match its digest"),
-        (file.replacen("\"formatVersion\": 1", "\"formatVersion\": 2", 1), "newer cairn"),
+        (file.replacen("\"formatVersion\": 2", "\"formatVersion\": 3", 1), "newer cairn"),
         (file[..file.len() / 2].to_owned(), "is not a saved plan"),
         (project.plan().to_string(), "is not a saved plan"),
     ] {
@@ -222,8 +222,8 @@ fn a_secret_from_any_source_seals_the_inputs() {
 }
 
 #[test]
-fn the_released_format_still_applies() {
-    for name in ["v1-clear.plan", "v1-sealed.plan"] {
+fn the_released_formats_still_apply() {
+    for name in ["v1-clear.plan", "v1-sealed.plan", "v2-clear.plan", "v2-sealed.plan"] {
         let mut project =
             Project::copy_of(crate::support::repository("state-fixtures/saved-plans"));
         project.set_variable("CAIRN_PASSPHRASE", "fixture");

@@ -1,12 +1,11 @@
 //! `cairn graph`: the plan as a diagram.
 
-use std::sync::Arc;
-
-use cairn_engine::files::Disk;
+use cairn_engine::deployment::Source;
+use cairn_engine::findings::Policy;
 use clap::ValueEnum;
 
-use super::planning::{Planner, Scope};
-use crate::context::{Context, DEFAULT_PARALLEL};
+use super::planning::Scope;
+use crate::context::{Context, DEFAULT_PARALLEL, Runner};
 use crate::error::Result;
 use crate::view::graph::Graph;
 
@@ -31,16 +30,11 @@ enum Format {
 
 pub(crate) async fn run(args: Args, context: &Context) -> Result<()> {
     let (workspace, ledger) =
-        context.workspace_and_state(&context.load_options()?, Arc::new(Disk)).await?;
+        context.workspace_and_state(&context.load_options()?, Source::Disk).await?;
     let environment =
         workspace.environment(&ledger.state(), args.scope.reach(workspace.stack)).await?;
-    let planner = Planner {
-        workspace: &workspace,
-        ledger: &ledger,
-        environment: &environment,
-        parallel: DEFAULT_PARALLEL,
-    };
-    let planned = planner.propose(&args.scope).await?.planned;
+    let runner = Runner::new(&workspace, &ledger, &environment, DEFAULT_PARALLEL);
+    let planned = args.scope.preview(&runner, &Policy::default()).await?.planned;
     let dependencies = planned.dependencies(workspace.stack);
     let graph = Graph::new(&planned.plan, &dependencies);
     context.console.print(match args.format {

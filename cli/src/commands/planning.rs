@@ -1,19 +1,14 @@
-//! What `plan`, `apply`, `destroy` and `graph` share: making a plan, printing it and gating it.
+//! What `plan`, `apply`, `destroy` and `graph` share: their options, and printing a plan.
 
-use cairn_engine::diagnostic::Diagnostic;
-use cairn_engine::events::Controls;
-use cairn_engine::plan::{self, Op, Plan, PlanOptions, Planned};
-use cairn_engine::provider::Environment;
-use cairn_engine::refresh::{Refreshed, refresh};
+use cairn_engine::deployment::{self, CheckedPlan};
+use cairn_engine::findings::{self, Policy, Rule};
+use cairn_engine::plan::Op;
 use cairn_engine::stack::Stack;
-use cairn_engine::state::Ledger;
 use clap::ValueEnum;
-use tokio_util::sync::CancellationToken;
 
 use crate::console::Console;
-use crate::console::text::{counted, one_line};
-use crate::context::{Context, Reach, Workspace};
-use crate::error::{Error, Result};
+use crate::context::{Reach, Runner, Workspace};
+use crate::error::Result;
 use crate::view::{self, Review};
 
 /// What to plan.
@@ -31,7 +26,8 @@ pub(super) struct Scope {
     #[arg(long = "target", value_name = "KEY")]
     pub(super) targets: Vec<String>,
 
-    /// Replace this resource even if nothing forces it; may be repeated
+    /// Replace this resource even if nothing forces it, and consent to losing its data; may be
+    /// repeated
     #[arg(long, value_name = "KEY", conflicts_with = "destroy")]
     pub(super) replace: Vec<String>,
 }
@@ -68,93 +64,42 @@ enum Kind {
 impl Scope {
     /// What it takes to make the plan, short of applying it.
     pub(super) fn reach(&self, stack: &Stack) -> Reach {
-        if self.refresh { Reach::Azure } else { Reach::to_plan(stack) }
+        if self.refresh || stack.always_refresh { Reach::Azure } else { Reach::to_plan(stack) }
     }
 
-    pub(super) fn options(&self) -> PlanOptions {
-        let Self { destroy, targets, replace, .. } = self.clone();
-        PlanOptions { destroy, targets, replace, drift: Vec::new() }
+    pub(super) fn to_engine(&self) -> deployment::Scope {
+        let Self { refresh, destroy, targets, replace } = self.clone();
+        deployment::Scope { refresh, destroy, targets, replace }
     }
-}
 
-/// Makes plans against one state. It shows their errors and warnings, and writes nothing.
-pub(super) struct Planner<'a> {
-    pub(super) workspace: &'a Workspace<'a>,
-    pub(super) ledger: &'a Ledger,
-    pub(super) environment: &'a Environment,
-    /// How many reads may run at once.
-    pub(super) parallel: u16,
-}
-
-/// A plan, with the refresh that it rests on. State takes that in only if the plan is applied.
-pub(super) struct Proposal {
-    pub(super) planned: Planned,
-    pub(super) refreshed: Refreshed,
-}
-
-impl Planner<'_> {
     /// The plan of a command that only shows it.
-    pub(super) async fn preview(&self, scope: &Scope) -> Result<Proposal> {
-        let proposal = self.propose(scope).await?;
-        if scope.refresh { self.with_unmanaged(proposal).await } else { Ok(proposal) }
-    }
-
-    /// Adds what else lies in the groups that the plan deletes.
-    pub(super) async fn with_unmanaged(&self, mut proposal: Proposal) -> Result<Proposal> {
-        plan::list_unmanaged(&mut proposal.planned, self.environment).await?;
-        Ok(proposal)
-    }
-
-    pub(super) async fn propose(&self, scope: &Scope) -> Result<Proposal> {
-        // A stack with errors is not worth the wait for a refresh.
-        let is_sound =
-            scope.destroy || !self.workspace.stack.diagnostics.iter().any(Diagnostic::is_error);
-        let refreshed = if scope.refresh && is_sound {
-            self.refresh(None).await?
-        } else {
-            Refreshed::default()
-        };
-        self.propose_after(refreshed, scope).await
-    }
-
-    /// Reads every resource in state, or those with these keys.
-    pub(super) async fn refresh(&self, only: Option<&[String]>) -> Result<Refreshed> {
-        let (console, state) = (&self.workspace.context.console, self.ledger.state());
-        let read =
-            async |controls: &Controls<'_>| refresh(&state, self.environment, only, controls).await;
-        console.watched(self.parallel, CancellationToken::new(), read).await.map_err(|failures| {
-            console.failures(&failures);
-            Error::Reported
-        })
-    }
-
-    pub(super) async fn propose_after(
+    pub(super) async fn preview(
         &self,
-        refreshed: Refreshed,
-        scope: &Scope,
-    ) -> Result<Proposal> {
-        let Workspace { context: Context { console, .. }, stack, .. } = self.workspace;
-        let mut state = self.ledger.state();
-        refreshed.edits.iter().for_each(|edit| state.apply(edit.clone()));
-        let options = PlanOptions { drift: refreshed.drift.clone(), ..scope.options() };
-        self.workspace.assume_groups();
-        let planned = plan::plan(stack, &state, self.environment, &options).await;
-        let planned = planned.map_err(|diagnostics| console.rejected(stack, &diagnostics))?;
-        if stack.is_blank && !scope.destroy && planned.plan.count(Op::Delete) > 0 {
-            return Err(Error::new("the stack file is empty, but state holds resources").hint(
-                "restore the file; to delete them, run `cairn destroy` or write `resources: {}`",
-            ));
-        }
-        console.diagnostics(stack, &planned.plan.warnings);
-        self.workspace.declare(&planned);
-        self.workspace.report_assumed_groups()?;
-        Ok(Proposal { planned, refreshed })
+        runner: &Runner<'_>,
+        policy: &Policy,
+    ) -> Result<CheckedPlan> {
+        let (deployment, scope) = (runner.workspace.deployment, self.to_engine());
+        let checked = runner.run(async |it| deployment.plan(it, &scope, policy).await).await?;
+        admit(&checked, runner.workspace)?;
+        Ok(checked)
     }
+}
+
+/// Shows a plan's warnings. The plan of a file that was emptied by accident is not shown at all.
+pub(super) fn admit(checked: &CheckedPlan, workspace: &Workspace<'_>) -> Result<()> {
+    if checked.findings.iter().any(|finding| finding.rule == Rule::EmptyFile) {
+        findings::refuse_denied(&checked.findings)?;
+    }
+    workspace.context.console.diagnostics(workspace.stack, &checked.planned.plan.warnings);
+    Ok(())
 }
 
 impl Presentation {
-    /// Prints the plan, and then holds it to `--deny`.
-    pub(super) fn show(&self, review: &Review, console: &Console) -> Result<()> {
+    pub(super) fn policy(&self) -> Policy {
+        Policy { deny: self.deny.iter().map(|kind| kind.op()).collect(), ..Policy::default() }
+    }
+
+    pub(super) fn show(&self, review: &Review, console: &Console) {
         match self.format {
             Format::Text => {
                 let mut text = console.result_text();
@@ -164,23 +109,6 @@ impl Presentation {
             Format::Markdown => console.print(view::markdown::render(review)),
             Format::Json => console.print_json(&view::json::document(review)),
         }
-        self.gate(review.plan)
-    }
-
-    /// Fails if the plan has a step that `--deny` names.
-    pub(super) fn gate(&self, plan: &Plan) -> Result<()> {
-        let is_denied = |op| self.deny.iter().any(|kind| kind.op() == op);
-        let denied = plan.steps.iter().filter(|step| is_denied(step.op));
-        let denied: Vec<_> =
-            denied.map(|step| format!("{} {}", step.op.name(), step.key)).collect();
-        if denied.is_empty() {
-            return Ok(());
-        }
-        Err(Error::new(format!(
-            "--deny forbids {}:\n{}",
-            counted(denied.len(), "step"),
-            some_of(&denied)
-        )))
     }
 }
 
@@ -195,17 +123,4 @@ impl Kind {
             Self::Move => Op::Move,
         }
     }
-}
-
-/// The IDs of what a plan deletes and cairn does not manage.
-pub(super) fn unmanaged(plan: &Plan) -> Vec<String> {
-    plan.steps.iter().flat_map(|step| step.unmanaged.clone()).collect()
-}
-
-/// The first lines of a list for a message, and how many more there are.
-pub(super) fn some_of(lines: &[String]) -> String {
-    const MOST: usize = 20;
-    let shown = lines.iter().take(MOST).map(|line| format!("- {}", one_line(line)));
-    let rest = (lines.len() > MOST).then(|| format!("- and {} more", lines.len() - MOST));
-    shown.chain(rest).collect::<Vec<_>>().join("\n")
 }

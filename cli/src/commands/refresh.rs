@@ -1,10 +1,12 @@
 //! `cairn refresh`: makes state agree with Azure. It changes nothing in Azure.
 
+use std::collections::HashSet;
+
 use cairn_engine::events::Controls;
-use cairn_engine::plan::{self, Plan, PlanOptions};
+use cairn_engine::plan::{Evidence, Plan, PlanOptions};
 use cairn_engine::provider::Environment;
-use cairn_engine::refresh::{self, Refreshed};
-use cairn_engine::state::State;
+use cairn_engine::refresh::{self, Purpose, Refreshed};
+use cairn_engine::state::{Record, State};
 
 use super::reading::Reading;
 use crate::console::text::counted;
@@ -38,8 +40,9 @@ pub(crate) async fn run(args: Args, context: &Context) -> Result<()> {
         locked.recover(&environment, args.reading.parallel).await?;
         let state = locked.ledger.state();
         let only = args.only(&state)?;
+        let wanted = |record: &Record| only.is_empty() || only.contains(&record.key);
         let read = async |controls: &Controls<'_>| {
-            refresh::refresh(&state, &environment, only, controls).await
+            refresh::refresh(&state, &environment, &wanted, Purpose::Drift, controls).await
         };
         let refreshed = locked.watched(args.reading.parallel, read).await.map_err(|failures| {
             console.failures(&failures);
@@ -65,12 +68,12 @@ pub(crate) async fn run(args: Args, context: &Context) -> Result<()> {
 }
 
 impl Args {
-    fn only(&self, state: &State) -> Result<Option<&[String]>> {
+    fn only(&self, state: &State) -> Result<HashSet<&String>> {
         let is_recorded = |key: &&String| state.records.values().any(|record| record.key == **key);
         match self.targets.iter().find(|key| !is_recorded(key)) {
             Some(key) => Err(Error::new(format!("--target names `{key}`, which is not in state"))
                 .hint("`cairn state list` shows the keys")),
-            None => Ok((!self.targets.is_empty()).then_some(&self.targets)),
+            None => Ok(self.targets.iter().collect()),
         }
     }
 }
@@ -86,17 +89,20 @@ async fn show(
     let context = workspace.context;
     if refreshed.drift.is_empty() {
         let count = counted(refreshed.edits.len(), "resource");
-        return context.console.print(format!("No drift, but Azure has news of {count}."));
+        return context
+            .console
+            .print(format!("No drift, but the outputs or status of {count} changed."));
     }
     refreshed.edits.iter().for_each(|edit| state.apply(edit.clone()));
     let options = PlanOptions { drift: refreshed.drift.clone(), ..PlanOptions::default() };
-    let plan = match plan::plan(workspace.stack, &state, environment, &options).await {
-        Ok(planned) => planned.plan,
+    let mut plan = match workspace.deployment.plan_against(&state, environment, &options).await {
+        Ok(plan) => plan,
         Err(_) => {
             context.console.warn("the stack has errors, so this shows none of its steps");
             Plan { drift: options.drift, ..Plan::default() }
         }
     };
+    plan.evidence = Evidence::Refreshed;
     let mut text = context.console.result_text();
     view::terminal::render(
         &Review::new(&plan, workspace.stack, context.options.sandbox),

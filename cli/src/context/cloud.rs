@@ -133,7 +133,9 @@ impl Workspace<'_> {
         let native = settings.get(AZURE[0]).cloned().unwrap_or_default();
         settings.insert(SYNCED_FOLDER.to_owned(), native);
         let cloud = self.cloud_name(&settings)?;
-        Ok(Environment { packages: self.cloud.packages.clone(), settings, cloud })
+        let (packages, subscription_variable) =
+            (self.cloud.packages.clone(), "ARM_SUBSCRIPTION_ID");
+        Ok(Environment { packages, settings, cloud, subscription_variable })
     }
 
     /// A stack that does not may still be about to, by an import.
@@ -167,17 +169,17 @@ impl Workspace<'_> {
     }
 
     /// Lets the sandbox, if it is on, take undeclared groups to exist. Call it before planning.
-    pub(crate) fn assume_groups(&self) {
+    pub(super) fn assume_groups(&self) {
         self.cloud.sandbox.iter().for_each(|sandbox| sandbox.assume_groups());
     }
 
     /// Tells the sandbox, if it is on, which groups are the stack's own and so not assumed.
-    pub(crate) fn declare(&self, planned: &Planned) {
+    pub(super) fn declare(&self, planned: &Planned) {
         self.cloud.sandbox.iter().for_each(|sandbox| sandbox.declare(planned.declared_ids()));
     }
 
     /// Names the groups that the sandbox has assumed, and that the user has not been told of.
-    pub(crate) fn report_assumed_groups(&self) -> Result<()> {
+    pub(super) fn report_assumed_groups(&self) -> Result<()> {
         let Some(sandbox) = &self.cloud.sandbox else { return Ok(()) };
         for id in sandbox.assumed_groups()? {
             let name = cairn_engine::id::name(&id);

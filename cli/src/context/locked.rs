@@ -3,16 +3,17 @@
 use std::time::Duration;
 
 use cairn_engine::events::{Controls, Event, Failure};
-use cairn_engine::execute::{self};
+
 use cairn_engine::provider::Environment;
 use cairn_engine::state::{Access, Ledger};
 use tokio::runtime::Handle;
 use tokio_util::sync::CancellationToken;
 
-use super::{Context, Workspace};
+use super::{Context, Runner, Workspace};
 use crate::console::Console;
 use crate::console::progress::Progress;
 use crate::error::{Error, Result};
+use cairn_engine::deployment;
 
 /// How many steps run at once unless `--parallel` says otherwise.
 pub(crate) const DEFAULT_PARALLEL: u16 = 32;
@@ -20,7 +21,7 @@ pub(crate) const DEFAULT_PARALLEL: u16 = 32;
 /// State, open for writing.
 pub(crate) struct Locked<'a> {
     pub(crate) ledger: &'a Ledger,
-    console: &'a Console,
+    workspace: &'a Workspace<'a>,
     stop: CancellationToken,
 }
 
@@ -35,7 +36,7 @@ impl Workspace<'_> {
         let ledger = self.open_state(Access::Write { lock_timeout }).await?;
         let outcome = match listen_for_interrupts(console.clone(), background) {
             Ok(stop) => {
-                let locked = Locked { ledger: &ledger, console, stop };
+                let locked = Locked { ledger: &ledger, workspace: self, stop };
                 tokio::select! {
                     biased;
                     // Closing says why.
@@ -56,16 +57,16 @@ impl Workspace<'_> {
 }
 
 impl Locked<'_> {
+    pub(crate) fn runner<'a>(&'a self, environment: &'a Environment, parallel: u16) -> Runner<'a> {
+        let runner = Runner::new(self.workspace, self.ledger, environment, parallel);
+        Runner { stop: self.stop.clone(), ..runner }
+    }
+
     /// Finds out what became of a dead run's writes. Call it before anything else.
     pub(crate) async fn recover(&self, environment: &Environment, parallel: u16) -> Result<()> {
-        let recover = async |controls: &Controls<'_>| {
-            execute::recover(self.ledger, environment, controls).await
-        };
-        self.watched(parallel, recover).await.map_err(|failures| {
-            self.console.failures(&failures);
-            Error::new("could not find out what became of an earlier run's writes")
-                .hint("they are still on record: remove the cause above and run this again")
-        })
+        self.runner(environment, parallel)
+            .run(async |session| deployment::recover(session).await)
+            .await
     }
 
     /// Runs work of the engine with its progress shown. The first Ctrl-C asks it to stop.
@@ -74,7 +75,7 @@ impl Locked<'_> {
         parallel: u16,
         work: impl AsyncFnOnce(&Controls<'_>) -> T,
     ) -> T {
-        self.console.watched(parallel, self.stop.clone(), work).await
+        self.workspace.context.console.watched(parallel, self.stop.clone(), work).await
     }
 
     /// Runs work that writes nothing, and so can be dropped at the first Ctrl-C.
@@ -88,7 +89,7 @@ impl Locked<'_> {
 
     /// Succeeds if `--yes` was given or the user agrees.
     pub(crate) async fn confirm(&self, question: &str, yes: bool) -> Result<()> {
-        self.unless_stopped(self.console.confirm(question, yes)).await
+        self.unless_stopped(self.workspace.context.console.confirm(question, yes)).await
     }
 }
 

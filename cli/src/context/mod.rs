@@ -4,14 +4,15 @@ mod cloud;
 mod locked;
 mod options;
 mod other_stacks;
+mod runner;
 mod storage;
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
-use std::sync::Arc;
+use std::path::Path;
 
-use cairn_engine::files::{Disk, Files};
-use cairn_engine::load::{self, LoadOptions};
+use cairn_engine::deployment::{Deployment, Source};
+use cairn_engine::load::LoadOptions;
 use cairn_engine::provider::Packages;
 use cairn_engine::stack::Stack;
 use tokio::runtime::Handle;
@@ -20,6 +21,7 @@ use self::cloud::Cloud;
 pub(crate) use self::cloud::{Reach, SANDBOX};
 pub(crate) use self::locked::{DEFAULT_PARALLEL, Locked};
 pub(crate) use self::options::{Options, Writing, accept_overrides, instance_name, overrides_in};
+pub(crate) use self::runner::Runner;
 pub(crate) use self::storage::{is_shared, store_at};
 use crate::console::Console;
 use crate::error::{Error, Result};
@@ -35,8 +37,9 @@ pub(crate) struct Context {
 /// A loaded stack, with the way to its state and its cloud.
 pub(crate) struct Workspace<'a> {
     pub(crate) context: &'a Context,
-    /// It may hold errors, or be empty for want of a file. It is never dropped: freeing a large
-    /// stack takes longer than leaving.
+    /// It is never dropped: freeing a large stack takes longer than leaving.
+    pub(crate) deployment: &'static Deployment,
+    /// The deployment's. It may hold errors, or be empty for want of a file.
     pub(crate) stack: &'static Stack,
     pub(crate) cloud: Cloud,
     reported_groups: RefCell<BTreeSet<String>>,
@@ -76,7 +79,7 @@ impl Context {
 
     /// Loads the stack that the command line names, and starts the sandbox if it is asked for.
     pub(crate) fn workspace(&self) -> Result<Workspace<'_>> {
-        self.workspace_from(&self.load_options()?, Arc::new(Disk))
+        self.workspace_from(&self.load_options()?, Source::Disk)
     }
 
     /// Runs `work` in the background, starting now.
@@ -97,26 +100,28 @@ impl Context {
     pub(crate) fn workspace_from(
         &self,
         options: &LoadOptions,
-        files: Arc<dyn Files>,
+        source: Source<'_>,
     ) -> Result<Workspace<'_>> {
-        Ok(Workspace::load(self, Cloud::start(self, options)?, options, files))
+        Ok(Workspace::load(self, Cloud::start(self, options)?, options, source))
     }
 }
 
 impl<'a> Workspace<'a> {
-    fn load(
-        context: &'a Context,
-        cloud: Cloud,
-        options: &LoadOptions,
-        files: Arc<dyn Files>,
-    ) -> Self {
-        let stack = Box::leak(Box::new(load::load(options, files, &cloud.packages)));
-        Self { context, stack, cloud, reported_groups: RefCell::default() }
+    fn load(context: &'a Context, cloud: Cloud, options: &LoadOptions, source: Source<'_>) -> Self {
+        let deployment = Deployment::open(Path::new(""), source, options, &cloud.packages);
+        let deployment = &*Box::leak(Box::new(deployment));
+        Self {
+            context,
+            deployment,
+            stack: &deployment.stack,
+            cloud,
+            reported_groups: RefCell::default(),
+        }
     }
 
     /// Another stack, or another version of this one, on the same cloud.
-    pub(crate) fn reloaded(&self, options: &LoadOptions, files: Arc<dyn Files>) -> Self {
-        Self::load(self.context, self.cloud.clone(), options, files)
+    pub(crate) fn reloaded(&self, options: &LoadOptions, source: Source<'_>) -> Self {
+        Self::load(self.context, self.cloud.clone(), options, source)
     }
 }
 

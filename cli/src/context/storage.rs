@@ -5,14 +5,15 @@ use std::sync::Arc;
 
 use cairn_arm::Connections;
 use cairn_blob_store::BlobStore;
-use cairn_engine::files::Files;
+use cairn_engine::deployment::Source;
 use cairn_engine::load::LoadOptions;
 use cairn_engine::secrets::KeySource;
 use cairn_engine::stack::Stack;
-use cairn_engine::state::{Access, FileStore, Ledger, State, Store};
+use cairn_engine::state::{Access, FileStore, LaterState, Ledger, Precedence, State, Store};
 
 use super::{Context, Workspace, variable};
 use crate::error::{Error, Result};
+use crate::sources::reverted_state;
 
 const DATA_FOLDER: &str = ".cairn";
 
@@ -71,7 +72,7 @@ impl Context {
     pub(crate) async fn workspace_and_state(
         &self,
         options: &LoadOptions,
-        files: Arc<dyn Files>,
+        source: Source<'_>,
     ) -> Result<(Workspace<'_>, Ledger)> {
         // Only the stack can say whether its config moves state. It seldom does, and reading
         // changes nothing, so a local file is read while the stack loads.
@@ -81,7 +82,7 @@ impl Context {
         let early = (!place.contains("://")).then(|| {
             self.in_background(Ledger::open(Arc::new(FileStore::new(place)), keys, Access::Read))
         });
-        let workspace = self.workspace_from(options, files)?;
+        let workspace = self.workspace_from(options, source)?;
         let ledger = match early {
             Some(early) if workspace.chosen_place()? == given => {
                 workspace.noting_sandbox(early.await??)?
@@ -149,6 +150,14 @@ impl Workspace<'_> {
             self.stack,
             &self.context.place(self.chosen_place()?.as_deref(), &self.stack.instance),
         )
+    }
+
+    /// The state that git shows to have been reverted, for a clone that has no history of its own.
+    pub(crate) fn reverted_state(&self, ledger: &Ledger) -> Result<Option<LaterState>> {
+        let place = self.context.place(self.chosen_place()?.as_deref(), &self.stack.instance);
+        let is_worth_asking =
+            matches!(ledger.precedence(), Precedence::Unknown) && Path::new(&place).is_file();
+        Ok(is_worth_asking.then(|| reverted_state(&place)).flatten())
     }
 
     /// Where the key for the secrets in state comes from.

@@ -1,7 +1,7 @@
 //! Changes as marked lines. The terminal and Markdown draw the same lines.
 
+use cairn_engine::diff::Change;
 use cairn_engine::path::{PropertyPath, Segment};
-use cairn_engine::plan::Change;
 use cairn_engine::value::Value;
 use similar::{Algorithm, DiffTag};
 

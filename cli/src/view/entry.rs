@@ -2,10 +2,13 @@
 
 use std::collections::HashMap;
 
-use cairn_engine::plan::{Drift, Note, Op, Plan, Step};
+use cairn_engine::diff::Drift;
+use cairn_engine::plan::{Op, Plan, Step};
+use cairn_engine::provider::Note;
 
 use super::diff::{self, Line};
 use super::facts::{self, Fact};
+use cairn_engine::value::Value;
 
 /// Fewer identical steps than this are shown one by one.
 const MANY: usize = 4;
@@ -77,7 +80,8 @@ pub(super) fn entries(plan: &Plan) -> Vec<Entry<'_>> {
 
 fn of_step(step: &Step) -> (Body<'_>, Member<'_>) {
     let (section, rank) = risk(step);
-    let (facts, lines) = (facts::of_step(step), diff::lines(&step.changes));
+    let (facts, mut lines) = (facts::of_step(step), diff::lines(&step.changes));
+    lines.extend(diff::lines(&step.options));
     let member = Member {
         key: &step.key,
         id: step.id.as_deref(),
@@ -97,14 +101,17 @@ fn of_drift<'a>(drift: &'a Drift, step: Option<&'a Step>) -> (Body<'a>, Member<'
 
 fn risk(step: &Step) -> (Section, u8) {
     let is_warned = step.notes.iter().any(|note| matches!(note, Note::Warning(_)));
-    let takes_others = !step.takes.is_empty() || !step.unmanaged.is_empty();
+    let takes_others =
+        [&step.takes, &step.unmanaged, &step.removes].iter().any(|it| !it.is_empty());
+    let drops_a_guard =
+        step.options.iter().any(|it| it.new.as_ref().and_then(Value::as_bool) != Some(true));
     match step.op {
         _ if step.blocked.is_some() => (Section::Dangers, 0),
         _ if takes_others && step.caused_by.is_none() => (Section::Dangers, 1),
         _ if step.loses_data => (Section::Dangers, 2),
         Op::Delete => (Section::Dangers, 3),
         Op::Replace => (Section::Dangers, 4),
-        _ if is_warned => (Section::Dangers, 5),
+        _ if is_warned || drops_a_guard => (Section::Dangers, 5),
         Op::Update => (Section::Changes, 0),
         Op::Import => (Section::Changes, 1),
         Op::Create => (Section::Changes, 2),

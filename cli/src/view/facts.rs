@@ -1,6 +1,10 @@
 //! What a reviewer is told about a step or a plan, beyond the changed properties.
 
-use cairn_engine::plan::{Drift, Note, Op, Plan, Reason, Step};
+use cairn_engine::diff::Drift;
+use cairn_engine::plan::{Evidence, Op, Plan, Reason, Step};
+use cairn_engine::provider::Note;
+
+use super::Review;
 
 /// A sentence: `lead`, then `names` as a list, then `tail`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -38,6 +42,8 @@ pub(super) fn of_step(step: &Step) -> Vec<Fact> {
         order(step),
         step.loses_data.then(|| Fact::says("The data in it is deleted.").grave()),
         Fact::naming("Deleted with it: ", &step.takes, ".").map(Fact::grave),
+        Fact::naming("Deletes what it no longer lists: ", &step.removes, "").map(Fact::grave),
+        Fact::naming("Removes ", &step.removes_entries, "."),
         Fact::naming(unmanaged, &step.unmanaged, "").map(Fact::grave),
     ];
     let notes = step.notes.iter().map(|note| match note {
@@ -62,7 +68,10 @@ fn cause(step: &Step) -> Option<Fact> {
 }
 
 fn order(step: &Step) -> Option<Fact> {
+    let is_handed_on = matches!(step.reason, Some(Reason::PassedTo(_) | Reason::ReadOnly));
     Some(Fact::says(match step.op {
+        Op::Delete if step.retained && is_handed_on => "It stays in Azure and only leaves state.",
+        Op::Update if !step.sends() => "Only state changes. Nothing is sent to Azure.",
         Op::Delete if step.retained => "It stays in Azure and only leaves state (retainOnDelete).",
         Op::Replace if step.retained => "The old one stays in Azure (retainOnDelete).",
         Op::Replace if step.delete_first => {
@@ -85,9 +94,21 @@ pub(super) fn alarms(plan: &Plan) -> Vec<Fact> {
             ".",
         ),
         Fact::naming("This plan deletes the data in ", keys(|it| it.loses_data), "."),
+        Fact::naming("This plan deletes children of ", keys(|it| !it.removes.is_empty()), "."),
         Fact::naming(unmanaged, keys(|it| !it.unmanaged.is_empty()), "."),
     ];
     alarms.into_iter().flatten().map(Fact::grave).collect()
+}
+
+/// Said last by a plan that has not been held against Azure.
+pub(super) fn unread(review: &Review) -> Option<&'static str> {
+    match (review.base, review.plan.evidence) {
+        (Some(_), _) => Some("Neither state nor Azure was read."),
+        (None, Evidence::StateOnly) => {
+            Some("Azure was not read for changes made outside cairn; --refresh reads it.")
+        }
+        (None, Evidence::Touched | Evidence::Refreshed) => None,
+    }
 }
 
 /// The secrets whose changes the plan cannot see.

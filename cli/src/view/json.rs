@@ -1,6 +1,8 @@
 //! The plan for programs. Members may be added to this format, and never changed or removed.
 
-use cairn_engine::plan::{self, Note, Op};
+use cairn_engine::diff;
+use cairn_engine::plan::{self, Evidence, Op};
+use cairn_engine::provider::Note;
 use cairn_engine::value::Value;
 use serde::Serialize;
 use serde_json::Value as Json;
@@ -20,6 +22,7 @@ pub(crate) struct Document<'a> {
     base: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     digest: Option<&'a str>,
+    refreshed: bool,
     summary: Summary,
     steps: Vec<Step<'a>>,
     outputs: Vec<Change>,
@@ -67,6 +70,10 @@ struct Step<'a> {
     takes: &'a [String],
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     unmanaged: &'a [String],
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    removes: &'a [String],
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    removes_entries: &'a [String],
     #[serde(skip_serializing_if = "Vec::is_empty")]
     notes: Vec<Remark<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -138,6 +145,7 @@ pub(crate) fn document<'a>(review: &Review<'a>) -> Document<'a> {
         sandbox: review.sandbox,
         base: review.base,
         digest: review.digest,
+        refreshed: plan.evidence == Evidence::Refreshed,
         summary: Summary {
             create: plan.count(Op::Create),
             update: plan.count(Op::Update),
@@ -178,19 +186,21 @@ fn step(step: &plan::Step) -> Step<'_> {
         loses_data: step.loses_data,
         takes: &step.takes,
         unmanaged: &step.unmanaged,
+        removes: &step.removes,
+        removes_entries: &step.removes_entries,
         notes: notes.collect(),
         source: step.source.as_ref().map(|(file, line)| Source { file, line: *line }),
-        changes: changes(&step.changes),
+        changes: changes(step.changes.iter().chain(&step.options)),
     }
 }
 
-fn drift(drift: &plan::Drift) -> Drift<'_> {
-    let plan::Drift { key, token, id, vanished, .. } = drift;
+fn drift(drift: &diff::Drift) -> Drift<'_> {
+    let diff::Drift { key, token, id, vanished, .. } = drift;
     Drift { key, r#type: token, id, vanished: *vanished, changes: changes(&drift.changes) }
 }
 
-fn changes(changes: &[plan::Change]) -> Vec<Change> {
-    let one = |change: &plan::Change| {
+fn changes<'a>(changes: impl IntoIterator<Item = &'a diff::Change>) -> Vec<Change> {
+    let one = |change: &diff::Change| {
         let shown = |value: &Option<Value>| {
             value.as_ref().filter(|_| !change.hidden).map(Value::to_masked_json)
         };
@@ -202,5 +212,5 @@ fn changes(changes: &[plan::Change]) -> Vec<Change> {
             hidden: change.hidden,
         }
     };
-    changes.iter().map(one).collect()
+    changes.into_iter().map(one).collect()
 }

@@ -35,6 +35,9 @@ pub(crate) fn render(review: &Review, text: &mut Text) {
     if let Some(digest) = review.digest {
         text.end().add(PLAIN, "Digest: ").add(BOLD, digest).end();
     }
+    if let Some(unread) = facts::unread(review) {
+        text.end().add(DIM, unread).end();
+    }
 }
 
 fn summary(review: &Review, text: &mut Text) {

@@ -45,7 +45,7 @@ fn outside<T: PartialOrd + std::fmt::Display>(
     too_low.or_else(|| most.filter(|most| value > *most).map(|most| format!("at most {most}")))
 }
 
-/// Case is ignored, as Azure ignores it.
+/// Case is ignored, as the cloud ignores it.
 fn not_allowed(text: &str, limits: &Limits, hidden: bool) -> Option<Violation> {
     let allowed = &limits.allowed;
     if limits.open || allowed.is_empty() || allowed.iter().any(|one| one.eq_ignore_ascii_case(text))

@@ -30,3 +30,18 @@ pub struct Neighbours {
     /// How many items of the whole list are unchanged.
     pub unchanged: usize,
 }
+
+/// What happened to one resource outside cairn.
+#[derive(Clone, Debug, Default)]
+pub struct Drift {
+    /// Its key in state.
+    pub key: String,
+    /// Its type's canonical token.
+    pub token: String,
+    /// Its ID.
+    pub id: String,
+    /// It no longer exists.
+    pub vanished: bool,
+    /// From the last answer to the present one.
+    pub changes: Vec<Change>,
+}

@@ -1,7 +1,8 @@
 //! The one diff. A provider describes its properties, and this compares them.
 
 mod align;
-pub(crate) mod change;
+mod change;
+mod preserve;
 mod reconcile;
 mod rule;
 #[cfg(test)]
@@ -9,8 +10,9 @@ mod tests;
 
 pub(crate) use reconcile::{Basis, reconcile};
 
-use self::change::{Change, Neighbours};
-use self::rule::{Rule, member_of};
+pub use self::change::{Change, Drift, Neighbours};
+pub(crate) use self::preserve::with_preserved;
+use self::rule::Rule;
 use crate::path::{PropertyPath, Segment};
 use crate::schema::{ForceNew, Signature};
 use crate::value::{Map, Symbol, Value};
@@ -137,9 +139,9 @@ impl Walk {
         new: &Map,
     ) {
         let start = self.found.changes.len();
-        let removed = old.keys().filter(|name| member_of(new, name).is_none());
+        let removed = old.keys().filter(|name| rule.member_of(new, name).is_none());
         for name in new.keys().chain(removed) {
-            let (before, after) = (member_of(old, name), new.get(name));
+            let (before, after) = (rule.member_of(old, name), new.get(name));
             if before == after && !after.is_some_and(is_undecided) {
                 continue;
             }

@@ -5,7 +5,7 @@
 
 use super::Walk;
 use super::align::align;
-use super::rule::{Rule, member_of};
+use super::rule::Rule;
 use crate::schema::{ObjectShape, Signature};
 use crate::value::{Map, Value};
 
@@ -14,6 +14,8 @@ use crate::value::{Map, Value};
 pub(crate) enum Basis<'a> {
     /// An earlier answer for the same inputs. What has not moved since is as declared.
     Earlier(&'a Map),
+    /// The same, but a value that has moved counts even where the stack leaves it to the cloud.
+    EarlierWhole(&'a Map),
     /// The inputs, which were never sent. A missing value is missing, unless it is one that the
     /// cloud withholds or whose absence would force a replacement on a guess.
     Unsent,
@@ -25,7 +27,7 @@ pub(crate) enum Basis<'a> {
 /// `inputs`, changed wherever `live` shows that the resource differs from them.
 pub(crate) fn reconcile(signature: &Signature, inputs: &Map, basis: Basis<'_>, live: &Map) -> Map {
     let earlier = match basis {
-        Basis::Earlier(earlier) => earlier,
+        Basis::Earlier(earlier) | Basis::EarlierWhole(earlier) => earlier,
         Basis::Unsent | Basis::Sent => inputs,
     };
     let rule = Rule::root(signature);
@@ -39,11 +41,11 @@ impl Basis<'_> {
         object: Option<&'a ObjectShape>,
         [inputs, earlier, live]: [&Map; 3],
     ) -> Map {
-        let undeclared = live.keys().filter(|name| member_of(inputs, name).is_none());
+        let undeclared = live.keys().filter(|name| rule.member_of(inputs, name).is_none());
         let entry = |name: &String| {
             let member = rule.member(object, name);
             let (input, before, now) =
-                (inputs.get(name), member_of(earlier, name), member_of(live, name));
+                (inputs.get(name), rule.member_of(earlier, name), rule.member_of(live, name));
             let value = match (input, before, now) {
                 (None, None, Some(_)) if rule.is_map() && self.owns_entries(rule) => now.cloned(),
                 (_, Some(_), None) if rule.is_map() && !rule.withheld => None,
@@ -56,7 +58,7 @@ impl Basis<'_> {
 
     /// Whether an entry that the stack does not declare is one that it has to remove.
     fn owns_entries(self, map: Rule<'_>) -> bool {
-        !map.cloud_default || matches!(self, Self::Earlier(_))
+        !map.cloud_default || matches!(self, Self::Earlier(_) | Self::EarlierWhole(_))
     }
 
     fn place(
@@ -71,7 +73,9 @@ impl Basis<'_> {
         }
         let none = Value::Object(Map::new());
         let (input, live) = match (input, live.filter(|live| rule.is_map() || !live.is_blank())) {
-            (None, _) if rule.cloud_default => return None,
+            (None, _) if rule.cloud_default && !matches!(self, Self::EarlierWhole(_)) => {
+                return None;
+            }
             (None, Some(live)) if rule.is_map() => (&none, live),
             (None, live) => return live.cloned(),
             (Some(input), None) => return self.excuses_absence(rule).then(|| input.clone()),
@@ -96,7 +100,7 @@ impl Basis<'_> {
     fn excuses_absence(self, rule: Rule<'_>) -> bool {
         match self {
             // What cannot be changed cannot have been removed: the answer merely lacks it.
-            Self::Earlier(_) => rule.withheld || rule.always_forces(),
+            Self::Earlier(_) | Self::EarlierWhole(_) => rule.withheld || rule.always_forces(),
             Self::Unsent => rule.withheld || (rule.cloud_default && rule.always_forces()),
             Self::Sent => rule.withheld || rule.cloud_default,
         }
@@ -111,7 +115,7 @@ impl Basis<'_> {
     ) -> Vec<Value> {
         let earlier_of_live = align(rule, earlier, live);
         let input_of_earlier = match self {
-            Self::Earlier(_) => align(rule, inputs, earlier),
+            Self::Earlier(_) | Self::EarlierWhole(_) => align(rule, inputs, earlier),
             Self::Unsent | Self::Sent => (0..inputs.len()).map(Some).collect(),
         };
         let item = |(now, from): (&Value, Option<usize>)| {

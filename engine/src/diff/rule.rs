@@ -155,9 +155,17 @@ impl<'a> Rule<'a> {
             Compare::Trimmed => text.trim().to_owned(),
             Compare::Json => serde_json::from_str::<serde_json::Value>(text)
                 .map_or_else(|_| text.to_owned(), |json| format!("{:?}", Value::from(json))),
-            Compare::Exact if !self.verbatim && id::looks_like_id(text) => id::fold(text),
-            Compare::Exact => text.to_owned(),
+            Compare::Exact if !self.verbatim && self.signature.is_id(text) => id::fold(text),
+            Compare::Exact | Compare::Verbatim => text.to_owned(),
         }
+    }
+
+    /// A member by name. Keys that are IDs ignore case.
+    pub(super) fn member_of<'m>(self, members: &'m Map, name: &str) -> Option<&'m Value> {
+        members.get(name).or_else(|| {
+            let by_id = || members.iter().find(|(key, _)| id::same(key, name));
+            self.signature.is_id(name).then(by_id).flatten().map(|(_, member)| member)
+        })
     }
 
     /// A hash on which equal values agree, for aligning lists.
@@ -184,12 +192,4 @@ impl<'a> Rule<'a> {
         }
         hasher.finish()
     }
-}
-
-/// A member by name. Keys that are IDs ignore case.
-pub(super) fn member_of<'a>(members: &'a Map, name: &str) -> Option<&'a Value> {
-    members.get(name).or_else(|| {
-        let by_id = || members.iter().find(|(key, _)| id::same(key, name));
-        id::looks_like_id(name).then(by_id).flatten().map(|(_, member)| member)
-    })
 }

@@ -11,7 +11,8 @@ fn object<const N: usize>(properties: [(&str, Property); N]) -> ObjectShape {
 fn signature() -> Signature {
     let text = || Property::new(Shape::String);
     let chosen = || Property { cloud_default: true, ..text() };
-    let mut signature = Signature::default();
+    let is_id = |text: &str| text.to_lowercase().starts_with("/subscriptions/");
+    let mut signature = Signature { is_id: Some(is_id), ..Signature::default() };
     let hub = signature.add(object([
         ("prefix", Property { force_new: ForceNew::Always, ..chosen() }),
         ("password", Property { force_new: ForceNew::Always, write_only: true, ..text() }),

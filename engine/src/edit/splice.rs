@@ -171,7 +171,7 @@ impl Mapping<'_> {
         (old, value.flow() + &kept)
     }
 
-    /// Writes a block entry anew. The comment beside its key stays there, and the rest go above.
+    /// Rewrites a block entry. The comment beside its key stays there, and the rest go above.
     fn rewrite(&self, entry: &Entry, value: &Fragment) -> Splice {
         let (lines, indent) = (self.lines(entry), self.indent(entry));
         let (mut above, mut beside) = (String::new(), String::new());

@@ -93,7 +93,7 @@ fn output<'a>(resource: &'a ResourceValue, name: &str, stack: &Stack) -> Cow<'a,
     }
 }
 
-/// Known from the schema, so that a secret in the wrong place is refused before it exists.
+/// PriorState from the schema, so that a secret in the wrong place is refused before it exists.
 fn is_secret_output(node: NodeId, name: &str, stack: &Stack) -> bool {
     let Some(NodeKind::Resource(declaration)) = stack.nodes.get(node).map(|node| &node.kind) else {
         return false;

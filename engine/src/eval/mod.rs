@@ -6,7 +6,7 @@ mod files;
 mod near_keys;
 
 use crate::diagnostic::Diagnostic;
-use crate::stack::{Expr, ExprKind, Stack, within_limit};
+use crate::stack::{Builtin, Expr, ExprKind, Stack, within_limit};
 use crate::value::scalar::{kind_of, text_of};
 use crate::value::{Map, Symbol, Value};
 
@@ -67,6 +67,9 @@ impl Evaluator<'_> {
             ExprKind::Builtin(builtin, argument) => {
                 let argument = self.value(argument);
                 budget.check()?;
+                if matches!(builtin, Builtin::ReadFile | Builtin::FileBase64) {
+                    self.stack.note_text_read(expr.span, &argument);
+                }
                 let result = builtins::apply(*builtin, argument, self.stack)?;
                 budget.charge(expr, &result, self.depth)?;
                 Ok(result)
@@ -141,7 +144,7 @@ impl Evaluator<'_> {
         let value = self.value(part);
         let hint = match value.exposed() {
             Value::Null => {
-                "it has no value, or Azure did not return one; give it one, or leave it out"
+                "it has no value, or the cloud did not return one; give it one, or leave it out"
             }
             Value::List(_) | Value::Object(_) => {
                 "name one of its parts, or choose its form with `fn::join` or `fn::toJSON`"

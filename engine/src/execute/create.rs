@@ -3,18 +3,20 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::books::put;
-use super::doubt::{Found, look, may_still_land};
+use super::context::{Tracker, pending};
+use super::pending_create::{Ownership, may_still_land, probe};
 use super::resource::Job;
-use super::site::{Tracker, pending};
 use super::verify;
+use super::working_state::put;
 use crate::events::Activity;
-use crate::plan::matching::has_own_id;
-use crate::plan::subject::Desired;
-use crate::provider::{Call, Effect, Observed, ProviderError};
+use crate::findings::import_hint;
+use crate::id::ResourceId;
+use crate::provider::{Call, Effect, Observed, Proposal, ProviderError, ReadHint};
 use crate::reads::READ_TIMEOUT;
+use crate::resource::Desired;
 use crate::schema::Existence;
 use crate::state::{Edit, Record, Status};
+use crate::value::Map;
 
 /// What state holds under a declaration's key when its create starts.
 pub(super) enum Before {
@@ -35,20 +37,33 @@ impl Job<'_, '_> {
         desired: Desired,
         before: Before,
     ) -> Result<Arc<Record>, ProviderError> {
-        self.check_complete(&desired)?;
-        let site = &self.run.site;
+        self.check_complete(&desired.inputs)?;
+        let context = &self.run.context;
         let (resumed, predecessor) = match before {
             Before::Nothing => (None, None),
             Before::Attempt(earlier) => (Some(earlier), None),
             Before::OldHalf { record, retained } => (None, Some((record, retained))),
         };
-        let intent = self.declared(Record {
-            instance: resumed.as_ref().map_or_else(|| site.books.new_instance(), |it| it.instance),
-            id: desired.id().unwrap_or_default().to_owned(),
-            inputs: desired.inputs,
-            generation: desired.generation,
-            ..Record::default()
-        });
+        let private = self
+            .resource
+            .resource_type
+            .plan(&Proposal::create(desired.id(), &desired.inputs))
+            .private;
+        // An earlier attempt with other inputs may be the one that lands.
+        let earlier = resumed.iter().flat_map(|it| it.attempts.iter().chain([&it.inputs]));
+        let intent = self
+            .declared(Record {
+                attempts: earlier.filter(|sent| **sent != desired.inputs).cloned().collect(),
+                private: private.unwrap_or_default(),
+                instance: resumed
+                    .as_ref()
+                    .map_or_else(|| context.state.new_instance(), |it| it.instance),
+                id: desired.id().unwrap_or_default().to_owned(),
+                inputs: desired.inputs,
+                generation: desired.generation,
+                ..Record::default()
+            })
+            .with_private_marked();
         let retirement = predecessor.as_ref().map(|(old, retained)| {
             put(Record {
                 retired: true,
@@ -63,9 +78,66 @@ impl Job<'_, '_> {
         };
         let undo =
             predecessor.map(|(old, _)| Edit::Put(old)).into_iter().chain([withdrawal]).collect();
-        let attempt =
-            Attempt { job: self, tracker: site.tracker(self.key, intent.instance), intent, undo };
-        site.watched(self.key, Activity::Create, attempt.make(resumed.is_some(), retirement)).await
+        let attempt = Attempt {
+            job: self,
+            tracker: context.tracker(self.key, intent.instance),
+            intent,
+            undo,
+        };
+        context
+            .watched(self.key, Activity::Create, attempt.make(resumed.is_some(), retirement))
+            .await
+    }
+
+    /// Fails if a replacement's new ID, which no record holds, is taken.
+    pub(super) async fn check_new_id(&self, desired: &Desired) -> Result<(), ProviderError> {
+        let state = &self.run.context.state;
+        let Some((text, id)) = desired.id().zip(self.resource.id_of(desired)) else {
+            return Ok(());
+        };
+        let goes = |record: &Arc<Record>| self.run.dropped.contains(&record.instance);
+        if state.at(&id).iter().any(goes) || self.is_under_a_delete(&id) {
+            return Ok(());
+        }
+        self.check_vacant(Call::to_read(&self.resource.settings), text, &desired.inputs).await
+    }
+
+    /// Whether what is at `id` now goes with a parent that this run deletes first.
+    fn is_under_a_delete(&self, id: &ResourceId) -> bool {
+        let state = &self.run.context.state;
+        let mut parents = id.ancestors().flat_map(|above| state.at(&ResourceId::path(above)));
+        parents.any(|parent| self.run.dropped.contains(&parent.instance))
+    }
+
+    /// A write is an upsert, so only a read keeps it from overwriting what is not ours.
+    async fn check_vacant(
+        &self,
+        call: Call<'_>,
+        text: &str,
+        inputs: &Map,
+    ) -> Result<(), ProviderError> {
+        let (context, schema) = (&self.run.context, self.resource.schema());
+        let Some(id) = schema.id(text).filter(|_| schema.has_own_id()) else { return Ok(()) };
+        // The cloud may go on showing what this run has just deleted.
+        let needs_read = schema.is_container()
+            && !context.state.has_deleted(&id)
+            && !self.run.vacancies.has(self.node);
+        let read = || self.resource.resource_type.read(call, text, ReadHint::Declared(inputs));
+        let exists = needs_read && read().await?.is_some();
+        let is_owner = |record: &&Arc<Record>| {
+            context.environment.type_of(record).map_or(true, |found| found.schema().has_own_id())
+        };
+        if let Some(holder) = context.state.at(&id).iter().find(is_owner) {
+            let message = format!("its ID turned out to be that of `{}`: {text}", holder.key);
+            return Err(ProviderError::refused(message).hint("give it another name, or plan again"));
+        }
+        match exists {
+            true => {
+                Err(ProviderError::refused(format!("{text} already exists, and is not in state"))
+                    .hint(import_hint(&schema.token, self.key, text)))
+            }
+            false => Ok(()),
+        }
     }
 }
 
@@ -73,7 +145,7 @@ struct Attempt<'j, 'a> {
     job: &'j Job<'j, 'a>,
     tracker: Tracker<'j>,
     intent: Record,
-    /// What puts the books back as they were, if nothing comes of it.
+    /// What puts state back as it was, if nothing comes of it.
     undo: Vec<Edit>,
 }
 
@@ -83,22 +155,24 @@ impl Attempt<'_, '_> {
         is_resumed: bool,
         mut retirement: Option<Edit>,
     ) -> Result<Arc<Record>, ProviderError> {
-        let Job { run, subject, key, .. } = self.job;
-        let site = &run.site;
-        if subject.schema().existence != Existence::Local {
+        let Job { run, resource, key, .. } = self.job;
+        let context = &run.context;
+        if resource.schema().existence != Existence::Local {
             if !is_resumed {
-                self.check_vacant().await?;
+                self.job
+                    .check_vacant(self.read_call(), &self.intent.id, &self.intent.inputs)
+                    .await?;
             }
             let creating =
                 put(Record { status: Status::Creating(pending()), ..self.intent.clone() });
-            site.write_ahead(retirement.take().into_iter().chain([creating]).collect()).await?;
+            context.write_ahead(retirement.take().into_iter().chain([creating]).collect()).await?;
         }
         let call =
-            self.tracker.call(&subject.settings, subject.declaration.options.timeouts.create);
+            self.tracker.call(&resource.settings, resource.declaration.options.timeouts.create);
         let started = Instant::now();
-        let written = subject.resource_type.write(call, &self.intent.id, &self.intent.inputs, None);
+        let written = self.job.write(call, &self.intent.id, &self.intent.inputs, None);
         let outcome = match written.await {
-            Err(error) if error.effect == Effect::Uncertain => {
+            Err(error) if error.effect == Effect::Uncertain && error.partial.is_none() => {
                 let timeout = call.timeout.saturating_sub(started.elapsed()).min(READ_TIMEOUT);
                 Box::pin(self.landed(Call { timeout, ..call })).await.ok_or(error)
             }
@@ -107,17 +181,17 @@ impl Attempt<'_, '_> {
         match outcome {
             Ok(observed) => {
                 let record = Arc::new(self.recorded(observed));
-                for path in verify::dropped(&subject.schema().signature, &record) {
+                for path in verify::dropped(&resource.schema().signature, &record) {
                     run.warn(
                         key,
-                        format!("Azure accepted the create, but did not set `{path}` as declared"),
+                        format!("the create was accepted, but did not set `{path}` as declared"),
                     );
                 }
-                site.books.enter(retirement.into_iter().chain([Edit::Put(record.clone())]));
+                context.state.apply(retirement.into_iter().chain([Edit::Put(record.clone())]));
                 Ok(record)
             }
-            Err(error) => {
-                self.account_for(error.effect).await;
+            Err(mut error) => {
+                self.account_for(error.effect, error.partial.take()).await;
                 Err(error)
             }
         }
@@ -125,91 +199,65 @@ impl Attempt<'_, '_> {
 
     /// The resource, if a create that was never answered is seen to have made it whole.
     async fn landed(&self, call: Call<'_>) -> Option<Observed> {
-        let Job { run, subject, key, .. } = self.job;
-        let record = run.site.books.get(self.intent.instance)?;
+        let Job { run, resource, key, .. } = self.job;
+        let record = run.context.state.get(self.intent.instance)?;
         let is_unanswered = record.status.pending().is_some_and(|it| it.operation.is_none());
-        let is_telling = subject.schema().existence == Existence::Created && !record.id.is_empty();
-        if !is_unanswered || !is_telling || call.timeout.is_zero() {
+        if !is_unanswered || !resource.schema().is_container() || call.timeout.is_zero() {
             return None;
         }
-        let resource_type = &*subject.resource_type;
-        resource_type.settle(call, &record.id, None).await.ok()?;
-        let Found::Ours(observed) = look(resource_type, call, &record).await.ok()? else {
+        let Ownership::Ours(observed) =
+            probe(&*resource.resource_type, call, &record).await.ok()?
+        else {
             return None;
         };
         let found = self.recorded(Observed::clone(&observed));
-        if observed.failed || !verify::residue(&subject.schema().signature, &found).is_empty() {
+        if observed.failed
+            || !verify::residue(&resource.schema().signature, &found.inputs, &found.live).is_empty()
+        {
             return None;
         }
-        run.site.notice(key, "no reply came, but the create has landed");
+        run.context.notice(key, "no reply came, but the create has landed");
         Some(*observed)
     }
 
     fn recorded(&self, observed: Observed) -> Record {
-        let Job { run, subject, .. } = self.job;
-        self.job.declared(run.site.with_answer(subject.schema(), self.intent.clone(), observed))
+        let Job { run, resource, .. } = self.job;
+        self.job.declared(run.context.with_answer(
+            resource.schema(),
+            Record { attempts: Vec::new(), ..self.intent.clone() },
+            observed,
+        ))
     }
 
-    async fn read(&self) -> Result<Option<Observed>, ProviderError> {
-        let subject = &self.job.subject;
-        let call = self.tracker.call(&subject.settings, Some(subject.declaration.read_timeout()));
-        subject.resource_type.look_up(call, &self.intent.id, &self.intent.inputs).await
+    fn read_call(&self) -> Call<'_> {
+        let resource = &self.job.resource;
+        self.tracker.call(&resource.settings, Some(resource.declaration.read_timeout()))
     }
 
-    /// A write is an upsert, so only a read keeps it from overwriting what is not ours.
-    async fn check_vacant(&self) -> Result<(), ProviderError> {
-        let Job { run, subject, key, .. } = self.job;
-        let Record { id, token, .. } = &self.intent;
-        let existence = subject.schema().existence;
-        if id.is_empty() || !has_own_id(existence) {
-            return Ok(());
-        }
-        // The cloud may go on showing what this run has just deleted.
-        let needs_read = existence == Existence::Created && !run.site.books.has_deleted(id);
-        let exists = needs_read && self.read().await?.is_some();
-        let is_owner = |record: &&Arc<Record>| {
-            let found = run.environment.type_of(record);
-            found.map_or(true, |found| has_own_id(found.schema().existence))
-        };
-        if let Some(holder) = run.site.books.at(id).iter().find(is_owner) {
-            let message = format!("its ID turned out to be that of `{}`: {id}", holder.key);
-            return Err(ProviderError::refused(message).hint("give it another name, or plan again"));
-        }
-        if exists {
-            let [key, id] = [*key, id].map(shell_word);
-            return Err(ProviderError::refused(format!(
-                "{} already exists, and is not in state",
-                self.intent.id
-            ))
-            .hint(format!(
-                "choose another name, or take it over with: cairn import {token} {key} {id}"
-            )));
-        }
-        Ok(())
-    }
-
-    /// Leaves the books true after a write that failed. What stays in doubt stays journalled.
-    async fn account_for(self, effect: Effect) {
-        let books = &self.job.run.site.books;
-        let left = match effect {
-            Effect::Refused => None,
-            _ if self.intent.id.is_empty() => None,
-            Effect::Uncertain => return,
-            Effect::Failed => match self.read().await {
-                Ok(left) => left,
-                Err(_) => return,
-            },
+    /// Leaves state true after a write that failed. What stays in doubt stays journalled.
+    async fn account_for(self, effect: Effect, partial: Option<Box<Observed>>) {
+        let (state, resource_type) =
+            (&self.job.run.context.state, &self.job.resource.resource_type);
+        let Record { id, inputs, .. } = &self.intent;
+        let left = match (effect, partial) {
+            (_, Some(partial)) => Some(*partial),
+            (Effect::Refused, None) => None,
+            // Nothing was journalled for it.
+            _ if resource_type.schema().existence == Existence::Local => None,
+            (Effect::Uncertain, None) => return,
+            (Effect::Failed, None) if id.is_empty() => return,
+            (Effect::Failed, None) => {
+                match resource_type.read(self.read_call(), id, ReadHint::Declared(inputs)).await {
+                    Ok(left) => left,
+                    Err(_) => return,
+                }
+            }
         };
         match left {
             Some(observed) => {
-                books.put(Record { status: Status::Failed, ..self.recorded(observed) });
+                _ = state.put(Record { status: Status::Failed, ..self.recorded(observed) })
             }
-            None => books.enter(self.undo),
+            None => state.apply(self.undo),
         }
     }
-}
-
-/// `text` as one word of a command that the user may paste.
-fn shell_word(text: &str) -> String {
-    shlex::try_quote(text).map_or_else(|_| text.escape_debug().to_string(), Into::into)
 }

@@ -1,134 +1,198 @@
-//! A delete, and the checks that keep it from taking more than the plan shows.
+//! A delete, and the checks that keep it from taking more than its operation shows.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::books::put;
-use super::doubt::{Found, find_unconfirmed};
+use super::context::pending;
+use super::pending_create::{Ownership, wait_for_outcome};
 use super::run::Run;
-use super::schedule::Doomed;
-use super::site::pending;
+use super::working_state::put;
 use crate::events::Activity;
-use crate::plan::matching::has_own_id;
-use crate::plan::{Op, Step};
-use crate::provider::{Effect, ProviderError, ResourceType};
+use crate::findings::Severity;
+use crate::plan::{Op, Operation, OperationKind, RemovalKind};
+use crate::provider::{Action, Call, Effect, PriorState, ProviderError, ReadHint};
+use crate::resource::{covering, inline_children};
 use crate::schema::Existence;
 use crate::stack::NodeId;
 use crate::state::{Edit, Record, Status};
+use crate::value::Map;
 
 impl Run<'_> {
-    pub(super) async fn delete_as_planned(
-        &self,
-        doomed: &Doomed<'_>,
-    ) -> Result<Option<Op>, ProviderError> {
-        let record = self.site.books.get(doomed.record.instance);
+    pub(super) async fn remove(&self, operation: &Operation) -> Result<Option<Op>, ProviderError> {
         // A conditional replacement that happened has retired its old half.
-        if let Some(record) = record.filter(|record| record.retired || !doomed.step.conditional) {
-            self.delete(&record, doomed.step.retained).await?;
+        if let Some(record) = self.record_of(operation).filter(|it| it.retired || operation.certain)
+        {
+            self.delete(operation, &record).await?;
         }
-        Ok(doomed.successor.is_none().then_some(Op::Delete))
+        Ok(Some(self.planned.plan.steps[operation.step].op).filter(|op| *op == Op::Delete))
     }
 
-    /// Deletes the old half of a replacement that was not known to delete first when the run
-    /// began, after all that goes with it.
-    pub(super) async fn delete_with_followers(
-        &self,
-        node: NodeId,
-        old: &Arc<Record>,
-        step: &Step,
-    ) -> Result<(), ProviderError> {
-        self.check_reach(old)?;
+    fn record_of(&self, operation: &Operation) -> Option<Arc<Record>> {
+        self.context.state.get(operation.record.as_ref()?.instance)
+    }
+
+    /// The delete of a replacement's old half, then those of the replacements that go with it.
+    pub(super) fn deletes_with(&self, node: NodeId) -> Vec<&Operation> {
         let mut nodes = vec![node];
         let mut next = 0;
         while let Some(cause) = nodes.get(next).copied() {
             nodes.extend(self.followers.get(&cause).into_iter().flatten());
             next += 1;
         }
-        for follower in nodes.into_iter().skip(1).rev() {
-            let Some(decision) = &self.work.decisions[follower] else { continue };
-            let record =
-                decision.record.as_ref().and_then(|record| self.site.books.get(record.instance));
-            if let Some((record, step)) = record.zip(decision.replacement()) {
-                self.delete(&record, step.retained).await?;
-            }
-        }
-        self.delete(old, step.retained).await
+        nodes.into_iter().filter_map(|node| self.old_halves.get(&node).copied()).collect()
     }
 
-    async fn delete(&self, record: &Arc<Record>, retained: bool) -> Result<(), ProviderError> {
-        let books = &self.site.books;
-        let resource_type = self.environment.type_of(record)?;
-        let existence = resource_type.schema().existence;
-        let has_new_owner = has_own_id(existence)
-            && books
-                .at(&record.id)
-                .iter()
-                .any(|other| !self.doomed.contains(&other.instance) && other.token == record.token);
-        let is_taken = record
-            .deleted_with
-            .as_ref()
-            .is_some_and(|key| self.deleted_keys.borrow().contains(key));
-        if retained || has_new_owner || is_taken || existence == Existence::Local {
-            books.enter([Edit::Remove(record.instance)]);
-            if !retained {
-                self.deleted_keys.borrow_mut().insert(record.key.clone());
+    /// Fails if one of these deletes has turned out to be needed, and lacks its consent.
+    pub(super) fn check_consent(&self, deletes: &[&Operation]) -> Result<(), ProviderError> {
+        let steps: HashSet<_> = deletes.iter().map(|operation| operation.step).collect();
+        match self
+            .findings
+            .iter()
+            .find(|it| it.severity == Severity::Deferred && steps.contains(&it.step))
+        {
+            None => Ok(()),
+            Some(finding) => {
+                let message =
+                    format!("`{}` turned out to need a replacement; nothing was sent", finding.key);
+                Err(ProviderError::refused(message).hint(&finding.message))
             }
-            return Ok(());
         }
-        self.site
-            .watched(&record.key, Activity::Delete, self.send_delete(record, &*resource_type))
-            .await
+    }
+
+    /// Deletes the old half of a replacement that was not known to delete first when the run
+    /// began, after all that goes with it.
+    pub(super) async fn delete_with_followers(&self, node: NodeId) -> Result<(), ProviderError> {
+        let deletes = self.deletes_with(node);
+        self.check_consent(&deletes)?;
+        for operation in deletes.iter().filter(|it| it.kind == OperationKind::Delete) {
+            self.record_of(operation)
+                .map_or(Ok(()), |record| self.check_reach(operation, &record))?;
+        }
+        for operation in deletes.into_iter().rev() {
+            if let Some(record) = self.record_of(operation) {
+                self.delete(operation, &record).await?;
+            }
+        }
+        Ok(())
+    }
+
+    async fn delete(
+        &self,
+        operation: &Operation,
+        record: &Arc<Record>,
+    ) -> Result<(), ProviderError> {
+        let is_local = operation.resource_type.schema().existence == Existence::Local;
+        if operation.kind == OperationKind::Forget || self.has_new_owner(operation, record) {
+            self.context.state.apply([Edit::Remove(record.instance)]);
+        } else if is_local {
+            self.note_deleted(&[Arc::clone(record)]);
+        } else {
+            self.context
+                .watched(&record.key, Activity::Delete, self.send_delete(operation, record))
+                .await?;
+        }
+        Ok(())
+    }
+
+    /// Whether a declaration whose ID or list was unknown has turned out to hold the resource.
+    fn has_new_owner(&self, operation: &Operation, record: &Record) -> bool {
+        let Some(id) =
+            operation.recorded_id().filter(|_| operation.resource_type.schema().has_own_id())
+        else {
+            return false;
+        };
+        let state = &self.context.state;
+        let is_owner = |other: &Arc<Record>| {
+            !self.dropped.contains(&other.instance) && other.token == record.token
+        };
+        let lists_it = |node: &NodeId| {
+            let decision = self.work.decisions[*node].as_ref()?;
+            let parent = state.get(decision.record.as_ref()?.instance)?;
+            inline_children(decision.resource_type.schema(), &parent.id, &parent.inputs)
+                .known
+                .remove(&id)
+        };
+        state.at(&id).iter().any(is_owner)
+            || operation.takers.iter().any(|node| lists_it(node).is_some())
     }
 
     async fn send_delete(
         &self,
+        operation: &Operation,
         record: &Arc<Record>,
-        resource_type: &dyn ResourceType,
     ) -> Result<(), ProviderError> {
-        let site = &self.site;
-        let settings = self.environment.settings_of(record, &self.work.state);
-        let tracker = site.tracker(&record.key, record.instance);
+        let (context, resource_type) = (&self.context, &*operation.resource_type);
+        let settings = context.environment.settings_of(record, &self.work.state);
+        let tracker = context.tracker(&record.key, record.instance);
         let call = tracker.call(&settings, record.delete_timeout);
-        let contains = resource_type.schema().existence == Existence::Created;
-        if contains && matches!(record.status, Status::Creating(_)) {
-            match find_unconfirmed(resource_type, call, record).await? {
-                Found::Ours(_) => {}
-                Found::Nothing | Found::Foreign(_) => {
-                    site.books.enter([Edit::Remove(record.instance)]);
+        let mut record = record.clone();
+        if resource_type.schema().is_container() && matches!(record.status, Status::Creating(_)) {
+            match wait_for_outcome(resource_type, call, &record).await? {
+                Ownership::Ours(found) if record.id.is_empty() => {
+                    record = Arc::new(Record { id: found.id, ..Record::clone(&record) });
+                }
+                Ownership::Ours(_) => {}
+                Ownership::Absent | Ownership::Foreign(_) => {
+                    context.state.apply([Edit::Remove(record.instance)]);
                     return Ok(());
                 }
             }
         }
-        self.check_reach(record)?;
-        site.write_ahead(vec![put(Record {
-            status: Status::Deleting(pending()),
-            ..Record::clone(record)
-        })])
-        .await?;
-        if let Err(error) = resource_type.delete(call, &record.id, record.known()).await {
-            if error.effect == Effect::Refused {
-                site.books.enter([Edit::Put(record.clone())]);
+        self.check_reach(operation, &record)?;
+        if !self.went_with_another(operation, &record, call).await {
+            let deleting = Record { status: Status::Deleting(pending()), ..Record::clone(&record) };
+            context.write_ahead(vec![put(deleting)]).await?;
+            let inputs = covering(&record.inputs, &record.attempts, &Map::new());
+            let prior = PriorState { inputs: &inputs, spared: &operation.spared, ..record.prior() };
+            if let Err(error) = resource_type.apply(call, &record.id, Action::Delete(prior)).await {
+                if error.effect == Effect::Refused {
+                    context.state.apply([Edit::Put(record)]);
+                }
+                return Err(error);
             }
-            return Err(error);
         }
-        let mut gone = if contains { site.books.under(&record.id) } else { Vec::new() };
-        gone.push(record.clone());
-        site.books.strike(&gone);
-        self.deleted_keys.borrow_mut().extend(gone.iter().map(|record| record.key.clone()));
+        self.note_deleted(&context.state.with_contents(resource_type.schema(), &record));
         Ok(())
     }
 
-    /// Refuses a delete that would take a resource that the plan keeps.
-    fn check_reach(&self, record: &Record) -> Result<(), ProviderError> {
-        if self.environment.type_of(record)?.schema().existence != Existence::Created {
-            return Ok(());
-        }
-        match self
-            .site
-            .books
-            .under(&record.id)
-            .iter()
-            .find(|it| !self.doomed.contains(&it.instance))
-        {
+    /// `deletedWith` is the user's forecast. A resource that is seen to outlive the other is
+    /// deleted after all; one that cannot be read any more is taken to be gone.
+    async fn went_with_another(
+        &self,
+        operation: &Operation,
+        record: &Record,
+        call: Call<'_>,
+    ) -> bool {
+        let is_tied = record
+            .deleted_with
+            .as_ref()
+            .is_some_and(|key| self.deleted_keys.borrow().contains(key));
+        let read =
+            || operation.resource_type.read(call, &record.id, ReadHint::Recorded(record.prior()));
+        is_tied && !matches!(read().await, Ok(Some(_)))
+    }
+
+    fn note_deleted(&self, records: &[Arc<Record>]) {
+        self.context.state.remove_deleted(records);
+        self.deleted_keys.borrow_mut().extend(records.iter().map(|record| record.key.clone()));
+        self.deleted.borrow_mut().extend(records.iter().map(|record| record.instance));
+    }
+
+    /// Refuses a delete that would take a resource which its operation does not remove.
+    fn check_reach(
+        &self,
+        operation: &Operation,
+        record: &Arc<Record>,
+    ) -> Result<(), ProviderError> {
+        let removed = operation.removed(|kind| !matches!(kind, RemovalKind::Kept(_)));
+        let removed: HashSet<_> = removed.map(|removal| &removal.id).collect();
+        let is_planned = |other: &&Arc<Record>| {
+            let id = self.context.environment.id_of(other);
+            self.dropped.contains(&other.instance) && id.is_some_and(|id| removed.contains(&id))
+        };
+        let taken = self.context.state.with_contents(operation.resource_type.schema(), record);
+        let mut others = taken.iter().filter(|other| other.instance != record.instance);
+        match others.find(|other| !is_planned(other)) {
             None => Ok(()),
             Some(kept) => Err(ProviderError::refused(format!(
                 "deleting {} would also delete `{}`, which the plan did not show; nothing was sent",
@@ -136,5 +200,15 @@ impl Run<'_> {
             ))
             .hint("plan again, now that more is known")),
         }
+    }
+
+    /// The keys of the replacements whose old half is gone, and whose new half was not made.
+    pub(super) fn half_replaced(&self) -> impl Iterator<Item = &str> {
+        let is_half_done = |(node, old): &(&NodeId, &&Operation)| {
+            let is_deleted =
+                old.record.as_ref().is_some_and(|it| self.deleted.borrow().contains(&it.instance));
+            is_deleted && !self.replaced.borrow().contains(node)
+        };
+        self.old_halves.iter().filter(is_half_done).map(|(_, old)| old.key.as_str())
     }
 }

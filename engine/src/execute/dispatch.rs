@@ -8,26 +8,26 @@ use futures::stream::FuturesUnordered;
 
 use super::Report;
 use super::run::Run;
-use super::schedule::{Schedule, Task};
 use crate::events::Failure;
 use crate::plan::Op;
+use crate::plan::{Schedule, Task};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Fate {
+enum Outcome {
     Open,
     Done,
     Failed,
 }
 
 pub(super) async fn dispatch(run: &Run<'_>, schedule: &Schedule<'_>) -> Report {
-    let Schedule { tasks, graph } = schedule;
-    let controls = run.site.controls;
-    let remaining = schedule.remaining(run.work);
+    let Schedule { tasks, graph, .. } = schedule;
+    let controls = run.context.controls;
+    let remaining = schedule.remaining();
     let mut waits: Vec<usize> = (0..tasks.len()).map(|task| graph.needs(task).count()).collect();
     let mut ready: Vec<usize> = (0..tasks.len()).rev().filter(|task| waits[*task] == 0).collect();
     let mut queued = BinaryHeap::new();
     let mut running = FuturesUnordered::new();
-    let mut fates = vec![Fate::Open; tasks.len()];
+    let mut outcomes = vec![Outcome::Open; tasks.len()];
     let mut report = Report::default();
     loop {
         // What needs no call is done on the spot, and takes no place among the parallel steps.
@@ -47,7 +47,7 @@ pub(super) async fn dispatch(run: &Run<'_>, schedule: &Schedule<'_>) -> Report {
         };
         match result {
             Ok(done) => {
-                fates[task] = Fate::Done;
+                outcomes[task] = Outcome::Done;
                 report.done.extend(done.map(|op: Op| (run.key_of(&tasks[task]).to_owned(), op)));
                 for next in graph.dependents(task) {
                     waits[next] -= 1;
@@ -55,12 +55,12 @@ pub(super) async fn dispatch(run: &Run<'_>, schedule: &Schedule<'_>) -> Report {
                 }
             }
             Err(failure) => {
-                fates[task] = Fate::Failed;
+                outcomes[task] = Outcome::Failed;
                 report.failed.push(failure);
             }
         }
     }
-    report.skipped = skipped(run, schedule, &fates, &report.failed);
+    report.skipped = skipped(run, schedule, &outcomes, &report.failed);
     report
 }
 
@@ -68,23 +68,23 @@ pub(super) async fn dispatch(run: &Run<'_>, schedule: &Schedule<'_>) -> Report {
 fn skipped(
     run: &Run<'_>,
     schedule: &Schedule<'_>,
-    fates: &[Fate],
+    outcomes: &[Outcome],
     failed: &[Failure],
 ) -> Vec<(String, Option<String>)> {
-    let mut blame: Vec<Option<usize>> = vec![None; fates.len()];
+    let mut blame: Vec<Option<usize>> = vec![None; outcomes.len()];
     let mut listed: std::collections::HashSet<&str> =
         failed.iter().map(|it| it.key.as_str()).collect();
     let mut skipped = Vec::new();
     for task in schedule.graph.order() {
-        blame[task] = match fates[task] {
-            Fate::Done => continue,
-            Fate::Failed => Some(task),
-            Fate::Open => schedule.graph.needs(task).find_map(|need| blame[need]),
+        blame[task] = match outcomes[task] {
+            Outcome::Done => continue,
+            Outcome::Failed => Some(task),
+            Outcome::Open => schedule.graph.needs(task).find_map(|need| blame[need]),
         };
         let has_step = match &schedule.tasks[task] {
             Task::Node(node) => run.work.decisions[*node].as_ref().is_some_and(|it| it.writes()),
-            Task::Delete(_) => true,
-            Task::Join => false,
+            Task::Remove(_) => true,
+            Task::Gate(_) | Task::Join => false,
         };
         let key = run.key_of(&schedule.tasks[task]);
         if has_step && listed.insert(key) {

@@ -1,35 +1,40 @@
-//! Execution: carries out a plan, and nothing that is not in it.
+//! Execution: carries out a plan's operations, and nothing that is not among them.
 
-mod bookends;
-mod books;
+mod begin;
+mod context;
 mod create;
 mod delete;
 mod dispatch;
-mod doubt;
+mod finalize;
+mod pending_create;
 mod recover;
 mod resource;
 mod run;
-mod schedule;
-mod site;
 mod update;
 mod verify;
+mod working_state;
 
-pub use recover::recover;
+use std::collections::HashMap;
+use std::time::Duration;
 
+use tokio::time::Instant;
+
+pub(crate) use self::begin::require_key;
+use self::context::Context;
+pub(crate) use self::recover::recover;
 use self::run::Run;
-use self::schedule::Schedule;
-use self::site::Site;
-use crate::error::EngineError;
 use crate::events::{Controls, Failure};
-use crate::plan::{Op, Planned};
+use crate::findings::Finding;
+use crate::plan::{Op, Planned, Schedule};
 use crate::provider::Environment;
-use crate::stack::Stack;
+use crate::stack::{NodeId, Stack};
 use crate::state::Ledger;
 
 /// How a run ended.
 #[derive(Debug, Default)]
 pub struct Report {
-    /// The steps that were completed, as what they turned out to be.
+    /// The steps that were completed, as what they turned out to be. A replacement that got no
+    /// further than its delete is a delete.
     pub done: Vec<(String, Op)>,
     /// The steps that were tried, and failed.
     pub failed: Vec<Failure>,
@@ -40,22 +45,39 @@ pub struct Report {
     pub warnings: Vec<(String, String)>,
 }
 
-/// Carries out a plan that was made from the ledger's present state. An error means that
-/// nothing was written: a step is blocked, or the key for secrets is missing.
-pub async fn execute(
+/// The creates whose IDs a read has found free, which need not read again while that is fresh.
+#[derive(Default)]
+pub(crate) struct Vacancies(HashMap<NodeId, Instant>);
+
+impl Vacancies {
+    const FRESH_FOR: Duration = Duration::from_secs(5);
+
+    pub(crate) fn note(&mut self, node: NodeId, at: Instant) {
+        self.0.insert(node, at);
+    }
+
+    fn has(&self, node: NodeId) -> bool {
+        self.0.get(&node).is_some_and(|at| at.elapsed() < Self::FRESH_FOR)
+    }
+}
+
+/// Carries out a plan that was made from the ledger's present state, and that no finding blocks.
+pub(crate) async fn execute(
     planned: &Planned,
+    findings: &[Finding],
+    vacancies: &Vacancies,
     stack: &Stack,
     ledger: &Ledger,
     environment: &Environment,
     controls: &Controls<'_>,
-) -> Result<Report, EngineError> {
-    bookends::check(planned, ledger)?;
-    let work = &planned.work;
-    let run = Run::new(Site::new(ledger, &work.state, controls), work, stack, environment);
-    bookends::open(&run, &ledger.state().providers);
-    let schedule = Schedule::new(work, |node| &stack.nodes[node].key);
+) -> Report {
+    let context = Context::new(ledger, &planned.work.state, environment, controls);
+    let run = Run::new(context, planned, findings, vacancies, stack);
+    begin::record_what_needs_no_call(&run, &ledger.state().providers);
+    let schedule = Schedule::new(planned, |node| &stack.nodes[node].key);
     let mut report = dispatch::dispatch(&run, &schedule).await;
-    bookends::close(&run, ledger.state());
+    finalize::record_outputs(&run, ledger.state());
+    report.done.extend(run.half_replaced().map(|key| (key.to_owned(), Op::Delete)));
     report.warnings = run.warnings.take();
-    Ok(report)
+    report
 }

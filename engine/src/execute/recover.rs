@@ -4,18 +4,18 @@ use std::sync::Arc;
 
 use futures::StreamExt;
 
-use super::books::put;
-use super::doubt::{Found, look};
-use super::site::Site;
+use super::context::Context;
+use super::pending_create::{Ownership, probe};
 use super::verify;
+use super::working_state::put;
 use crate::events::{Activity, Controls, Failure};
 use crate::provider::{Call, Environment, ProviderError, ResourceType};
 use crate::schema::Existence;
 use crate::state::{Edit, Ledger, Record, State, Status};
 
-/// Settles each write whose end was not seen, and records what it finds. Only reads the cloud.
+/// Waits for each write whose end was not seen, and records what it finds. Only reads the cloud.
 /// Every command that writes runs it before it plans.
-pub async fn recover(
+pub(crate) async fn recover(
     ledger: &Ledger,
     environment: &Environment,
     controls: &Controls<'_>,
@@ -32,88 +32,82 @@ pub async fn recover(
     if in_flight.iter().any(yields_secrets) {
         ledger.require_key().map_err(|error| refusal(error.message, error.hint))?;
     }
-    let site = Site::new(ledger, &state, controls);
-    let settle = async |record: &&Arc<Record>| {
-        let outcome = site.watched(
-            &record.key,
-            Activity::Recover,
-            settle(&site, environment, &state, record),
-        );
-        outcome.await.err().map(|error| site.failure(&record.key, error))
+    let context = Context::new(ledger, &state, environment, controls);
+    let recover = async |record: &&Arc<Record>| {
+        let outcome =
+            context.watched(&record.key, Activity::Recover, recover_one(&context, &state, record));
+        outcome.await.err().map(|error| context.failure(&record.key, error))
     };
     let outcomes =
-        futures::stream::iter(&in_flight).map(settle).buffer_unordered(controls.parallel.max(1));
+        futures::stream::iter(&in_flight).map(recover).buffer_unordered(controls.parallel.max(1));
     let failures: Vec<_> = outcomes.filter_map(async |failure| failure).collect().await;
     if failures.is_empty() { Ok(()) } else { Err(failures) }
 }
 
-async fn settle(
-    site: &Site<'_>,
-    environment: &Environment,
+async fn recover_one(
+    context: &Context<'_>,
     state: &State,
     record: &Arc<Record>,
 ) -> Result<(), ProviderError> {
-    let resource_type = environment.type_of(record)?;
-    let settings = environment.settings_of(record, state);
-    let tracker = site.tracker(&record.key, record.instance);
+    let resource_type = context.environment.type_of(record)?;
+    let settings = context.environment.settings_of(record, state);
+    let tracker = context.tracker(&record.key, record.instance);
     let call = tracker.call(&settings, None);
+    if matches!(record.status, Status::Creating(_)) {
+        let finding = recover_create(context, &*resource_type, call, record).await?;
+        context.notice(&record.key, &finding);
+        return Ok(());
+    }
     let operation = record.status.pending().and_then(|pending| pending.operation.as_deref());
-    resource_type.settle(call, &record.id, operation).await?;
-    let needs_write = || put(Record { status: Status::Failed, ..Record::clone(record) });
-    let finding = match record.status {
-        Status::Creating(_) => settle_create(site, &*resource_type, call, record).await?,
-        Status::Deleting(_)
-            if resource_type.read(call, &record.id, Some(record.known())).await?.is_none() =>
-        {
-            let contains = resource_type.schema().existence == Existence::Created;
-            let under = if contains { site.books.under(&record.id) } else { Vec::new() };
-            site.books.strike(&[under, vec![record.clone()]].concat());
-            "an unfinished delete has ended".to_owned()
-        }
-        Status::Deleting(_) => {
-            site.books.enter([needs_write()]);
-            "an unfinished delete left it in place".to_owned()
-        }
-        _ => {
-            site.books.enter([needs_write()]);
-            "an unfinished update will be sent again".to_owned()
+    let left = resource_type.recover(call, &record.id, record.prior(), operation).await?;
+    let is_delete = matches!(record.status, Status::Deleting(_));
+    let finding = if is_delete && left.is_none() {
+        context.state.remove_deleted(&context.state.with_contents(resource_type.schema(), record));
+        "an unfinished delete has ended"
+    } else {
+        context.state.put(Record { status: Status::Failed, ..Record::clone(record) });
+        if is_delete {
+            "an unfinished delete left it in place"
+        } else {
+            "an unfinished update will be sent again"
         }
     };
-    site.notice(&record.key, &finding);
+    context.notice(&record.key, finding);
     Ok(())
 }
 
-async fn settle_create(
-    site: &Site<'_>,
+async fn recover_create(
+    context: &Context<'_>,
     resource_type: &dyn ResourceType,
     call: Call<'_>,
     record: &Arc<Record>,
 ) -> Result<String, ProviderError> {
     let schema = resource_type.schema();
-    Ok(match look(resource_type, call, record).await? {
+    Ok(match probe(resource_type, call, record).await? {
         // The record stays, so that a create that lands late is still known to be ours.
-        Found::Nothing => "an unfinished create has left nothing so far".to_owned(),
-        Found::Foreign(evidence) => {
+        Ownership::Absent => "an unfinished create has left nothing so far".to_owned(),
+        Ownership::Foreign(evidence) => {
             let is_predecessor = |old: &Arc<Record>| {
                 old.retired
                     && old.key == record.key
                     && old.generation.wrapping_add(1) == record.generation
             };
-            let predecessor = site.books.all().into_iter().find(is_predecessor);
+            let predecessor = context.state.all().into_iter().find(is_predecessor);
             let reinstated =
                 predecessor.map(|old| put(Record { retired: false, ..Record::clone(&old) }));
-            site.books.enter(reinstated.into_iter().chain([Edit::Remove(record.instance)]));
+            context.state.apply(reinstated.into_iter().chain([Edit::Remove(record.instance)]));
             format!("{} is not from our unfinished create: {evidence}", record.id)
         }
-        Found::Ours(observed) => {
-            let mut found = site.with_answer(schema, Record::clone(record), *observed);
+        Ownership::Ours(observed) => {
+            let mut found = context.with_answer(schema, Record::clone(record), *observed);
             // That something exists shows that our write landed only if a write is what makes it.
             let is_proven = schema.existence == Existence::Created
-                && verify::residue(&schema.signature, &found).is_empty();
+                && verify::residue(&schema.signature, &found.inputs, &found.live).is_empty()
+                && found.attempts.is_empty();
             if !is_proven {
                 found.status = Status::Failed;
             }
-            site.books.put(found);
+            context.state.put(found);
             "an unfinished create has landed, and is now in state".to_owned()
         }
     })

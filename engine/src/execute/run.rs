@@ -3,15 +3,16 @@
 use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::schedule::Task;
-use super::site::Site;
+use super::Vacancies;
+use super::context::Context;
 use crate::check::conform;
 use crate::diagnostic::{Diagnostic, Problem};
 use crate::eval::evaluate;
 use crate::events::Failure;
+use crate::findings::Finding;
 use crate::nodes;
-use crate::plan::{Op, Work};
-use crate::provider::{Environment, ProviderError, Settings};
+use crate::plan::{Op, Operation, OperationKind, Planned, Task, Work};
+use crate::provider::{ProviderError, Settings};
 use crate::reads::{Answer, Read};
 use crate::settings::Providers;
 use crate::stack::{Declaration, Expr, Invoke, NodeId, NodeKind, Stack};
@@ -19,12 +20,18 @@ use crate::state::{Edit, Instance};
 use crate::value::Value;
 
 pub(super) struct Run<'a> {
-    pub(super) site: Site<'a>,
+    pub(super) context: Context<'a>,
+    pub(super) planned: &'a Planned,
     pub(super) work: &'a Work,
+    pub(super) findings: &'a [Finding],
+    pub(super) vacancies: &'a Vacancies,
     pub(super) stack: &'a Stack,
-    pub(super) environment: &'a Environment,
-    /// The records that the plan deletes or may replace. No other is ever taken by a delete.
-    pub(super) doomed: HashSet<Instance>,
+    /// Each declaration's update.
+    pub(super) writes: BTreeMap<NodeId, &'a Operation>,
+    /// The delete of each replacement.
+    pub(super) old_halves: BTreeMap<NodeId, &'a Operation>,
+    /// The records that the plan deletes, forgets or may replace.
+    pub(super) dropped: HashSet<Instance>,
     /// The replacements that each replacement brings about, and that delete first.
     pub(super) followers: HashMap<NodeId, Vec<NodeId>>,
     /// Unknown until a node's task has ended well.
@@ -32,60 +39,74 @@ pub(super) struct Run<'a> {
     pub(super) providers: RefCell<Providers<'a>>,
     /// The settings of explicit providers as state holds them, by key.
     pub(super) recorded_providers: RefCell<BTreeMap<String, Settings>>,
+    /// The replacements whose new halves exist.
     pub(super) replaced: RefCell<HashSet<NodeId>>,
-    /// The keys of the records that were deleted from the cloud.
+    /// The records that were deleted from the cloud, and their keys.
+    pub(super) deleted: RefCell<HashSet<Instance>>,
     pub(super) deleted_keys: RefCell<HashSet<String>>,
     pub(super) warnings: RefCell<Vec<(String, String)>>,
 }
 
 impl<'a> Run<'a> {
     pub(super) fn new(
-        site: Site<'a>,
-        work: &'a Work,
+        context: Context<'a>,
+        planned: &'a Planned,
+        findings: &'a [Finding],
+        vacancies: &'a Vacancies,
         stack: &'a Stack,
-        environment: &'a Environment,
     ) -> Self {
-        site.secrets().learn(&work.values);
-        let mut doomed: HashSet<_> = work.deletions.iter().map(|it| it.record.instance).collect();
+        let Planned { plan, operations, work } = planned;
+        context.secrets().learn(&work.values);
         let mut followers: HashMap<NodeId, Vec<NodeId>> = HashMap::new();
-        for (node, decision) in work.decisions.iter().enumerate() {
-            let Some((decision, step)) =
-                decision.as_ref().and_then(|it| Some((it, it.replacement()?)))
-            else {
-                continue;
-            };
-            doomed.extend(decision.record.as_ref().map(|record| record.instance));
-            if let Some(cause) = decision.cause.filter(|_| step.delete_first && decision.cascaded) {
-                followers.entry(cause).or_default().push(node);
-            }
+        for (node, decision) in work.declared().filter(|(_, decision)| decision.cascaded) {
+            let goes_first = decision.replacement().is_some_and(|step| step.delete_first);
+            decision
+                .cause
+                .filter(|_| goes_first)
+                .into_iter()
+                .for_each(|it| followers.entry(it).or_default().push(node));
         }
+        let by_node = |operation: &'a Operation| Some((operation.node?, operation));
+        let dropping = || operations.iter().filter(|it| it.drops_record());
         Self {
-            site,
-            work,
-            stack,
-            environment,
-            doomed,
+            writes: operations
+                .iter()
+                .filter(|it| it.kind == OperationKind::Update)
+                .filter_map(by_node)
+                .collect(),
+            old_halves: dropping()
+                .filter(|it| plan.steps[it.step].op == Op::Replace)
+                .filter_map(by_node)
+                .collect(),
+            dropped: dropping().filter_map(|it| Some(it.record.as_ref()?.instance)).collect(),
             followers,
             values: RefCell::new(vec![Value::UNKNOWN; work.values.len()]),
-            providers: RefCell::new(Providers::new(environment)),
+            providers: RefCell::new(Providers::new(context.environment)),
             recorded_providers: RefCell::new(work.state.providers.clone()),
             replaced: RefCell::default(),
+            deleted: RefCell::default(),
             deleted_keys: RefCell::default(),
             warnings: RefCell::default(),
+            context,
+            planned,
+            work,
+            findings,
+            vacancies,
+            stack,
         }
     }
 
     pub(super) fn key_of<'t>(&'t self, task: &'t Task<'_>) -> &'t str {
         match task {
-            Task::Node(node) => &self.stack.nodes[*node].key,
-            Task::Delete(doomed) => &doomed.step.key,
+            Task::Node(node) | Task::Gate(node) => &self.stack.nodes[*node].key,
+            Task::Remove(operation) => &operation.key,
             Task::Join => "",
         }
     }
 
     /// Whether a task may wait for the cloud.
     pub(super) fn calls_out(&self, task: &Task<'_>) -> bool {
-        let Task::Node(node) = task else { return matches!(task, Task::Delete(_)) };
+        let Task::Node(node) = task else { return !matches!(task, Task::Join) };
         match (&self.stack.nodes[*node].kind, &self.work.decisions[*node]) {
             (_, Some(decision)) => decision.writes(),
             (NodeKind::Call(_) | NodeKind::Resource(_), None) => !self.work.answered.contains(node),
@@ -97,14 +118,15 @@ impl<'a> Run<'a> {
     pub(super) async fn perform(&self, task: &Task<'_>) -> Result<Option<Op>, Failure> {
         let result = match task {
             Task::Node(node) => self.node(*node).await.map(|(value, done)| {
-                self.site.secrets().learn([&value]);
+                self.context.secrets().learn([&value]);
                 self.values.borrow_mut()[*node] = value;
                 done
             }),
-            Task::Delete(doomed) => self.delete_as_planned(doomed).await,
+            Task::Remove(operation) => self.remove(operation).await,
+            Task::Gate(node) => self.check_replacement(*node).await.map(|()| None),
             Task::Join => Ok(None),
         };
-        result.map_err(|error| self.site.failure(self.key_of(task), error))
+        result.map_err(|error| self.context.failure(self.key_of(task), error))
     }
 
     async fn node(&self, node: NodeId) -> Result<(Value, Option<Op>), ProviderError> {
@@ -126,7 +148,7 @@ impl<'a> Run<'a> {
                 self.refuse(properties, problems, Vec::new())?;
                 let key = &self.stack.nodes[node].key;
                 self.record_provider(key, &own);
-                nodes::existing(node, key, own.into())
+                nodes::existing(node, key, own)
             }
             _ if self.work.answered.contains(&node) => planned(),
             _ if lacks_need() => Value::UNKNOWN,
@@ -140,10 +162,10 @@ impl<'a> Run<'a> {
     /// Journals the settings that the plan could not know, before any resource is made with them.
     fn record_provider(&self, key: &str, own: &Settings) {
         let mut recorded = self.recorded_providers.borrow_mut();
-        let own = self.environment.to_record(key, own.clone(), &self.work.state);
+        let own = self.context.environment.to_record(key, own.clone(), &self.work.state);
         if let Some(own) = own.filter(|own| recorded.get(key) != Some(own)) {
             recorded.insert(key.to_owned(), own);
-            self.site.books.enter([Edit::Providers(recorded.clone())]);
+            self.context.state.apply([Edit::Providers(recorded.clone())]);
         }
     }
 
@@ -187,25 +209,24 @@ impl<'a> Run<'a> {
             conform(self.evaluate(&invoke.arguments)?, &schema.signature, &schema.token, &|_| {
                 false
             });
-        self.site.secrets().learn(arguments.values());
+        self.context.secrets().learn(arguments.values());
         self.refuse(&invoke.arguments, problems, Vec::new())?;
         if arguments.values().any(Value::has_unknown) {
             return Ok(Value::UNKNOWN);
         } else if arguments.values().any(Value::has_sealed) {
             return Ok(Value::Sealed("".into()));
         }
-        let result =
-            match invoke.function.compute(&arguments, &*self.stack.files, &self.stack.folder) {
-                Some(result) => result?,
-                None => {
-                    let settings = self.providers.borrow().settings(&schema.token, invoke.provider);
-                    match Read::call(invoke, settings, arguments.clone()).make().await? {
-                        Answer::Result(result) => result,
-                        Answer::Resource(_) => Value::UNKNOWN,
-                    }
+        let result = match self.stack.compute(invoke, &arguments) {
+            Some(result) => result?,
+            None => {
+                let settings = self.providers.borrow().settings(&schema.token, invoke.provider);
+                match Read::call(invoke, settings, arguments.clone()).make().await? {
+                    Answer::Result(result) => result,
+                    Answer::Resource(_) => Value::UNKNOWN,
                 }
-            };
-        Ok(nodes::call_result(schema, &arguments, result, &mut self.site.secrets()))
+            }
+        };
+        Ok(nodes::call_result(schema, &arguments, result, &mut self.context.secrets()))
     }
 
     async fn get(&self, node: NodeId, declaration: &Declaration) -> Result<Value, ProviderError> {
@@ -216,7 +237,7 @@ impl<'a> Run<'a> {
         let read = Read::resource(declaration, &self.providers.borrow(), &id, Default::default());
         Ok(match read.make().await? {
             Answer::Resource(observed) => {
-                nodes::got(node, declaration, *observed, &mut self.site.secrets())
+                nodes::got(node, declaration, *observed, &mut self.context.secrets())
             }
             Answer::Result(_) => Value::UNKNOWN,
         })

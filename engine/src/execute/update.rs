@@ -1,19 +1,22 @@
 //! An update in place.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::books::put;
-use super::resource::Job;
-use super::site::{Tracker, pending};
+use super::context::{Tracker, pending};
+use super::resource::{Job, off_plan};
 use super::verify;
+use super::working_state::put;
+use crate::diff::{self, Change};
 use crate::events::Activity;
-use crate::plan::Change;
-use crate::plan::subject::Desired;
-use crate::provider::{Effect, Known, ProviderError};
+use crate::id::ResourceId;
+use crate::provider::{Effect, Intent, PriorState, Proposal, ProviderError, ReadHint};
+use crate::resource::{
+    Desired, Parts, Shares, covering, declared_import, has_parts, without_children,
+};
 use crate::schema::Existence;
-use crate::shares::Shares;
-use crate::state::{Record, Status};
-use crate::value::Map;
+use crate::state::{Origin, Record, Status};
+use crate::value::{Map, Value};
 
 impl Job<'_, '_> {
     pub(super) async fn update(
@@ -22,9 +25,13 @@ impl Job<'_, '_> {
         desired: Desired,
         changes: &[Change],
     ) -> Result<Arc<Record>, ProviderError> {
-        self.check_complete(&desired)?;
+        self.check_complete(&desired.inputs)?;
+        let old = match old.origin {
+            Origin::Imported => &declared_import(self.resource.schema(), old, &desired.inputs),
+            Origin::Declared => old,
+        };
         let update = self.send_update(old, desired.inputs, changes);
-        self.run.site.watched(self.key, Activity::Update, update).await
+        self.run.context.watched(self.key, Activity::Update, update).await
     }
 
     async fn send_update(
@@ -33,59 +40,157 @@ impl Job<'_, '_> {
         inputs: Map,
         changes: &[Change],
     ) -> Result<Arc<Record>, ProviderError> {
-        let Job { run, subject, key, .. } = self;
-        let site = &run.site;
-        let tracker = site.tracker(key, old.instance);
-        let mut baseline = subject.baseline(old, &inputs).into_owned();
-        let mut sent = inputs.clone();
-        self.keep_ignored_live(&tracker, old, [&mut baseline, &mut sent]).await?;
-        let shares = Shares::of(&site.books.under(&old.id), run.environment);
-        shares.carry(&old.id, &subject.schema().signature, &mut sent);
-        // Until the write is known to have landed, it may need what it needed before or needs now.
-        let mut dependencies =
-            [old.dependencies.clone(), self.declared(old.clone()).dependencies].concat();
-        dependencies.sort();
-        dependencies.dedup();
-        let in_doubt =
-            |status| Record { status, dependencies: dependencies.clone(), ..old.clone() };
-        if subject.schema().existence != Existence::Local {
-            site.write_ahead(vec![put(in_doubt(Status::Updating(pending())))]).await?;
+        let Job { run, resource, key, .. } = self;
+        let (context, schema) = (&run.context, resource.schema());
+        let tracker = context.tracker(key, old.instance);
+        let spared = self.spared_parts(old, &inputs)?;
+        let is_spared = |child: &ResourceId| spared.binary_search(child).is_ok();
+
+        let mut baseline = resource.baseline(old, &inputs);
+        let preserving = |inputs: &Map| {
+            diff::with_preserved(&schema.signature, &baseline, &old.preserved, inputs)
+        };
+        let (preserved, mut last) = (preserving(&inputs), preserving(&baseline));
+        let mut sent = preserved.clone();
+        self.keep_ignored_live(&tracker, old, [&mut baseline, &mut last, &mut sent]).await?;
+        self.check_complete(&sent)?;
+        let under = schema.id(&old.id).map(|id| context.state.under(&id)).unwrap_or_default();
+        let shares = Shares::of(&under, &run.work.state, context.environment);
+        shares.carry(&old.id, &schema.signature, &mut sent);
+        let last =
+            without_children(schema, &old.id, covering(&last, &old.attempts, &sent), is_spared);
+
+        let in_doubt = self.in_doubt(old, &inputs, changes);
+        if schema.existence != Existence::Local {
+            context
+                .write_ahead(vec![put(Record {
+                    status: Status::Updating(pending()),
+                    ..in_doubt.clone()
+                })])
+                .await?;
         }
-        let call = tracker.call(&subject.settings, subject.declaration.options.timeouts.update);
-        let previous = Known { inputs: &baseline, ..old.known() };
-        let mut observed =
-            match subject.resource_type.write(call, &old.id, &sent, Some(previous)).await {
-                Ok(observed) => observed,
-                Err(error) => {
-                    match error.effect {
-                        Effect::Refused => site.books.enter([put(old.clone())]),
-                        Effect::Failed => site.books.enter([put(in_doubt(Status::Failed))]),
-                        Effect::Uncertain => {}
+        let call = tracker.call(&resource.settings, resource.declaration.options.timeouts.update);
+        // A part that was taken over has never been read, so it is written like a new resource.
+        let is_unread = old.status == Status::Failed
+            && old.live.is_empty()
+            && old.outputs.is_empty()
+            && old.private == Value::Null;
+        let prior =
+            (!is_unread).then_some(PriorState { inputs: &last, spared: &spared, ..old.prior() });
+        let mut observed = match self.write(call, &old.id, &sent, prior).await {
+            Ok(observed) => observed,
+            Err(mut error) => {
+                match (error.partial.take(), error.effect) {
+                    (Some(left), _) => {
+                        _ = context
+                            .state
+                            .put(Record { private: left.private, ..in_doubt }.with_private_marked())
                     }
-                    return Err(error);
+                    (None, Effect::Refused) => _ = context.state.put(old.clone()),
+                    (None, Effect::Failed) => _ = context.state.put(in_doubt),
+                    (None, Effect::Uncertain) => {}
                 }
-            };
-        shares.overlook(old, &mut observed.live);
-        let id = if subject.schema().existence == Existence::Local {
-            String::new()
-        } else {
-            old.id.clone()
+                return Err(error);
+            }
         };
-        let written = Record { id, inputs, ..old.clone() };
-        let mut record = self.declared(site.with_answer(subject.schema(), written, observed));
-        for path in verify::not_made(&subject.schema().signature, old, &record, changes) {
-            run.warn(key, format!("Azure accepted the update, but did not change `{path}`; the next plan shows it again"));
-            path.before_index().copy(&baseline, &mut record.inputs);
+
+        let live = without_children(schema, &old.id, old.live.clone(), is_spared);
+        shares
+            .ignore_in(&Record { inputs: inputs.clone(), live, ..old.clone() }, &mut observed.live);
+        let id = if schema.existence == Existence::Local { String::new() } else { old.id.clone() };
+        let written = Record { id, inputs, attempts: Vec::new(), ..old.clone() };
+        let mut record = self.declared(context.with_answer(schema, written, observed));
+        record.preserve(schema, preserved);
+        self.keep_what_is_left(old, &baseline, &mut record, changes);
+        Ok(context.state.put(record))
+    }
+
+    /// The record of an update that may have landed. Until that is known, the resource may hold,
+    /// and need, all that it did before and all that it does now.
+    fn in_doubt(&self, old: &Record, inputs: &Map, changes: &[Change]) -> Record {
+        let mut record = Record { status: Status::Failed, ..old.clone() };
+        record.dependencies.extend(self.declared(old.clone()).dependencies);
+        record.dependencies.sort();
+        record.dependencies.dedup();
+        if *inputs != old.inputs && !old.attempts.contains(inputs) {
+            record.attempts.push(inputs.clone());
         }
-        let is_ignored = |path: &_| {
-            subject.declaration.options.ignore_changes.iter().any(|it| it.overlaps(path))
+        let proposal = Proposal {
+            intent: Intent::Update,
+            changes,
+            private: &old.private,
+            ..Proposal::create(Some(&old.id), inputs)
         };
-        for path in verify::drift_left(&subject.schema().signature, old, &record, changes) {
-            if !is_ignored(&path) {
+        record.private =
+            self.resource.resource_type.plan(&proposal).private.unwrap_or(record.private);
+        record.with_private_marked()
+    }
+
+    /// The parts that the update gives up and must leave in place, in order. Fails if it would
+    /// remove one that its operations do not.
+    fn spared_parts(&self, old: &Record, inputs: &Map) -> Result<Vec<ResourceId>, ProviderError> {
+        let (resource, schema) = (&self.resource, self.resource.schema());
+        if !has_parts(schema) {
+            return Ok(Vec::new());
+        }
+        let parts = |all: &[&Map], private: &Value| {
+            let mut parts = Parts::default();
+            for inputs in all {
+                let description =
+                    resource.resource_type.describe(&resource.settings, inputs, private);
+                parts.add(schema, &old.id, inputs, &description);
+            }
+            parts.known
+        };
+        let after = parts(&[inputs], &Value::Null);
+        let before = parts(
+            &[&old.inputs].into_iter().chain(&old.attempts).collect::<Vec<_>>(),
+            &old.private,
+        );
+        let operations = || {
+            [&self.run.writes, &self.run.old_halves].into_iter().filter_map(|it| it.get(&self.node))
+        };
+        let removed: HashSet<_> =
+            operations().flat_map(|it| &it.removes).map(|it| &it.id).collect();
+        let mut spared = Vec::new();
+        for (id, part) in before.into_iter().filter(|(id, _)| !after.contains_key(id)) {
+            if operations().any(|it| it.spared.binary_search(&id).is_ok())
+                || !self.run.context.state.at(&id).is_empty()
+            {
+                spared.push(id);
+            } else if part.is_removed_if_omitted && !removed.contains(&id) {
+                return Err(off_plan(format!(
+                    "it would delete {}",
+                    part.name.as_deref().unwrap_or("a part of it")
+                )));
+            }
+        }
+        Ok(spared)
+    }
+
+    /// Leaves in `record` what the update did not change, so that later plans and refreshes still
+    /// show it.
+    fn keep_what_is_left(
+        &self,
+        old: &Record,
+        baseline: &Map,
+        record: &mut Record,
+        changes: &[Change],
+    ) {
+        let signature = &self.resource.schema().signature;
+        for path in verify::not_made(signature, old, record, changes) {
+            let text = format!(
+                "the update was accepted, but did not change `{path}`; the next plan shows it again"
+            );
+            self.run.warn(self.key, text);
+            path.before_index().copy(baseline, &mut record.inputs);
+        }
+        let ignored = &self.resource.declaration.options.ignore_changes;
+        for path in verify::drift_left(signature, old, record, changes) {
+            if !ignored.iter().any(|pattern| pattern.overlaps(&path)) {
                 path.before_index().copy(&old.live, &mut record.live);
             }
         }
-        Ok(site.books.put(record))
     }
 
     /// Puts the live value at each ignored path, so that a write for another reason keeps it.
@@ -93,24 +198,22 @@ impl Job<'_, '_> {
         &self,
         tracker: &Tracker<'_>,
         old: &Record,
-        into: [&mut Map; 2],
+        into: [&mut Map; 3],
     ) -> Result<(), ProviderError> {
-        let subject = &self.subject;
-        let options = &subject.declaration.options;
-        if options.ignore_changes.is_empty() || subject.schema().existence == Existence::Local {
+        let resource = &self.resource;
+        let options = &resource.declaration.options;
+        if options.ignore_changes.is_empty() || resource.schema().existence == Existence::Local {
             return Ok(());
         }
-        let call = tracker.call(&subject.settings, Some(subject.declaration.read_timeout()));
-        let Some(observed) = subject.resource_type.read(call, &old.id, Some(old.known())).await?
-        else {
+        let call = tracker.call(&resource.settings, Some(resource.declaration.read_timeout()));
+        let read = resource.resource_type.read(call, &old.id, ReadHint::Recorded(old.prior()));
+        let Some(observed) = read.await? else {
             return Err(ProviderError::refused(format!("{} no longer exists", old.id))
-                .hint("run `cairn apply --refresh` to make it again"));
+                .hint("run `cairn apply --refresh` to create it again"));
         };
-        let live = verify::present_inputs(&subject.schema().signature, old, &observed.live);
+        let live = verify::present_inputs(&resource.schema().signature, old, &observed.live);
         for inputs in into {
-            for pattern in &options.ignore_changes {
-                pattern.copy(&live, inputs);
-            }
+            options.ignore_changes.iter().for_each(|pattern| pattern.copy(&live, inputs));
         }
         Ok(())
     }

@@ -1,17 +1,16 @@
 //! Holds what the cloud read back against what was sent.
 
-use crate::diff::{self, Basis};
+use crate::diff::{self, Basis, Change};
 use crate::path::PropertyPath;
-use crate::plan::Change;
+
 use crate::schema::Signature;
 use crate::state::Record;
 use crate::value::{Map, Value};
 
-/// The differences between a record's inputs and its read-back. The cloud may only have
-/// rewritten a value, so none of these proves anything alone.
-pub(super) fn residue(signature: &Signature, record: &Record) -> Vec<Change> {
-    let actual = diff::reconcile(signature, &record.inputs, Basis::Sent, &record.live);
-    diff::between_answers(signature, &actual, &record.inputs)
+/// The differences between a read-back and what was `sent`. The cloud may only have rewritten a
+/// value, so none of these proves anything alone.
+pub(super) fn residue(signature: &Signature, sent: &Map, live: &Map) -> Vec<Change> {
+    diff::between_answers(signature, &diff::reconcile(signature, sent, Basis::Sent, live), sent)
 }
 
 /// What a create plainly did not set: a missing value, or another flag or number.
@@ -25,7 +24,11 @@ pub(super) fn dropped(signature: &Signature, record: &Record) -> Vec<PropertyPat
         | (Some(Value::Number(_)), Some(Value::Number(_))) => true,
         _ => false,
     };
-    residue(signature, record).into_iter().filter(is_plain).map(|change| change.path).collect()
+    residue(signature, &record.inputs, &record.live)
+        .into_iter()
+        .filter(is_plain)
+        .map(|change| change.path)
+        .collect()
 }
 
 /// The `changes` that an update did not make: the read-back neither shows them nor has moved.
@@ -38,7 +41,7 @@ pub(super) fn not_made(
     if new.live.is_empty() {
         return Vec::new();
     }
-    let residue = residue(signature, new);
+    let residue = residue(signature, &new.inputs, &new.live);
     let moved = diff::between_answers(signature, &old.live, &new.live);
     let is_not_made = |change: &&Change| {
         let place = change.path.before_index();
@@ -65,7 +68,7 @@ pub(super) fn drift_left(
     new: &Record,
     changes: &[Change],
 ) -> Vec<PropertyPath> {
-    let residue = residue(signature, new);
+    let residue = residue(signature, &new.inputs, &new.live);
     if residue.is_empty() || old.live.is_empty() {
         return Vec::new();
     }

@@ -18,8 +18,9 @@ impl Importer<'_> {
             .collect();
         let declared = self.declared_ids();
         let is_listed_by_parent = |child: &str| {
-            let parent = self.decision(*declared.get(&id::fold(parent_of(child)?))?)?;
-            let items = parent.resource_type.child_list(child)?.find(&parent.desired.inputs)?;
+            let parent = self.decision(*declared.get(id::fold(parent_of(child)?).as_str())?)?;
+            let items =
+                parent.resource_type.schema().list_of(child)?.path.find(&parent.desired.inputs)?;
             let mut names = items.as_list()?.iter().filter_map(|it| it.get("name")?.as_str());
             names.any(|name| id::same(name, id::name(child))).then_some(())
         };
@@ -31,7 +32,11 @@ impl Importer<'_> {
                 inline.insert(id.clone());
             } else if let Some(&at) = parent_of(id).and_then(|it| positions.get(&id::fold(it))) {
                 lists.extend(
-                    self.candidates[at].resource_type.child_list(id).map(|list| (at, list)),
+                    self.candidates[at]
+                        .resource_type
+                        .schema()
+                        .list_of(id)
+                        .map(|list| (at, list.path.clone())),
                 );
             }
         }

@@ -5,12 +5,10 @@ use std::sync::Arc;
 
 use super::Import;
 use crate::events::Failure;
-use crate::id;
-use crate::plan::decide::Decision;
-use crate::plan::matching::has_own_id;
-use crate::plan::survey::Survey;
+use crate::id::ResourceId;
+use crate::plan::{Decision, Survey};
 use crate::provider::{
-    Environment, Identity, ProviderError, ResourceType, SUBSCRIPTION, Settings, package_name,
+    Environment, ProviderError, ResourceType, SUBSCRIPTION, Settings, package_name,
 };
 use crate::stack::{Declaration, NodeId, NodeKind, Stack};
 use crate::state::{Record, State};
@@ -83,11 +81,12 @@ impl<'a> Importer<'a> {
         self.state.records.get(&instance).map(Arc::as_ref)
     }
 
-    /// The declaration of each folded ID.
-    pub(super) fn declared_ids(&self) -> HashMap<String, NodeId> {
+    /// The declaration of each ID.
+    pub(super) fn declared_ids(&self) -> HashMap<ResourceId, NodeId> {
         let id_of = |(node, own): (NodeId, &Declaration)| {
             let id = own.options.import.as_deref().or_else(|| self.decision(node)?.desired.id())?;
-            has_own_id(own.resource_type.schema().existence).then(|| (id::fold(id), node))
+            let schema = Some(own.resource_type.schema()).filter(|schema| schema.has_own_id())?;
+            Some((schema.id(id)?, node))
         };
         self.declarations().filter_map(id_of).collect()
     }
@@ -160,13 +159,15 @@ impl<'a> Importer<'a> {
         record: &Record,
     ) -> Result<(), ProviderError> {
         let own = self.own_id(resource_type, record).unwrap_or_default();
-        match subscription_in(&record.id).zip(subscription_in(&own)) {
+        let package = self.environment.packages.of(&record.token)?;
+        match package.subscription_of(&record.id).zip(package.subscription_of(&own)) {
             Some((actual, set)) if !actual.eq_ignore_ascii_case(set) => {
                 let message =
                     format!("it is in subscription {actual}, but this run is set to {set}");
                 Err(ProviderError::refused(message).hint(format!(
-                    "set ARM_SUBSCRIPTION_ID={actual}, or first declare the resource with a \
-                     `provider` for that subscription"
+                    "set {}={actual}, or first declare the resource with a `provider` for that \
+                     subscription",
+                    self.environment.subscription_variable
                 )))
             }
             _ => Ok(()),
@@ -188,8 +189,7 @@ impl<'a> Importer<'a> {
         token: &str,
         version: Option<&str>,
     ) -> Result<Arc<dyn ResourceType>, ProviderError> {
-        let found = self.environment.packages.resource(token, version);
-        found.map_err(|it| ProviderError { hint: it.hint, ..ProviderError::refused(it.message) })
+        Ok(self.environment.packages.resource(token, version)?)
     }
 }
 
@@ -199,13 +199,5 @@ pub(super) fn known_id(
     settings: &Settings,
     inputs: &Map,
 ) -> Option<String> {
-    match resource_type.identify(settings, inputs) {
-        Ok(Identity::Known(id)) => Some(id),
-        _ => None,
-    }
-}
-
-pub(super) fn subscription_in(id: &str) -> Option<&str> {
-    let mut segments = id.strip_prefix('/')?.split('/');
-    segments.next().filter(|root| root.eq_ignore_ascii_case("subscriptions")).and(segments.next())
+    resource_type.describe(settings, inputs, &Value::Null).id().map(str::to_owned)
 }

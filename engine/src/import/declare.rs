@@ -9,14 +9,14 @@ use super::keys::Keys;
 use super::references::{Target, Targets, Writer};
 use super::{Import, Imported};
 use crate::edit::{Fragment, escape_ending};
-use crate::graph::{Graph, Strength};
+use crate::graph::{Edge, Graph};
 use crate::id;
 use crate::path::PropertyPath;
-use crate::plan::matching::has_own_id;
+
 use crate::provider::LOCATION;
 use crate::schema::Property;
 use crate::stack::NodeKind;
-use crate::state::{Edit, Record};
+use crate::state::{Edit, Owner, Record};
 use crate::value::{Map, Value};
 
 impl Importer<'_> {
@@ -62,7 +62,10 @@ impl Importer<'_> {
         let nodes = self.stack.nodes.iter();
         let named = nodes.filter(|node| !matches!(node.kind, NodeKind::Output(_)));
         let names = self.declarations().map(|(_, own)| own.name.as_str());
-        let taken = named.map(|node| node.key.as_str()).chain(names);
+        // `$<word>` is plain text only for as long as nothing has that key.
+        let angled = self.stack.sources.iter().flat_map(|source| source.text.split("$<").skip(1));
+        let angled = angled.filter_map(|rest| rest.split(['.', '[', '>', '\n']).next());
+        let taken = named.map(|node| node.key.as_str()).chain(names).chain(angled);
         let mut keys = Keys::besides(taken.chain(records.clone().map(|it| it.key.as_str())));
         let mut by_id: HashMap<_, _> =
             records.map(|it| (id::fold(&it.id), it.key.clone())).collect();
@@ -98,15 +101,13 @@ impl Importer<'_> {
         let arriving = candidates.iter().enumerate().map(|(at, it)| {
             (self.node_of(at, it), it.record.key.clone(), &it.record, &it.resource_type)
         });
-        let mut targets = Targets::new();
+        let mut targets = Targets::default();
         for (node, key, record, resource_type) in recorded.chain(arriving) {
-            if has_own_id(resource_type.schema().existence) && !record.retired {
+            if resource_type.schema().has_own_id() && !record.retired {
                 let name = record.outputs.get("name").filter(|name| !name.has_secret());
                 let name = name.and_then(Value::as_str).map(str::to_owned);
-                targets.insert(
-                    id::fold(&record.id),
-                    Target { node, key, id: record.id.clone(), name },
-                );
+                let target = Target { node, key, id: record.id.clone(), name };
+                targets.insert(resource_type.schema().id(&record.id), target);
             }
         }
         targets
@@ -123,24 +124,26 @@ impl Importer<'_> {
         let mut graph = Graph::with_nodes(self.stack.nodes.len() + candidates.len());
         for node in 0..self.stack.nodes.len() {
             let needs = self.survey.graph.needs(node);
-            needs.for_each(|need| graph.add_edge(node, need, Strength::Required));
+            needs.for_each(|need| graph.add_edge(node, need, Edge::Required));
         }
         let declared = self.declared_ids();
-        let placed = targets.iter().map(|(id, target)| (id, target.node));
+        let placed = targets.iter().map(|(id, target)| (id.as_str(), target.node));
         let placed: BTreeMap<_, _> =
-            declared.iter().map(|(id, node)| (id, *node)).chain(placed).collect();
+            declared.iter().map(|(id, node)| (id.as_str(), *node)).chain(placed).collect();
         for (id, node) in &placed {
-            if let Some(above) = id::ancestors(id).find_map(|above| placed.get(&above.to_owned())) {
-                graph.add_edge(*node, *above, Strength::Required);
+            if let Some(above) = id::ancestors(id).find_map(|above| placed.get(above)) {
+                graph.add_edge(*node, *above, Edge::Required);
             }
         }
         for (at, (candidate, draft)) in candidates.iter().zip(drafts).enumerate() {
             let Some(Generated { properties, .. }) = draft else { continue };
             let node = self.node_of(at, candidate);
             let (_, needs) = self.write(candidate, properties, targets, &|other| other != node);
-            needs.into_iter().for_each(|(need, _)| graph.add_edge(node, need, Strength::Weak));
+            needs
+                .into_iter()
+                .for_each(|(need, _)| graph.add_edge(node, need, Edge::InferredReference));
         }
-        graph.untangle();
+        graph.break_cycles();
         let order = graph.order();
         let mut ranks = vec![0; order.len()];
         order.into_iter().enumerate().for_each(|(rank, node)| ranks[node] = rank);
@@ -191,6 +194,10 @@ impl Importer<'_> {
         }
         if providers != self.state.providers {
             self.import.edits.push(Edit::Providers(providers));
+        }
+        if !self.import.edits.is_empty() && self.state.owner.is_none() {
+            let (project, stack) = (self.stack.project.clone(), self.stack.instance.clone());
+            self.import.edits.push(Edit::Owner(Owner { project, stack }));
         }
         let cloud = &self.environment.cloud;
         if !self.import.edits.is_empty() && self.state.cloud.as_ref() != Some(cloud) {

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use super::Wanted;
 use super::context::{Candidate, Importer};
-use crate::id;
-use crate::plan::matching::{self, has_own_id};
+use crate::id::ResourceId;
+use crate::plan;
 use crate::provider::ProviderError;
 use crate::stack::{Declaration, NodeId, NodeKind};
 use crate::state::Record;
@@ -18,12 +18,12 @@ pub(super) enum Admission {
 
 /// Finds what state and the stack already have of a resource.
 pub(super) struct Index<'a> {
-    records_by_id: HashMap<String, &'a Arc<Record>>,
+    records_by_id: HashMap<ResourceId, &'a Arc<Record>>,
     records_by_key: HashMap<&'a str, &'a Record>,
-    nodes_by_id: HashMap<String, NodeId>,
+    nodes_by_id: HashMap<ResourceId, NodeId>,
     nodes_by_key: HashMap<&'a str, NodeId>,
     nodes_by_name: HashMap<(&'a str, &'a str), NodeId>,
-    admitted_ids: HashSet<String>,
+    admitted_ids: HashSet<ResourceId>,
     admitted_nodes: HashSet<NodeId>,
 }
 
@@ -33,7 +33,7 @@ impl<'a> Index<'a> {
         let current = state.records.values().filter(|record| !record.retired);
         let declared = stack.nodes.iter().enumerate().filter(|(_, node)| is_named(&node.kind));
         Self {
-            records_by_id: matching::by_id(state, &environment.packages),
+            records_by_id: plan::by_id(state, environment),
             records_by_key: current.map(|record| (record.key.as_str(), &**record)).collect(),
             nodes_by_id: importer.declared_ids(),
             nodes_by_key: declared.map(|(at, node)| (node.key.as_str(), at)).collect(),
@@ -49,17 +49,20 @@ impl<'a> Index<'a> {
         wanted: &Wanted,
     ) -> Result<Admission, ProviderError> {
         let mut resource_type = importer.resolve(&wanted.token, None)?;
-        let folded = id::fold(&wanted.id);
-        let has_own_id = has_own_id(resource_type.schema().existence);
+        let schema = resource_type.schema();
+        let id = ResourceId::new(schema.id_format, &schema.token, &wanted.id);
+        let has_own_id = schema.has_own_id();
         let by_key = wanted.key.as_deref().and_then(|key| self.records_by_key.get(key).copied());
-        let by_id = self.records_by_id.get(&folded).filter(|_| has_own_id).map(|it| &***it);
-        if let Some(record) = by_id.or(by_key.filter(|record| id::same(&record.id, &folded))) {
+        let by_id = self.records_by_id.get(&id).filter(|_| has_own_id).map(|it| &***it);
+        if let Some(record) =
+            by_id.or(by_key.filter(|record| schema.is_same_id(&record.id, &wanted.id)))
+        {
             return Ok(Admission::Needless(format!("in state already, as `{}`", record.key)));
-        } else if has_own_id && !self.admitted_ids.insert(folded.clone()) {
+        } else if has_own_id && !self.admitted_ids.insert(id.clone()) {
             return Ok(Admission::Needless("named twice".to_owned()));
         }
         let token = &resource_type.schema().token;
-        let node = match self.nodes_by_id.get(&folded).filter(|_| has_own_id) {
+        let node = match self.nodes_by_id.get(&id).filter(|_| has_own_id) {
             Some(node) => Some(*node),
             None => self.by_name(importer, wanted, token)?,
         };

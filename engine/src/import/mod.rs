@@ -17,10 +17,10 @@ pub use pulumi::{ExportError, PulumiExport};
 pub use read::read;
 
 use crate::edit::Fragment;
-use crate::error::EngineError;
+
 use crate::events::Failure;
 use crate::path::PropertyPath;
-use crate::state::{Edit, Ledger};
+use crate::state::Edit;
 use crate::value::Map;
 
 /// A resource to import.
@@ -79,11 +79,4 @@ pub struct Imported {
     pub unwritten: Vec<PropertyPath>,
     /// The cloud says that its last operation failed.
     pub is_broken: bool,
-}
-
-impl Import {
-    /// Makes sure that the ledger has a key, if the edits hold a secret.
-    pub fn require_key(&self, ledger: &Ledger) -> Result<(), EngineError> {
-        crate::refresh::require_key(&self.edits, ledger)
-    }
 }

@@ -10,8 +10,8 @@ use super::{Import, Wanted};
 use crate::events::{Controls, Event};
 use crate::id;
 use crate::nodes;
-use crate::plan::survey::Survey;
-use crate::provider::{Call, Environment, Known, Observed, ProviderError};
+use crate::plan::Survey;
+use crate::provider::{Call, Environment, Observed, PriorState, ProviderError, ReadHint};
 use crate::stack::Stack;
 use crate::state::{Origin, Record, State};
 use crate::value::{Map, Value};
@@ -68,12 +68,22 @@ impl Importer<'_> {
             ProviderError::refused("it does not exist").hint("check the ID and the subscription")
         };
         let Some(inputs) = self.declared_inputs(candidate) else {
-            return resource_type.read(call, &record.id, None).await?.ok_or_else(absent);
+            return resource_type
+                .read(call, &record.id, ReadHint::Nothing)
+                .await?
+                .ok_or_else(absent);
         };
-        let first = resource_type.look_up(call, &record.id, inputs).await?.ok_or_else(absent)?;
+        let first = resource_type
+            .read(call, &record.id, ReadHint::Declared(inputs))
+            .await?
+            .ok_or_else(absent)?;
         // An answer's form follows the declaration, and each later one is held against this.
-        let known = Known { inputs, outputs: &first.outputs, private: &first.private };
-        let second = resource_type.read(call, &first.id, Some(known)).await?.ok_or_else(absent)?;
+        let known =
+            PriorState { inputs, outputs: &first.outputs, private: &first.private, spared: &[] };
+        let second = resource_type
+            .read(call, &first.id, ReadHint::Recorded(known))
+            .await?
+            .ok_or_else(absent)?;
         Ok(Observed { live: second.live, ..first })
     }
 

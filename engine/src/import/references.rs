@@ -4,15 +4,12 @@ use std::collections::{BTreeSet, HashMap};
 
 use super::context::known_id;
 use crate::edit::{Fragment, escape, escape_ending};
-use crate::id;
+use crate::id::{self, ResourceId};
 use crate::path::PropertyPath;
 use crate::provider::{LOCATION, ResourceType, Settings};
 use crate::schema::{ObjectShape, Shape};
 use crate::stack::reserved::escape_key;
 use crate::value::{Map, Value};
-
-/// Where an ID may start inside a longer text, in the one spelling that cairn gives IDs.
-const ID_START: &str = "/subscriptions/";
 
 /// A resource that a reference can name.
 pub(super) struct Target {
@@ -24,8 +21,30 @@ pub(super) struct Target {
     pub(super) name: Option<String>,
 }
 
-/// By folded ID.
-pub(super) type Targets = HashMap<String, Target>;
+/// Every resource that a reference can name.
+#[derive(Default)]
+pub(super) struct Targets {
+    /// By canonical ID.
+    by_id: HashMap<String, Target>,
+    /// The first segments of their IDs, between slashes. An ID inside a text starts with one.
+    roots: BTreeSet<String>,
+}
+
+impl Targets {
+    pub(super) fn insert(&mut self, id: Option<ResourceId>, target: Target) {
+        let root = id::ancestors(&target.id).last().filter(|root| root.starts_with('/'));
+        self.roots.extend(root.map(|root| format!("{root}/")));
+        self.by_id.extend(id.map(|id| (id.as_str().to_owned(), target)));
+    }
+
+    pub(super) fn iter(&self) -> impl Iterator<Item = (&String, &Target)> {
+        self.by_id.iter()
+    }
+
+    pub(super) fn get(&self, folded_id: &str) -> Option<&Target> {
+        self.by_id.get(folded_id)
+    }
+}
 
 /// Writes one resource's properties.
 pub(super) struct Writer<'a, 't> {
@@ -124,10 +143,15 @@ impl<'t> Writer<'_, 't> {
 
     /// `text` with a reference for each ID in it, if it holds one.
     fn expression(&mut self, text: &str, verbatim: bool) -> Option<String> {
-        let is_one_id = id::looks_like_id(text);
-        let starts: Vec<_> = match is_one_id {
-            true => vec![0],
-            false => text.match_indices(ID_START).map(|(at, _)| at).collect(),
+        let roots = &self.targets.roots;
+        let is_one_id = roots
+            .iter()
+            .any(|root| text.get(..root.len()).is_some_and(|it| it.eq_ignore_ascii_case(root)));
+        let starts: BTreeSet<_> = match is_one_id {
+            true => [0].into(),
+            false => {
+                roots.iter().flat_map(|root| text.match_indices(root)).map(|(at, _)| at).collect()
+            }
         };
         let (mut expression, mut written) = (String::new(), 0);
         for start in starts {
@@ -138,7 +162,7 @@ impl<'t> Writer<'_, 't> {
                 let target = self.target(id).filter(|_| !id.ends_with('/'))?;
                 (target.id == id || (is_one_id && !verbatim)).then_some((target, id.len()))
             };
-            if let Some((target, length)) = id::lineage(path).find_map(fits) {
+            if let Some((target, length)) = id::and_ancestors(path).find_map(fits) {
                 expression.extend([escape(before), self.refer(target, "id")]);
                 written = start + length;
             }

@@ -168,7 +168,7 @@ impl Loader<'_> {
             let error = Diagnostic::error(get.span, "`get` and `properties` exclude each other");
             self.report(error.hint("to manage a resource that exists, use the option `import`"));
         }
-        // The ID says all that Azure needs, so `state` counts only for what it depends on.
+        // The ID says all that a read needs, so `state` counts only for what it depends on.
         self.compile_inputs(get.value.get("state"), get.span);
         get.value.get("id").map(|id| self.compile(id)).unwrap_or_else(|| {
             self.error(get.span, "`get` needs an `id`");

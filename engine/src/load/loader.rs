@@ -114,6 +114,7 @@ impl<'a> Loader<'a> {
             folder: PathBuf::new(),
             assets: Default::default(),
             budget: Default::default(),
+            text_reads: Default::default(),
             faulty_paths: Default::default(),
             unsent_texts: Default::default(),
         };
@@ -298,7 +299,8 @@ impl<'a> Loader<'a> {
 
     fn declare_pulumi(&mut self, root: &std::path::Path) {
         let absolute = |folder: &std::path::Path| {
-            let path = std::path::absolute(folder.join(".")).unwrap_or_else(|_| folder.to_owned());
+            let folder = self.stack.files.root().join(folder);
+            let path = std::path::absolute(folder.join(".")).unwrap_or(folder);
             path.components().collect::<PathBuf>().to_string_lossy().into_owned()
         };
         let members = [

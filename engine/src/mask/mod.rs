@@ -2,8 +2,10 @@
 
 mod search;
 
+use std::collections::HashSet;
+
 use self::search::{Needles, skeleton};
-use crate::id;
+
 use crate::provider::{LOCATION, ProviderError};
 use crate::schema::{ObjectShape, Shape, Signature};
 use crate::value::{Map, Value};
@@ -15,7 +17,7 @@ const SHORTEST_FOREIGN: usize = 8;
 /// The fewest letters and digits by which a secret is told in an encoding that is not known.
 const SHORTEST_SKELETON: usize = 6;
 /// Outputs that identify a resource. They are public even if a secret happens to be in them.
-const PUBLIC_OUTPUTS: [&str; 5] = ["id", "name", "type", "resourceGroupName", LOCATION];
+const PUBLIC_OUTPUTS: [&str; 4] = ["id", "name", "type", LOCATION];
 
 /// The texts of the secrets met so far. Searching costs the same however many there are.
 #[derive(Default)]
@@ -23,6 +25,8 @@ pub(crate) struct SecretTexts {
     texts: Needles,
     /// What is left of them in any encoding.
     skeletons: Needles,
+    /// Those too short to search for, in lower case. They are found as whole segments of a path.
+    short: HashSet<String>,
 }
 
 impl SecretTexts {
@@ -69,6 +73,7 @@ impl SecretTexts {
             let quoted = quote(text);
             quoted.get(1..quoted.len() - 1).unwrap_or(text).to_owned()
         };
+        self.short.extend((text.len() < SHORTEST_SKELETON).then(|| text.to_lowercase()));
         let forms = if text.len() < SHORTEST {
             vec![quote(text), escape(&quote(text)), format!("'{text}'")]
         } else {
@@ -89,12 +94,25 @@ impl SecretTexts {
         self.texts.matches(text.as_bytes()).any(|found| found.len() >= shortest)
     }
 
+    /// Whether `text` holds a secret that is long enough to be told.
+    pub(crate) fn reveals(&self, text: &str) -> bool {
+        self.is_in(text, SHORTEST)
+    }
+
     /// `text`, with `[secret]` in place of each secret, however that was encoded.
     pub(crate) fn redact(&self, text: &str) -> String {
         let (places, letters): (Vec<_>, Vec<_>) = skeleton(text).unzip();
         let encoded = (self.skeletons.matches(&letters))
             .filter_map(|found| Some(*places.get(found.start)?..places.get(found.end - 1)? + 1));
-        let mut hidden: Vec<_> = self.texts.matches(text.as_bytes()).chain(encoded).collect();
+        let segments =
+            text.match_indices('/').filter(|_| !self.short.is_empty()).filter_map(|(at, _)| {
+                let segment = text[at + 1..]
+                    .split(|it: char| it == '/' || it == ':' || it.is_whitespace())
+                    .next()?;
+                self.short.contains(&segment.to_lowercase()).then(|| at + 1..at + 1 + segment.len())
+            });
+        let mut hidden: Vec<_> =
+            self.texts.matches(text.as_bytes()).chain(encoded).chain(segments).collect();
         hidden.sort_by_key(|found| found.start);
         let mut redacted = String::with_capacity(text.len());
         let mut hidden_until = 0;
@@ -136,7 +154,7 @@ impl SecretTexts {
         let own = Self::of(inputs.values().chain(earlier.values()));
         let echoes = |text: &str| {
             own.is_in(text, SHORTEST)
-                || (!id::looks_like_id(text) && self.is_in(text, SHORTEST_FOREIGN))
+                || (!signature.is_id(text) && self.is_in(text, SHORTEST_FOREIGN))
         };
         for (name, value) in answer {
             let property = object.properties.get(name);
@@ -144,6 +162,9 @@ impl SecretTexts {
                 || signature.inputs.properties.get(name).is_some_and(|input| input.in_id);
             let marker = Marker { signature, echoes: if public { &|_| false } else { &echoes } };
             marker.member(value, property, &Shape::Any, inputs.get(name));
+            if property.and_then(|it| inputs.get(it.digest_of?)).is_some_and(Value::has_secret) {
+                *value = Value::secret(std::mem::take(value));
+            }
         }
     }
 }

@@ -1,23 +1,24 @@
-//! Taking over an existing resource: the `import` option, and a record of another type.
+//! Taking over an existing resource: by the `import` option, from a record of another type, or
+//! from the declaration that it was a part of.
 
 use std::sync::Arc;
 
+use super::continuation::Continuation;
 use super::decide::Decision;
 use super::inputs::Mode;
 use super::pass::Pass;
-use super::subject::{Desired, Subject};
 use super::{Op, Reason, Step};
-use crate::id;
-use crate::provider::Observed;
+use crate::provider::{Observed, Proposal, SUBSCRIPTION};
 use crate::reads::{Answer, Read};
+use crate::resource::{Desired, EvaluatedResource, listed_child};
 use crate::stack::NodeId;
 use crate::state::{Origin, Record, Status};
 
 /// A record made from a read, to be compared with its declaration like any other.
 pub(super) struct Adoption {
     pub(super) record: Arc<Record>,
-    /// The type that it was recorded under.
-    retyped: Option<String>,
+    /// Where it comes from, unless that is the `import` option.
+    reason: Option<Reason>,
 }
 
 /// A read that an adoption rests on has failed, or is yet to be made.
@@ -28,45 +29,43 @@ impl Pass<'_> {
     pub(super) fn adopt(
         &mut self,
         node: NodeId,
-        subject: &Subject<'_>,
-        record: Option<&Arc<Record>>,
-        desired: Option<&Desired>,
+        continuation: &Continuation<'_>,
     ) -> Result<Option<Adoption>, Unread> {
-        let schema = subject.schema();
-        let imported = subject.declaration.options.import.as_deref();
-        let Some(id) = imported.or(desired.and_then(Desired::id)) else { return Ok(None) };
-        let record = record.filter(|record| id::same(&record.id, id));
+        let Continuation { resource, record, desired } = continuation;
+        let schema = resource.schema();
+        let imported = resource.declaration.options.import.as_deref();
+        let Some(id) = imported.or(desired.as_ref().ok().and_then(Desired::id)) else {
+            return Ok(None);
+        };
+        let record = record.as_ref().filter(|record| schema.is_same_id(&record.id, id));
         let retyped =
             record.map(|record| record.token.clone()).filter(|token| *token != schema.token);
         // An unfinished create may have left nothing to read, so it is replaced instead.
         let is_unfinished = record.is_some_and(|it| matches!(it.status, Status::Creating(_)));
         if (retyped.is_none() || is_unfinished) && (record.is_some() || imported.is_none()) {
-            return Ok(None);
+            return Ok(self.take_over_part(node, continuation));
         }
         let mut observed = match self.inputs.mode {
             Mode::Live => match self.read(
                 node,
                 Read::resource(
-                    subject.declaration,
+                    resource.declaration,
                     &self.providers,
                     id,
-                    subject.declared().clone(),
+                    resource.declared.clone(),
                 ),
             ) {
                 Some(Answer::Resource(observed)) => *observed,
                 Some(Answer::Result(_)) | None => return Err(Unread),
             },
-            Mode::Base | Mode::Head => as_declared(subject, id).ok_or(Unread)?,
+            Mode::Base | Mode::Head => as_declared(resource, id).ok_or(Unread)?,
         };
         let signature = &schema.signature;
-        let declared = subject.declared();
+        let declared = &resource.declared;
         self.found.secrets.mark(&mut observed.live, signature, &signature.inputs, declared);
         self.found.secrets.mark(&mut observed.outputs, signature, &signature.outputs, declared);
-        let earlier = record.map(|record| Record::clone(record)).unwrap_or_else(|| {
-            self.next_instance += 1;
-            let key = self.inputs.stack.nodes[node].key.clone();
-            Record { instance: self.next_instance - 1, key, ..Record::default() }
-        });
+        let earlier =
+            record.map_or_else(|| self.new_record(node, resource), |it| Record::clone(it));
         let record = Record {
             token: schema.token.clone(),
             id: observed.id,
@@ -79,15 +78,65 @@ impl Pass<'_> {
             unreadable: observed.unreadable,
             ..earlier
         };
-        Ok(Some(Adoption { record: Arc::new(record), retyped }))
+        Ok(Some(Adoption { record: Arc::new(record), reason: retyped.map(Reason::Retyped) }))
+    }
+
+    /// A record for what another declaration made as its part, such as a subnet in its network's
+    /// list. It is then written like a resource that needs repair, and never ceases to exist.
+    fn take_over_part(
+        &mut self,
+        node: NodeId,
+        continuation: &Continuation<'_>,
+    ) -> Option<Adoption> {
+        let Continuation { resource, record, desired } = continuation;
+        let schema = Some(resource.schema()).filter(|schema| schema.has_own_id())?;
+        let (desired, id) = desired.as_ref().ok().and_then(|it| Some((it, resource.id_of(it)?)))?;
+        let is_its_own = record.as_ref().is_some_and(|it| resource.keeps_id(it, desired));
+        let holder = (!is_its_own).then(|| self.inputs.part_holder(&id))??;
+        let holder_type = self.inputs.type_of(holder).ok()?;
+        // What the list said of it shows what changes, and whether that replaces it.
+        let mut inputs = desired.inputs.clone();
+        let listed = listed_child(holder_type.schema(), &holder.id, &holder.inputs, &id);
+        let is_input =
+            |name| schema.signature.inputs.properties.get(name).is_some_and(|it| !it.in_id);
+        let listed = listed.iter().flatten().filter(|(name, _)| is_input(*name));
+        inputs.extend(listed.map(|(name, value)| (name.clone(), value.clone())));
+        let record = Record {
+            id: desired.id()?.to_owned(),
+            status: Status::Failed,
+            inputs,
+            ..self.new_record(node, resource)
+        };
+        Some(Adoption {
+            record: record.into(),
+            reason: Some(Reason::TakenFrom(holder.key.clone())),
+        })
+    }
+
+    /// A record that state does not hold yet, with what reaches its resource.
+    fn new_record(&mut self, node: NodeId, resource: &EvaluatedResource<'_>) -> Record {
+        let (nodes, options) = (&self.inputs.stack.nodes, &resource.declaration.options);
+        self.next_instance += 1;
+        Record {
+            instance: self.next_instance - 1,
+            key: nodes[node].key.clone(),
+            name: resource.declaration.name.clone(),
+            token: resource.schema().token.clone(),
+            version: resource.schema().version.clone(),
+            provider: options.provider.map(|provider| nodes[provider].key.clone()),
+            subscription: resource.settings[SUBSCRIPTION].as_str().map(str::to_owned),
+            protect: options.protect == Some(true),
+            retain_on_delete: options.retain_on_delete,
+            ..Record::default()
+        }
     }
 }
 
 /// With no cloud to ask, the resource is taken to be what the stack says.
-fn as_declared(subject: &Subject<'_>, id: &str) -> Option<Observed> {
+fn as_declared(resource: &EvaluatedResource<'_>, id: &str) -> Option<Observed> {
     let bare = Record { id: id.to_owned(), ..Record::default() };
-    let live = subject.continuing(&bare).ok()?.inputs;
-    let outputs = subject.resource_type.predict(Some(id), &live);
+    let live = resource.continuing(&bare).ok()?.inputs;
+    let outputs = resource.resource_type.plan(&Proposal::create(Some(id), &live)).outputs;
     Some(Observed { id: bare.id, live, outputs, ..Observed::default() })
 }
 
@@ -96,8 +145,9 @@ impl Adoption {
     pub(super) fn finish(self, decision: &mut Decision) {
         let step = decision.step.get_or_insert_with(Step::default);
         if step.op != Op::Replace {
-            step.op = Op::Import;
-            step.reason = self.retyped.map(Reason::Retyped);
+            (step.op, step.reason) = (Op::Import, self.reason);
+        } else if let Some(taken @ Reason::TakenFrom(_)) = self.reason {
+            step.reason.get_or_insert(taken);
         }
     }
 }

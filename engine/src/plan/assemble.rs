@@ -1,10 +1,11 @@
 //! Turns what the last pass found into a plan.
 
-use super::deletions;
+use super::fixpoint::Dag;
+use super::holdings::Holdings;
 use super::inputs::Inputs;
-use super::pass::Findings;
-use super::settle::Dag;
-use super::{Op, Plan, Planned, Step, Work, guards, reach};
+use super::operations::{Builder, summarize};
+use super::pass::Outcome;
+use super::{Op, Plan, Planned, Work, deletions, targets};
 use crate::diagnostic::Diagnostic;
 use crate::diff;
 use crate::schema::Signature;
@@ -13,18 +14,17 @@ use crate::value::Map;
 
 pub(super) fn assemble(
     inputs: &Inputs<'_>,
-    (mut found, dag): (Findings, Dag),
+    (mut found, dag): (Outcome, Dag),
 ) -> Result<Planned, Vec<Diagnostic>> {
     let Inputs { stack, state, options, .. } = *inputs;
     found.diagnostics.extend(stack.diagnostics.iter().filter(|_| !options.destroy).cloned());
-    found.diagnostics.extend(guards::unknown_keys(stack, state, options));
-    let is_faulty = |found: &Findings| found.diagnostics.iter().any(Diagnostic::is_error);
-    let mut deletions =
+    found.diagnostics.extend(targets::unknown_keys(stack, state, options));
+    let is_faulty = |found: &Outcome| found.diagnostics.iter().any(Diagnostic::is_error);
+    let deletions =
         if is_faulty(&found) { Vec::new() } else { deletions::find(inputs, &mut found) };
     if is_faulty(&found) {
         return Err(in_file_order(found.diagnostics));
     }
-    reach::show(inputs, &mut found, &mut deletions);
 
     let outputs = outputs(inputs, &found);
     let output_diff =
@@ -35,26 +35,42 @@ pub(super) fn assemble(
         warnings: in_file_order(found.diagnostics),
         ..Plan::default()
     };
-    let changing = found.decisions.iter().flatten().filter(|it| it.step.is_some());
-    plan.steps.reserve(changing.count() + deletions.len());
-    let mut step_records = Vec::new();
+    let mut changing = Vec::new();
     for node in &dag.order {
         let Some(decision) = &mut found.decisions[*node] else { continue };
         let key = &stack.nodes[*node].key;
         plan.uncompared.extend(decision.uncompared.drain(..).map(|path| (key.clone(), path)));
         plan.same += usize::from(decision.step.is_none() && decision.record.is_some());
-        step_records.extend(decision.step.as_ref().map(|_| decision.record.clone()));
-        plan.steps.extend(decision.step.as_mut().map(|step| match step.op {
-            // A create's changes repeat its inputs, and only the views need them.
-            Op::Create => Step { changes: std::mem::take(&mut step.changes), ..step.clone() },
-            _ => step.clone(),
-        }));
+        let Some(step) = &mut decision.step else { continue };
+        // A create's changes repeat its inputs, and only the views need them.
+        let changes = if step.op == Op::Create {
+            std::mem::take(&mut step.changes)
+        } else {
+            step.changes.clone()
+        };
+        plan.steps.push(super::Step { changes, ..step.clone() });
+        changing.push(*node);
     }
-    step_records.extend(deletions.iter().map(|deletion| Some(deletion.record.clone())));
     plan.steps.extend(deletions.iter().map(|deletion| deletion.step.clone()));
     if options.destroy {
         plan.same = state.records.len() - deletions.len();
     }
+
+    let mut builder =
+        Builder::new(inputs, Holdings::new(inputs, &found.decisions, !plan.steps.is_empty()));
+    let mut steps = plan.steps.iter_mut().enumerate();
+    for (node, (at, step)) in changing.into_iter().zip(&mut steps) {
+        found.decisions[node]
+            .iter()
+            .for_each(|decision| builder.declared(node, decision, at, step));
+    }
+    deletions
+        .iter()
+        .zip(steps)
+        .for_each(|(deletion, (at, step))| builder.deleted(deletion, at, step));
+    let operations = builder.finish(&plan.steps);
+    summarize(&operations, &mut plan.steps);
+
     let work = Work {
         state: State {
             providers: inputs.environment.providers_to_record(state, found.providers),
@@ -66,17 +82,15 @@ pub(super) fn assemble(
         dag,
         values: found.values,
         decisions: found.decisions,
-        deletions,
         answered: found.answered,
         outputs,
-        step_records,
     };
-    Ok(Planned { plan, work })
+    Ok(Planned { plan, operations, work })
 }
 
 /// The stack's outputs as they will be. With `--target`, what cannot be known stays as it is.
-fn outputs(inputs: &Inputs<'_>, found: &Findings) -> Map {
-    let is_partial = !inputs.options.targets.is_empty();
+fn outputs(inputs: &Inputs<'_>, found: &Outcome) -> Map {
+    let is_partial = !inputs.targets.is_empty();
     if inputs.options.destroy {
         return if is_partial { inputs.state.outputs.clone() } else { Map::new() };
     }

@@ -8,36 +8,42 @@ use std::sync::Arc;
 use super::assemble::assemble;
 use super::facts::Facts;
 use super::inputs::{self, Inputs, Mode};
-use super::{Plan, PlanOptions, Planned, settle};
+use super::symbolic::{self, Placeholders};
+use super::{PlanOptions, Planned, fixpoint};
 use crate::diagnostic::Diagnostic;
-use crate::provider::Environment;
+use crate::privacy::{self, PrivateReads};
+use crate::provider::{Environment, SUBSCRIPTION};
 use crate::stack::{NodeKind, Stack};
 use crate::state::{Edit, Instance, Record, State};
-use crate::value::{Map, Value};
+use crate::value::Value;
 
 /// What `head` changes compared with `base`. An error names the stack that its diagnostics
 /// point into.
-pub fn compare<'a>(
+pub(crate) fn compare<'a>(
     base: (&'a Stack, &Environment),
     head: (&'a Stack, &Environment),
     options: &PlanOptions,
-) -> Result<Plan, (&'a Stack, Vec<Diagnostic>)> {
+) -> Result<Planned, (&'a Stack, Vec<Diagnostic>)> {
+    let placeholders = Placeholders::default();
     let offline = |(stack, environment): (&'a Stack, _), state: &State, options, mode| {
-        let inputs = Inputs::new(stack, state, environment, options, mode);
-        assemble(&inputs, settle::settle(&inputs, &Facts::default()))
-            .map_err(|errors| (stack, errors))
+        let inputs = Inputs::new(stack, state, environment, options).comparing(mode, &placeholders);
+        assemble(&inputs, fixpoint::solve(&inputs, &Facts::default()))
+            .map_err(|errors| (stack, privacy::redacted(stack, errors)))
     };
     let nothing =
         State { seed: Some(inputs::seed(head.0, &State::default(), head.1)), ..State::default() };
     let whole = PlanOptions::default();
     let state = as_state(&offline(base, &nothing, &whole, Mode::Base)?, base.0);
-    Ok(offline(head, &state, options, Mode::Head)?.plan)
+    let mut planned = offline(head, &state, options, Mode::Head)?;
+    symbolic::conceal(&mut planned.plan);
+    Ok(planned)
 }
 
 fn as_state(planned: &Planned, stack: &Stack) -> State {
     let work = &planned.work;
     let mut state =
         State { seed: Some(work.seed.clone()), outputs: work.outputs.clone(), ..State::default() };
+    state.private_places = privacy::places(&PrivateReads::of(stack));
     for (node, decision) in work.decisions.iter().enumerate() {
         let (Some(decision), NodeKind::Resource(declaration), Value::Resource(value)) =
             (decision, &stack.nodes[node].kind, &work.values[node])
@@ -48,8 +54,9 @@ fn as_state(planned: &Planned, stack: &Stack) -> State {
             instance: node as Instance,
             id: decision.desired.id().unwrap_or_default().to_owned(),
             version: decision.resource_type.schema().version.clone(),
-            inputs: Map::clone(&decision.desired.inputs),
-            outputs: Map::clone(&value.outputs),
+            inputs: decision.desired.inputs.clone(),
+            outputs: value.outputs.clone(),
+            subscription: decision.settings[SUBSCRIPTION].as_str().map(str::to_owned),
             trigger: decision.trigger.clone(),
             ..Record::default()
         };

@@ -2,23 +2,26 @@
 
 use std::sync::Arc;
 
+use super::continuation::Continuation;
 use super::inputs::Mode;
-use super::matching::has_own_id;
 use super::pass::Pass;
-use super::subject::{Certainty, Desired, Subject, Verdict};
-use super::{Change, Op, Reason, Step};
+use super::symbolic::concealed;
+use super::{Op, Reason, Step};
 use crate::diagnostic::{Diagnostic, Problem};
-use crate::id;
+use crate::diff::Change;
+use crate::id::{IdFormat, ResourceId};
 use crate::path::PropertyPath;
-use crate::provider::{Identity, LOCATION, ResourceType};
+use crate::provider::{Identity, ResourceType, Settings};
+use crate::resource::{Certainty, Desired, EvaluatedResource, Expressions, ForcedBy, ResourceDiff};
 use crate::schema::Existence;
-use crate::stack::{Declaration, NodeId};
+use crate::stack::{Declaration, NodeId, Options};
 use crate::state::{Record, Status};
-use crate::value::{Map, Symbol, Value};
+use crate::value::{Map, Value};
 
 /// What the plan holds for one declaration.
 pub(crate) struct Decision {
     pub(crate) resource_type: Arc<dyn ResourceType>,
+    pub(crate) settings: Arc<Settings>,
     /// The record that it continues. For an import, one that state does not hold yet.
     pub(crate) record: Option<Arc<Record>>,
     pub(crate) desired: Desired,
@@ -32,24 +35,27 @@ pub(crate) struct Decision {
     pub(crate) trigger: Value,
     pub(crate) name_omitted: bool,
     pub(crate) uncompared: Vec<PropertyPath>,
+    /// The unreadable inputs that its write would lose.
+    pub(super) erases: Vec<PropertyPath>,
 }
 
 impl Decision {
+    /// The ID that it will have, if that is known.
+    pub(crate) fn id(&self) -> Option<ResourceId> {
+        self.resource_type.schema().id(self.desired.id()?)
+    }
+
     pub(crate) fn replacement(&self) -> Option<&Step> {
         self.step.as_ref().filter(|step| step.op == Op::Replace)
     }
 
-    pub(crate) fn is_made_anew(&self) -> bool {
+    pub(crate) fn creates(&self) -> bool {
         self.step.as_ref().is_some_and(|step| matches!(step.op, Op::Create | Op::Replace))
     }
 
     /// Whether its step sends anything.
     pub(crate) fn writes(&self) -> bool {
-        self.step.as_ref().is_some_and(|step| match step.op {
-            Op::Move => false,
-            Op::Import => !step.changes.is_empty(),
-            Op::Create | Op::Update | Op::Replace | Op::Delete => true,
-        })
+        self.step.as_ref().is_some_and(Step::sends)
     }
 }
 
@@ -61,36 +67,31 @@ impl<'a> Pass<'a> {
         node: NodeId,
         declaration: &'a Declaration,
     ) -> Option<(Decision, Value)> {
-        let reported = self.found.diagnostics.len();
-        let mut record = self.matches[node].cloned();
-        let mut subject = self.subject(declaration, record.as_deref());
-        let mut desired = self.desire(&subject, record.as_deref());
-        if let Some(owner) =
-            self.owner_by_id(node, &subject, record.as_deref(), desired.as_ref().ok())
-        {
-            self.found.diagnostics.truncate(reported);
-            subject = self.subject(declaration, Some(&owner));
-            desired = subject.continuing(&owner);
-            record = Some(owner);
-        }
-        let adopted = self.adopt(node, &subject, record.as_ref(), desired.as_ref().ok());
+        let (stack, found) = (self.inputs.stack, &mut self.found);
+        let expressions =
+            Expressions::evaluate(stack, declaration, &found.values, &mut found.diagnostics);
+        let mut continuation = self.continuation(node, declaration, &expressions);
+        let adopted = self.adopt(node, &continuation);
         if let Ok(Some(adoption)) = &adopted {
-            self.found.diagnostics.truncate(reported);
-            subject = self.subject(declaration, Some(&adoption.record));
-            desired = subject.continuing(&adoption.record);
-            record = Some(adoption.record.clone());
+            continuation = self.against(declaration, &expressions, Some(adoption.record.clone()));
         }
+        let Continuation { mut resource, record, desired } = continuation;
         if self.inputs.mode != Mode::Live {
-            subject.excuse_withheld(record.as_deref());
+            resource.excuse_withheld(record.as_deref());
         }
-        let problems = std::mem::take(&mut subject.problems);
+
+        let problems = std::mem::take(&mut resource.problems);
         let is_faulty = problems.iter().any(Problem::is_error);
         if adopted.is_ok() {
             self.report(&declaration.properties, problems);
         }
+        let relocates = record
+            .as_ref()
+            .zip(desired.as_ref().ok())
+            .is_some_and(|(record, desired)| !resource.keeps_id(record, desired));
         let decided = desired.and_then(|desired| {
             self.found.secrets.learn(desired.inputs.values());
-            self.step(node, &subject, record, desired)
+            self.step(node, &resource, record, desired)
         });
         let mut decision = match decided {
             Ok(decision) => decision,
@@ -104,154 +105,103 @@ impl<'a> Pass<'a> {
             adoption.finish(&mut decision);
         }
         self.declare(node, &decision);
-        self.hold_back(node, &mut decision);
-        self.note_wipe(node, &decision);
-        self.annotate(node, &subject, &mut decision);
-        self.warn_of_lifted_guard(node, declaration, &decision);
-        let value = self.foresee(node, &subject, &decision);
+        self.hold_back(node, &mut decision, relocates);
+        self.note_early_delete(node, &decision);
+        let predicted = self.annotate(node, &resource, &mut decision);
+        let value = self.planned_value(node, &resource, &decision, predicted);
         Some((decision, value))
-    }
-
-    fn subject(&mut self, declaration: &'a Declaration, record: Option<&Record>) -> Subject<'a> {
-        let latest = &declaration.resource_type;
-        let is_same_type = |record: &&Record| record.token == latest.schema().token;
-        let version = record.filter(is_same_type).and_then(|record| record.version.as_deref());
-        let recorded =
-            version.filter(|version| Some(*version) != latest.schema().version.as_deref());
-        let packages = &self.inputs.environment.packages;
-        let resource_type =
-            recorded.and_then(|version| packages.resource(&declaration.token, Some(version)).ok());
-        let settings = self.providers.settings(&declaration.token, declaration.options.provider);
-        let provider = (resource_type.unwrap_or_else(|| latest.clone()), settings);
-        let found = &mut self.found;
-        Subject::evaluate(
-            self.inputs.stack,
-            declaration,
-            provider,
-            record,
-            &found.values,
-            &mut found.diagnostics,
-        )
-    }
-
-    fn desire(&self, subject: &Subject<'_>, record: Option<&Record>) -> Result<Desired, Problem> {
-        match record {
-            Some(record) => subject.continuing(record),
-            None => {
-                let lineage = lineage(&subject.schema().token, &subject.declaration.name);
-                self.anew(
-                    subject,
-                    self.inputs.state.generations.get(&lineage).copied().unwrap_or(0),
-                )
-            }
-        }
-    }
-
-    pub(super) fn anew(&self, subject: &Subject<'_>, generation: u32) -> Result<Desired, Problem> {
-        let source = subject.location_source().map(|source| id::fold(&source));
-        let declared = source.as_ref().and_then(|source| self.found.declared.get(source));
-        let decision = declared.and_then(|node| self.found.decisions[*node].as_ref());
-        let known = decision.and_then(|decision| decision.desired.inputs.get(LOCATION).cloned());
-        let unknown = || match self.inputs.mode {
-            Mode::Base => Value::Unknown(Symbol::derive(LOCATION, [])),
-            Mode::Live | Mode::Head => Value::UNKNOWN,
-        };
-        let is_taken = |id: &str| {
-            let id = id::fold(id);
-            self.inputs.records_by_id.contains_key(&id) || self.found.declared.contains_key(&id)
-        };
-        subject.anew((&self.inputs.seed, generation), Some(known.unwrap_or_else(unknown)), is_taken)
-    }
-
-    /// The record that has the desired ID, if that is not the one found by name.
-    fn owner_by_id(
-        &mut self,
-        node: NodeId,
-        subject: &Subject<'_>,
-        named: Option<&Record>,
-        desired: Option<&Desired>,
-    ) -> Option<Arc<Record>> {
-        let imported = subject.declaration.options.import.as_deref();
-        let id = imported.or(desired?.id()).filter(|_| has_own_id(subject.schema().existence))?;
-        let owner = *self.inputs.records_by_id.get(&id::fold(id))?;
-        if named.is_some_and(|named| named.instance == owner.instance) {
-            return None;
-        }
-        self.found.claims.insert(owner.instance, node);
-        Some(owner.clone())
     }
 
     fn step(
         &mut self,
         node: NodeId,
-        subject: &Subject<'_>,
+        resource: &EvaluatedResource<'_>,
         record: Option<Arc<Record>>,
         desired: Desired,
     ) -> Result<Decision, Problem> {
         let key = &self.inputs.stack.nodes[node].key;
         let mut decision = Decision {
-            resource_type: subject.resource_type.clone(),
+            resource_type: resource.resource_type.clone(),
+            settings: resource.settings.clone(),
             record: record.clone(),
             desired,
             step: None,
             cause: None,
             cascaded: false,
             held: false,
-            trigger: subject.trigger.clone(),
-            name_omitted: subject.omitted_name().is_some(),
+            trigger: resource.trigger.clone(),
+            name_omitted: resource.omitted_name().is_some(),
             uncompared: Vec::new(),
+            erases: Vec::new(),
         };
         let Some(record) = record else {
             let reason = self.inputs.vanished.contains(key.as_str()).then_some(Reason::Vanished);
             decision.step = Some(Step { reason, ..creation(&decision.desired.inputs) });
             return Ok(decision);
         };
+
         decision.desired.inputs.share(&record.inputs);
-        let mut verdict = subject.verdict(&record, &decision.desired);
-        if self.inputs.requested.contains(key.as_str())
-            && verdict.replace != Some(Certainty::Certain)
-        {
-            (verdict.replace, verdict.reason) = (Some(Certainty::Certain), Some(Reason::Requested));
+        let mut diff = resource.diff(&record, &decision.desired);
+        // Going back to the original of a replacement drops its successor: `--replace` consents.
+        let is_requested = self.inputs.requested.contains(key.as_str()) && !record.retired;
+        if is_requested && diff.replace != Some(Certainty::Certain) {
+            (diff.replace, diff.forced) = (Some(Certainty::Certain), Some(ForcedBy::Request));
         }
-        decision.uncompared = std::mem::take(&mut verdict.uncompared);
-        decision.cause = self.cause_of(subject, &verdict);
-        let cascade = self.cascade(subject, &record);
-        decision.step = if verdict.replace.is_some() || cascade.is_some() {
-            Some(self.replacement(subject, &record, verdict, cascade, &mut decision)?)
+        decision.uncompared = std::mem::take(&mut diff.uncompared);
+        decision.cause = self.cause_of(resource, &diff);
+        let cascade = self.cascade(resource, &record);
+        decision.step = if diff.replace.is_some() || cascade.is_some() {
+            Some(self.replacement(resource, &record, diff, cascade, &mut decision)?)
         } else {
-            in_place(&record, verdict.changes, &decision.desired.inputs)
+            in_place(&record, diff.changes, &decision.desired.inputs)
         };
         if record.key != *key {
             let moved = decision.step.get_or_insert(Step { op: Op::Move, ..Step::default() });
             moved.moved_from = Some(record.key.clone());
         }
+        let options = option_changes(&record, &resource.declaration.options);
+        if !options.is_empty() {
+            decision.step.get_or_insert(Step { op: Op::Update, ..Step::default() }).options =
+                options;
+        }
         Ok(decision)
     }
 
     /// The resource whose step a change follows from. One that forces a replacement comes first.
-    fn cause_of(&self, subject: &Subject<'_>, verdict: &Verdict) -> Option<NodeId> {
-        let is_replaced = verdict.replace.is_some();
+    fn cause_of(&self, resource: &EvaluatedResource<'_>, diff: &ResourceDiff) -> Option<NodeId> {
+        let is_replaced = diff.replace.is_some();
         let mut decisive =
-            verdict.changes.iter().filter(|change| change.forces_replacement == is_replaced);
+            diff.changes.iter().filter(|change| change.forces_replacement == is_replaced);
         decisive.find_map(|change| {
-            let origin = self.origin(subject.declaration.properties.references_at(&change.path))?;
+            let origin =
+                self.origin(resource.declaration.properties.references_at(&change.path))?;
             let is_unknown = change.new.as_ref().is_some_and(Value::has_unknown);
             (is_unknown || self.is_replaced(origin)).then_some(origin)
         })
     }
 
     /// `--target` keeps to its targets, to what they need and lack, and to what they bring about.
-    fn hold_back(&self, node: NodeId, decision: &mut Decision) {
-        let Some(needed) = &self.lessons.needed else { return };
-        let key = &self.inputs.stack.nodes[node].key;
+    /// A resource `relocates` if even its present name would give another ID.
+    fn hold_back(&self, node: NodeId, decision: &mut Decision, relocates: bool) {
+        let Some(needed) = &self.constraints.needed else { return };
+        let key = self.inputs.stack.nodes[node].key.as_str();
         let is_lacking = decision.step.as_ref().is_some_and(|step| match step.op {
             Op::Create | Op::Import => true,
-            // What needs it may spell out its new ID.
-            Op::Replace => step.old_id.is_some() && !decision.desired.name_varies,
+            // What needs it may spell out all or part of its new ID.
+            Op::Replace => step.old_id.is_some() && (relocates || !decision.desired.name_varies),
             Op::Update | Op::Delete | Op::Move => false,
         });
-        let is_wanted = self.inputs.options.targets.contains(key)
-            || self.inputs.requested.contains(key.as_str())
+        // A part that its holder lets go of would be left in nobody's state.
+        let holder = decision.id().and_then(|id| self.inputs.part_holder(&id));
+        let is_handed_over = holder.is_some_and(|holder| {
+            let is_holder = |node: &NodeId| {
+                self.matches[*node].is_some_and(|it| it.instance == holder.instance)
+            };
+            self.inputs.targets.contains(holder.key.as_str()) || needed.iter().any(is_holder)
+        });
+        let is_wanted = self.inputs.targets.contains(key)
+            || is_handed_over
+            || self.inputs.requested.contains(key)
             || (is_lacking && needed.contains(&node))
             || decision.cause.is_some();
         if is_wanted {
@@ -259,47 +209,60 @@ impl<'a> Pass<'a> {
         }
         (decision.held, decision.step) = (true, None);
         decision.uncompared.clear();
-        decision.record = decision
-            .record
-            .take()
-            .and_then(|it| self.inputs.state.records.get(&it.instance).cloned());
+        let instance = decision.record.take().map(|record| record.instance);
+        decision.record = instance.and_then(|it| self.inputs.state.records.get(&it).cloned());
         if let Some(record) = &decision.record {
             decision.desired.inputs = record.inputs.clone();
             decision.desired.identity = Identity::Known(record.id.clone());
         }
     }
 
-    /// Notes the ID that a declaration takes, and the one that it lies under.
+    /// An ID that is not known yet, with what each unknown refers to in its place. That tells which
+    /// declaration is the parent of one that spells out its parent's name.
+    fn outline(&self, node: NodeId, decision: &Decision) -> Option<ResourceId> {
+        let (schema, mut inputs) =
+            (decision.resource_type.schema(), decision.desired.inputs.clone());
+        let properties = &self.inputs.stack.declaration(node)?.properties;
+        for (name, value) in
+            inputs.iter_mut().filter(|(_, value)| matches!(value, Value::Unknown(_)))
+        {
+            *value = format!("{:?}", properties.references_at(&PropertyPath::of(name))).into();
+        }
+        schema
+            .id(decision.resource_type.describe(&decision.settings, &inputs, &Value::Null).id()?)
+    }
+
+    /// Notes the ID that a declaration takes, and that of its parent.
     fn declare(&mut self, node: NodeId, decision: &Decision) {
-        let existence = decision.resource_type.schema().existence;
-        let (Identity::Known(id) | Identity::Under(id)) = &decision.desired.identity else {
-            return;
+        let schema = decision.resource_type.schema();
+        let (text, id) = match (&decision.desired.identity, decision.id()) {
+            (Identity::Under(above), _) => {
+                self.found.outlines.extend(self.outline(node, decision).map(|id| (node, id)));
+
+                return self.found.anchors.push((node, ResourceId::path(above)));
+            }
+            (_, Some(id)) if schema.existence == Existence::Shared => {
+                return self.found.anchors.push((node, id));
+            }
+            (Identity::Known(text), Some(id)) if schema.has_own_id() => (text, id),
+            _ => return,
         };
-        let folded = id::fold(id);
-        if decision.desired.id().is_none() || existence == Existence::Shared {
-            self.found.anchors.push((node, folded));
-        } else if has_own_id(existence) {
+        if schema.id_format != IdFormat::Opaque {
             self.found
                 .anchors
-                .extend(id::ancestors(&folded).next().map(|above| (node, above.to_owned())));
-            if let Some(first) = self.found.declared.insert(folded, node) {
-                let [first, second] =
-                    [first.min(node), first.max(node)].map(|it| &self.inputs.stack.nodes[it]);
-                let message =
-                    format!("`{}` and `{}` declare the same resource, {id}", first.key, second.key);
-                let error = Diagnostic::error(second.span, message)
-                    .related(first.span, "first declared here");
-                self.found
-                    .diagnostics
-                    .push(error.hint("give one of them another name, or remove it"));
-            }
+                .extend(id.ancestors().next().map(|above| (node, ResourceId::path(above))));
+        }
+        if let Some(first) = self.found.declared.insert(id, node) {
+            let [first, second] =
+                [first.min(node), first.max(node)].map(|it| &self.inputs.stack.nodes[it]);
+            let shown = concealed(text);
+            let message =
+                format!("`{}` and `{}` declare the same resource, {shown}", first.key, second.key);
+            let error =
+                Diagnostic::error(second.span, message).related(first.span, "first declared here");
+            self.found.diagnostics.push(error.hint("give one of them another name, or remove it"));
         }
     }
-}
-
-/// The key in [`crate::state::State::generations`] of all that bears one type and logical name.
-pub(crate) fn lineage(token: &str, name: &str) -> String {
-    format!("{token} {name}")
 }
 
 pub(super) fn creation(inputs: &Map) -> Step {
@@ -323,4 +286,19 @@ fn in_place(record: &Record, changes: Vec<Change>, inputs: &Map) -> Option<Step>
             Some(Step { reason: Some(Reason::Unfinished), ..creation(inputs) })
         }
     }
+}
+
+/// The changes to the options that decide what a later plan may delete.
+fn option_changes(record: &Record, options: &Options) -> Vec<Change> {
+    let pairs = [
+        ("protect", record.protect, options.protect == Some(true)),
+        ("retainOnDelete", record.retain_on_delete, options.retain_on_delete),
+    ];
+    let change = |(name, old, new): (&str, bool, bool)| Change {
+        path: PropertyPath::of("options").key(name),
+        old: Some(old.into()),
+        new: Some(new.into()),
+        ..Change::default()
+    };
+    pairs.into_iter().filter(|(_, old, new)| old != new).map(change).collect()
 }

@@ -3,41 +3,67 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
+use super::annotate::delete_notes;
 use super::decide::Decision;
 use super::inputs::Inputs;
-use super::pass::Findings;
-use super::{Note, Op, Reason, Step};
+use super::pass::Outcome;
+use super::{Op, Reason, Step};
 use crate::diagnostic::Diagnostic;
-use crate::graph::{Graph, Strength};
-use crate::id;
-use crate::provider::ResourceType;
+use crate::graph::{Edge, Graph};
+use crate::id::ResourceId;
+use crate::provider::{Note, ResourceType};
 use crate::schema::Existence;
-use crate::stack::NodeKind;
-use crate::state::{Origin, Record};
+use crate::stack::{NodeId, NodeKind};
+use crate::state::Record;
 
 /// A record that no declaration continues.
-pub(crate) struct Deletion {
-    pub(crate) record: Arc<Record>,
-    pub(crate) resource_type: Arc<dyn ResourceType>,
-    pub(crate) step: Step,
+pub(super) struct Deletion {
+    pub(super) record: Arc<Record>,
+    pub(super) resource_type: Arc<dyn ResourceType>,
+    pub(super) step: Step,
+    /// For a destroy, its declaration. Otherwise one that has gone back to the original which
+    /// this was to replace.
+    pub(super) declared_as: Option<NodeId>,
 }
 
 /// The deletions, each before what it needed.
-pub(super) fn find(inputs: &Inputs<'_>, found: &mut Findings) -> Vec<Deletion> {
+pub(super) fn find(inputs: &Inputs<'_>, found: &mut Outcome) -> Vec<Deletion> {
     let decisions = found.decisions.iter().flatten();
     let kept: HashSet<_> = decisions.filter_map(|it| Some(it.record.as_ref()?.instance)).collect();
     let unclaimed = inputs.state.records.values().filter(|record| !kept.contains(&record.instance));
     let mut unclaimed: Vec<_> = unclaimed.collect();
     unclaimed.sort_by_key(|record| (&record.key, record.instance));
-    let wiped = replaced_ids(found);
+    let replaced = replaced_ids(inputs, found);
     let given_up = read_only(inputs, found);
+    let reverted = reverted_keys(found);
     let mut deletions = Vec::new();
-    for record in in_order(inputs, &unclaimed, &wiped) {
-        match inputs.environment.type_of(record) {
+    for record in in_order(inputs, &unclaimed, &replaced) {
+        match inputs.type_of(record) {
             Ok(resource_type) => {
-                let is_read = given_up.contains(&id::fold(&record.id));
-                let step = step(inputs, record, &*resource_type, is_read);
-                deletions.push(Deletion { record: record.clone(), resource_type, step });
+                let reverter = reverted.get(&record.key).copied().filter(|_| !record.retired);
+                let declared_as = found.declared_as.get(&record.instance).copied();
+                let is_retained = |node: NodeId| {
+                    inputs.stack.declaration(node).is_some_and(|it| it.options.retain_on_delete)
+                };
+                let id = resource_type.schema().id(&record.id);
+                let reason = match record {
+                    _ if id.is_some_and(|id| given_up.contains(&id)) => Some(Reason::ReadOnly),
+                    _ if reverter.is_some() => Some(Reason::Reverted),
+                    _ if record.status.pending().is_some() => Some(Reason::Unfinished),
+                    _ if record.retired => Some(Reason::Leftover),
+                    _ => (!inputs.options.destroy).then_some(Reason::Undeclared),
+                };
+                let retained = record.retain_on_delete
+                    || reason == Some(Reason::ReadOnly)
+                    || declared_as.is_some_and(is_retained);
+                let step = step(record, &*resource_type, reason, retained);
+                let declared_as = declared_as.or(reverter);
+                deletions.push(Deletion {
+                    record: record.clone(),
+                    resource_type,
+                    step,
+                    declared_as,
+                });
             }
             Err(error) => found.diagnostics.push(
                 Diagnostic::error(None, format!("cannot delete `{}`: {error}", record.key))
@@ -49,15 +75,23 @@ pub(super) fn find(inputs: &Inputs<'_>, found: &mut Findings) -> Vec<Deletion> {
     deletions
 }
 
-/// The folded IDs that the stack reads with `get`.
-fn read_only(inputs: &Inputs<'_>, found: &Findings) -> HashSet<String> {
+/// The declarations that continue the old half of a replacement, by that half's key.
+fn reverted_keys(found: &Outcome) -> HashMap<String, NodeId> {
+    let records = found.decisions.iter().map(|decision| decision.as_ref()?.record.as_ref());
+    let old_halves =
+        records.enumerate().filter_map(|(node, it)| Some((node, it.filter(|it| it.retired)?)));
+    old_halves.map(|(node, record)| (record.key.clone(), node)).collect()
+}
+
+/// The IDs that the stack reads with `get`.
+fn read_only(inputs: &Inputs<'_>, found: &Outcome) -> HashSet<ResourceId> {
     let is_get = |node: usize| matches!(&inputs.stack.nodes[node].kind, NodeKind::Resource(it) if it.get.is_some());
     found.anchors.iter().filter(|(node, _)| is_get(*node)).map(|(_, id)| id.clone()).collect()
 }
 
-fn replaced_ids(found: &Findings) -> HashSet<String> {
+fn replaced_ids(inputs: &Inputs<'_>, found: &Outcome) -> HashSet<ResourceId> {
     let replaced = found.decisions.iter().flatten().filter(|it| it.replacement().is_some());
-    replaced.filter_map(|it| Some(id::fold(&it.record.as_ref()?.id))).collect()
+    replaced.filter_map(|it| inputs.environment.id_of(it.record.as_ref()?)).collect()
 }
 
 /// The records to delete, dependents first. With `--target`, that is the targets, whatever goes
@@ -65,78 +99,54 @@ fn replaced_ids(found: &Findings) -> HashSet<String> {
 fn in_order<'a>(
     inputs: &Inputs<'_>,
     records: &[&'a Arc<Record>],
-    replaced: &HashSet<String>,
+    replaced: &HashSet<ResourceId>,
 ) -> Vec<&'a Arc<Record>> {
     let by_key: HashMap<_, _> =
         records.iter().enumerate().map(|(at, it)| (it.key.as_str(), at)).collect();
-    let ids: Vec<_> = records.iter().map(|record| id::fold(&record.id)).collect();
-    let by_id: HashMap<_, _> = ids.iter().enumerate().map(|(at, id)| (id.as_str(), at)).collect();
+    let ids: Vec<_> = records.iter().map(|record| inputs.environment.id_of(record)).collect();
+    let by_id: HashMap<_, _> =
+        ids.iter().enumerate().filter_map(|(at, id)| Some((id.as_ref()?.as_str(), at))).collect();
+    let ancestors = |at: usize| ids[at].iter().flat_map(ResourceId::ancestors);
     let mut graph = Graph::with_nodes(records.len());
-    for (at, (record, id)) in records.iter().zip(&ids).enumerate() {
+    for (at, record) in records.iter().enumerate() {
         let needs = record.dependencies.iter().filter_map(|key| by_key.get(key.as_str()));
-        for need in needs.chain(id::ancestors(id).find_map(|above| by_id.get(above))) {
-            graph.add_edge(*need, at, Strength::Weak);
+        for need in needs.chain(ancestors(at).find_map(|above| by_id.get(above))) {
+            graph.add_edge(*need, at, Edge::Dependency);
         }
     }
-    let targets = &inputs.options.targets;
     let is_wanted = |at: &usize| {
-        targets.is_empty()
-            || targets.contains(&records[*at].key)
-            || id::ancestors(&ids[*at]).any(|above| replaced.contains(above))
+        inputs.targets.is_empty()
+            || inputs.targets.contains(records[*at].key.as_str())
+            || ancestors(*at).any(|above| replaced.contains(above))
     };
     graph.closure((0..records.len()).filter(is_wanted)).into_iter().map(|at| records[at]).collect()
 }
 
 fn step(
-    inputs: &Inputs<'_>,
     record: &Record,
     resource_type: &dyn ResourceType,
-    is_read: bool,
+    reason: Option<Reason>,
+    retained: bool,
 ) -> Step {
-    let schema = resource_type.schema();
-    let retained = record.retain_on_delete || is_read;
-    let destroy = inputs.options.destroy;
-    let reason = match record {
-        _ if record.status.pending().is_some() => Some(Reason::Unfinished),
-        Record { retired: true, .. } => Some(Reason::Leftover),
-        _ => (!destroy).then_some(Reason::Undeclared),
-    };
-    let blocked = if record.protect && !is_read {
-        Some(format!(
-            "it is protected; apply its declaration with `protect: false` first, or keep the \
-             resource and forget it with `cairn state rm {}`",
-            record.key
-        ))
-    } else if record.origin == Origin::Imported && !destroy && !retained {
-        Some(format!(
-            "it was imported, and the stack does not declare it yet; add its declaration, or \
-             forget it with `cairn state rm {}`",
-            record.key
-        ))
-    } else {
-        None
-    };
+    let is_local = resource_type.schema().existence == Existence::Local;
     let mut step = Step {
         key: record.key.clone(),
         token: record.token.clone(),
         op: Op::Delete,
-        id: Some(record.id.clone())
-            .filter(|id| !id.is_empty() && schema.existence != Existence::Local),
+        id: Some(record.id.clone()).filter(|id| !id.is_empty() && !is_local),
         reason,
         retained,
-        loses_data: schema.holds_data && !retained,
-        blocked,
         ..Step::default()
     };
     if !retained {
-        step.notes = resource_type.advise(&step, &record.inputs);
+        step.notes = delete_notes(resource_type, record, &step);
     }
     step
 }
 
 /// A resource with a generated name or value cannot be found by its ID, so renaming its key
 /// looks like a delete and a create.
-fn point_out_renames(found: &mut Findings, deletions: &mut [Deletion]) {
+fn point_out_renames(found: &mut Outcome, deletions: &mut [Deletion]) {
     let likeness = |resource_type: &dyn ResourceType, inputs: &crate::value::Map| {
         let schema = resource_type.schema();
         let name = schema.naming.as_ref().map(|naming| naming.property.as_str());

@@ -6,9 +6,9 @@ use super::inputs::Mode;
 use super::pass::Pass;
 use crate::check::conform;
 use crate::diagnostic::{Diagnostic, Problem, Span};
-use crate::id;
+use crate::id::ResourceId;
 use crate::nodes;
-use crate::provider::ProviderError;
+use crate::provider::{LOCATION, ProviderError, Settings};
 use crate::reads::{Answer, Read};
 use crate::stack::{Declaration, Expr, Invoke, NodeId};
 use crate::value::{Map, Symbol, Value};
@@ -23,7 +23,9 @@ impl Pass<'_> {
         self.found.secrets.learn(arguments.values());
         self.report(&invoke.arguments, problems);
         let whole = Value::Object(arguments.clone());
-        let symbol = Symbol::derive(&schema.token, [&whole]);
+        // The same call through another provider may have another result.
+        let settings = self.providers.settings(&schema.token, invoke.provider);
+        let symbol = Symbol::derive(&schema.token, [&whole, &self.asking(&settings)]);
         if is_faulty {
             return Value::UNKNOWN;
         } else if whole.has_unknown() {
@@ -37,11 +39,11 @@ impl Pass<'_> {
             return Value::Sealed("".into());
         }
         let stack = self.inputs.stack;
-        let result = match invoke.function.compute(&arguments, &*stack.files, &stack.folder) {
+        let result = match stack.compute(invoke, &arguments) {
             Some(result) => result,
             None => {
-                let settings = self.providers.settings(&schema.token, invoke.provider);
-                let subject = invoke.function.subject(&settings, &arguments);
+                let subject =
+                    invoke.function.subject(&settings, &arguments).map(|it| ResourceId::path(&it));
                 let read = Read::call(invoke, settings, arguments.clone());
                 match self.read_in_turn(node, read, subject, !schema.unaffected_by_updates, symbol)
                 {
@@ -66,7 +68,13 @@ impl Pass<'_> {
         let outcome = match &id {
             Value::String(id) => {
                 let read = Read::resource(declaration, &self.providers, id, Map::new());
-                self.read_in_turn(node, read, Some(id.clone()), true, symbol)
+                self.read_in_turn(
+                    node,
+                    read,
+                    declaration.resource_type.schema().id(id),
+                    true,
+                    symbol,
+                )
             }
             Value::Unknown(_) => Err(symbol),
             _ => {
@@ -81,7 +89,7 @@ impl Pass<'_> {
                 nodes::got(node, declaration, *observed, &mut self.found.secrets)
             }
             Ok(Answer::Result(_)) => Value::UNKNOWN,
-            Err(symbol) => nodes::to_come(node, id, Map::new().into(), symbol),
+            Err(symbol) => nodes::to_come(node, id, Map::new(), symbol),
         }
     }
 
@@ -90,12 +98,11 @@ impl Pass<'_> {
         &mut self,
         node: NodeId,
         read: Read,
-        subject: Option<String>,
+        subject: Option<ResourceId>,
         sees_updates: bool,
         symbol: Symbol,
     ) -> Result<Answer, Symbol> {
-        let subject = subject.as_deref().map(id::fold);
-        let must_wait = self.must_wait(node, subject.as_deref(), sees_updates);
+        let must_wait = self.must_wait(node, subject.as_ref(), sees_updates);
         self.found.anchors.extend(subject.map(|subject| (node, subject)));
         if must_wait || read.settings.values().any(Value::has_unknown) {
             return Err(Symbol::OPAQUE);
@@ -124,8 +131,8 @@ impl Pass<'_> {
             .push(Diagnostic { hint: error.hint, ..Diagnostic::error(span, error.message) });
     }
 
-    /// Whether a coming step may change what `node` reads at the folded ID `subject`.
-    fn must_wait(&self, node: NodeId, subject: Option<&str>, sees_updates: bool) -> bool {
+    /// Whether a coming step may change what `node` reads at `subject`.
+    fn must_wait(&self, node: NodeId, subject: Option<&ResourceId>, sees_updates: bool) -> bool {
         if self.inputs.mode == Mode::Base {
             return false;
         }
@@ -135,7 +142,7 @@ impl Pass<'_> {
             return true;
         }
         // An update of what merely contains the subject, such as its group, does not change it.
-        let containers: HashSet<_> = (subject.into_iter().flat_map(id::ancestors))
+        let containers: HashSet<_> = (subject.into_iter().flat_map(ResourceId::ancestors))
             .filter_map(|id| self.found.declared.get(id))
             .collect();
         let mut seen = HashSet::new();
@@ -152,8 +159,16 @@ impl Pass<'_> {
         false
     }
 
-    /// The declaration of a folded ID, or of the nearest ID that it lies under.
-    fn holder_of(&self, folded: &str) -> Option<NodeId> {
-        id::lineage(folded).find_map(|id| self.found.declared.get(id)).copied()
+    /// The declaration of an ID, or of its nearest declared ancestor.
+    fn holder_of(&self, id: &ResourceId) -> Option<NodeId> {
+        id.and_ancestors().find_map(|id| self.found.declared.get(id)).copied()
+    }
+
+    /// The settings that may decide a function's result. Only a comparison needs to know them.
+    fn asking(&self, settings: &Settings) -> Value {
+        let mut settings =
+            if self.inputs.mode == Mode::Live { Map::new() } else { settings.clone() };
+        settings.retain(|name, value| name != LOCATION && !value.has_secret());
+        settings.into()
     }
 }

@@ -4,29 +4,24 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
-use crate::id;
-use crate::provider::Packages;
-use crate::schema::Existence;
+use crate::id::ResourceId;
+use crate::provider::Environment;
 use crate::stack::{Declaration, NodeId, NodeKind, Stack};
 use crate::state::{Instance, Record, State};
 
 /// The declaration that each record belongs to by its ID, which outranks every name.
 pub(super) type Claims = HashMap<Instance, NodeId>;
 
-/// The records whose IDs are their own, by folded ID.
-pub(crate) fn by_id<'a, M>(state: &'a State, packages: &Packages) -> M
+/// The records whose IDs are their own.
+pub(crate) fn by_id<'a, M>(state: &'a State, environment: &Environment) -> M
 where
-    M: FromIterator<(String, &'a Arc<Record>)>,
+    M: FromIterator<(ResourceId, &'a Arc<Record>)>,
 {
-    let owns_id = |record: &&Arc<Record>| {
-        let found = packages.resource(&record.token, record.version.as_deref());
-        !record.id.is_empty() && found.map_or(true, |found| has_own_id(found.schema().existence))
+    let own_id = |record: &Record| match environment.type_of(record) {
+        Ok(found) => found.schema().id(&record.id).filter(|_| found.schema().has_own_id()),
+        Err(_) => environment.id_of(record),
     };
-    state.records.values().filter(owns_id).map(|record| (id::fold(&record.id), record)).collect()
-}
-
-pub(crate) fn has_own_id(existence: Existence) -> bool {
-    matches!(existence, Existence::Created | Existence::WithParent)
+    state.records.values().filter_map(|record| Some((own_id(record)?, record))).collect()
 }
 
 /// For each node, the record that it continues unless its ID finds another: by alias, then by

@@ -7,36 +7,45 @@ mod adopt;
 mod annotate;
 mod assemble;
 mod compare;
-pub(crate) mod decide;
-pub(crate) mod deletions;
+mod continuation;
+mod decide;
+mod deletions;
 mod facts;
-mod foresee;
-mod guards;
+mod fixpoint;
+mod holdings;
 mod inputs;
 mod lookups;
-pub(crate) mod matching;
+mod matching;
 mod model;
+mod operation;
+mod operations;
+mod order;
 mod pass;
-mod reach;
+mod planned_outputs;
 mod replace;
-mod settle;
-pub(crate) mod subject;
-pub(crate) mod survey;
-mod unmanaged;
+mod survey;
+mod symbolic;
+mod targets;
 mod work;
 
-pub use compare::compare;
-pub use model::{Drift, Note, Op, Plan, Reason, Step};
-pub use unmanaged::list_unmanaged;
-pub(crate) use work::Work;
-
 use self::assemble::{assemble, in_file_order};
+pub(crate) use self::compare::compare;
+pub(crate) use self::decide::Decision;
 use self::facts::Facts;
-use self::inputs::{Inputs, Mode};
-use self::pass::Findings;
-use self::settle::Dag;
+use self::fixpoint::Dag;
+use self::inputs::Inputs;
+pub(crate) use self::matching::by_id;
+pub use self::model::{Evidence, Op, Plan, Reason, Step};
+pub(crate) use self::operation::Obstacle;
+pub use self::operation::{Operation, OperationKind, Removal, RemovalKind};
+pub(crate) use self::operations::summarize;
+pub(crate) use self::order::{Schedule, Task};
+use self::pass::Outcome;
+pub(crate) use self::survey::Survey;
+pub(crate) use self::work::Work;
 use crate::diagnostic::Diagnostic;
-pub use crate::diff::change::{Change, Neighbours};
+use crate::diff::Drift;
+use crate::privacy;
 use crate::provider::Environment;
 use crate::stack::Stack;
 use crate::state::State;
@@ -44,7 +53,7 @@ use crate::state::State;
 /// What to plan.
 #[derive(Clone, Debug, Default)]
 pub struct PlanOptions {
-    /// Delete everything. The stack's declarations are not looked at.
+    /// Delete everything. Of the stack, only providers, `protect` and `retainOnDelete` count.
     pub destroy: bool,
     /// Keys to keep to, with what they need. Empty means all.
     pub targets: Vec<String>,
@@ -58,32 +67,36 @@ pub struct PlanOptions {
 pub struct Planned {
     /// What the views show.
     pub plan: Plan,
+    /// What it does, in the order of its steps.
+    pub operations: Vec<Operation>,
     pub(crate) work: Work,
 }
 
 /// Plans `stack` against `state`. Reads the cloud only for functions, `get` and `import`, and
 /// only once the whole stack has passed its checks. The error holds the warnings too.
-pub async fn plan(
+pub(crate) async fn plan(
     stack: &Stack,
     state: &State,
     environment: &Environment,
     options: &PlanOptions,
 ) -> Result<Planned, Vec<Diagnostic>> {
     environment.admit(state).map_err(|error| vec![error])?;
-    let inputs = Inputs::new(stack, state, environment, options, Mode::Live);
+    let inputs = Inputs::new(stack, state, environment, options);
     if options.destroy {
-        return assemble(&inputs, (settle::providers_only(&inputs), Dag::default()));
+        return assemble(&inputs, (fixpoint::for_destroy(&inputs), Dag::default()));
     }
-    let is_faulty = |found: &Findings| {
+    let is_faulty = |found: &Outcome| {
         stack.diagnostics.iter().chain(&found.diagnostics).any(Diagnostic::is_error)
     };
-    assemble(&inputs, settle::with_reads(&inputs, is_faulty).await)
+    let planned = assemble(&inputs, fixpoint::with_reads(&inputs, is_faulty).await);
+    planned.map_err(|diagnostics| privacy::redacted(stack, diagnostics))
 }
 
 /// Every error and warning that can be found without the cloud.
 pub fn validate(stack: &Stack, state: &State, environment: &Environment) -> Vec<Diagnostic> {
     let options = PlanOptions::default();
-    let inputs = Inputs::new(stack, state, environment, &options, Mode::Live);
-    let (found, _) = settle::settle(&inputs, &Facts::default());
-    in_file_order(stack.diagnostics.iter().cloned().chain(found.diagnostics).collect())
+    let inputs = Inputs::new(stack, state, environment, &options);
+    let (found, _) = fixpoint::solve(&inputs, &Facts::default());
+    let diagnostics = stack.diagnostics.iter().cloned().chain(found.diagnostics).collect();
+    privacy::redacted(stack, in_file_order(diagnostics))
 }

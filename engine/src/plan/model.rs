@@ -1,8 +1,9 @@
 //! A plan as plain data. Text, Markdown, JSON and the saved plan are views of it.
 
-use super::Change;
 use crate::diagnostic::Diagnostic;
+use crate::diff::{Change, Drift};
 use crate::path::PropertyPath;
+use crate::provider::Note;
 
 /// What an apply would do.
 #[derive(Clone, Debug, Default)]
@@ -19,6 +20,20 @@ pub struct Plan {
     pub uncompared: Vec<(String, PropertyPath)>,
     /// The stack's warnings, in the order of its files.
     pub warnings: Vec<Diagnostic>,
+    /// How much of the cloud was read for it.
+    pub evidence: Evidence,
+}
+
+/// How much of the cloud a plan has read, beyond functions, `get` and `import`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Evidence {
+    /// None of it.
+    #[default]
+    StateOnly,
+    /// What its steps write or delete.
+    Touched,
+    /// Every resource in state.
+    Refreshed,
 }
 
 /// What happens to one resource.
@@ -38,6 +53,8 @@ pub struct Step {
     pub moved_from: Option<String>,
     /// For a create, each input; for a delete, none.
     pub changes: Vec<Change>,
+    /// Changes to `protect` and `retainOnDelete`, under the path `options`. They send nothing.
+    pub options: Vec<Change>,
     /// Why, where the changes do not say it all.
     pub reason: Option<Reason>,
     /// The key of the step that brings this one about.
@@ -46,15 +63,19 @@ pub struct Step {
     pub delete_first: bool,
     /// A replacement that rests on an unknown, and is skipped if that turns out unchanged.
     pub conditional: bool,
-    /// The old resource is only forgotten (`retainOnDelete`).
+    /// The old resource is only forgotten, and stays in the cloud.
     pub retained: bool,
     /// It deletes users' data.
     pub loses_data: bool,
     /// Keys of the managed resources that are deleted with it.
     pub takes: Vec<String>,
-    /// IDs that are deleted with it and are not in state. Listed only by
-    /// [`super::list_unmanaged`].
+    /// IDs that it deletes and the stack never declared. What is inside a deleted resource is
+    /// listed only if the plan's [`Evidence`] goes beyond state.
     pub unmanaged: Vec<String>,
+    /// IDs of the children that an update deletes by no longer listing them.
+    pub removes: Vec<String>,
+    /// Names of the entries, such as files, that an update removes.
+    pub removes_entries: Vec<String>,
     /// Why apply will refuse the whole plan, and the way out.
     pub blocked: Option<String>,
     /// What its provider, or the planner, has to add.
@@ -71,7 +92,7 @@ pub enum Op {
     Create,
     /// It is changed in place.
     Update,
-    /// It is deleted and made anew, in either order.
+    /// It is deleted and created again, in either order.
     Replace,
     /// It is deleted or, if retained, forgotten.
     Delete,
@@ -90,7 +111,7 @@ pub enum Reason {
     Trigger,
     /// Its ID changes, though none of its inputs does.
     NewId,
-    /// It lies under the resource `caused_by`, whose deletion takes it.
+    /// Its parent, `caused_by`, is deleted.
     ParentDeleted,
     /// A property that cannot be updated holds the ID of `caused_by`, which is deleted first.
     BoundTo(PropertyPath),
@@ -104,34 +125,18 @@ pub enum Reason {
     Vanished,
     /// The stack no longer declares it.
     Undeclared,
+    /// The stack now only reads it, with `get`.
+    ReadOnly,
     /// It is the old half of an earlier replacement.
     Leftover,
     /// It was recorded under this other type.
     Retyped(String),
-}
-
-/// Something that a reviewer should know about a step.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Note {
-    /// Shown with the step.
-    Info(String),
-    /// Shown among the dangers.
-    Warning(String),
-}
-
-/// What happened to one resource outside cairn.
-#[derive(Clone, Debug, Default)]
-pub struct Drift {
-    /// Its key in state.
-    pub key: String,
-    /// Its type's canonical token.
-    pub token: String,
-    /// Its ID.
-    pub id: String,
-    /// It no longer exists.
-    pub vanished: bool,
-    /// From the last answer to the present one.
-    pub changes: Vec<Change>,
+    /// It was declared inside the resource with this key.
+    TakenFrom(String),
+    /// It is now declared inside the resource with this key.
+    PassedTo(String),
+    /// The edit that it was created for was taken back, and the original stays.
+    Reverted,
 }
 
 impl Plan {
@@ -143,6 +148,26 @@ impl Plan {
     /// Whether a resource or an output changes.
     pub fn has_changes(&self) -> bool {
         !self.steps.is_empty() || !self.outputs.is_empty()
+    }
+}
+
+impl Step {
+    /// Whether it sends anything to the cloud, or may.
+    pub fn sends(&self) -> bool {
+        match self.op {
+            Op::Move => false,
+            Op::Import => {
+                !self.changes.is_empty() || matches!(self.reason, Some(Reason::TakenFrom(_)))
+            }
+            Op::Update => !self.changes.is_empty() || self.reason.is_some(),
+            Op::Delete => !self.retained,
+            Op::Create | Op::Replace => true,
+        }
+    }
+
+    /// Whether it changes nothing but `protect` or `retainOnDelete`.
+    pub(crate) fn changes_only_options(&self) -> bool {
+        self.op == Op::Update && !self.sends()
     }
 }
 
@@ -175,7 +200,11 @@ impl std::fmt::Display for Reason {
             Self::Repair => "its last write failed",
             Self::Vanished => "it was deleted outside cairn",
             Self::Undeclared => "it is no longer declared",
+            Self::ReadOnly => "the stack now only reads it",
             Self::Leftover => "it is left over from an earlier replacement",
+            Self::Reverted => "the resource that it was to replace stays",
+            Self::TakenFrom(key) => return write!(formatter, "it was declared inside `{key}`"),
+            Self::PassedTo(key) => return write!(formatter, "it is now declared inside `{key}`"),
             Self::Retyped(token) => return write!(formatter, "it was recorded as {token}"),
         };
         formatter.write_str(phrase)

@@ -1,7 +1,7 @@
 //! One walk over the stack in dependency order, which gives each node a value.
 //!
 //! IDs order resources, yet IDs come from evaluation. So a pass notes what its order or its
-//! matching failed to foresee, and [`super::settle`] walks again until nothing is left.
+//! matching failed to foresee, and [`super::fixpoint`] walks again until nothing is left.
 
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
@@ -11,13 +11,14 @@ use foldhash::HashMap;
 use super::Op;
 use super::decide::Decision;
 use super::facts::Facts;
+use super::fixpoint::{Constraints, Dag};
 use super::inputs::{Inputs, Mode};
 use super::matching::Claims;
-use super::replace::Wipe;
-use super::settle::{Dag, Lessons};
+use super::replace::EarlyDelete;
 use crate::diagnostic::{Diagnostic, Problem};
 use crate::eval::evaluate;
 use crate::graph::Graph;
+use crate::id::ResourceId;
 use crate::mask::SecretTexts;
 use crate::nodes;
 use crate::provider::Settings;
@@ -40,27 +41,33 @@ pub(super) struct Pass<'a> {
     pub(super) inputs: &'a Inputs<'a>,
     pub(super) facts: &'a Facts,
     pub(super) graph: &'a Graph,
-    pub(super) lessons: &'a Lessons,
+    pub(super) constraints: &'a Constraints,
     pub(super) matches: Vec<Option<&'a Arc<Record>>>,
     pub(super) providers: Providers<'a>,
     pub(super) upstream: Vec<Upstream>,
-    /// The folded IDs that this plan deletes before it makes them anew.
-    pub(super) wiped: HashMap<String, Wipe>,
+    /// The resources that this plan deletes before it creates their replacements.
+    pub(super) deleted_first: HashMap<ResourceId, EarlyDelete>,
+    /// The same, by the exact text of their IDs, as a reference to one gives it.
+    pub(super) deleted_first_texts: HashMap<String, EarlyDelete>,
     pub(super) next_instance: Instance,
-    pub(super) found: Findings,
+    pub(super) found: Outcome,
 }
 
 /// What a pass finds.
 #[derive(Default)]
-pub(super) struct Findings {
+pub(super) struct Outcome {
     pub(super) values: Vec<Value>,
     pub(super) decisions: Vec<Option<Box<Decision>>>,
-    /// The declaration of each folded ID.
-    pub(super) declared: HashMap<String, NodeId>,
-    /// The nodes that read an ID, or lie under one: what they wait for follows from it.
-    pub(super) anchors: Vec<(NodeId, String)>,
+    /// The declaration of each ID.
+    pub(super) declared: HashMap<ResourceId, NodeId>,
+    /// The nodes that read an ID, or are children of one: what they wait for follows from it.
+    pub(super) anchors: Vec<(NodeId, ResourceId)>,
+    /// The IDs that are not known yet, in outline.
+    pub(super) outlines: Vec<(NodeId, ResourceId)>,
     /// Records that were found by ID and not by name.
     pub(super) claims: Claims,
+    /// For a destroy: the declaration of each record.
+    pub(super) declared_as: HashMap<Instance, NodeId>,
     /// The own properties of each explicit provider, by key.
     pub(super) providers: BTreeMap<String, Settings>,
     /// The reads that were made while planning, which the executor does not repeat.
@@ -75,23 +82,24 @@ impl<'a> Pass<'a> {
         inputs: &'a Inputs<'a>,
         facts: &'a Facts,
         dag: &'a Dag,
-        lessons: &'a Lessons,
-    ) -> Findings {
+        constraints: &'a Constraints,
+    ) -> Outcome {
         let count = inputs.stack.nodes.len();
         let mut pass = Self {
             inputs,
             facts,
             graph: &dag.graph,
-            lessons,
-            matches: super::matching::by_name(inputs.stack, inputs.state, &lessons.claims),
+            constraints,
+            matches: super::matching::by_name(inputs.stack, inputs.state, &constraints.claims),
             providers: Providers::new(inputs.environment),
             upstream: vec![Upstream::default(); count],
-            wiped: HashMap::default(),
+            deleted_first: HashMap::default(),
+            deleted_first_texts: HashMap::default(),
             next_instance: inputs.state.next_instance(),
-            found: Findings {
+            found: Outcome {
                 values: vec![Value::UNKNOWN; count],
                 decisions: (0..count).map(|_| None).collect(),
-                ..Findings::default()
+                ..Outcome::default()
             },
         };
         dag.order.iter().for_each(|node| pass.visit(*node));
@@ -141,7 +149,7 @@ impl<'a> Pass<'a> {
         self.report(properties, problems);
         let key = &self.inputs.stack.nodes[node].key;
         self.found.providers.insert(key.clone(), own.clone());
-        nodes::existing(node, key, own.into())
+        nodes::existing(node, key, own)
     }
 
     fn resource(&mut self, node: NodeId, declaration: &'a Declaration) -> Value {
@@ -149,7 +157,7 @@ impl<'a> Pass<'a> {
         let op = decision.step.as_ref().map(|step| step.op);
         let updated = decision.writes() && matches!(op, Some(Op::Update | Op::Import));
         self.upstream[node] = Upstream {
-            created: decision.is_made_anew() || decision.record.is_none(),
+            created: decision.creates() || decision.record.is_none(),
             updated,
             origin: (updated || op == Some(Op::Replace)).then_some(node),
         };

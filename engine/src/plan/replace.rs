@@ -2,20 +2,20 @@
 
 use super::decide::{Decision, creation};
 use super::pass::Pass;
-use super::subject::{Certainty, Subject, Verdict};
-use super::{Change, Op, Reason, Step};
+use super::{Op, Reason, Step};
 use crate::diagnostic::Problem;
-use crate::diff;
-use crate::id;
+use crate::diff::{self, Change};
+use crate::id::ResourceId;
 use crate::path::PropertyPath;
+use crate::resource::{Certainty, EvaluatedResource, ForcedBy, ResourceDiff};
 use crate::schema::Existence;
 use crate::stack::NodeId;
 use crate::state::Record;
 use crate::value::{Map, Value};
 
-/// A deletion that comes before the resource is made anew, and takes all that is under it.
+/// A deletion that comes before the create of its replacement, and takes all that is under it.
 #[derive(Clone, Copy)]
-pub(super) struct Wipe {
+pub(super) struct EarlyDelete {
     node: NodeId,
     certainty: Certainty,
 }
@@ -31,23 +31,32 @@ pub(super) struct Cascade {
 impl Pass<'_> {
     pub(super) fn replacement(
         &self,
-        subject: &Subject<'_>,
+        resource: &EvaluatedResource<'_>,
         record: &Record,
-        verdict: Verdict,
+        diff: ResourceDiff,
         cascade: Option<Cascade>,
         decision: &mut Decision,
     ) -> Result<Step, Problem> {
-        let desired = self.anew(subject, record.generation.wrapping_add(1))?;
-        let certainty = verdict.replace.max(cascade.as_ref().map(|cascade| cascade.certainty));
+        let desired = self.new_resource(resource, record.generation.wrapping_add(1))?;
+        let certainty = diff.replace.max(cascade.as_ref().map(|cascade| cascade.certainty));
         let conditional = certainty == Some(Certainty::Conditional);
-        let delete_first = subject.collides(record, &desired)
-            || self.lessons.evicted.contains(&record.instance)
-            || subject.declaration.options.delete_before_replace == Some(true)
+        let old_type =
+            self.inputs.type_of(record).unwrap_or_else(|_| resource.resource_type.clone());
+        let old_claim = || self.inputs.describe(&*old_type, record).claim;
+        let delete_first = resource.keeps_id(record, &desired)
+            || (desired.claim.is_some() && desired.claim == old_claim())
+            || self.constraints.evicted.contains(&record.instance)
+            || resource.declaration.options.delete_before_replace == Some(true)
             || cascade.as_ref().is_some_and(|cascade| cascade.delete_first);
-        let mut reason = verdict.reason;
+        let mut reason = diff.forced.map(|forced| match forced {
+            ForcedBy::Type => Reason::Retyped(record.token.clone()),
+            ForcedBy::Id => Reason::NewId,
+            ForcedBy::Trigger => Reason::Trigger,
+            ForcedBy::Request => Reason::Requested,
+        });
         let changes = match reason {
             Some(Reason::Retyped(_)) => creation(&desired.inputs).changes,
-            _ => with_renewed(verdict.changes, subject, &decision.desired.inputs, &desired.inputs),
+            _ => with_renewed(diff.changes, resource, &decision.desired.inputs, &desired.inputs),
         };
         if let Some(cascade) = cascade {
             (decision.cause, decision.cascaded) = (Some(cascade.cause), true);
@@ -58,8 +67,8 @@ impl Pass<'_> {
         let unfinished = record.status.pending().map(|_| Reason::Unfinished);
         // A name is generated only if the replacement happens, so until then it is not known.
         let id = desired.id().filter(|_| !(conditional && desired.name_varies)).map(str::to_owned);
-        let keeps_id = id.as_deref().is_some_and(|id| id::same(id, &record.id));
-        let has_old_id = !keeps_id && subject.schema().existence != Existence::Local;
+        let keeps_id = id.is_some() && resource.keeps_id(record, &desired);
+        let has_old_id = !keeps_id && old_type.schema().existence != Existence::Local;
         decision.desired = desired;
         Ok(Step {
             op: Op::Replace,
@@ -69,35 +78,47 @@ impl Pass<'_> {
             reason: reason.or(unfinished),
             delete_first,
             conditional,
-            retained: record.retain_on_delete || subject.declaration.options.retain_on_delete,
+            retained: record.retain_on_delete || resource.declaration.options.retain_on_delete,
             ..Step::default()
         })
     }
 
-    pub(super) fn cascade(&self, subject: &Subject<'_>, record: &Record) -> Option<Cascade> {
-        let of_wipe = |wipe: &Wipe, reason| Cascade {
-            cause: wipe.node,
+    pub(super) fn cascade(
+        &self,
+        resource: &EvaluatedResource<'_>,
+        record: &Record,
+    ) -> Option<Cascade> {
+        let caused_by = |early: &EarlyDelete, reason| Cascade {
+            cause: early.node,
             reason,
-            certainty: wipe.certainty,
+            certainty: early.certainty,
             delete_first: true,
         };
         let mut found = Vec::new();
-        if !self.wiped.is_empty() {
-            let folded = id::fold(&record.id);
-            let above = id::lineage(&folded).filter_map(|id| self.wiped.get(id));
-            found.extend(above.map(|wipe| of_wipe(wipe, Reason::ParentDeleted)));
-            let is_wiped = |text: &str| {
-                let folded = id::looks_like_id(text).then(|| id::fold(text))?;
-                id::lineage(&folded).find_map(|id| self.wiped.get(id))
+        if !self.deleted_first.is_empty() {
+            let id = self.inputs.environment.id_of(record);
+            let above = id
+                .iter()
+                .flat_map(ResourceId::and_ancestors)
+                .filter_map(|id| self.deleted_first.get(id));
+            found.extend(above.map(|early| caused_by(early, Reason::ParentDeleted)));
+
+            let signature = &resource.schema().signature;
+            let is_deleted = |text: &str| {
+                self.deleted_first_texts.get(text).or_else(|| {
+                    let id = signature.is_id(text).then(|| ResourceId::path(text))?;
+                    id.and_ancestors().find_map(|id| self.deleted_first.get(id))
+                })
             };
-            let bound = diff::fixed_strings(&subject.schema().signature, &record.inputs, &is_wiped);
+            let inputs = self.inputs.spelled_out(&record.inputs);
+            let bound = diff::fixed_strings(signature, &inputs, &is_deleted);
             let refers = |path: &PropertyPath| {
-                !subject.declaration.properties.references_at(path).is_empty()
+                !resource.declaration.properties.references_at(path).is_empty()
             };
             let bound = bound.into_iter().filter(|(path, _)| refers(path));
-            found.extend(bound.map(|(path, wipe)| of_wipe(wipe, Reason::BoundTo(path))));
+            found.extend(bound.map(|(path, early)| caused_by(early, Reason::BoundTo(path))));
         }
-        let options = &subject.declaration.options;
+        let options = &resource.declaration.options;
         found.extend(options.deleted_with.iter().chain(&options.replace_with).filter_map(|tie| {
             let step = self.found.decisions[*tie].as_ref()?.replacement()?;
             Some(Cascade {
@@ -113,14 +134,17 @@ impl Pass<'_> {
         Some(Cascade { delete_first, ..strongest })
     }
 
-    pub(super) fn note_wipe(&mut self, node: NodeId, decision: &Decision) {
-        let existence = decision.resource_type.schema().existence;
+    pub(super) fn note_early_delete(&mut self, node: NodeId, decision: &Decision) {
         if let (Some(step), Some(record)) = (decision.replacement(), &decision.record)
             && step.delete_first
             && !step.retained
-            && existence == Existence::Created
+            && let Ok(old_type) = self.inputs.type_of(record)
+            && let Some(id) =
+                old_type.schema().id(&record.id).filter(|_| old_type.schema().is_container())
         {
-            self.wiped.insert(id::fold(&record.id), Wipe { node, certainty: certainty_of(step) });
+            let early = EarlyDelete { node, certainty: certainty_of(step) };
+            self.deleted_first.insert(id, early);
+            self.deleted_first_texts.insert(record.id.clone(), early);
         }
     }
 }
@@ -133,11 +157,11 @@ fn certainty_of(replacement: &Step) -> Certainty {
 /// `ignoreChanges` held back. None of that is what forces it.
 fn with_renewed(
     mut changes: Vec<Change>,
-    subject: &Subject<'_>,
+    resource: &EvaluatedResource<'_>,
     kept: &Map,
     renewed: &Map,
 ) -> Vec<Change> {
-    let mut more = diff::between_inputs(&subject.schema().signature, kept, renewed);
+    let mut more = diff::between_inputs(&resource.schema().signature, kept, renewed);
     more.retain(|change| !change.new.as_ref().is_some_and(Value::has_unknown));
     changes.extend(more.into_iter().map(|change| Change { forces_replacement: false, ..change }));
     changes

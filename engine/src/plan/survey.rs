@@ -8,8 +8,8 @@ use std::sync::Arc;
 
 use super::decide::Decision;
 use super::facts::Facts;
-use super::inputs::{Inputs, Mode};
-use super::{PlanOptions, settle};
+use super::inputs::Inputs;
+use super::{PlanOptions, fixpoint};
 use crate::graph::Graph;
 use crate::mask::SecretTexts;
 use crate::provider::{Environment, Settings};
@@ -31,17 +31,17 @@ impl Survey {
     /// With no read: whatever follows from a function or a `get` is unknown.
     pub(crate) fn offline(stack: &Stack, state: &State, environment: &Environment) -> Self {
         let options = PlanOptions::default();
-        let inputs = Inputs::new(stack, state, environment, &options, Mode::Live);
-        Self::of(&inputs, settle::settle(&inputs, &Facts::default()))
+        let inputs = Inputs::new(stack, state, environment, &options);
+        Self::of(&inputs, fixpoint::solve(&inputs, &Facts::default()))
     }
 
     pub(crate) async fn online(stack: &Stack, state: &State, environment: &Environment) -> Self {
         let options = PlanOptions::default();
-        let inputs = Inputs::new(stack, state, environment, &options, Mode::Live);
-        Self::of(&inputs, settle::with_reads(&inputs, |_| false).await)
+        let inputs = Inputs::new(stack, state, environment, &options);
+        Self::of(&inputs, fixpoint::with_reads(&inputs, |_| false).await)
     }
 
-    fn of(inputs: &Inputs<'_>, (mut found, dag): (super::Findings, settle::Dag)) -> Self {
+    fn of(inputs: &Inputs<'_>, (mut found, dag): (super::pass::Outcome, fixpoint::Dag)) -> Self {
         found.decisions.resize_with(dag.order.len(), || None);
         Self {
             needs: dag.resources_needed(&found.decisions),

@@ -4,9 +4,9 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::decide::Decision;
-use super::deletions::Deletion;
-use super::settle::Dag;
-use super::{PlanOptions, Planned};
+
+use super::fixpoint::Dag;
+use super::{Op, Operation, PlanOptions, Planned};
 use crate::stack::{Declaration, NodeId, Stack};
 use crate::state::{Origin, Record, State};
 use crate::value::{Map, Value};
@@ -20,17 +20,20 @@ pub(crate) struct Work {
     pub(crate) dag: Dag,
     pub(crate) values: Vec<Value>,
     pub(crate) decisions: Vec<Option<Box<Decision>>>,
-    pub(crate) deletions: Vec<Deletion>,
+
     /// The nodes whose reads were made while planning.
     pub(crate) answered: HashSet<NodeId>,
     pub(crate) outputs: Map,
     /// For each node, the resources that it needs, directly or through variables and calls.
     pub(crate) needs: Vec<Arc<[NodeId]>>,
-    /// The record of each of the plan's steps.
-    pub(super) step_records: Vec<Option<Arc<Record>>>,
 }
 
 impl Work {
+    /// Each decision, with its node.
+    pub(crate) fn declared(&self) -> impl Iterator<Item = (NodeId, &Decision)> + Clone {
+        self.decisions.iter().enumerate().filter_map(|(node, it)| Some((node, &**it.as_ref()?)))
+    }
+
     /// `record`, under a declaration's names and options.
     pub(crate) fn declared_record(
         &self,
@@ -69,12 +72,18 @@ impl Planned {
         let declared =
             declared.map(|node| (key(node), work.needs[*node].iter().map(key).collect()));
         let deleted =
-            work.deletions.iter().map(|it| (it.record.key.clone(), it.record.dependencies.clone()));
+            self.deleted().map(|(_, record)| (record.key.clone(), record.dependencies.clone()));
         declared.chain(deleted).collect()
     }
 
+    /// The operations and the records of its delete steps.
+    pub(crate) fn deleted(&self) -> impl Iterator<Item = (&Operation, &Arc<Record>)> {
+        let deletes = self.operations.iter().filter(|it| self.plan.steps[it.step].op == Op::Delete);
+        deletes.filter_map(|operation| Some((operation, operation.record.as_ref()?)))
+    }
+
     /// Whether any value of the stack is secret, in resources that do not change too.
-    pub fn has_secrets(&self) -> bool {
+    pub(crate) fn has_secrets(&self) -> bool {
         let work = &self.work;
         let inputs = work
             .decisions

@@ -4,17 +4,17 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::keyless;
-use crate::diff::{self, Basis};
+use crate::diff::{self, Basis, Change, Drift};
 use crate::mask::SecretTexts;
-use crate::plan::{Change, Drift};
 use crate::provider::Observed;
+use crate::resource::inline_children;
 use crate::schema::{ResourceSchema, Signature};
 use crate::state::{Edit, Origin, Record, Status};
 use crate::value::{Map, Value};
 
 /// What one read means for state, and for the user.
 #[derive(Default)]
-pub(super) struct Finding {
+pub(super) struct Update {
     pub(super) edit: Option<Edit>,
     pub(super) drift: Option<Drift>,
 }
@@ -24,18 +24,18 @@ pub(super) fn compare(
     record: &Record,
     answer: Option<Observed>,
     secrets: &SecretTexts,
-) -> Finding {
+) -> Update {
     match answer {
         // It may yet land, and only its record would show that it is ours.
-        None if matches!(record.status, Status::Creating(_)) => Finding::default(),
+        None if matches!(record.status, Status::Creating(_)) => Update::default(),
         None => {
             let was_leaving = record.retired || matches!(record.status, Status::Deleting(_));
             let drift = (!was_leaving).then(|| Drift { vanished: true, ..drift_of(record) });
-            Finding { edit: Some(Edit::Remove(record.instance)), drift }
+            Update { edit: Some(Edit::Remove(record.instance)), drift }
         }
         // The answer may echo a secret of a write that state has not seen.
-        Some(_) if record.status != Status::Ready || record.retired => Finding::default(),
-        Some(observed) => present(&schema.signature, record, observed, secrets),
+        Some(_) if record.status != Status::Ready || record.retired => Update::default(),
+        Some(observed) => present(schema, record, observed, secrets),
     }
 }
 
@@ -45,11 +45,12 @@ fn drift_of(record: &Record) -> Drift {
 }
 
 fn present(
-    signature: &Signature,
+    schema: &ResourceSchema,
     record: &Record,
     observed: Observed,
     secrets: &SecretTexts,
-) -> Finding {
+) -> Update {
+    let signature = &schema.signature;
     let Observed { mut live, mut outputs, private, .. } = observed;
     for (answer, object, earlier) in [
         (&mut live, &signature.inputs, &record.live),
@@ -65,18 +66,36 @@ fn present(
     let changes = diff::between_answers(signature, &earlier, &live);
     let is_first_answer = record.live.is_empty() && !live.is_empty();
     if changes.is_empty() && !is_first_answer && !has_news(signature, &record.outputs, &outputs) {
-        return Finding::default();
+        return Update::default();
     }
     let is_bare_import = record.origin == Origin::Imported && record.inputs == record.live;
     let inputs = match is_bare_import {
         true => live.clone(),
         false => diff::reconcile(signature, &record.inputs, Basis::Earlier(&earlier), &live),
     };
-    let refreshed = Record { inputs, live, outputs, private, ..record.clone() };
-    Finding {
+    // Without the key, the provider could not read its private state, and so has none to give.
+    let private = if record.private.has_sealed() { record.private.clone() } else { private };
+    let mut refreshed =
+        Record { inputs, live, outputs, private, ..record.clone() }.with_private_marked();
+    if record.origin == Origin::Declared && !changes.is_empty() {
+        let whole = if record.preserved.is_empty() { &record.inputs } else { &record.preserved };
+        let whole =
+            diff::reconcile(signature, whole, Basis::EarlierWhole(&earlier), &refreshed.live);
+        refreshed.preserve(schema, whole);
+        refreshed.unmanaged_children = unmanaged_children(schema, record, &refreshed.inputs);
+    }
+    Update {
         edit: Some(Edit::Put(Arc::new(refreshed))),
         drift: (!changes.is_empty()).then(|| Drift { changes, ..drift_of(record) }),
     }
+}
+
+/// The children in `inputs` that `record` lacks, or holds as somebody else's.
+fn unmanaged_children(schema: &ResourceSchema, record: &Record, inputs: &Map) -> Vec<String> {
+    let mut ours = inline_children(schema, &record.id, &record.inputs).known;
+    record.unmanaged_children.iter().for_each(|child| drop(ours.remove(child.as_str())));
+    let listed = inline_children(schema, &record.id, inputs).known.into_keys();
+    listed.filter(|child| !ours.contains_key(child)).map(|it| it.as_str().to_owned()).collect()
 }
 
 /// Whether an output has changed, other than those, such as an ETag, that change all the time.

@@ -7,21 +7,24 @@ mod compare;
 mod keyless;
 
 use std::cell::Cell;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use futures::StreamExt;
 
-use self::compare::Finding;
+use self::compare::Update;
+use crate::diff::Drift;
 use crate::error::EngineError;
 use crate::events::{Controls, Event, Failure};
+use crate::id::ResourceId;
 use crate::mask::SecretTexts;
-use crate::plan::Drift;
-use crate::provider::{Call, Environment, Observed, ProviderError, ResourceType, Settings};
-use crate::schema::Existence;
-use crate::shares::Shares;
+use crate::provider::{
+    Call, Environment, Listed, Observed, ProviderError, ReadHint, ResourceType, Settings,
+};
+use crate::resource::{Shares, inline_children, without_children};
+use crate::schema::{Existence, ResourceSchema};
 use crate::state::{Edit, Ledger, Record, State};
-use crate::value::Value;
+use crate::value::Map;
 
 /// A cause such as a missing role fails every read alike, so reading stops after this many.
 const MOST_FAILURES: usize = 20;
@@ -35,6 +38,16 @@ pub struct Refreshed {
     pub drift: Vec<Drift>,
 }
 
+/// What a refresh is for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    /// To find all that has changed.
+    Drift,
+    /// To find what a write would undo. It keeps the children that others have added to a list,
+    /// so they are passed over.
+    Write,
+}
+
 /// Records that one call can read together.
 struct Batch<'a> {
     resource_type: Arc<dyn ResourceType>,
@@ -42,32 +55,38 @@ struct Batch<'a> {
     records: Vec<&'a Record>,
 }
 
-/// Reads the resources in `state`, or `only` those with these keys. It writes nothing, and one
-/// failed read fails the whole.
+/// Reads the resources in `state` that are `wanted`. It writes nothing, and one failed read fails
+/// the whole.
 pub async fn refresh(
     state: &State,
     environment: &Environment,
-    only: Option<&[String]>,
+    wanted: &dyn Fn(&Record) -> bool,
+    purpose: Purpose,
     controls: &Controls<'_>,
 ) -> Result<Refreshed, Vec<Failure>> {
     let whole = |message, hint| vec![Failure { key: "refresh".to_owned(), message, hint }];
     environment.admit(state).map_err(|error| whole(error.message, error.hint))?;
-    let secrets = secrets_in(state);
+    let chosen: Vec<_> =
+        state.records.values().filter(|it| !it.id.is_empty() && wanted(it)).collect();
+    if chosen.is_empty() {
+        return Ok(Refreshed::default());
+    }
+    let secrets = SecretTexts::of(state.values());
     let failure = |(record, error): (&Record, ProviderError)| {
         let ProviderError { message, hint, .. } = secrets.redact_error(error);
         Failure { key: record.key.clone(), message, hint }
     };
-    let batches = batches(state, environment, only).map_err(|error| vec![failure(error)])?;
-    let shares = Shares::of(state.records.values(), environment);
-    let reading = read(&batches, &secrets, &shares, controls);
-    let findings = controls.stop.run_until_cancelled(reading).await;
-    let findings = findings.ok_or_else(|| whole("interrupted".to_owned(), None))?;
-    let mut findings =
-        findings.map_err(|errors| errors.into_iter().map(failure).collect::<Vec<_>>())?;
+    let batches = batches(&chosen, state, environment).map_err(|error| vec![failure(error)])?;
+    let shares = Shares::of(state.records.values(), state, environment);
+    let reading = read(&batches, &secrets, &shares, purpose, controls);
+    let updates = controls.stop.run_until_cancelled(reading).await;
+    let updates = updates.ok_or_else(|| whole("interrupted".to_owned(), None))?;
+    let mut updates =
+        updates.map_err(|errors| errors.into_iter().map(failure).collect::<Vec<_>>())?;
 
-    findings.sort_by_key(|(record, _)| (&record.key, record.instance));
+    updates.sort_by_key(|(record, _)| (&record.key, record.instance));
     let mut refreshed = Refreshed::default();
-    for (_, Finding { edit, drift }) in findings {
+    for (_, Update { edit, drift }) in updates {
         refreshed.edits.extend(edit);
         refreshed.drift.extend(drift);
     }
@@ -77,7 +96,7 @@ pub async fn refresh(
 impl Refreshed {
     /// Appends the edits to the ledger, unless they hold a secret and there is no key for it.
     pub fn record(&self, ledger: &Ledger) -> Result<(), EngineError> {
-        require_key(&self.edits, ledger)?;
+        ledger.require_key_for(&self.edits)?;
         if !self.edits.is_empty() {
             ledger.append(self.edits.clone());
         }
@@ -85,35 +104,15 @@ impl Refreshed {
     }
 }
 
-/// Without the key, the ledger would store the secrets in `edits` as withheld.
-pub(crate) fn require_key(edits: &[Edit], ledger: &Ledger) -> Result<(), EngineError> {
-    let has_secret = |edit: &Edit| match edit {
-        Edit::Put(record) => record.values().any(Value::has_secret),
-        Edit::Providers(all) => all.values().flat_map(Settings::values).any(Value::has_secret),
-        Edit::Outputs(outputs) => outputs.values().any(Value::has_secret),
-        Edit::Remove(_) | Edit::Cloud(_) | Edit::Seed(_) | Edit::Generation(..) => false,
-    };
-    if edits.iter().any(has_secret) { ledger.require_key() } else { Ok(()) }
-}
-
-/// Every secret that state holds open.
-fn secrets_in(state: &State) -> SecretTexts {
-    let records = state.records.values().flat_map(|record| record.values());
-    SecretTexts::of(records.chain(state.providers.values().flat_map(Settings::values)))
-}
-
 fn batches<'a>(
-    state: &'a State,
+    records: &[&'a Arc<Record>],
+    state: &State,
     environment: &Environment,
-    only: Option<&[String]>,
 ) -> Result<Vec<Batch<'a>>, (&'a Record, ProviderError)> {
-    let only: Option<HashSet<_>> = only.map(|keys| keys.iter().collect());
     let mut alike: BTreeMap<_, Vec<&Record>> = BTreeMap::new();
-    for record in state.records.values() {
-        if !record.id.is_empty() && only.as_ref().is_none_or(|keys| keys.contains(&record.key)) {
-            let way = (&record.token, &record.version, &record.provider, &record.subscription);
-            alike.entry(way).or_default().push(record);
-        }
+    for record in records {
+        let way = (&record.token, &record.version, &record.provider, &record.subscription);
+        alike.entry(way).or_default().push(record);
     }
     let mut batches = Vec::new();
     for records in alike.into_values() {
@@ -131,8 +130,9 @@ async fn read<'a>(
     batches: &[Batch<'a>],
     secrets: &SecretTexts,
     shares: &Shares<'_>,
+    purpose: Purpose,
     controls: &Controls<'_>,
-) -> Result<Vec<(&'a Record, Finding)>, Vec<(&'a Record, ProviderError)>> {
+) -> Result<Vec<(&'a Record, Update)>, Vec<(&'a Record, ProviderError)>> {
     let total = batches.iter().map(|batch| batch.records.len()).sum();
     let done = Cell::new(0);
     let parallel = controls.parallel.max(1);
@@ -142,10 +142,17 @@ async fn read<'a>(
         let Batch { resource_type, .. } = batch;
         let mut answer = match listed {
             Some(observed) => Ok(Some(observed)),
-            None => resource_type.read(batch.call(), &record.id, Some(record.known())).await,
+            None => {
+                resource_type
+                    .read(batch.call(), &record.id, ReadHint::Recorded(record.prior()))
+                    .await
+            }
         };
         if let Ok(Some(observed)) = &mut answer {
-            shares.overlook(record, &mut observed.live);
+            shares.ignore_in(record, &mut observed.live);
+            if purpose == Purpose::Write {
+                ignore_new_children(resource_type.schema(), record, &mut observed.live);
+            }
         }
         done.set(done.get() + 1);
         (controls.observer)(Event::Read { done: done.get(), total });
@@ -153,16 +160,23 @@ async fn read<'a>(
         (record, answer.map(|answer| compare::compare(schema, record, answer, secrets)))
     };
     let mut outcomes = futures::stream::iter(listed).map(finish).buffer_unordered(parallel);
-    let (mut findings, mut errors) = (Vec::new(), Vec::new());
+    let (mut updates, mut errors) = (Vec::new(), Vec::new());
     while errors.len() < MOST_FAILURES {
         match outcomes.next().await {
-            Some((record, Ok(finding))) => findings.push((record, finding)),
+            Some((record, Ok(finding))) => updates.push((record, finding)),
             Some((record, Err(error))) => errors.push((record, error)),
             None => break,
         }
     }
     errors.sort_by_key(|(record, _)| &record.key);
-    if errors.is_empty() { Ok(findings) } else { Err(errors) }
+    if errors.is_empty() { Ok(updates) } else { Err(errors) }
+}
+
+fn ignore_new_children(schema: &ResourceSchema, record: &Record, live: &mut Map) {
+    let known =
+        [&record.inputs, &record.live].map(|it| inline_children(schema, &record.id, it).known);
+    let is_new = |child: &ResourceId| !known.iter().any(|it| it.contains_key(child));
+    *live = without_children(schema, &record.id, std::mem::take(live), is_new);
 }
 
 impl<'a> Batch<'a> {
@@ -172,8 +186,12 @@ impl<'a> Batch<'a> {
 
     /// Each record, with its answer if a list holds one.
     async fn list(&self) -> Vec<(&Self, &'a Record, Option<Observed>)> {
-        let wanted: Vec<_> = self.records.iter().map(|it| (it.id.as_str(), it.known())).collect();
-        let mut answers = self.resource_type.read_many(self.call(), &wanted).await.into_iter();
+        let wanted = self.records.iter().map(|it| (it.id.as_str(), ReadHint::Recorded(it.prior())));
+        let listed = self.resource_type.list(self.call(), &wanted.collect::<Vec<_>>()).await;
+        let mut answers = listed.into_iter().map(|listed| match listed {
+            Listed::Whole(observed) => Some(*observed),
+            Listed::Present | Listed::Missing | Listed::Unknown => None,
+        });
         self.records.iter().map(|record| (self, *record, answers.next().flatten())).collect()
     }
 }

@@ -5,6 +5,7 @@ mod expr;
 mod place;
 pub(crate) mod reserved;
 pub(crate) mod source;
+mod text_reads;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
@@ -37,7 +38,7 @@ pub struct Stack {
     pub sources: Vec<Source>,
     /// What loading found. With an error among them the stack can be checked but not planned.
     pub diagnostics: Vec<Diagnostic>,
-    /// Config keys outside the project's namespace, by namespace: `azure-native`, `cairn`.
+    /// Config keys outside the project's namespace, by namespace: a package's name, or `cairn`.
     pub settings: BTreeMap<String, Settings>,
     /// Every config value, by its key without the project's namespace. One that is declared and
     /// not set is null, and one that its program computes is absent.
@@ -62,6 +63,7 @@ pub struct Stack {
     /// Where relative paths in the program start.
     pub(crate) folder: PathBuf,
     pub(crate) assets: Assets,
+    pub(crate) text_reads: text_reads::TextReads,
     pub(crate) budget: Arc<Budget>,
     /// The references whose paths were reported as wrong. They evaluate to unknown.
     pub(crate) faulty_paths: BTreeSet<Span>,

@@ -19,7 +19,7 @@ impl<'a> Place<'a> {
         Self { exists: true, objects: vec![object], ..Self::default() }
     }
 
-    /// Whether the schema says nothing of what lies under it.
+    /// Whether the schema says nothing of what is inside it.
     pub(crate) fn is_open(&self) -> bool {
         self.open || self.objects.iter().any(|object| object.properties.is_empty())
     }

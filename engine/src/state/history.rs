@@ -25,10 +25,19 @@ impl Version {
         Some(Self { number: number.parse().ok()?, kept_at, digest: digest.to_owned(), name })
     }
 
+    /// Its name once its content has this digest instead.
+    pub(super) fn name_for(&self, digest: &str) -> String {
+        name(self.number, self.kept_at, digest)
+    }
+
     /// Whether it is the state file with this digest.
     pub(super) fn holds(&self, digest: &str) -> bool {
         digest.get(..DIGEST_DIGITS) == Some(&self.digest)
     }
+}
+
+fn name(number: u64, kept_at: Timestamp, digest: &str) -> String {
+    format!("{number:06}-{}-{digest:.DIGEST_DIGITS$}.json", kept_at.as_second())
 }
 
 /// Oldest first.
@@ -51,9 +60,7 @@ pub(super) async fn keep(
         return Ok(());
     }
     let number = versions.last().map_or(1, |newest| newest.number.saturating_add(1));
-    let name =
-        format!("{number:06}-{}-{digest:.DIGEST_DIGITS$}.json", Timestamp::now().as_second());
-    lock.keep_version(&name, file).await?;
+    lock.keep_version(&name(number, Timestamp::now(), digest), file).await?;
     for version in versions.iter().rev().skip(KEPT - 1) {
         lock.forget_version(&version.name).await?;
     }

@@ -8,10 +8,13 @@ use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 
 use super::format::{self, Stored};
+use super::scrub::scrub_history;
 use super::writer::Writer;
 use super::{Edit, Part, State, Store, load};
+use super::{LaterState, Precedence, Tenure};
 use crate::error::EngineError;
 use crate::secrets::{Envelope, KeySource, Keyring};
+use crate::value::Value;
 
 /// The most records in one write, which bounds the memory that a write takes.
 const GROUP: usize = 1024;
@@ -40,6 +43,10 @@ struct WriterTask {
     requests: mpsc::UnboundedSender<Request>,
     task: JoinHandle<(Writer, Result<(), EngineError>)>,
     loss: CancellationToken,
+    tenure: Tenure,
+    precedence: Precedence,
+    /// The state whose secrets the history is known not to hold in the clear.
+    scrubbed: State,
 }
 
 enum Request {
@@ -72,16 +79,19 @@ impl Ledger {
             let loaded = load::load(&*store).await?;
             // The key is checked first: with a wrong one, not even the journal is folded.
             let ledger = Self::reading(&*store, loaded.stored.clone(), keys)?;
-            state_writer.resume(loaded).await.map(|()| ledger)
+            let scrubbed = if loaded.is_ahead { State::default() } else { ledger.state() };
+            state_writer.resume(loaded).await?;
+            Ok((ledger, scrubbed, LaterState::in_history(&state_writer).await?))
         };
         match opened.await {
-            Ok(ledger) => {
+            Ok((ledger, scrubbed, precedence)) => {
                 let (requests, inbox) = mpsc::unbounded_channel();
-                let loss = state_writer.lock.loss();
+                let (loss, tenure) = (state_writer.lock.loss(), state_writer.lock.tenure());
                 let task = tokio::spawn(serve(state_writer, ledger.keyring.clone(), inbox));
-                Ok(Self { writer: Some(WriterTask { requests, task, loss }), ..ledger })
+                let writer = WriterTask { requests, task, loss, tenure, precedence, scrubbed };
+                Ok(Self { writer: Some(writer), ..ledger })
             }
-            failed => state_writer.finish(failed).await,
+            Err(error) => state_writer.finish(Err(error)).await,
         }
     }
 
@@ -140,6 +150,28 @@ impl Ledger {
         outcome.await.map_err(writer_stopped)?
     }
 
+    /// Whether the lock is sure to be held at this moment.
+    pub(crate) fn holds_lock(&self) -> bool {
+        self.writer.as_ref().is_some_and(|it| it.tenure.is_sure() && !it.loss.is_cancelled())
+    }
+
+    /// How the state file stood to its history when the lock was taken.
+    pub fn precedence(&self) -> Precedence {
+        self.writer.as_ref().map(|writer| writer.precedence.clone()).unwrap_or_default()
+    }
+
+    /// State as it was opened, with its secrets sealed.
+    pub(crate) fn as_opened(&self) -> &State {
+        &self.as_opened.state
+    }
+
+    /// Fails if `edits` hold a secret and there is no key to store it with.
+    pub fn require_key_for(&self, edits: &[Edit]) -> Result<(), EngineError> {
+        let mut edited = State::default();
+        edits.iter().for_each(|edit| edited.apply(edit.clone()));
+        if edited.values().any(Value::has_secret) { self.require_key() } else { Ok(()) }
+    }
+
     /// Returns only if the lock is lost. Another run may then be at work, so drop whatever could
     /// still send or repeat a write to the cloud, which is as safe as a crash, and close.
     pub async fn lock_lost(&self) {
@@ -151,13 +183,19 @@ impl Ledger {
 
     /// Folds the journal into the state file, if there is one to fold, and releases the lock.
     pub async fn close(self) -> Result<(), EngineError> {
-        let Some(WriterTask { requests, task, loss }) = self.writer else { return Ok(()) };
+        let state = self.state.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let Some(WriterTask { requests, task, loss, scrubbed, .. }) = self.writer else {
+            return Ok(());
+        };
         drop(requests);
         let (mut state_writer, mut outcome) = task.await.map_err(writer_stopped)?;
         if loss.is_cancelled() {
             outcome = Err(EngineError::lock_lost(&state_writer.store.describe(Part::State)));
         } else if outcome.is_ok() {
             outcome = state_writer.fold().await;
+        }
+        if outcome.is_ok() {
+            outcome = scrub_history(&mut state_writer, &self.keyring, &scrubbed, &state).await;
         }
         state_writer.finish(outcome).await
     }

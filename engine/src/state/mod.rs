@@ -5,16 +5,23 @@
 
 mod format;
 mod history;
+mod later;
 mod ledger;
 mod load;
 pub mod maintenance;
 mod model;
+mod rename;
+mod scrub;
 mod sealing;
 mod stores;
+mod tenure;
 #[cfg(test)]
 mod tests;
 mod writer;
 
+pub use later::{LaterState, Precedence};
 pub use ledger::{Access, Ledger};
-pub use model::{Edit, Instance, Origin, Pending, Record, State, Status};
+pub(crate) use model::generation_key;
+pub use model::{Edit, Instance, Origin, Owner, Pending, PrivatePlaces, Record, State, Status};
 pub use stores::{Attempt, FileStore, Holder, Lock, MemoryStore, Part, Store};
+pub use tenure::{Tenure, Term};

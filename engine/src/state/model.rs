@@ -7,7 +7,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 
 use crate::path::PropertyPath;
-use crate::provider::{Known, Settings};
+use crate::provider::{PriorState, Settings};
 use crate::value::{Map, Value};
 
 /// Numbers a record for its whole life, whatever its key becomes.
@@ -18,6 +18,8 @@ pub type Instance = u64;
 pub struct State {
     /// The cloud that the records are in.
     pub cloud: Option<String>,
+    /// The stack instance that it belongs to. Format 1 did not say.
+    pub owner: Option<Owner>,
     /// Generated names derive from it.
     pub seed: Option<String>,
     /// By `TOKEN NAME`: the generation that a deleted resource's next generated name starts
@@ -29,6 +31,61 @@ pub struct State {
     pub providers: BTreeMap<String, Settings>,
     /// The stack's outputs.
     pub outputs: Map,
+    /// Where it holds the text of private files, which a plan must not show as an old value.
+    pub private_places: PrivatePlaces,
+}
+
+/// Places that hold the text of a file that git ignores, or that is outside the repository.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct PrivatePlaces {
+    /// By resource key.
+    pub inputs: BTreeMap<String, Vec<PropertyPath>>,
+    /// Among the stack's outputs.
+    pub outputs: Vec<PropertyPath>,
+}
+
+impl PrivatePlaces {
+    /// The stack's outputs, as they may be shown unasked.
+    pub fn hide_outputs(&self, outputs: &Map) -> Map {
+        let mut whole = Value::from(outputs.clone());
+        self.outputs.iter().for_each(|path| whole.mark_secret_at(&path.0));
+        whole.as_object().cloned().unwrap_or_default()
+    }
+
+    /// These and the `others`.
+    pub(crate) fn and(mut self, others: &Self) -> Self {
+        for (key, paths) in &others.inputs {
+            self.inputs.entry(key.clone()).or_default().extend(paths.iter().cloned());
+        }
+        self.outputs.extend(others.outputs.iter().cloned());
+        self.tidy()
+    }
+
+    /// In order, and with each path once.
+    pub(crate) fn tidy(mut self) -> Self {
+        for paths in self.inputs.values_mut().chain([&mut self.outputs]) {
+            paths.sort();
+            paths.dedup();
+        }
+        self
+    }
+
+    /// The same, with the places of the resource `from` under the key `to` as well.
+    pub(crate) fn following(mut self, from: &str, to: &str) -> Self {
+        if let Some(paths) = self.inputs.get(from).cloned() {
+            self.inputs.entry(to.to_owned()).or_default().extend(paths);
+        }
+        self
+    }
+}
+
+/// A stack instance of a project.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Owner {
+    /// The project's name.
+    pub project: String,
+    /// The instance, such as `dev`.
+    pub stack: String,
 }
 
 /// One resource.
@@ -58,6 +115,13 @@ pub struct Record {
     pub origin: Origin,
     /// What was sent.
     pub inputs: Map,
+    /// The inputs of later updates that may have landed, in whole or in part.
+    pub attempts: Vec<Map>,
+    /// `inputs`, with what others have set where the stack declares nothing. An update sends that
+    /// back. Empty if there is none.
+    pub preserved: Map,
+    /// The children in `inputs` that a refresh or an import found, and no declaration ever named.
+    pub unmanaged_children: Vec<String>,
     /// What the cloud returned for those inputs at the last write or refresh. Drift starts here.
     pub live: Map,
     /// What references see of it.
@@ -126,6 +190,10 @@ pub enum Edit {
     Remove(Instance),
     /// Sets [`State::cloud`].
     Cloud(String),
+    /// Sets [`State::private_places`].
+    PrivatePlaces(PrivatePlaces),
+    /// Sets [`State::owner`].
+    Owner(Owner),
     /// Sets [`State::seed`].
     Seed(String),
     /// Sets an entry of [`State::generations`], or removes it.
@@ -143,12 +211,20 @@ impl State {
             Edit::Put(record) => drop(self.records.insert(record.instance, record)),
             Edit::Remove(instance) => drop(self.records.remove(&instance)),
             Edit::Cloud(cloud) => self.cloud = Some(cloud),
+            Edit::PrivatePlaces(places) => self.private_places = places,
+            Edit::Owner(owner) => self.owner = Some(owner),
             Edit::Seed(seed) => self.seed = Some(seed),
             Edit::Generation(name, Some(next)) => drop(self.generations.insert(name, next)),
             Edit::Generation(name, None) => drop(self.generations.remove(&name)),
             Edit::Providers(providers) => self.providers = providers,
             Edit::Outputs(outputs) => self.outputs = outputs,
         }
+    }
+
+    /// Every value in it that may hold a secret.
+    pub(crate) fn values(&self) -> impl Iterator<Item = &Value> {
+        let own = self.providers.values().chain([&self.outputs]).flat_map(Map::values);
+        own.chain(self.records.values().flat_map(|record| record.values()))
     }
 
     /// A number that no record has.
@@ -159,14 +235,22 @@ impl State {
 
 impl Record {
     /// The part of it that its provider sees.
-    pub fn known(&self) -> Known<'_> {
-        Known { inputs: &self.inputs, outputs: &self.outputs, private: &self.private }
+    pub fn prior(&self) -> PriorState<'_> {
+        PriorState {
+            inputs: &self.inputs,
+            outputs: &self.outputs,
+            private: &self.private,
+            spared: &[],
+        }
     }
 
     /// Every value in it that may hold a secret.
     pub(crate) fn values(&self) -> impl Iterator<Item = &Value> {
-        let maps = [&self.inputs, &self.live, &self.outputs];
-        maps.into_iter().flat_map(Map::values).chain([&self.private, &self.trigger])
+        let maps = [&self.inputs, &self.live, &self.outputs, &self.preserved];
+        maps.into_iter()
+            .chain(&self.attempts)
+            .flat_map(Map::values)
+            .chain([&self.private, &self.trigger])
     }
 }
 
@@ -180,4 +264,9 @@ impl Status {
             }
         }
     }
+}
+
+/// The key in [`State::generations`] of all that has one type and logical name.
+pub(crate) fn generation_key(token: &str, name: &str) -> String {
+    format!("{token} {name}")
 }

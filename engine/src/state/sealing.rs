@@ -63,6 +63,8 @@ pub(super) fn as_edits(state: &State) -> impl Iterator<Item = Edit> {
     let records = state.records.values().cloned().map(Edit::Put);
     records
         .chain(state.cloud.clone().map(Edit::Cloud))
+        .chain(state.owner.clone().map(Edit::Owner))
+        .chain([Edit::PrivatePlaces(state.private_places.clone())])
         .chain(state.seed.clone().map(Edit::Seed))
         .chain(
             state
@@ -76,8 +78,7 @@ pub(super) fn as_edits(state: &State) -> impl Iterator<Item = Edit> {
 pub(super) fn has_ciphertext(state: &State) -> bool {
     let mut is_ciphertext =
         |value: &Value| matches!(value, Value::Sealed(text) if !text.is_empty());
-    let own = state.providers.values().chain([&state.outputs]).flat_map(Map::values);
-    let mut values = own.chain(state.records.values().flat_map(|record| record.values()));
+    let mut values = state.values();
     values.any(|value| value.any(&mut is_ciphertext))
 }
 
@@ -85,10 +86,21 @@ fn visit_edit(edit: &mut Edit, visit: &mut Visit<'_>) -> Result<(), EngineError>
     match edit {
         // Most records hold no secret, and stay shared.
         Edit::Put(record) if record.values().any(Value::has_secret) => {
-            let Record { instance, inputs, live, outputs, private, trigger, .. } =
-                Arc::make_mut(record);
+            let Record {
+                instance,
+                inputs,
+                attempts,
+                preserved,
+                live,
+                outputs,
+                private,
+                trigger,
+                ..
+            } = Arc::make_mut(record);
             let place = |field: &str| format!("{instance}/{field}").into_bytes();
             visit_map(inputs, &mut place("inputs"), visit)?;
+            attempts.iter_mut().try_for_each(|it| visit_map(it, &mut place("attempts"), visit))?;
+            visit_map(preserved, &mut place("preserved"), visit)?;
             visit_map(live, &mut place("live"), visit)?;
             visit_map(outputs, &mut place("outputs"), visit)?;
             visit_value(private, &mut place("private"), visit)?;
@@ -98,9 +110,13 @@ fn visit_edit(edit: &mut Edit, visit: &mut Visit<'_>) -> Result<(), EngineError>
             visit_map(settings, &mut format!("providers/{key}").into_bytes(), visit)
         }),
         Edit::Outputs(outputs) => visit_map(outputs, &mut b"outputs".to_vec(), visit),
-        Edit::Put(_) | Edit::Remove(_) | Edit::Cloud(_) | Edit::Seed(_) | Edit::Generation(..) => {
-            Ok(())
-        }
+        Edit::Put(_)
+        | Edit::Remove(_)
+        | Edit::Cloud(_)
+        | Edit::Owner(_)
+        | Edit::PrivatePlaces(_)
+        | Edit::Seed(_)
+        | Edit::Generation(..) => Ok(()),
     }
 }
 

@@ -51,13 +51,18 @@ impl Writer {
         self.file = file.map(format::digest);
     }
 
+    /// Whether a version in the history is the state file.
+    pub(super) fn is_current(&self, version: &history::Version) -> bool {
+        self.file.as_ref().is_some_and(|digest| version.holds(digest))
+    }
+
     /// Journals some records in one write. Edits that change nothing are left out.
     pub(super) async fn commit(
         &mut self,
         records: Vec<Vec<Edit>>,
         keyring: &Keyring,
     ) -> Result<(), EngineError> {
-        if self.lock.is_journal_full() {
+        if self.lock.needs_new_journal() {
             self.fold().await?;
         }
         let mut lines = Vec::new();
@@ -99,6 +104,8 @@ impl Writer {
             Edit::Put(record) => state.records.get(&record.instance) != Some(record),
             Edit::Remove(instance) => state.records.contains_key(instance),
             Edit::Cloud(cloud) => state.cloud.as_ref() != Some(cloud),
+            Edit::PrivatePlaces(places) => state.private_places != *places,
+            Edit::Owner(owner) => state.owner.as_ref() != Some(owner),
             Edit::Seed(seed) => state.seed.as_ref() != Some(seed),
             Edit::Generation(name, next) => state.generations.get(name) != next.as_ref(),
             Edit::Providers(providers) => state.providers != *providers,
@@ -131,7 +138,8 @@ impl Writer {
             return Ok(());
         }
         let old = self.store.read(Part::State).await?;
-        if old.as_deref().map(format::digest) != self.file {
+        // A file that was removed meanwhile, as by `git clean`, holds nothing to lose.
+        if old.is_some() && old.as_deref().map(format::digest) != self.file {
             let place = self.store.describe(Part::State);
             return Err(EngineError::state(format!(
                 "{place} was changed while cairn held its lock"

@@ -123,6 +123,12 @@ impl Map {
         }
     }
 
+    /// [`Value::map_leaves`] of each member.
+    pub fn map_leaves(&self, change: &impl Fn(&Value) -> Value) -> Self {
+        let changed = self.iter().map(|(key, value)| (key.clone(), value.map_leaves(change)));
+        Self::from_sorted(changed.collect())
+    }
+
     /// Each key with its member.
     pub fn iter(&self) -> Iter<'_> {
         self.members().iter().map(|(key, value)| (key, value))

@@ -86,6 +86,24 @@ impl Value {
         }
     }
 
+    /// [`Self::exposed`], to be changed.
+    pub fn exposed_mut(&mut self) -> &mut Self {
+        match self {
+            Self::Secret(inner) => inner.exposed_mut(),
+            other => other,
+        }
+    }
+
+    /// The value with `change` made to each part that has no parts of its own.
+    pub fn map_leaves(&self, change: &impl Fn(&Self) -> Self) -> Self {
+        match self {
+            Self::Secret(inner) => Self::secret(inner.map_leaves(change)),
+            Self::List(items) => Self::List(items.iter().map(|it| it.map_leaves(change)).collect()),
+            Self::Object(members) => Self::Object(members.map_leaves(change)),
+            leaf => change(leaf),
+        }
+    }
+
     /// The text, secret or not.
     pub fn as_str(&self) -> Option<&str> {
         match self.exposed() {

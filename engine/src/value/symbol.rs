@@ -13,6 +13,11 @@ impl Symbol {
     /// The symbol of a value that nothing is known about.
     pub const OPAQUE: Self = Self(0);
 
+    /// Sixteen hex digits that stand for it.
+    pub(crate) fn digits(self) -> String {
+        format!("{:016x}", self.0)
+    }
+
     /// The symbol of what `operation` makes of `operands`. Opaque if any operand is.
     pub(crate) fn derive<'a>(
         operation: &str,

@@ -1,36 +1,44 @@
 //! One cloud with one state, and the commands that a user would run against them.
 
-use std::collections::BTreeSet;
+use std::cell::RefCell;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use cairn_engine::deployment::{CheckedPlan, Deployment, Report, Scope, Session, Source};
 use cairn_engine::events::Controls;
-use cairn_engine::execute::{execute, recover};
 use cairn_engine::files::Files;
-use cairn_engine::id;
-use cairn_engine::load::{self, LoadOptions};
-use cairn_engine::plan::{Op, Plan, PlanOptions, plan};
+use cairn_engine::findings::{Finding, Policy, Rule};
+use cairn_engine::load::LoadOptions;
+use cairn_engine::plan::{Op, Plan, Reason};
 use cairn_engine::provider::{Environment, Packages};
 use cairn_engine::secrets::KeySource;
-use cairn_engine::stack::Stack;
-use cairn_engine::state::{Access, Ledger, MemoryStore, State, Store};
+use cairn_engine::state::{Access, Edit, Ledger, MemoryStore, Record, State, Store};
 
-use crate::cloud::{Cloud, Sim, Things};
-use crate::design::Design;
+use crate::cloud::{Cloud, INJECTED, NAME_TAKEN, Things, canonical, parent};
+use crate::invariants::{describe, only_as_planned};
+use crate::package::Sim;
 
 pub(crate) struct Site {
     pub(crate) cloud: Cloud,
     /// What the engine writes through: the cloud's store, unless a test puts another in front.
     pub(crate) store: Arc<dyn Store>,
+    /// Each stack that was applied, with its plan, for a failure's message.
+    pub(crate) log: RefCell<String>,
+    /// Plans are checked as if their operations did not say what they remove.
+    pub(crate) hides_removals: bool,
 }
 
 #[derive(Debug, PartialEq)]
 pub(crate) enum Ending {
     Complete,
+    /// A failure was injected.
     Incomplete,
-    Blocked,
+    /// Something that no stack manages was in the way of a step.
+    Obstructed,
+    /// Nothing was written.
+    Blocked(Vec<Finding>),
 }
 
 struct OneFile(String);
@@ -48,117 +56,136 @@ impl Files for OneFile {
 
 impl Site {
     pub(crate) fn new(things: Things, store: MemoryStore, seed: u64) -> Self {
-        Self { cloud: Cloud::new(things, store.clone(), seed), store: Arc::new(store) }
+        let cloud = Cloud::new(things, store.clone(), seed);
+        Self { cloud, store: Arc::new(store), log: RefCell::default(), hides_removals: false }
     }
 
-    fn load(&self, design: &Design) -> (Stack, Environment) {
+    pub(crate) fn empty(seed: u64) -> Self {
+        Self::new(Things::new(), MemoryStore::default(), seed)
+    }
+
+    fn load(&self, stack: &str) -> (Deployment, Environment) {
         let packages = Packages::default().with("sim", Arc::new(Sim::new(&self.cloud)));
         let options = LoadOptions { instance: "dev".to_owned(), ..LoadOptions::default() };
-        let stack = load::load(&options, Arc::new(OneFile(design.yaml())), &packages);
-        (stack, Environment { packages, cloud: "sim".to_owned(), ..Environment::default() })
+        let source = Source::Other(Arc::new(OneFile(stack.to_owned())));
+        let deployment = Deployment::open(Path::new("site"), source, &options, &packages);
+        (deployment, Environment { packages, cloud: "sim".to_owned(), ..Environment::default() })
     }
 
-    async fn state(&self) -> State {
-        Ledger::open(self.store.clone(), KeySource::default(), Access::Read).await.unwrap().state()
+    async fn ledger(&self, access: Access) -> Ledger {
+        Ledger::open(self.store.clone(), KeySource::default(), access).await.unwrap()
+    }
+
+    pub(crate) async fn state(&self) -> State {
+        self.ledger(Access::Read).await.state()
+    }
+
+    /// What an apply does that only takes `retainOnDelete` off.
+    pub(crate) async fn stop_retaining(&self) {
+        let ledger = self.ledger(Access::Write { lock_timeout: Duration::ZERO }).await;
+        let released = |it: Arc<Record>| Record { retain_on_delete: false, ..Record::clone(&it) };
+        ledger.append(
+            ledger.state().records.into_values().map(|it| Edit::Put(released(it).into())).collect(),
+        );
+        ledger.close().await.unwrap();
+    }
+
+    /// `cairn plan`. A valid stack always has one.
+    pub(crate) async fn plan(
+        &self,
+        stack: &str,
+        scope: &Scope,
+        policy: &Policy,
+    ) -> Result<CheckedPlan, String> {
+        let ((deployment, environment), ledger) =
+            (self.load(stack), &self.ledger(Access::Read).await);
+        let controls = &Controls { parallel: 3, stop: Default::default(), observer: &|_| {} };
+        let session = Session { ledger, environment: &environment, controls, on_stage: &|_| {} };
+        deployment.plan(session, scope, policy).await.map_err(|stop| format!("{stop:?}\n{stack}"))
+    }
+
+    /// `cairn plan --base`.
+    pub(crate) fn compare(&self, base: &str, head: &str) -> Result<Plan, String> {
+        let ((base, _), (head, environment)) = (self.load(base), self.load(head));
+        let (scope, policy) = Default::default();
+        let checked = head.compare(&environment, (&base, &environment), &scope, &policy);
+        checked.map(|it| it.planned.plan).map_err(|(_, errors)| format!("{errors:?}"))
     }
 
     /// `cairn apply`. An error is something that the engine must never do.
     pub(crate) async fn apply(
         &self,
-        design: &Design,
-        options: &PlanOptions,
+        stack: &str,
+        scope: &Scope,
+        policy: &Policy,
     ) -> Result<Ending, String> {
-        let (stack, environment) = self.load(design);
-        let access = Access::Write { lock_timeout: Duration::ZERO };
-        let ledger = Ledger::open(self.store.clone(), KeySource::default(), access).await.unwrap();
-        let controls = Controls { parallel: 3, stop: Default::default(), observer: &|_| {} };
-        recover(&ledger, &environment, &controls)
-            .await
-            .map_err(|failures| format!("{failures:?}"))?;
-        let planned = plan(&stack, &ledger.state(), &environment, options).await;
-        let planned = planned.map_err(|errors| format!("{errors:?}"))?;
+        let Scope { refresh, destroy, targets, replace } = scope;
+        *self.log.borrow_mut() +=
+            &format!("--- {:?}\n{stack}", (refresh, destroy, targets, replace));
+        let (deployment, environment) = self.load(stack);
+        let ledger = self.ledger(Access::Write { lock_timeout: Duration::ZERO }).await;
+        let controls = &Controls { parallel: 3, stop: Default::default(), observer: &|_| {} };
+        let session =
+            Session { ledger: &ledger, environment: &environment, controls, on_stage: &|_| {} };
+        let prepared = deployment.prepare(session, scope, policy, None).await;
+        let mut prepared = prepared.map_err(|stop| format!("{stop:?}"))?;
+        let (plan, findings) =
+            (prepared.checked.planned.plan.clone(), prepared.checked.findings.clone());
+        *self.log.borrow_mut() += &describe(&plan);
+        // Even a finding that apply would put off counts, so that the user deals with it at once.
+
+        if !findings.is_empty() {
+            ledger.close().await.unwrap();
+            return Ok(Ending::Blocked(findings));
+        }
+        self.disown_retained(&plan);
         let before = self.cloud.world().things.clone();
-        let report = execute(&planned, &stack, &ledger, &environment, &controls).await;
+        let report =
+            deployment.apply(session, &mut prepared).await.map_err(|error| error.message)?;
         ledger.close().await.unwrap();
 
-        let world = self.cloud.world();
-        let with_plan = |fault: String| format!("{fault}\n{}", describe(&planned.plan));
+        let (world, operations) = (self.cloud.world(), &mut prepared.checked.planned.operations);
         if let Some(violation) = world.violations.first() {
-            return Err(with_plan(violation.clone()));
+            return Err(violation.clone());
         }
-        let Ok(report) = report else {
-            // A target may be under a resource that it leaves alone.
-            let is_guarded =
-                |why: &String| why.contains("protected") || !options.targets.is_empty();
-            let is_rightly =
-                planned.plan.steps.iter().filter_map(|step| step.blocked.as_ref()).all(is_guarded);
-            return if is_rightly && before == world.things {
-                Ok(Ending::Blocked)
-            } else {
-                Err(with_plan("blocked".into()))
-            };
-        };
-        only_as_planned(&planned.plan, &before, &world.things).map_err(with_plan)?;
-        match report.failed.iter().find(|failure| failure.message != "injected") {
-            Some(failure) => Err(with_plan(format!("{failure:?}"))),
-            None if !report.failed.is_empty() => Ok(Ending::Incomplete),
-            None if report.skipped.is_empty() => Ok(Ending::Complete),
-            None => Err(with_plan(format!("stuck: {:?}", report.skipped))),
-        }
+        operations.iter_mut().filter(|_| self.hides_removals).for_each(|it| it.removes.clear());
+        only_as_planned((&plan, operations), policy.delete_unmanaged, [&before, &world.things])?;
+        *self.log.borrow_mut() += &format!("failed: {:?}\n", report.failed);
+        ending(&report, before.values().any(|thing| thing.is_foreign))
     }
 
-    /// The cloud and state are as declared, and the next plan is empty.
-    pub(crate) async fn verify(&self, design: &Design) -> Result<(), String> {
-        let state = self.state().await;
-        design.verify(&state, &self.cloud.world().things)?;
-        let (stack, environment) = self.load(design);
-        let next = plan(&stack, &state, &environment, &PlanOptions::default()).await.unwrap().plan;
-        if next.has_changes() {
-            Err(format!("the next plan is not empty:\n{}", describe(&next)))
-        } else {
-            Ok(())
-        }
-    }
-}
-
-/// Nothing is deleted or changed that the plan does not show.
-fn only_as_planned(plan: &Plan, before: &Things, after: &Things) -> Result<(), String> {
-    let ids = |ops: &[Op]| -> BTreeSet<String> {
-        let steps = plan.steps.iter().filter(|step| ops.contains(&step.op));
-        steps
-            .filter_map(|step| step.old_id.as_deref().or(step.id.as_deref()))
-            .map(id::fold)
-            .collect()
-    };
-    let (deleted, written) =
-        (ids(&[Op::Replace, Op::Delete]), ids(&[Op::Create, Op::Update, Op::Replace]));
-    for (id, old) in before {
-        match after.get(id).filter(|new| new.uid == old.uid) {
-            None if !deleted.contains(id) => return Err(format!("{id} was deleted unannounced")),
-            Some(new) if new != old && !written.contains(id) => {
-                return Err(format!("{id} was changed unannounced"));
+    fn disown_retained(&self, plan: &Plan) {
+        let retained = plan.steps.iter().filter(|step| {
+            step.retained
+                && (step.op == Op::Replace || !matches!(step.reason, Some(Reason::PassedTo(_))))
+        });
+        for id in
+            retained.filter_map(|step| step.old_id.as_deref().or(step.id.as_deref())).map(canonical)
+        {
+            let world = &mut *self.cloud.world();
+            for (other, thing) in &mut world.things {
+                thing.is_foreign |=
+                    *other == id || (parent(other) == Some(&id) && other.contains("/parts/"));
             }
-            _ => {}
+            world.history.push((world.store.writes(), world.things.clone()));
         }
     }
-    Ok(())
 }
 
-fn describe(plan: &Plan) -> String {
-    let line = |step: &cairn_engine::plan::Step| {
-        let paths: Vec<_> = step.changes.iter().map(|change| change.path.to_string()).collect();
-        format!(
-            "{} {} {:?} from {:?} {paths:?} first={} conditional={} {:?} by {:?} {:?}\n",
-            step.op.name(),
-            step.key,
-            step.id,
-            step.old_id,
-            step.delete_first,
-            step.conditional,
-            step.reason,
-            step.caused_by,
-            step.blocked
-        )
-    };
-    plan.steps.iter().map(line).collect()
+fn ending(report: &Report, has_strangers: bool) -> Result<Ending, String> {
+    let is_obstacle =
+        |text: &str| has_strangers && (text == NAME_TAKEN || text.contains("already exists"));
+    match report.failed.iter().find(|it| it.message != INJECTED && !is_obstacle(&it.message)) {
+        Some(failure) => Err(format!("{failure:?}")),
+        None if report.failed.iter().any(|it| it.message == INJECTED) => Ok(Ending::Incomplete),
+        None if !report.failed.is_empty() => Ok(Ending::Obstructed),
+        None if report.skipped.is_empty() => Ok(Ending::Complete),
+        None => Err(format!("stuck: {:?}", report.skipped)),
+    }
+}
+
+impl Ending {
+    pub(crate) fn is_blocked_by(&self, rule: Rule) -> bool {
+        matches!(self, Self::Blocked(findings) if findings.iter().any(|it| it.rule == rule))
+    }
 }

@@ -103,7 +103,7 @@ impl Accounts {
         let mut accounts = lock(&self.0);
         if !accounts.is_empty() {
             let path = cairn_engine::id::fold(path);
-            accounts.retain(|id, _| cairn_engine::id::lineage(id).all(|above| above != path));
+            accounts.retain(|id, _| cairn_engine::id::and_ancestors(id).all(|above| above != path));
         }
     }
 }

@@ -140,6 +140,7 @@ impl std::error::Error for Error {}
 impl From<Error> for ProviderError {
     fn from(error: Error) -> Self {
         Self {
+            partial: None,
             effect: error.effect(),
             message: error.to_string(),
             hint: error.advice().map(str::to_owned),

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use cairn_engine::provider::Effect;
+use cairn_engine::provider::{Effect, Progress};
 use tokio::time::{Instant, sleep, timeout_at};
 
 use crate::blob::SharedKey;
@@ -11,6 +11,8 @@ use crate::fault::Fault;
 use crate::http::{Outgoing, Reply};
 use crate::retry::{Retries, Setback};
 use crate::session::Session;
+
+const LOCK_POLL: Duration = Duration::from_millis(200);
 
 /// What a request is for.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -92,10 +94,14 @@ impl Session<'_> {
         }
         let mut signed = outgoing.clone();
         let token = self.in_time("sign-in", self.sign(service, &mut signed)).await??;
+        // The process may have been paused since the journal last proved that it holds the lock.
+        while purpose == Purpose::Write && !self.progress.may_write() {
+            self.wait("the lock on state to be renewed", LOCK_POLL).await?;
+        }
         let sent = Instant::now();
         let sending = self.in_time("a reply", self.connections.transport.send(signed));
         let reply = sending.await.and_then(|reply| reply);
-        trace(outgoing, &reply, sent.elapsed());
+        trace(outgoing, &reply, sent.elapsed(), self.progress);
         let reply = reply.map_err(|error| doubt(error, purpose))?;
         if let Some(ticket) = ticket {
             ticket.answered(&reply);
@@ -165,13 +171,16 @@ fn locate(error: Error, outgoing: &Outgoing) -> Error {
     }
 }
 
-fn trace(outgoing: &Outgoing, reply: &Result<Reply>, elapsed: Duration) {
-    let ms = elapsed.as_millis();
+/// The macros evaluate their arguments only if the log is on.
+fn trace(outgoing: &Outgoing, reply: &Result<Reply>, elapsed: Duration, progress: &dyn Progress) {
+    let (ms, request) = (elapsed.as_millis(), || progress.redact(&outgoing.describe()));
     match reply {
         Ok(reply) => {
             let request_id = reply.header("x-ms-request-id");
-            tracing::debug!(status = reply.status, ms, request_id, "{}", outgoing.describe());
+            tracing::debug!(status = reply.status, ms, request_id, "{}", request());
         }
-        Err(error) => tracing::debug!(%error, ms, "{}", outgoing.describe()),
+        Err(error) => {
+            tracing::debug!(error = %progress.redact(&error.to_string()), ms, "{}", request());
+        }
     }
 }

@@ -1,12 +1,8 @@
-//! Resource IDs: built from templates, matched against them and taken apart.
+//! The parts of Resource Manager's IDs.
 //!
 //! An ID is always held as Azure prints it, with nothing escaped. Escaping happens once, when a
 //! request is sent.
-//!
-//! In a template, `{name}` stands for one segment. A parameter that starts the template is a scope
-//! and stands for any number of them.
 
-use cairn_engine::provider::Identity;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 /// All but what a path segment may hold as it is.
@@ -24,15 +20,8 @@ const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'=')
     .remove(b'@');
 
-/// A value that cannot be part of an ID.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("`{parameter}` {reason}")]
-pub struct BadName {
-    /// The template's parameter that it was given for.
-    pub parameter: String,
-    /// What is wrong with it, worded to follow the parameter's name.
-    pub reason: &'static str,
-}
+/// The type of a resource group.
+pub const GROUP_TYPE: &str = "Microsoft.Resources/resourceGroups";
 
 /// Checks that `name` is one segment, so that it cannot point a request at another resource.
 pub fn check_name(name: &str) -> Result<(), &'static str> {
@@ -45,73 +34,28 @@ pub fn check_name(name: &str) -> Result<(), &'static str> {
     }
 }
 
-fn parameter(segment: &str) -> Option<&str> {
-    segment.strip_prefix('{')?.strip_suffix('}')
-}
-
 fn segments(path: &str) -> std::str::Split<'_, char> {
     path.trim_matches('/').split('/')
 }
 
-/// Fills in a template. `value_of` gives `None` for a parameter that is not known yet.
-pub fn fill<'a>(
-    template: &str,
-    mut value_of: impl FnMut(&str) -> Option<&'a str>,
-) -> Result<Identity, BadName> {
-    let mut id = String::with_capacity(template.len() + 64);
-    let mut known_length = None;
-    let mut parent_length = 0;
-    for (index, segment) in segments(template).enumerate() {
-        let Some(name) = parameter(segment) else {
-            id.extend(["/", segment]);
-            continue;
-        };
-        let Some(value) = value_of(name) else {
-            known_length.get_or_insert(parent_length);
-            continue;
-        };
-        let bad = |reason| BadName { parameter: name.to_owned(), reason };
-        if index > 0 {
-            check_name(value).map_err(bad)?;
-            id.extend(["/", value]);
-        } else if value != "/" {
-            segments(value).try_for_each(check_name).map_err(|_| bad("is not a resource ID"))?;
-            id.extend(["/", value.trim_matches('/')]);
-        }
-        parent_length = id.len();
-    }
-    Ok(match known_length {
-        None => Identity::Known(id),
-        Some(0) => Identity::Unknown,
-        Some(length) => {
-            id.truncate(length);
-            Identity::Under(id)
-        }
-    })
+/// Whether a text starts as IDs do, whatever follows.
+pub fn looks_like_id(text: &str) -> bool {
+    ["/subscriptions/", "/providers/"]
+        .iter()
+        .any(|root| text.get(..root.len()).is_some_and(|start| start.eq_ignore_ascii_case(root)))
 }
 
-/// The value of each of a template's parameters, if `id` fits it. Fixed parts ignore case.
-pub fn capture<'t, 'i>(template: &'t str, id: &'i str) -> Option<Vec<(&'t str, &'i str)>> {
-    let mut rest = id.trim_end_matches('/');
-    let mut found = Vec::new();
-    let expected: Vec<_> = segments(template).collect();
-    for (index, segment) in expected.into_iter().enumerate().rev() {
-        if let (0, Some(scope)) = (index, parameter(segment)) {
-            let value = std::mem::take(&mut rest);
-            let valid = value.starts_with('/') && segments(value).all(|s| check_name(s).is_ok());
-            (valid || value.is_empty()).then_some(())?;
-            found.push((scope, if valid { value } else { "/" }));
-            continue;
-        }
-        let (before, actual) = rest.rsplit_once('/')?;
-        rest = before;
-        match parameter(segment) {
-            Some(name) => found.push((name, check_name(actual).ok().map(|()| actual)?)),
-            None => segment.eq_ignore_ascii_case(actual).then_some(())?,
-        }
-    }
-    found.reverse();
-    rest.is_empty().then_some(found)
+/// Whether a text is the ID of a resource, and not some other path that starts like one.
+pub fn is_id(text: &str) -> bool {
+    let is_rooted = || {
+        subscription(text).is_some_and(|it| uuid::Uuid::try_parse(it).is_ok())
+            || parse(text).is_some_and(|it| it.group.is_some() || has_namespace(text))
+    };
+    text.starts_with('/') && is_rooted()
+}
+
+fn has_namespace(path: &str) -> bool {
+    namespace(path).is_some_and(|it| it.contains('.'))
 }
 
 /// What an ID says of its resource.
@@ -119,7 +63,7 @@ pub fn capture<'t, 'i>(template: &'t str, id: &'i str) -> Option<Vec<(&'t str, &
 pub struct Parts<'a> {
     /// `None` above all subscriptions, as at a management group.
     pub subscription: Option<&'a str>,
-    /// The resource group that it is or lies in.
+    /// The resource group that it is, or is in.
     pub group: Option<&'a str>,
     /// Such as `Microsoft.Batch/batchAccounts/pools`, in the ID's own case.
     pub resource_type: String,
@@ -148,7 +92,7 @@ pub fn parse(id: &str) -> Option<Parts<'_>> {
         } else if key.eq_ignore_ascii_case("resourceGroups") && parts.group.is_none() {
             parts.subscription?;
             parts.group = Some(value);
-            parts.resource_type = "Microsoft.Resources/resourceGroups".to_owned();
+            GROUP_TYPE.clone_into(&mut parts.resource_type);
         } else {
             return None;
         }
@@ -156,8 +100,8 @@ pub fn parse(id: &str) -> Option<Parts<'_>> {
     (!parts.name.is_empty()).then_some(parts)
 }
 
-/// The subscription that a path lies in.
-pub(crate) fn subscription(path: &str) -> Option<&str> {
+/// The subscription that a path is in.
+pub fn subscription(path: &str) -> Option<&str> {
     let mut rest = segments(path);
     rest.next().filter(|root| root.eq_ignore_ascii_case("subscriptions")).and(rest.next())
 }

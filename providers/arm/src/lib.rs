@@ -9,16 +9,19 @@
 mod account;
 mod auth;
 mod blob;
+pub mod children;
 mod cloud;
 mod connections;
+mod contents;
 mod download;
 mod error;
 mod exchange;
 mod fault;
-mod group;
+
 mod http;
 pub mod id;
 mod listed;
+pub mod managed;
 mod member;
 mod operation;
 mod pace;
@@ -29,6 +32,7 @@ mod schedule;
 mod session;
 mod settings;
 mod signed_in;
+pub mod template;
 #[cfg(test)]
 mod tests;
 mod vault;

@@ -66,7 +66,7 @@ pub(crate) enum Setback {
     /// Something that the request refers to cannot be seen yet, or never will be.
     NotReady,
     InUse,
-    /// What the request lies under was only just created.
+    /// A parent of the request's resource was only just created.
     ParentUnseen,
     TokenLapsed,
 }

@@ -128,7 +128,7 @@ impl<'a> Lookup<'a> {
     /// Refuses a setting that cannot be read, where falling back would sign in as someone else.
     pub(crate) fn check_readable(self) -> Result<()> {
         let mut keys = SETTINGS.iter().map(|(key, ..)| *key);
-        match keys.find(|key| self.settings.get(*key).is_some_and(Value::is_opaque)) {
+        match keys.find(|key| self.settings.get(key).is_some_and(Value::is_opaque)) {
             None => Ok(()),
             Some(key) => Err(Error::invalid(format!(
                 "the provider's `{key}` is not known yet, or is a secret that cannot be opened"

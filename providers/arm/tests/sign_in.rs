@@ -256,8 +256,7 @@ async fn the_azure_cli_is_run_once_for_a_token_and_names_the_subscription() {
     let error = in_china.cli_subscription(&settings).await.unwrap_err();
     assert_eq!(error.advice().unwrap(), "set ARM_ENVIRONMENT=public");
     let error = bearer(&server.connect(&[]), "/a").await.unwrap_err();
-    assert_eq!(
-        error.to_string(),
-        "cannot sign in to Azure with the Azure CLI: az not found on PATH"
-    );
+    let error = error.to_string();
+    assert!(error.starts_with("cannot sign in to Azure with the Azure CLI: "), "{error}");
+    assert!(error.contains("az not found on PATH"), "{error}");
 }

@@ -10,7 +10,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use cairn_arm::{BlobRequest, Error, Method, Reply};
 use cairn_engine::error::EngineError;
-use cairn_engine::state::{Holder, Lock, Part};
+use cairn_engine::state::{Holder, Lock, Part, Tenure, Term};
 use tokio::task::JoinHandle;
 use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::CancellationToken;
@@ -20,6 +20,8 @@ use crate::blobs::{Blobs, HOLDER, JOURNAL, STATE, VACANT, etag, is_lease_lost, s
 /// The shortest that Azure allows, since it is how long a dead holder blocks others.
 pub(crate) const LEASE: Duration = Duration::from_secs(15);
 pub(crate) const RENEWAL: Duration = Duration::from_secs(2);
+/// How long after a renewal a write to Azure may start. The rest of the lease is for its way there.
+const SURE_FOR: Duration = Duration::from_secs(10);
 const ENDLESS: &str = "-1";
 
 const BLOCK_BYTES: usize = 4 << 20;
@@ -32,6 +34,7 @@ struct Leases {
     blobs: Arc<Blobs>,
     id: String,
     loss: CancellationToken,
+    tenure: Tenure,
 }
 
 impl Leases {
@@ -66,7 +69,8 @@ impl Leases {
     }
 
     async fn renew(&self) -> Result<(), Error> {
-        self.send(self.blobs.lease(STATE, "renew")).await.map(drop)
+        let term = Term::from_now(SURE_FOR);
+        self.send(self.blobs.lease(STATE, "renew")).await.map(|_| self.tenure.extend(term))
     }
 
     async fn release(&self, suffix: &str) -> bool {
@@ -105,7 +109,8 @@ impl BlobLock {
     /// `None` if another has the lock.
     pub(crate) async fn take(blobs: Arc<Blobs>, holder: &Holder) -> Result<Option<Self>, Error> {
         let id = uuid::Uuid::new_v4().to_string();
-        let leases = Leases { blobs: blobs.clone(), id, loss: CancellationToken::new() };
+        let (loss, tenure) = (CancellationToken::new(), Tenure::default());
+        let leases = Leases { blobs: blobs.clone(), id, loss, tenure };
         let vacant = blobs.upload(STATE, Vec::new()).header(VACANT, "true");
         let acquired = leases.acquire(STATE, &LEASE.as_secs().to_string(), vacant).await;
         let taken = ["LeaseAlreadyPresent", "LeaseIsBreakingAndCannotBeAcquired"];
@@ -223,7 +228,7 @@ impl Lock for BlobLock {
         Self::while_held(self.leases.clone(), self.append_blocks(lines)).await
     }
 
-    fn is_journal_full(&self) -> bool {
+    fn needs_new_journal(&self) -> bool {
         self.journal_blocks >= FULL_AT_BLOCKS
     }
 
@@ -246,6 +251,10 @@ impl Lock for BlobLock {
 
     fn loss(&self) -> CancellationToken {
         self.leases.loss.clone()
+    }
+
+    fn tenure(&self) -> Tenure {
+        self.leases.tenure.clone()
     }
 
     async fn release(self: Box<Self>) -> Result<(), EngineError> {

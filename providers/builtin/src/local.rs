@@ -6,12 +6,14 @@ use async_trait::async_trait;
 use cairn_engine::diagnostic::Problem;
 use cairn_engine::path::PropertyPath;
 use cairn_engine::provider::{
-    Call, Identity, Known, Observed, ProviderError, ResourceType, Settings,
+    Action, Call, Description, Forecast, Identity, Observed, PriorState, Proposal, ProviderError,
+    ReadHint, ResourceType, Settings,
 };
 use cairn_engine::schema::{Existence, ForceNew, Property, ResourceSchema, Signature};
 use cairn_engine::value::{Map, Value};
 
 use crate::properties::object;
+use cairn_engine::id::IdFormat;
 
 /// A new resource's ID and its own outputs.
 pub(crate) struct Made {
@@ -45,6 +47,7 @@ impl Local {
             token: token.to_owned(),
             signature: Signature { inputs, outputs, ..Signature::default() },
             existence: Existence::Local,
+            id_format: IdFormat::Opaque,
             yields_secrets,
             ..ResourceSchema::default()
         };
@@ -60,8 +63,16 @@ impl Local {
         Arc::new(self)
     }
 
+    fn problem(&self, inputs: &Map) -> Option<Problem> {
+        let is_known = !inputs.values().any(Value::is_opaque);
+        let objection = is_known.then(|| (self.check)(inputs)).flatten();
+        let problem =
+            |(input, fault)| Problem::error(PropertyPath::of(input), format!("`{input}` {fault}"));
+        objection.map(problem)
+    }
+
     async fn create(&self, inputs: &Map) -> Result<(String, Map), ProviderError> {
-        if let Some(problem) = self.check(inputs).pop() {
+        if let Some(problem) = self.problem(inputs) {
             return Err(ProviderError::refused(problem.message));
         }
         // An RSA key takes seconds to find.
@@ -84,29 +95,22 @@ impl ResourceType for Local {
         &self.schema
     }
 
-    fn identify(&self, _: &Settings, _: &Map) -> Result<Identity, Problem> {
-        Ok(Identity::Unknown)
+    fn describe(&self, _: &Settings, inputs: &Map, _: &Value) -> Description {
+        let problems = self.problem(inputs).into_iter().collect();
+        Description { problems, ..Description::new(Ok(Identity::Unknown)) }
     }
 
-    fn check(&self, inputs: &Map) -> Vec<Problem> {
-        let is_known = !inputs.values().any(Value::is_opaque);
-        let objection = is_known.then(|| (self.check)(inputs)).flatten();
-        let problem =
-            |(input, fault)| Problem::error(PropertyPath::of(input), format!("`{input}` {fault}"));
-        objection.map(problem).into_iter().collect()
-    }
-
-    fn predict(&self, _: Option<&str>, inputs: &Map) -> Map {
-        inputs.clone()
+    fn plan(&self, proposal: &Proposal<'_>) -> Forecast {
+        Forecast { outputs: proposal.inputs.clone(), ..Forecast::of(proposal) }
     }
 
     async fn read(
         &self,
         _: Call<'_>,
         id: &str,
-        known: Option<Known<'_>>,
+        hint: ReadHint<'_>,
     ) -> Result<Option<Observed>, ProviderError> {
-        let Some(Known { inputs, outputs, .. }) = known else {
+        let Some(PriorState { inputs, outputs, .. }) = hint.prior() else {
             let message =
                 format!("a `{}` exists only in state, so it cannot be read", self.schema.token);
             return Err(ProviderError::refused(message));
@@ -115,23 +119,19 @@ impl ResourceType for Local {
         Ok(Some(Observed { id, live, outputs, ..Observed::default() }))
     }
 
-    async fn write(
+    async fn apply(
         &self,
         _: Call<'_>,
         id: &str,
-        inputs: &Map,
-        previous: Option<Known<'_>>,
-    ) -> Result<Observed, ProviderError> {
+        action: Action<'_>,
+    ) -> Result<Option<Observed>, ProviderError> {
+        let Action::Write(inputs, previous) = action else { return Ok(None) };
         let (id, mut outputs) = match previous.filter(|previous| !previous.outputs.is_empty()) {
             Some(previous) => (id.to_owned(), previous.outputs.clone()),
             None => self.create(inputs).await?,
         };
         outputs.retain(|name, _| !self.schema.signature.inputs.properties.contains_key(name));
         outputs.extend(inputs.clone());
-        Ok(Observed { id, live: inputs.clone(), outputs, ..Observed::default() })
-    }
-
-    async fn delete(&self, _: Call<'_>, _: &str, _: Known<'_>) -> Result<(), ProviderError> {
-        Ok(())
+        Ok(Some(Observed { id, live: inputs.clone(), outputs, ..Observed::default() }))
     }
 }

@@ -46,6 +46,7 @@ pub(crate) fn functions(stacks: &Arc<dyn StackReader>) -> Functions {
     ];
     let (inputs, outputs) = (object([("name", required(string()))]), object(outputs));
     let schema = FunctionSchema {
+        file_argument: None,
         token: "pulumi:pulumi:getStackReference".to_owned(),
         signature: Signature { inputs, outputs, ..Signature::default() },
         unaffected_by_updates: true,

@@ -23,8 +23,12 @@ impl ClientConfig {
     pub(crate) fn new(connections: Arc<Connections>) -> Self {
         let mut signature = Signature::default();
         signature.outputs = Block::of(RESULTS.map(text)).shape(&mut signature);
-        let schema =
-            FunctionSchema { token: TOKEN.to_owned(), signature, unaffected_by_updates: true };
+        let schema = FunctionSchema {
+            token: TOKEN.to_owned(),
+            signature,
+            unaffected_by_updates: true,
+            file_argument: None,
+        };
         Self { schema, connections }
     }
 }

@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use cairn_engine::diff;
-use cairn_engine::plan::Change;
+use cairn_engine::diff::Change;
 use cairn_engine::provider::LOCATION;
 use cairn_engine::schema::{Naming, ResourceSchema, Signature};
 use cairn_engine::value::Map;
 use serde_json::Value as Json;
 
-use crate::habits::Habits;
+use crate::hooks::Hooks;
 use crate::table::Block;
 
 /// One type, declared.
@@ -32,7 +32,7 @@ pub(crate) struct Definition {
     pub(crate) naming: Option<Naming>,
     pub(crate) holds_data: bool,
     pub(crate) typical_duration: Duration,
-    pub(crate) habits: &'static dyn Habits,
+    pub(crate) hooks: &'static dyn Hooks,
 }
 
 impl Definition {
@@ -50,7 +50,7 @@ impl Definition {
             naming: None,
             holds_data: false,
             typical_duration: Duration::from_secs(2),
-            habits: &(),
+            hooks: &(),
         }
     }
 
@@ -62,7 +62,7 @@ impl Definition {
     /// The whole body for these inputs.
     pub(crate) fn body(&self, inputs: &Json) -> Json {
         let mut body = self.inputs.encode(inputs);
-        self.habits.complete(&mut body, inputs);
+        self.hooks.complete(&mut body, inputs);
         body
     }
 
@@ -104,7 +104,7 @@ impl Definition {
     }
 
     pub(crate) fn schema(&self, token: &str) -> ResourceSchema {
-        let mut signature = Signature::default();
+        let mut signature = Signature { is_id: Some(cairn_arm::id::is_id), ..Signature::default() };
         signature.inputs = self.inputs.shape(&mut signature);
         signature.outputs = self.outputs.shape(&mut signature);
         for (name, input) in &signature.inputs.properties {

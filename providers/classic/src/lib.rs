@@ -8,7 +8,7 @@
 mod client_config;
 mod counterparts;
 mod definition;
-mod habits;
+mod hooks;
 mod json;
 mod package;
 mod resource;

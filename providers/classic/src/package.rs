@@ -59,6 +59,10 @@ impl Package for Classic {
         signature
     }
 
+    fn subscription_of<'a>(&self, id: &'a str) -> Option<&'a str> {
+        cairn_arm::id::subscription(id)
+    }
+
     fn resource_tokens(&self) -> Vec<String> {
         TYPES.iter().map(|(token, _)| (*token).to_owned()).collect()
     }

@@ -7,7 +7,7 @@
 use std::collections::BTreeSet;
 
 use cairn_engine::diff;
-use cairn_engine::plan::Change;
+use cairn_engine::diff::Change;
 use cairn_engine::schema::Signature;
 use cairn_engine::value::Map;
 use serde_json::{Value as Json, json};

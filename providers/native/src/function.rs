@@ -37,6 +37,7 @@ impl GenericFunction {
             (argument.in_id, argument.force_new) = (false, ForceNew::No);
         }
         let schema = FunctionSchema {
+            file_argument: None,
             token: entry.token.clone(),
             signature,
             unaffected_by_updates: entry.getter_of.is_none()
@@ -72,7 +73,7 @@ impl Function for GenericFunction {
         let mut request =
             address::with_query(Request::new(&path, &self.version), inputs, arguments, |_| true);
         if self.entry.method == Method::Post {
-            request = request.body(wire::body(inputs, arguments, &path));
+            request = request.body(wire::body(inputs, arguments, Some(&path)).to_revealed_json());
         }
         let session = self.shared.connections.open(call)?;
         let response = session.query(address::method(self.entry.method), &request).await?;

@@ -1,6 +1,6 @@
 //! The azure-native package of cairn.
 //!
-//! One implementation, driven by the catalog, serves every type and function. `peculiar` holds
+//! One implementation, driven by the catalog, serves every type and function. `hooks` holds
 //! the types that depart from it in some call, and `custom` those that the catalog cannot describe.
 
 #![warn(missing_docs)]
@@ -9,18 +9,18 @@ mod address;
 mod custom;
 pub mod discover;
 mod function;
+mod hooks;
 mod locate;
 mod members;
 mod outcome;
 mod package;
-mod peculiar;
+mod parent_locks;
 mod properties;
 mod refusal;
 mod resource;
 mod signature;
-mod turns;
 mod wire;
 
 pub use custom::synced_folder_package;
-pub use locate::{ChildCollection, child_collections, token_of};
+pub use locate::token_of;
 pub use package::package;

@@ -10,10 +10,10 @@ use cairn_engine::provider::{Function, Package, ResourceType};
 use cairn_engine::schema::Signature;
 
 use crate::function::GenericFunction;
+use crate::parent_locks::ParentLocks;
 use crate::refusal::refusal;
 use crate::resource::Generic;
-use crate::turns::Turns;
-use crate::{custom, peculiar};
+use crate::{custom, hooks};
 
 /// The package of `azure-native:*`. It decodes and connects to nothing until it is used.
 pub fn package(connections: Arc<Connections>) -> Arc<dyn Package> {
@@ -24,12 +24,12 @@ pub fn package(connections: Arc<Connections>) -> Arc<dyn Package> {
 /// What all the package's types have in common.
 pub(crate) struct Shared {
     pub(crate) connections: Arc<Connections>,
-    pub(crate) turns: Turns,
+    pub(crate) parent_locks: ParentLocks,
 }
 
 impl Shared {
     pub(crate) fn new(connections: Arc<Connections>) -> Arc<Self> {
-        Arc::new(Self { connections, turns: Turns::default() })
+        Arc::new(Self { connections, parent_locks: ParentLocks::default() })
     }
 }
 
@@ -76,8 +76,8 @@ impl Package for Native {
             Ok(Found { entry, version }) => {
                 let version = Version::choose(version, recorded_version.unwrap_or(&entry.version));
                 cached(&self.resources, &entry.token, version, |version| {
-                    let (peculiarities, shared) = (peculiar::of(&entry.token), self.shared.clone());
-                    Some(Arc::new(Generic::new(entry, peculiarities, version, shared)))
+                    let (hooks, shared) = (hooks::of(&entry.token), self.shared.clone());
+                    Some(Arc::new(Generic::new(entry, hooks, version, shared)))
                 })
             }
             Err(Missing::Unmapped { token }) => {
@@ -114,6 +114,10 @@ impl Package for Native {
 
     fn settings(&self) -> Signature {
         cairn_arm::settings_signature()
+    }
+
+    fn subscription_of<'a>(&self, id: &'a str) -> Option<&'a str> {
+        cairn_arm::id::subscription(id)
     }
 
     fn resource_tokens(&self) -> Vec<String> {

@@ -21,6 +21,8 @@ const REGIONS: &[&str] = &[
 /// Members that are not enumerations, and that Azure returns in a case of its own.
 const CASELESS: &[&str] =
     &["clientId", "objectId", "principalId", "sku", "skuName", "tenantId", "vmSize"];
+/// Parts of the names of members whose case matters, though they may hold a path like an ID.
+const VERBATIM: &[&str] = &["path", "pattern", "url"];
 /// Lists whose order means nothing.
 const SETS: &[&str] = &["availabilityZones", "zones"];
 /// Maps of text at the top of a resource whose entries are all the user's own.
@@ -42,6 +44,9 @@ pub(crate) fn signature(
     for (name, property) in &mut inputs_shape.properties {
         let is_text_map = property.shape == Shape::Map(Box::new(Shape::String));
         property.cloud_default = !(is_text_map && OWNED_MAPS.contains(&name.as_str()));
+        if !property.cloud_default {
+            property.compare = Compare::Verbatim;
+        }
         if let Some(member) = inputs.get().members.get(name).filter(|_| path.names(name)) {
             put_in_id(property, member);
         }
@@ -50,7 +55,16 @@ pub(crate) fn signature(
         let name = name.to_ascii_lowercase();
         property.volatile = VOLATILE.iter().any(|part| name.contains(part));
     }
-    Signature { objects: builder.finish(), inputs: inputs_shape, outputs: outputs_shape }
+    let is_id = Some(cairn_arm::id::is_id as _);
+    Signature { objects: builder.finish(), inputs: inputs_shape, outputs: outputs_shape, is_id }
+}
+
+/// Whether a member holds text that is the user's own, even where that looks like an ID.
+fn is_verbatim(name: &str, member: &Member) -> bool {
+    let name = name.to_ascii_lowercase();
+    let names_a_resource = name.contains("resource") || name.ends_with("id");
+    (VERBATIM.iter().any(|part| name.contains(part)) && !names_a_resource)
+        || (name == "value" && member.shape == catalog::Shape::String)
 }
 
 fn put_in_id(property: &mut Property, member: &Member) {
@@ -58,7 +72,7 @@ fn put_in_id(property: &mut Property, member: &Member) {
     property.force_new = ForceNew::Always;
     property.secret = false;
     property.write_only = false;
-    if property.compare == Compare::Exact {
+    if matches!(property.compare, Compare::Exact | Compare::Verbatim) {
         property.compare = Compare::Caseless;
     }
     // What Azure lets a name be does not depend on the API version.
@@ -117,10 +131,14 @@ impl Builder {
             secret: member.sensitive,
             write_only: member.write_only || member.wire.is_empty(),
             cloud_default: true,
+            volatile: ["etag", "provisioningState"].iter().any(|it| name.eq_ignore_ascii_case(it)),
+
             compare: if REGIONS.contains(&name) {
                 Compare::Location
             } else if is_respelled || is_enum || member.constant.is_some() {
                 Compare::Caseless
+            } else if is_verbatim(name, member) {
+                Compare::Verbatim
             } else {
                 Compare::Exact
             },

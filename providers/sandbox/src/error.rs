@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 /// A failure to start the sandbox or to reach its data.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
+
 pub enum Error {
     /// The port is taken or forbidden.
     #[error("the sandbox cannot listen on port {port}: {cause}")]

@@ -19,7 +19,7 @@ const ANY_SUBSCRIPTION: &str = "{subscription}";
 pub(crate) struct Existing {
     /// The entries with a whole ID, until the store is first used.
     fixed: Vec<(Id, Value)>,
-    /// The entries whose ID lies in [`ANY_SUBSCRIPTION`].
+    /// The entries whose ID is in [`ANY_SUBSCRIPTION`].
     anywhere: Vec<(Id, Value)>,
     /// The subscriptions that those have been planted in.
     visited: HashSet<String>,

@@ -13,7 +13,7 @@ use crate::{Options, invent, operations, quota};
 
 /// A kind of fault. A client that copes with Azure gets past every one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
+
 pub enum Fault {
     /// 429 for the whole subscription.
     Throttle,

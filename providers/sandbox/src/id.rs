@@ -64,7 +64,7 @@ impl Id {
         self.key.strip_prefix("/subscriptions/")?.split('/').next()
     }
 
-    /// The group that this is, or lies in.
+    /// The group that this is, or is in.
     pub(crate) fn group(&self) -> Option<Self> {
         let segments: Vec<&str> = self.text.split('/').skip(1).take(4).collect();
         Some(Self::parse(&segments.join("/"))).filter(|id| id.kind == GROUP && id.named)

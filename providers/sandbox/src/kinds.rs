@@ -55,7 +55,7 @@ pub(crate) fn singletons_in(collection: &Id) -> Vec<Id> {
     names.into_iter().map(|name| collection.child(name)).filter(is_singleton).collect()
 }
 
-/// Whether somebody must have made `above` before anything can lie under it.
+/// Whether somebody must have made `above` before it can have children.
 pub(crate) fn must_be_made(above: &Id) -> bool {
     if above.kind == SUBSCRIPTION || is_singleton(above) {
         return false;

@@ -12,7 +12,7 @@ use crate::operations;
 /// How many calls of each kind a sandbox has answered. Calls for metadata and tokens are not
 /// counted.
 #[derive(Clone, Copy, Debug, Default, Serialize)]
-#[non_exhaustive]
+
 pub struct Counts {
     /// GET and HEAD, polls included.
     pub reads: u64,

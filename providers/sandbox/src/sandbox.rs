@@ -103,7 +103,7 @@ impl Sandbox {
         lock(&self.server.cloud).transact(|cloud| cloud.plant(&id, body))
     }
 
-    /// Removes a resource and all that lies under it.
+    /// Removes a resource and its descendants.
     pub fn remove(&self, id: &str) -> Result<(), Error> {
         let id = resource_id(id)?;
         lock(&self.server.cloud).transact(|cloud| cloud.store.remove(&id.key))

@@ -12,7 +12,7 @@ use crate::server::lock;
 
 /// A request that the sandbox received.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
+
 pub struct Request {
     /// In upper case.
     pub method: String,

@@ -1,4 +1,4 @@
-//! The resources, in the order of their IDs, so that what lies under one is a range.
+//! The resources, in the order of their IDs, so that the descendants of one are a range.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Bound;
@@ -129,7 +129,7 @@ impl Store {
         self.change(key.to_owned(), Some(Arc::new(resource)));
     }
 
-    /// Removes a resource and all that lies under it.
+    /// Removes a resource and its descendants.
     pub(crate) fn remove(&mut self, key: &str) {
         let mut keys: Vec<String> = self.under(key, "").map(|(key, _)| key.to_owned()).collect();
         keys.extend(self.resources.contains_key(key).then(|| key.to_owned()));

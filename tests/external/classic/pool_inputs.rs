@@ -138,7 +138,7 @@ fn change(path: &str, value: &mut Value) {
     }
 }
 
-/// A pool that is updated where it can be, beside a twin that is made anew at each change.
+/// A pool that is updated where it can be, beside a twin that is replaced at each change.
 struct Bench {
     project: Project,
     inputs: Value,

@@ -57,8 +57,11 @@ impl Sample {
         let inputs = Value::Object(inputs);
         let settings = [("subscriptionId".to_owned(), SUBSCRIPTION.into())].into();
         let values = cairn_engine::value::Value::from(inputs.clone());
-        let identity =
-            package.resource(token, None).unwrap().identify(&settings, values.as_object().unwrap());
+        let identity = package
+            .resource(token, None)
+            .unwrap()
+            .describe(&settings, values.as_object().unwrap(), &Default::default())
+            .identity;
         let Ok(Identity::Known(id)) = identity else { panic!("{token}: {identity:?}") };
         Self { entry, key: format!("sample{number}"), inputs, id }
     }

@@ -54,6 +54,6 @@ pub fn check(bytes: &[u8]) -> bool {
 
 /// The values of a config file that has no fault.
 fn config_of(file: &str) -> Option<Map> {
-    let stack = load("{}", file);
+    let stack = load("{}", file).stack;
     stack.diagnostics.iter().all(|it| !it.is_error()).then_some(stack.config)
 }

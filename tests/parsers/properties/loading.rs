@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
 use cairn_builtin::StackReader;
+use cairn_engine::deployment::{Deployment, Source};
 use cairn_engine::diagnostic::Diagnostic;
 use cairn_engine::files::Files;
-use cairn_engine::load::{self, LoadOptions};
-use cairn_engine::plan::{PlanOptions, plan};
+use cairn_engine::load::LoadOptions;
+use cairn_engine::plan::PlanOptions;
 use cairn_engine::provider::{Environment, Packages, ProviderError};
-use cairn_engine::stack::Stack;
 use cairn_engine::state::State;
 use cairn_engine::value::Map;
 
@@ -47,16 +47,17 @@ impl Files for Project {
     }
 }
 
-pub(super) fn load(program: impl Into<Vec<u8>>, config: impl Into<Vec<u8>>) -> Stack {
+pub(super) fn load(program: impl Into<Vec<u8>>, config: impl Into<Vec<u8>>) -> Deployment {
     let options = LoadOptions { instance: "dev".to_owned(), ..LoadOptions::default() };
     let files = Project { program: program.into(), config: config.into() };
-    load::load(&options, Arc::new(files), &ENVIRONMENT.packages)
+    Deployment::open(Path::new(""), Source::Other(Arc::new(files)), &options, &ENVIRONMENT.packages)
 }
 
 /// The outputs that a first plan shows, or its faults.
-pub(super) fn outputs(stack: &Stack) -> Result<Map, Vec<Diagnostic>> {
-    let planned = run(plan(stack, &State::default(), &ENVIRONMENT, &PlanOptions::default()))?;
-    let changes = planned.plan.outputs.into_iter();
+pub(super) fn outputs(deployment: &Deployment) -> Result<Map, Vec<Diagnostic>> {
+    let plan =
+        run(deployment.plan_against(&State::default(), &ENVIRONMENT, &PlanOptions::default()))?;
+    let changes = plan.outputs.into_iter();
     Ok(changes.filter_map(|change| Some((change.path.to_string(), change.new?))).collect())
 }
 

@@ -28,8 +28,9 @@ pub fn check(bytes: &[u8]) -> bool {
 
 /// The outputs of a file, or the lines of its faults. Those must lie inside it.
 fn reading(file: Vec<u8>) -> Result<String, Vec<usize>> {
-    let stack = load(file, "");
-    let faults = match outputs(&stack) {
+    let deployment = load(file, "");
+    let stack = &deployment.stack;
+    let faults = match outputs(&deployment) {
         Ok(outputs) => return Ok(format!("{outputs:?}")),
         Err(faults) => faults,
     };

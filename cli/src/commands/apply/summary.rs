@@ -1,10 +1,10 @@
 //! How a run ended.
 
-use cairn_engine::execute::Report;
+use cairn_engine::deployment::Report;
+use cairn_engine::findings::bulleted;
 use cairn_engine::plan::Op;
 use cairn_engine::value::Map;
 
-use crate::commands::planning::some_of;
 use crate::console::Console;
 use crate::console::text::{BOLD, GREEN, PLAIN, RED, grouped};
 use crate::error::Error;
@@ -35,7 +35,7 @@ pub(super) fn incomplete(report: &Report, took: &str, console: &Console) -> Erro
     let skipped: Vec<_> = skipped.collect();
     let mut text = console.message_text();
     if !skipped.is_empty() {
-        text.end().add(BOLD, "Skipped:").paragraph(2, &format!("\n{}", some_of(&skipped)));
+        text.end().add(BOLD, "Skipped:").paragraph(2, &format!("\n{}", bulleted(&skipped)));
     }
     let (failed, skipped) = (grouped(report.failed.len()), grouped(skipped.len()));
     text.end().add(RED.bold(), format!("Incomplete after {took}: "));

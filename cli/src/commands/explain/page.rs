@@ -6,7 +6,7 @@ use cairn_engine::provider::{Function, Identity, ResourceType, SUBSCRIPTION, Set
 use cairn_engine::schema::{
     Existence, ForceNew, Limits, ObjectShape, Property, ResourceSchema, Shape, Signature,
 };
-use cairn_engine::value::Map;
+use cairn_engine::value::{Map, Value};
 
 use super::{objects_in, skeleton};
 use crate::console::text::{BOLD, CYAN, DIM, PLAIN, Text};
@@ -197,7 +197,7 @@ fn id_form(resource_type: &dyn ResourceType) -> Option<String> {
     let inputs = schema.signature.inputs.properties.iter().filter(|(_, input)| input.in_id);
     let inputs: Map =
         inputs.map(|(name, _)| (name.clone(), format!("{{{name}}}").into())).collect();
-    match resource_type.identify(&settings, &inputs).ok()? {
+    match resource_type.describe(&settings, &inputs, &Value::Null).identity.ok()? {
         Identity::Known(id) => Some(id),
         Identity::Under(_) | Identity::Unknown => None,
     }

@@ -31,7 +31,8 @@ pub(super) fn resource(resource_type: &dyn ResourceType) -> String {
         Some(_) => format!("      # {}: {}\n", problem.path, problem.message),
         None => format!("      # {}\n", problem.message),
     };
-    let comments: String = resource_type.check(&inputs).into_iter().map(comment).collect();
+    let problems = resource_type.describe(&Map::new(), &inputs, &Value::Null).problems;
+    let comments: String = problems.into_iter().map(comment).collect();
     let declaration = entries([("type", data(&*schema.token)), ("properties", data(inputs))]);
     entries([("example", declaration)]).block_entry("resources", 0) + &comments
 }

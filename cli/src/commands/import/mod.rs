@@ -22,6 +22,7 @@ use self::source::Source;
 use super::reading::Reading;
 use crate::context::{Context, Locked, Reach, Workspace, Writing};
 use crate::error::Result;
+use cairn_engine::plan::Evidence;
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("source").required(true))]
@@ -122,7 +123,7 @@ impl Job<'_> {
             return Ok(import);
         }
         locked.confirm("Import these?", self.args.writing.yes).await?;
-        import.require_key(locked.ledger)?;
+        locked.ledger.require_key_for(&import.edits)?;
         // Declarations first: if the run dies here, the same command finds them and ends the job.
         let written = self.program.save()?;
         locked.ledger.append(import.edits.clone());
@@ -168,7 +169,9 @@ impl Job<'_> {
         if self.source.is_offline() && Reach::to_plan(after.stack) == Reach::Azure {
             console.note("planning this stack reads Azure, so it is left to `cairn plan`");
         } else {
-            report::plan(&after, &state, environment, import).await;
+            let evidence =
+                if self.source.is_offline() { Evidence::StateOnly } else { Evidence::Touched };
+            report::plan(&after, &state, environment, import, evidence).await;
         }
         Ok(())
     }

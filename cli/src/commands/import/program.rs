@@ -9,6 +9,7 @@ use cairn_engine::load::LoadOptions;
 use crate::context::{Context, Workspace};
 use crate::error::{Error, Result};
 use crate::sources::Overlay;
+use cairn_engine::deployment::Source;
 
 const SECTION: &str = "resources";
 
@@ -35,7 +36,8 @@ impl Program {
                 // A Pulumi.yaml for another language stays as it is.
                 let usual = if existing.is_some() { "cairn.yaml" } else { "Pulumi.yaml" };
                 let path = options.file.clone().unwrap_or_else(|| usual.into());
-                let files = Arc::new(Overlay { path: path.clone(), text: String::new() });
+                let files =
+                    Source::Other(Arc::new(Overlay { path: path.clone(), text: String::new() }));
                 let empty = (!path.exists()).then(|| found.reloaded(&options, files));
                 let rejected = || context.console.rejected(found.stack, &found.stack.diagnostics);
                 empty.filter(|empty| empty.stack.is_read).ok_or_else(rejected)?
@@ -62,7 +64,10 @@ impl Program {
         let pasted = self.out.as_ref().and_then(|_| append(&self.path).ok());
         let text = pasted.as_ref().unwrap_or(&document).text().to_owned();
         self.edited = (!declarations.is_empty()).then(|| (path.clone(), document));
-        Ok(workspace.reloaded(&self.options, Arc::new(Overlay { path: self.path.clone(), text })))
+        Ok(workspace.reloaded(
+            &self.options,
+            Source::Other(Arc::new(Overlay { path: self.path.clone(), text })),
+        ))
     }
 
     /// Writes the declarations, if there are any, and says where.

@@ -6,7 +6,7 @@ use std::path::Path;
 use cairn_engine::edit::Fragment;
 use cairn_engine::import::{Import, Imported};
 use cairn_engine::path::PropertyPath;
-use cairn_engine::plan::{self, PlanOptions};
+use cairn_engine::plan::{Evidence, Plan, PlanOptions};
 use cairn_engine::provider::Environment;
 use cairn_engine::state::State;
 
@@ -82,22 +82,25 @@ pub(super) async fn plan(
     state: &State,
     environment: &Environment,
     import: &Import,
+    evidence: Evidence,
 ) {
     let context = after.context;
     let console = &context.console;
-    let planned = match plan::plan(after.stack, state, environment, &PlanOptions::default()).await {
-        Ok(planned) => planned,
-        Err(diagnostics) => {
-            console.diagnostics(after.stack, &diagnostics);
-            return console.warn("the stack cannot be planned until these errors are put right");
-        }
-    };
+    let plan =
+        match after.deployment.plan_against(state, environment, &PlanOptions::default()).await {
+            Ok(plan) => Plan { evidence, ..plan },
+            Err(diagnostics) => {
+                console.diagnostics(after.stack, &diagnostics);
+                return console
+                    .warn("the stack cannot be planned until these errors are put right");
+            }
+        };
     let mut text = console.result_text();
-    let review = Review::new(&planned.plan, after.stack, context.options.sandbox);
+    let review = Review::new(&plan, after.stack, context.options.sandbox);
     view::terminal::render(&review, text.end());
     console.show(&text);
     let imported: HashSet<_> = import.imported.iter().map(|it| &it.key).collect();
-    let differing = planned.plan.steps.iter().filter(|step| imported.contains(&step.key)).count();
+    let differing = plan.steps.iter().filter(|step| imported.contains(&step.key)).count();
     if differing > 0 {
         let count = counted(differing, "imported resource");
         console.warn(format!(

@@ -51,7 +51,7 @@ impl Source {
                 wanted.iter().find_map(|it| cairn_arm::id::parse(&it.id)?.subscription)
             }
             Self::Group(group, _) => cairn_arm::id::parse(group)?.subscription,
-            Self::Pulumi(export) => export.subscription(),
+            Self::Pulumi(export) => export.ids().find_map(cairn_arm::id::subscription),
         }
     }
 }
@@ -75,8 +75,7 @@ fn one_resource(words: &[String]) -> Result<Wanted> {
 pub(super) fn parse_typed_id(text: &str) -> Result<String> {
     check_filled(text)?;
     let as_it_is = || text.trim_end_matches('/').to_owned();
-    parse_id(text)
-        .or_else(|error| cairn_engine::id::looks_like_id(text).then(as_it_is).ok_or(error))
+    parse_id(text).or_else(|error| cairn_arm::id::looks_like_id(text).then(as_it_is).ok_or(error))
 }
 
 fn parse_id(text: &str) -> Result<String> {

@@ -106,7 +106,7 @@ impl Resource {
             return None;
         }
         let mut texts = ID_ATTRIBUTES.iter().filter_map(|name| instance.attributes[name].as_str());
-        let text = texts.find(|text| id::looks_like_id(text))?;
+        let text = texts.find(|text| cairn_arm::id::looks_like_id(text))?;
         match text.split_once('|') {
             None => resource_id(text),
             Some((scope, name)) if self.kind == "azurerm_monitor_diagnostic_setting" => {

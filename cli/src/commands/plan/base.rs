@@ -3,21 +3,23 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use cairn_engine::deployment::{CheckedPlan, Source};
 use cairn_engine::load::LoadOptions;
-use cairn_engine::plan::{self, Plan, PlanOptions};
-use cairn_engine::stack::Stack;
 use cairn_engine::state::State;
 
+use super::Args;
+use crate::commands::planning::admit;
 use crate::context::{Context, Reach, Workspace};
 use crate::error::{Error, Result};
 use crate::sources::{Checkout, EmptyStack, Revision};
+use crate::view::Review;
 
-/// The plan from the stack at `reference` to the one on disk, and the latter.
+/// Shows the plan from the stack at `reference` to the one on disk.
 pub(super) async fn compare(
     reference: &str,
-    options: &PlanOptions,
+    args: &Args,
     context: &Context,
-) -> Result<(Plan, &'static Stack)> {
+) -> Result<CheckedPlan> {
     let checkout = Checkout::around_here()
         .map_err(|error| Error::new(format!("--base needs a git repository; {error}")))?;
     let revision = Revision::open(checkout.clone(), reference)?.ok_or_else(|| {
@@ -26,14 +28,15 @@ pub(super) async fn compare(
     })?;
     // Secrets stay sealed, so that the stack has no way of putting one into a comment.
     let load = LoadOptions { passphrase: None, ..context.load_options()? };
-    let head = context.workspace_from(&load, Arc::new(checkout))?;
+    let head = context.workspace_from(&load, Source::Other(Arc::new(checkout)))?;
     let base = at_revision(&head, &load, revision);
 
     let state = State::default();
     let before = base.environment(&state, Reach::Offline).await?;
     let after = head.environment(&state, Reach::Offline).await?;
-    let plan = plan::compare((base.stack, &before), (head.stack, &after), options);
-    let plan = plan.map_err(|(stack, diagnostics)| {
+    let (scope, policy) = (args.scope.to_engine(), args.presentation.policy());
+    let checked = head.deployment.compare(&after, (base.deployment, &before), &scope, &policy);
+    let checked = checked.map_err(|(stack, diagnostics)| {
         let error = context.console.rejected(stack, &diagnostics);
         match std::ptr::eq(stack, base.stack) {
             true => Error::new(format!(
@@ -42,20 +45,28 @@ pub(super) async fn compare(
             false => error,
         }
     })?;
-    context.console.diagnostics(head.stack, &plan.warnings);
-    Ok((plan, head.stack))
+    admit(&checked, &head)?;
+    let review = Review::new(&checked.planned.plan, head.stack, false);
+    args.presentation.show(&Review { base: Some(reference), ..review }, &context.console);
+    Ok(checked)
 }
 
 /// A stack that the revision does not have yet is an empty one.
 fn at_revision<'a>(head: &Workspace<'a>, load: &LoadOptions, revision: Revision) -> Workspace<'a> {
     let revision = Arc::new(revision);
-    let base = head.reloaded(load, revision);
-    if base.stack.program_file.is_some() {
+    let base = head.reloaded(load, Source::Other(revision.clone()));
+    let unused = &base.stack.unused_overrides;
+    if base.stack.program_file.is_some() && !unused.is_empty() {
+        // These keys are new in the working tree.
+        let mut load = load.clone();
+        load.overrides.retain(|(key, _)| !unused.contains(key));
+        return head.reloaded(&load, Source::Other(revision));
+    } else if base.stack.program_file.is_some() {
         return base;
     }
     let file = Some(PathBuf::from(EmptyStack::FILE));
     head.reloaded(
         &LoadOptions { file, overrides: Vec::new(), ..load.clone() },
-        Arc::new(EmptyStack),
+        Source::Other(Arc::new(EmptyStack)),
     )
 }

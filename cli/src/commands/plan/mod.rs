@@ -1,19 +1,17 @@
 //! `cairn plan`: what an apply would do. It takes no lock and changes nothing.
 
 mod base;
-mod save;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::sync::Arc;
 
-use cairn_engine::files::Disk;
-use cairn_engine::plan::{Plan, Planned};
+use cairn_engine::deployment::{CheckedPlan, Source};
+use cairn_engine::findings;
 
-use super::planning::{Planner, Presentation, Scope};
-use crate::context::{Context, DEFAULT_PARALLEL};
+use super::planning::{Presentation, Scope};
+use crate::context::{Context, DEFAULT_PARALLEL, Reach, Runner};
 use crate::error::Result;
-use crate::view::Review;
+use crate::view::{self, Review};
 
 /// The exit code that means "there are changes", and nothing else.
 const CHANGES: u8 = 2;
@@ -50,46 +48,37 @@ pub(crate) struct Args {
 }
 
 pub(crate) async fn run(args: Args, context: &Context) -> Result<ExitCode> {
-    let plan = match (&args.base, &args.out) {
-        (Some(reference), _) => {
-            let (plan, stack) = base::compare(reference, &args.scope.options(), context).await?;
-            let review = Review { base: Some(reference), ..Review::new(&plan, stack, false) };
-            args.presentation.show(&review, &context.console)?;
-            return Ok(args.exit_code(&plan));
-        }
-        (None, Some(file)) => save::plan_and_save(&args, file, context).await?,
-        (None, None) => plan_only(&args, context).await?,
+    let checked = match &args.base {
+        Some(reference) => base::compare(reference, &args, context).await?,
+        None => plan_from_state(&args, context).await?,
     };
-    let code = args.exit_code(&plan.plan);
+    findings::refuse_denied(&checked.findings)?;
+    let has_changes = checked.planned.plan.has_changes();
     // Freeing a large plan takes longer than leaving.
-    std::mem::forget(plan);
-    Ok(code)
+    std::mem::forget(checked);
+    Ok(if args.detailed_exitcode && has_changes { CHANGES.into() } else { ExitCode::SUCCESS })
 }
 
-impl Args {
-    fn exit_code(&self, plan: &Plan) -> ExitCode {
-        if self.detailed_exitcode && plan.has_changes() {
-            CHANGES.into()
-        } else {
-            ExitCode::SUCCESS
-        }
+async fn plan_from_state(args: &Args, context: &Context) -> Result<CheckedPlan> {
+    let source = if args.out.is_some() { Source::Recorded } else { Source::Disk };
+    let (workspace, ledger) = context.workspace_and_state(&context.load_options()?, source).await?;
+    // A plan with a placeholder in its IDs could never be applied.
+    let reach = if args.out.is_some() { Reach::Azure } else { args.scope.reach(workspace.stack) };
+    let environment = workspace.environment(&ledger.state(), reach).await?;
+    let runner = Runner::new(&workspace, &ledger, &environment, args.parallel);
+    let checked = args.scope.preview(&runner, &args.presentation.policy()).await?;
+    let review = Review::new(&checked.planned.plan, workspace.stack, context.options.sandbox);
+
+    // What is denied is shown and not saved.
+    let file = args.out.as_ref().filter(|_| findings::refuse_denied(&checked.findings).is_ok());
+    let mut digest = None;
+    if let Some(file) = file {
+        let document = serde_json::to_value(view::json::document(&review))?;
+        let saved = workspace.deployment.save(&checked, document, &ledger, &environment)?;
+        saved.write(file)?;
+        digest = Some(saved.digest);
     }
-}
-
-async fn plan_only(args: &Args, context: &Context) -> Result<Planned> {
-    let (workspace, ledger) =
-        context.workspace_and_state(&context.load_options()?, Arc::new(Disk)).await?;
-    let environment =
-        workspace.environment(&ledger.state(), args.scope.reach(workspace.stack)).await?;
-    let planner = Planner {
-        workspace: &workspace,
-        ledger: &ledger,
-        environment: &environment,
-        parallel: args.parallel,
-    };
-    let planned = planner.preview(&args.scope).await?.planned;
-    let review = Review::new(&planned.plan, workspace.stack, context.options.sandbox);
-    args.presentation.show(&review, &context.console)?;
+    args.presentation.show(&Review { digest: digest.as_deref(), ..review }, &context.console);
     std::mem::forget(ledger);
-    Ok(planned)
+    Ok(checked)
 }

@@ -1,13 +1,11 @@
-//! `cairn state mv` and `cairn state rm`.
+//! `cairn state mv`, `rm` and `claim`.
 
-use std::collections::{BTreeMap, BTreeSet};
-
-use cairn_engine::state::{Edit, Record, State};
+use cairn_engine::state::{Edit, Owner};
 
 use super::find;
 use crate::console::text::counted;
 use crate::context::{Locked, Workspace, Writing};
-use crate::error::{Error, Result};
+use crate::error::Result;
 
 #[derive(clap::Args)]
 pub(super) struct MoveArgs {
@@ -37,20 +35,9 @@ pub(super) async fn rename(args: &MoveArgs, workspace: &Workspace<'_>) -> Result
     let work = async |locked: &Locked<'_>| {
         let state = locked.ledger.state();
         let from = find(&state, &args.from)?.key.clone();
-        if state.records.values().any(|record| record.key == *to) {
-            return Err(Error::new(format!("state already has a resource `{to}`"))
-                .hint("move that one out of the way first"));
-        }
+        let edits = state.moving(&from, to)?;
         locked.confirm(&format!("Move `{from}` to `{to}`?"), args.writing.yes).await?;
-        locked.ledger.append(revise(&state, |record| {
-            // A logical name that the stack set by itself has nothing to do with the key.
-            if record.key == from && record.name == from {
-                record.name.clone_from(to);
-            }
-            let keys = record.dependencies.iter_mut().chain(&mut record.deleted_with);
-            let keys = keys.chain([&mut record.key]);
-            keys.filter(|key| **key == from).for_each(|key| key.clone_from(to));
-        }));
+        locked.ledger.append(edits);
         Ok(from)
     };
     let from = workspace.locked(args.writing.lock_timeout, work).await?;
@@ -61,28 +48,16 @@ pub(super) async fn rename(args: &MoveArgs, workspace: &Workspace<'_>) -> Result
 pub(super) async fn remove(args: &RemoveArgs, workspace: &Workspace<'_>) -> Result<()> {
     let console = &workspace.context.console;
     let work = async |locked: &Locked<'_>| {
-        let mut state = locked.ledger.state();
-        let chosen = args.names.iter().map(|name| find(&state, name).cloned());
-        let chosen = chosen.map(|record| record.map(|record| (record.instance, record)));
-        let chosen = chosen.collect::<Result<BTreeMap<_, _>>>()?;
-        for record in chosen.values() {
+        let state = locked.ledger.state();
+        let chosen = state.select(&args.names)?;
+        for record in &chosen {
             let protected = if record.protect { "  (protected)" } else { "" };
             console.print(format!("{}  {}{protected}", record.key, record.id));
         }
         let count = counted(chosen.len(), "resource");
         locked.confirm(&format!("Forget {count}?"), args.writing.yes).await?;
 
-        state.records.retain(|instance, _| !chosen.contains_key(instance));
-        let mut gone: BTreeSet<_> = chosen.values().map(|record| &record.key).collect();
-        for record in state.records.values() {
-            gone.remove(&record.key);
-        }
-        let mut edits = revise(&state, |record| {
-            record.dependencies.retain(|key| !gone.contains(key));
-            record.deleted_with.take_if(|key| gone.contains(key));
-        });
-        edits.extend(chosen.keys().copied().map(Edit::Remove));
-        locked.ledger.append(edits);
+        locked.ledger.append(state.forgetting(&chosen));
         Ok(count)
     };
     let count = workspace.locked(args.writing.lock_timeout, work).await?;
@@ -90,12 +65,29 @@ pub(super) async fn remove(args: &RemoveArgs, workspace: &Workspace<'_>) -> Resu
     Ok(())
 }
 
-/// An edit for each record that `change` changes.
-fn revise(state: &State, change: impl Fn(&mut Record)) -> Vec<Edit> {
-    let revised = state.records.values().filter_map(|record| {
-        let mut revised = Record::clone(record);
-        change(&mut revised);
-        (revised != **record).then(|| Edit::Put(revised.into()))
-    });
-    revised.collect()
+pub(super) async fn claim(writing: Writing, workspace: &Workspace<'_>) -> Result<()> {
+    let (console, stack) = (&workspace.context.console, workspace.stack);
+    if !stack.is_read {
+        return Err(console.rejected(stack, &stack.diagnostics));
+    }
+    let owner = Owner { project: stack.project.clone(), stack: stack.instance.clone() };
+    let name = |owner: &Owner| format!("`{}/{}`", owner.project, owner.stack);
+    let work = async |locked: &Locked<'_>| {
+        let state = locked.ledger.state();
+        if state.owner.as_ref() != Some(&owner) {
+            let count = counted(state.records.len(), "resource");
+            let from = state.owner.as_ref().map(|it| format!(" from {}", name(it)));
+            let question = format!(
+                "Pass this state's {count}{} to {}?",
+                from.unwrap_or_default(),
+                name(&owner)
+            );
+            locked.confirm(&question, writing.yes).await?;
+            locked.ledger.append(vec![Edit::Owner(owner.clone())]);
+        }
+        Ok(())
+    };
+    workspace.locked(writing.lock_timeout, work).await?;
+    console.print(format!("This state belongs to {}.", name(&owner)));
+    Ok(())
 }

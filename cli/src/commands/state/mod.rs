@@ -7,7 +7,6 @@ mod inspect;
 
 use std::sync::Arc;
 
-use cairn_engine::id;
 use cairn_engine::secrets::KeySource;
 use cairn_engine::state::maintenance::LockOptions;
 use cairn_engine::state::{Access, Ledger, Record, State, Store};
@@ -40,6 +39,9 @@ enum Action {
     /// Forget resources, leaving them in Azure
     #[command(after_help = "Example:\n  cairn state rm legacyVault")]
     Rm(edit::RemoveArgs),
+    /// Record that this state now belongs to the stack's project and instance
+    #[command(after_help = "Example:\n  cairn state claim -s production")]
+    Claim(Writing),
     /// List the earlier states that are kept
     #[command(after_help = "Example:\n  cairn state history")]
     History(history::ListArgs),
@@ -69,6 +71,7 @@ pub(crate) async fn run(args: Args, context: &Context) -> Result<()> {
         Action::Show(args) => inspect::show(&args, workspace).await,
         Action::Mv(args) => edit::rename(&args, workspace).await,
         Action::Rm(args) => edit::remove(&args, workspace).await,
+        Action::Claim(writing) => edit::claim(writing, workspace).await,
         Action::History(args) => history::list(&args, workspace).await,
         Action::Rollback(args) => history::rollback(&args, workspace, locking(args.writing)).await,
         Action::Unlock(args) => admin::unlock(&args, workspace).await,
@@ -83,14 +86,7 @@ pub(super) async fn read_sealed(store: Arc<dyn Store>) -> Result<State> {
 }
 
 /// The record with this key or ID. The old half of a replacement is second choice.
-fn find<'a>(state: &'a State, name: &str) -> Result<&'a Arc<Record>> {
-    let is_named = |record: &&Arc<Record>| {
-        record.key == name || (name.contains('/') && id::same(&record.id, name))
-    };
-    let found = state.records.values().filter(is_named).min_by_key(|record| record.retired);
-    found.ok_or_else(|| {
-        Error::new(format!("state has no resource `{name}`"))
-            .hint("`cairn state list` shows the keys and IDs")
-            .or_meant(name, state.records.values().map(|record| record.key.as_str()))
-    })
+fn find(state: &State, name: &str) -> Result<Arc<Record>> {
+    let found = state.select(&[name.to_owned()])?.into_iter().next();
+    found.ok_or_else(|| Error::new(format!("state has no resource `{name}`")))
 }

@@ -110,12 +110,12 @@ fn foot(review: &Review) -> String {
     if !points.is_empty() {
         let _ = write!(out, "#### Warnings\n\n- {}\n\n", points.join("\n- "));
     }
-    if let Some(base) = review.base {
-        let base = Detail::Named.code(base);
-        let _ = writeln!(out, "<sub>Compared with {base}. Neither state nor Azure was read.</sub>");
-    }
     if let Some(digest) = review.digest {
-        let _ = writeln!(out, "<sub>Saved plan: {}</sub>", escape::code(digest));
+        let _ = write!(out, "<sub>Saved plan: {}</sub>\n\n", escape::code(digest));
+    }
+    if let Some(unread) = facts::unread(review) {
+        let base = review.base.map(|base| format!("Compared with {}. ", Detail::Named.code(base)));
+        let _ = writeln!(out, "<sub>{}{unread}</sub>", base.unwrap_or_default());
     }
     out
 }

@@ -1,7 +1,9 @@
 //! No key, name, value or message can leave its place in a view.
 
+use cairn_engine::diff::{Change, Drift};
 use cairn_engine::path::PropertyPath;
-use cairn_engine::plan::{Change, Drift, Note, Op, Plan, Reason, Step};
+use cairn_engine::plan::{Op, Plan, Reason, Step};
+use cairn_engine::provider::Note;
 use cairn_engine::value::Value;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;

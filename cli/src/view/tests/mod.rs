@@ -3,13 +3,16 @@
 mod hostile;
 mod large;
 
-use cairn_engine::plan::{Change, Drift, Neighbours, Note, Op, Plan, Reason, Step};
+use cairn_engine::diff::{Change, Drift, Neighbours};
+use cairn_engine::plan::{Op, Plan, Reason, Step};
+use cairn_engine::provider::Note;
 use cairn_engine::value::Value;
 use serde_json::json;
 
 use super::graph::Graph;
 use super::{Review, json, markdown, terminal};
 use crate::console::text::Text;
+use cairn_engine::plan::Evidence;
 
 fn review(plan: &Plan) -> Review<'_> {
     let warnings = Vec::new();
@@ -86,7 +89,8 @@ fn every_kind() -> Plan {
 
 /// The lines under an update's heading and ID.
 fn diff_of(changes: Vec<Change>) -> String {
-    let plan = Plan { steps: vec![step(Op::Update, "it", changes)], ..Plan::default() };
+    let steps = vec![step(Op::Update, "it", changes)];
+    let plan = Plan { steps, evidence: Evidence::Refreshed, ..Plan::default() };
     let lines = text(&review(&plan), false);
     lines.lines().skip(6).map(|line| format!("{}\n", &line[4..])).collect()
 }

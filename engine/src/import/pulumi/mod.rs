@@ -8,12 +8,12 @@ use std::sync::Arc;
 pub use self::export::ExportError;
 use self::export::Resource;
 use super::Import;
-use super::context::{Candidate, Importer, subscription_in};
+use super::context::{Candidate, Importer};
 use crate::check::conform;
-use crate::id;
+use crate::id::ResourceId;
 use crate::path::PropertyPath;
-use crate::plan::survey::Survey;
-use crate::provider::{Environment, LOCATION, ProviderError, ResourceType};
+use crate::plan::Survey;
+use crate::provider::{Environment, LOCATION, Proposal, ProviderError, ResourceType};
 use crate::schema::{Existence, ResourceSchema, Shape};
 use crate::stack::{NodeId, Stack};
 use crate::state::{Edit, Origin, Record, State, Status};
@@ -35,9 +35,9 @@ impl PulumiExport {
         Ok(Self { resources: export::parse(text, passphrase)? })
     }
 
-    /// The subscription of its first resource that lies in one.
-    pub fn subscription(&self) -> Option<&str> {
-        self.managed().find_map(|resource| subscription_in(&resource.head.marks.id))
+    /// The ID of each of its resources.
+    pub fn ids(&self) -> impl Iterator<Item = &str> {
+        self.managed().map(|resource| resource.head.marks.id.as_str())
     }
 
     fn managed(&self) -> impl Iterator<Item = &Resource> {
@@ -83,7 +83,7 @@ impl PulumiExport {
 struct Names<'a> {
     declared: HashMap<(&'a str, &'a str), NodeId>,
     recorded: HashMap<(&'a str, &'a str), &'a Record>,
-    recorded_ids: HashMap<String, &'a Arc<Record>>,
+    recorded_ids: HashMap<ResourceId, &'a Arc<Record>>,
     /// Components let two resources of one type share a name, which a stack here cannot.
     used: HashSet<(String, String)>,
 }
@@ -94,10 +94,7 @@ impl<'a> Names<'a> {
         Self {
             declared: importer.declared_names(),
             recorded: records.map(|it| ((it.token.as_str(), it.name.as_str()), &**it)).collect(),
-            recorded_ids: crate::plan::matching::by_id(
-                importer.state,
-                &importer.environment.packages,
-            ),
+            recorded_ids: crate::plan::by_id(importer.state, importer.environment),
             used: HashSet::new(),
         }
     }
@@ -119,7 +116,7 @@ impl Importer<'_> {
         let node = names.declared.get(&(&schema.token, name)).copied().filter(|_| is_first);
         let declaration = node.and_then(|node| self.declaration(node));
         let token = declaration.map_or(&resource.head.token, |own| &own.token);
-        let version = resource.outputs.get("azureApiVersion").and_then(Value::as_str);
+        let version = schema.version_output.and_then(|name| resource.outputs.get(name)?.as_str());
         let resource_type = self.resolve(token, version)?;
         let blank = self.blank_record(&*resource_type, node, None);
         let mut record = self.translate(resource, &*resource_type, blank)?;
@@ -128,7 +125,8 @@ impl Importer<'_> {
         }
         let by_name =
             names.recorded.get(&(&schema.token, name)).filter(|_| is_first && !marks.delete);
-        let by_id = names.recorded_ids.get(&id::fold(&record.id)).map(|it| &***it);
+        let by_id =
+            schema.id(&record.id).and_then(|id| names.recorded_ids.get(&id)).map(|it| &***it);
         if let Some(known) = by_name.copied().or(by_id) {
             self.leave_out(name, format!("in state already, as `{}`", known.key));
             return Ok(());
@@ -178,7 +176,8 @@ impl Importer<'_> {
         let mut outputs = resource.outputs.clone();
         outputs.retain(|_, value| !value.has_unknown() && *value != Value::Null);
         outputs.remove(DEFAULTS);
-        record.outputs = resource_type.predict(Some(&record.id), &record.inputs);
+        record.outputs =
+            resource_type.plan(&Proposal::create(Some(&record.id), &record.inputs)).outputs;
         record.outputs.extend(outputs);
         let (signature, secrets) = (&schema.signature, &mut self.survey.secrets);
         secrets.learn(record.inputs.values());

@@ -6,7 +6,7 @@ use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::record::{StoredMap, StoredProviders, StoredRecord};
+use super::record::{StoredMap, StoredOwner, StoredPlaces, StoredProviders, StoredRecord};
 use super::{Refusal, Stored, VERSION, damaged, newer_version, unstorable};
 use crate::error::EngineError;
 use crate::secrets::Encryption;
@@ -27,6 +27,8 @@ enum Entry {
     Put(StoredRecord),
     Remove(Instance),
     Cloud(String),
+    Owner(StoredOwner),
+    PrivatePlaces(StoredPlaces),
     Seed(String),
     Generation(String, Option<u32>),
     Providers(StoredProviders),
@@ -40,6 +42,8 @@ impl From<Edit> for Entry {
             Edit::Put(record) => Self::Put(StoredRecord(record)),
             Edit::Remove(instance) => Self::Remove(instance),
             Edit::Cloud(cloud) => Self::Cloud(cloud),
+            Edit::PrivatePlaces(places) => Self::PrivatePlaces(places.into()),
+            Edit::Owner(owner) => Self::Owner(StoredOwner(owner)),
             Edit::Seed(seed) => Self::Seed(seed),
             Edit::Generation(name, next) => Self::Generation(name, next),
             Edit::Providers(providers) => Self::Providers(providers.into()),
@@ -68,6 +72,8 @@ impl Journal {
             Entry::Put(record) => Edit::Put(record.0),
             Entry::Remove(instance) => Edit::Remove(instance),
             Entry::Cloud(cloud) => Edit::Cloud(cloud),
+            Entry::PrivatePlaces(places) => Edit::PrivatePlaces(places.into()),
+            Entry::Owner(owner) => Edit::Owner(owner.0),
             Entry::Seed(seed) => Edit::Seed(seed),
             Entry::Generation(name, next) => Edit::Generation(name, next),
             Entry::Providers(providers) => Edit::Providers(providers.into()),

@@ -1,21 +1,24 @@
-//! Format version 1 of the state file and the journal. Both hold ciphertext only: sealing and
-//! opening are done elsewhere. `docs/state.md` describes the format, which is kept for ever.
+//! The state file and the journal, as `docs/state-format.md` describes them. Both hold ciphertext
+//! only: sealing and opening are done elsewhere. Version 2 adds fields to version 1.
 
 pub(super) mod journal;
 mod record;
 pub(super) mod values;
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use self::record::{StoredMap, StoredProviders, StoredRecord, is_default};
+use self::record::{
+    StoredMap, StoredOwner, StoredPlaces, StoredProviders, StoredRecord, is_default,
+};
 use super::{Record, State, sealing};
 use crate::error::EngineError;
 use crate::secrets::Encryption;
 
-const VERSION: u64 = 1;
+const VERSION: u64 = 2;
 const AMPLE_RECORD_BYTES: usize = 4096;
 const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 
@@ -50,6 +53,10 @@ struct Document {
     #[serde(default, skip_serializing_if = "is_default")]
     outputs: StoredMap,
     #[serde(default, skip_serializing_if = "is_default")]
+    owner: Option<StoredOwner>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    private_places: StoredPlaces,
+    #[serde(default, skip_serializing_if = "is_default")]
     providers: StoredProviders,
     resources: Vec<StoredRecord>,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -76,7 +83,9 @@ pub(super) fn render(stored: &Stored) -> Result<Vec<u8>, EngineError> {
         cloud: state.cloud.clone(),
         // With the last secret goes the tie to its key.
         encryption: stored.encryption.clone().filter(|_| sealing::has_ciphertext(state)),
-        format_version: VERSION,
+        format_version: least_version(state),
+        owner: state.owner.clone().map(StoredOwner),
+        private_places: state.private_places.clone().into(),
         generations: state.generations.clone(),
         moved_to: None,
         outputs: StoredMap(state.outputs.clone()),
@@ -86,10 +95,27 @@ pub(super) fn render(stored: &Stored) -> Result<Vec<u8>, EngineError> {
     })
 }
 
+/// A state that version 1 can hold keeps its bytes, and so its digest, which saved plans name.
+fn least_version(state: &State) -> u64 {
+    let needs_more = |record: &Arc<Record>| {
+        !(record.attempts.is_empty()
+            && record.preserved.is_empty()
+            && record.unmanaged_children.is_empty())
+    };
+    if state.owner.is_some()
+        || !is_default(&state.private_places)
+        || state.records.values().any(needs_more)
+    {
+        VERSION
+    } else {
+        1
+    }
+}
+
 /// What is left in the place of a state that was moved, so that nobody starts afresh there.
 pub(super) fn render_moved(destination: String) -> Result<Vec<u8>, EngineError> {
     let moved_to = Some(destination);
-    render_document(&Document { format_version: VERSION, moved_to, ..Document::default() })
+    render_document(&Document { format_version: 1, moved_to, ..Document::default() })
 }
 
 fn render_document(document: &Document) -> Result<Vec<u8>, EngineError> {
@@ -110,12 +136,14 @@ pub(super) fn parse(bytes: &[u8]) -> Result<Stored, Refusal> {
     let document: Document = serde_json::from_str(text).map_err(|error| diagnose(text, &error))?;
     match (document.format_version, document.moved_to) {
         (0, _) => return Err(damaged("there is no format version 0")),
-        (VERSION, None) => {}
-        (VERSION, Some(destination)) => return Err(Refusal::Moved(destination)),
+        (..=VERSION, None) => {}
+        (..=VERSION, Some(destination)) => return Err(Refusal::Moved(destination)),
         (newer, _) => return Err(Refusal::Newer(newer)),
     }
     let mut state = State {
         cloud: document.cloud,
+        owner: document.owner.map(|owner| owner.0),
+        private_places: document.private_places.into(),
         seed: document.seed,
         generations: document.generations,
         providers: document.providers.into(),

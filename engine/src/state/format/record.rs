@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::values::{map, value};
 use crate::path::PropertyPath;
-use crate::state::{Instance, Origin, Pending, Record, Status};
+use crate::state::{Instance, Origin, Owner, Pending, PrivatePlaces, Record, Status};
 use crate::value::{Map, Value};
 
 pub(super) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
@@ -25,6 +25,8 @@ pub(super) struct StoredRecord(#[serde(with = "shared")] pub(super) Arc<Record>)
 struct RecordFormat {
     #[serde(default, skip_serializing_if = "is_default", rename = "apiVersion")]
     version: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default", with = "maps")]
+    attempts: Vec<Map>,
     #[serde(default, skip_serializing_if = "is_default", with = "duration")]
     delete_timeout: Option<Duration>,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -45,6 +47,8 @@ struct RecordFormat {
     origin: Origin,
     #[serde(default, skip_serializing_if = "is_default", with = "map")]
     outputs: Map,
+    #[serde(default, skip_serializing_if = "is_default", with = "map")]
+    preserved: Map,
     #[serde(default, skip_serializing_if = "is_default", with = "value")]
     private: Value,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -63,6 +67,8 @@ struct RecordFormat {
     trigger: Value,
     #[serde(rename = "type")]
     token: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    unmanaged_children: Vec<String>,
     #[serde(default, skip_serializing_if = "is_default", with = "paths")]
     unreadable: Vec<PropertyPath>,
 }
@@ -90,6 +96,42 @@ struct PendingFormat {
     #[serde(default, skip_serializing_if = "is_default")]
     operation: Option<String>,
     since: Timestamp,
+}
+
+#[derive(PartialEq, Serialize, Deserialize)]
+pub(super) struct StoredOwner(#[serde(with = "OwnerFormat")] pub(super) Owner);
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Owner", deny_unknown_fields)]
+struct OwnerFormat {
+    project: String,
+    stack: String,
+}
+
+#[derive(Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct StoredPlaces {
+    inputs: BTreeMap<String, StoredPaths>,
+    outputs: StoredPaths,
+}
+
+#[derive(Default, PartialEq, Serialize, Deserialize)]
+struct StoredPaths(#[serde(with = "paths")] Vec<PropertyPath>);
+
+impl From<PrivatePlaces> for StoredPlaces {
+    fn from(PrivatePlaces { inputs, outputs }: PrivatePlaces) -> Self {
+        let inputs = inputs.into_iter().map(|(key, paths)| (key, StoredPaths(paths))).collect();
+        Self { inputs, outputs: StoredPaths(outputs) }
+    }
+}
+
+impl From<StoredPlaces> for PrivatePlaces {
+    fn from(StoredPlaces { inputs, outputs }: StoredPlaces) -> Self {
+        Self {
+            inputs: inputs.into_iter().map(|(key, it)| (key, it.0)).collect(),
+            outputs: outputs.0,
+        }
+    }
 }
 
 #[derive(Default, PartialEq, Serialize, Deserialize)]
@@ -123,6 +165,20 @@ mod shared {
         input: D,
     ) -> Result<Arc<Record>, D::Error> {
         RecordFormat::deserialize(input).map(Arc::new)
+    }
+}
+
+mod maps {
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    use super::{Map, StoredMap};
+
+    pub(super) fn serialize<S: Serializer>(maps: &[Map], out: S) -> Result<S::Ok, S::Error> {
+        out.collect_seq(maps.iter().cloned().map(StoredMap))
+    }
+
+    pub(super) fn deserialize<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<Map>, D::Error> {
+        Ok(Vec::<StoredMap>::deserialize(input)?.into_iter().map(|stored| stored.0).collect())
     }
 }
 

@@ -39,18 +39,18 @@ impl FileStore {
     }
 
     /// The lock is on a file that is never replaced or deleted: state itself is, by each save.
-    fn take_lock(&self, holder: &Holder) -> io::Result<Attempt> {
+    fn take_lock(&self, holder: &Holder) -> io::Result<Option<File>> {
         disk::create_folder(disk::folder_of(&self.state))?;
         let path = self.beside(".lock");
         let mut file = OpenOptions::new().write(true).create(true).truncate(false).open(&path)?;
         match file.try_lock() {
             Ok(()) => {}
-            Err(TryLockError::WouldBlock) => return Ok(Attempt::Held(self.holder())),
+            Err(TryLockError::WouldBlock) => return Ok(None),
             Err(TryLockError::Error(error)) => return Err(error),
         }
         file.set_len(0)?;
         file.write_all(&serde_json::to_vec(holder)?)?;
-        Ok(Attempt::Taken(Box::new(FileLock { store: self.clone(), file, journal: None })))
+        Ok(Some(file))
     }
 
     fn holder(&self) -> Option<Holder> {
@@ -81,7 +81,12 @@ impl Store for FileStore {
     }
 
     async fn try_lock(&self, holder: &Holder) -> Result<Attempt, EngineError> {
-        self.take_lock(holder).map_err(failure)
+        Ok(match self.take_lock(holder).map_err(failure)? {
+            Some(file) => {
+                Attempt::Taken(Box::new(FileLock { store: self.clone(), file, journal: None }))
+            }
+            None => Attempt::Held(self.holder()),
+        })
     }
 
     async fn break_lock(&self) -> Result<bool, EngineError> {
@@ -109,6 +114,12 @@ struct FileLock {
 impl Lock for FileLock {
     async fn save(&mut self, state: Vec<u8>) -> Result<(), EngineError> {
         let store = self.store.clone();
+        // A lock on a file that was removed keeps nobody out.
+        if !store.beside(".lock").exists() {
+            let taken = store.take_lock(&Holder::this_process()).map_err(failure)?;
+            self.file =
+                taken.ok_or_else(|| EngineError::lock_lost(&store.describe(Part::State)))?;
+        }
         blocking(move || store.replace(&store.state, &state)).await
     }
 
@@ -116,8 +127,7 @@ impl Lock for FileLock {
         let (open, path) = (self.journal.take(), self.store.path(Part::Journal));
         let append = move || {
             let mut journal = match open {
-                // `git clean` removes the journal, and writes to it would still succeed.
-                Some(journal) => fs_err::metadata(&path).map(|_| journal)?,
+                Some(journal) => journal,
                 None => {
                     let journal = OpenOptions::new().append(true).create(true).open(&path)?;
                     disk::sync_folder_of(&path).map(|()| journal)?
@@ -128,6 +138,11 @@ impl Lock for FileLock {
         };
         self.journal = Some(blocking(append).await?);
         Ok(())
+    }
+
+    /// `git clean` removes the journal, and writes to it would still succeed.
+    fn needs_new_journal(&self) -> bool {
+        self.journal.is_some() && !self.store.path(Part::Journal).exists()
     }
 
     async fn clear_journal(&mut self) -> Result<(), EngineError> {

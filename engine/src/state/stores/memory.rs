@@ -149,7 +149,7 @@ impl Lock for MemoryLock {
         lines.try_for_each(|line| self.write(Write::Line(line.into())))
     }
 
-    fn is_journal_full(&self) -> bool {
+    fn needs_new_journal(&self) -> bool {
         let contents = self.store.contents();
         let lines = contents.writes.iter().rev().take_while(|it| matches!(it, Write::Line(_)));
         contents.journal_limit.is_some_and(|limit| lines.count() >= limit)

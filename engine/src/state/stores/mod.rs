@@ -14,6 +14,7 @@ pub use file::FileStore;
 pub use holder::Holder;
 pub use memory::MemoryStore;
 
+use super::Tenure;
 use crate::error::EngineError;
 
 const SHORTEST_POLL: Duration = Duration::from_millis(100);
@@ -70,8 +71,9 @@ pub trait Lock: Send + Sync {
     /// Adds whole lines to the journal.
     async fn append(&mut self, lines: Vec<u8>) -> Result<(), EngineError>;
 
-    /// Whether the journal should be folded and cleared before more is appended.
-    fn is_journal_full(&self) -> bool {
+    /// Whether the journal should be folded and cleared before more is appended: it is full, or
+    /// somebody has removed it.
+    fn needs_new_journal(&self) -> bool {
         false
     }
 
@@ -87,6 +89,11 @@ pub trait Lock: Send + Sync {
     /// Cancelled once another may have the lock, for a lock that can be lost.
     fn loss(&self) -> CancellationToken {
         CancellationToken::new()
+    }
+
+    /// Until when it is sure to be held, for a lock that lapses.
+    fn tenure(&self) -> Tenure {
+        Tenure::default()
     }
 
     /// Gives the lock up.

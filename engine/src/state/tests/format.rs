@@ -146,7 +146,7 @@ async fn bad_files_are_refused_with_their_cause_and_left_alone() {
         (b"[]".into(), "expected a cairn state"),
         (b"{}".into(), "missing field `formatVersion`"),
         (with("  \"resources", "<<<<<<< HEAD\n  \"resources"), "conflict markers at line 3"),
-        (with("Version\": 1", "Version\": 2"), "format version 2, from a newer cairn"),
+        (with("Version\": 1", "Version\": 3"), "format version 3, from a newer cairn"),
         (br#"{"all":"new","formatVersion":7}"#.into(), "format version 7, from a newer cairn"),
         (with("\"key\"", "\"kye\""), "unknown field `kye`"),
         (with("\"v\"", r#"{"$secret":"v"}"#), "a secret is not encrypted"),

@@ -36,7 +36,7 @@ async fn rollback_keeps_a_damaged_file_and_leaves_a_newer_one() {
     assert_eq!(read(&store, &keys).await.unwrap(), good);
     assert_eq!(text(&store, Part::Version(&store.versions().await.unwrap()[1])).await, "garbage");
 
-    overwrite(&store, r#"{"formatVersion":2}"#).await;
+    overwrite(&store, r#"{"formatVersion":3}"#).await;
     assert!(roll_back(&store, 1).await.unwrap_err().message.contains("newer cairn"));
 }
 

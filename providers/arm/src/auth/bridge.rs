@@ -56,10 +56,7 @@ impl Bridge {
 }
 
 pub(super) fn library_error(error: &azure_core::Error) -> Error {
-    let text = error.to_string();
-    let text = text.split("To troubleshoot").next().unwrap_or_default();
-    let text = text.split_once("authentication failed.").map_or(text, |(_, reason)| reason);
-    Error::invalid(text.trim())
+    Error::invalid(error.to_string())
 }
 
 /// Sends a request to an issuer of tokens. Any status but a success is an error.

@@ -2,8 +2,10 @@ use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use cairn_engine::provider::Identity;
 
 use super::*;
-use crate::id::{capture, fill};
+use crate::template::{fill, parse};
 use crate::{BlobAuth, BlobRequest, Method};
+use cairn_catalog::Template;
+use cairn_engine::value::Map;
 
 #[tokio::test(start_paused = true)]
 async fn only_a_true_not_found_is_absence() {
@@ -72,7 +74,7 @@ async fn a_groups_contents_leave_out_what_a_resource_in_it_manages() {
         {"id": "c", "managedBy": ID.replace("/g/", "/other/")},
     ]);
     let azure = Azure::answering([page(items, "")]);
-    assert_eq!(azure.session().group_contents(GROUP).await.unwrap(), ["a", "c"]);
+    assert_eq!(azure.session().contents(GROUP).await.unwrap(), ["a", "c"]);
 }
 
 #[test]
@@ -162,22 +164,36 @@ fn any_accepted_name_reaches_the_server_as_one_unchanged_segment() {
 
 #[test]
 fn a_filled_template_gives_its_values_back() {
-    const TEMPLATE: &str = "/{scope}/providers/A.B/as/{name}";
+    let template = Template::from("/{*scope}/providers/A.B/as/{name}".to_owned());
+    let inputs = |pairs: &[(&str, &str)]| -> Map {
+        pairs.iter().map(|&(name, value)| (name.to_owned(), value.into())).collect()
+    };
+    let filled = |pairs: &[(&str, &str)]| fill(&template, &Map::new(), &inputs(pairs));
     let mut random = fastrand::Rng::with_seed(2);
     for _ in 0..2000 {
         let (scope, name) = ([GROUP, ID, "/"][random.usize(..3)], name(&mut random));
-        let filled = fill(TEMPLATE, |key| Some(if key == "scope" { scope } else { &name }));
-        assert_eq!(filled.is_ok(), crate::id::check_name(&name).is_ok());
-        if let Ok(Identity::Known(id)) = filled {
-            let respelled = id.replace("/A.B/", "/a.b/");
-            assert_eq!(capture(TEMPLATE, &respelled).unwrap(), [("scope", scope), ("name", &name)]);
-            assert_eq!(capture(TEMPLATE, &format!("{id}/extra")), None);
+        let given = [("scope", scope), ("name", &name)];
+        assert_eq!(filled(&given).is_ok(), crate::id::check_name(&name).is_ok());
+        if let Ok(Identity::Known(id)) = filled(&given) {
+            let parsed = parse(&template, &id.replace("/A.B/", "/a.b/"), None).unwrap();
+            assert_eq!((&parsed.id, parsed.inputs), (&id, inputs(&given)));
+            assert!(parse(&template, &format!("{id}/extra"), None).is_none());
         }
     }
-    let under = fill(TEMPLATE, |key| (key == "scope").then_some(GROUP));
-    assert_eq!(under.unwrap(), Identity::Under(GROUP.to_owned()));
-    assert_eq!(fill(TEMPLATE, |key| (key == "name").then_some("a")).unwrap(), Identity::Unknown);
-    assert!(fill(TEMPLATE, |_| Some("..")).is_err());
+    assert_eq!(filled(&[("scope", GROUP)]), Ok(Identity::Under(GROUP.to_owned())));
+    assert_eq!(filled(&[("name", "a")]), Ok(Identity::Unknown));
+    assert!(filled(&[("scope", ".."), ("name", "a")]).is_err());
+}
+
+#[test]
+fn a_path_that_only_starts_like_an_id_is_none() {
+    let subscription = "/SUBSCRIPTIONS/8f6b1d52-3c1e-4d0a-9a55-0c2f7e41b9d3";
+    for id in [GROUP, ID, subscription, "/providers/Microsoft.Management/managementGroups/Top"] {
+        assert!(crate::id::is_id(id), "{id}");
+    }
+    for path in ["/subscriptions/Active", "/subscriptions/a/Renew", "/providers/List", "a/b", ""] {
+        assert!(!crate::id::is_id(path), "{path}");
+    }
 }
 
 #[test]

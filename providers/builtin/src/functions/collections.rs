@@ -130,7 +130,7 @@ fn slice(arguments: &Arguments) -> Outcome {
     };
     let part =
         bound("from", 0).zip(bound("to", items.len())).and_then(|(from, to)| items.get(from..to));
-    Ok(part.ok_or("`from` and `to` must lie in the list, in that order")?.to_vec().into())
+    Ok(part.ok_or("`from` and `to` must be within the list, in that order")?.to_vec().into())
 }
 
 fn sort(arguments: &Arguments) -> Outcome {

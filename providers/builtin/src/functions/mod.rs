@@ -113,7 +113,9 @@ pub(crate) fn all() -> Functions {
             ..Signature::default()
         };
         let token = format!("std:index:{name}");
-        let schema = FunctionSchema { token, signature, unaffected_by_updates: true };
+        let file_argument = matches!(name, "file" | "filebase64").then_some("input");
+        let schema =
+            FunctionSchema { token, signature, unaffected_by_updates: true, file_argument };
         Arc::new(Pure { schema, compute })
     };
     let mut functions: Functions = groups.into_iter().flatten().map(define).collect();

@@ -7,36 +7,55 @@ mod write;
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use cairn_arm::{Connections, Session};
-use cairn_engine::diagnostic::Problem;
-use cairn_engine::id::fold;
+use cairn_arm::{Connections, Session, template};
+use cairn_catalog::Template;
 use cairn_engine::path::PropertyPath;
-use cairn_engine::plan::{Change, Note, Step};
 use cairn_engine::provider::{
-    Call, Identity, Known, Observed, ProviderError, ResourceType, SUBSCRIPTION, Settings,
+    Action, Call, Description, Forecast, Intent, Listed, Observed, PriorState, Proposal,
+    ProviderError, ReadHint, Request, ResourceType, Settings,
 };
 use cairn_engine::schema::ResourceSchema;
 use cairn_engine::value::{Map, Value};
 
 use crate::definition::Definition;
-use crate::habits::Target;
-use crate::types::{GROUP_NAME, GROUP_PATH};
+use crate::hooks::Target;
+use crate::types::GROUP_TOKEN;
 
 const NAME: &str = "name";
 
 pub(crate) struct ClassicResource {
     definition: Definition,
+    path: Template,
     schema: ResourceSchema,
     connections: Arc<Connections>,
 }
 
 impl ClassicResource {
     pub(crate) fn new(token: &str, definition: Definition, connections: Arc<Connections>) -> Self {
-        Self { schema: definition.schema(token), definition, connections }
+        let path = definition.path.to_owned().into();
+        Self { path, schema: definition.schema(token), definition, connections }
     }
 
     fn target<'a>(&self, session: &'a Session<'a>, id: &'a str) -> Target<'a> {
         Target { session, id, api_version: self.definition.api_version }
+    }
+
+    /// Those of the unreadable inputs that a write loses: the ones that its declaration has a use
+    /// for and, since an update sends only the units that change, that are in such a unit.
+    fn erased(&self, proposal: &Proposal<'_>) -> Vec<PropertyPath> {
+        if proposal.unreadable.is_empty() {
+            return Vec::new();
+        }
+        let (declared, mut needed) = (Value::from(proposal.inputs.clone()), Vec::new());
+        let (json, root) = (declared.to_revealed_json(), PropertyPath::default());
+        self.definition.inputs.unreadable(&json, Some(&declared), &root, &mut needed);
+        let sent = self.definition.units(proposal.changes.iter().filter_map(|it| it.path.root()));
+        let is_sent = |path: &PropertyPath| {
+            let unit = path.root().and_then(|input| self.definition.unit_of(input));
+            proposal.intent != Intent::Update || unit.is_some_and(|unit| sent.contains(unit))
+        };
+        let lost = proposal.unreadable.iter().filter(|it| needed.contains(it) && is_sent(it));
+        lost.cloned().collect()
     }
 }
 
@@ -46,135 +65,98 @@ impl ResourceType for ClassicResource {
         &self.schema
     }
 
-    fn identify(&self, settings: &Settings, inputs: &Map) -> Result<Identity, Problem> {
-        if !settings.contains_key(SUBSCRIPTION) {
-            return Err(Problem::error(PropertyPath::default(), "no subscription is set").hint(
-                "set ARM_SUBSCRIPTION_ID or `azure:subscriptionId`, run `az login`, or try it \
-                 with --sandbox",
-            ));
-        }
-        let name = self.definition.habits.name(inputs);
-        address::fill(self.definition.path, settings, inputs, name.as_deref())
-    }
-
-    fn check(&self, inputs: &Map) -> Vec<Problem> {
+    fn describe(&self, settings: &Settings, inputs: &Map, _: &Value) -> Description {
         let mut problems = Vec::new();
         self.definition.inputs.check(inputs, &PropertyPath::default(), &mut problems);
-        problems
-    }
-
-    fn predict(&self, id: Option<&str>, inputs: &Map) -> Map {
-        self.mirror(id, inputs)
-    }
-
-    fn supersedes(&self, inputs: &Map, unreadable: &PropertyPath) -> bool {
-        let (declared, mut needed) = (Value::from(inputs.clone()), Vec::new());
-        self.definition.inputs.unreadable(
-            &declared.to_revealed_json(),
-            Some(&declared),
-            &PropertyPath::default(),
-            &mut needed,
-        );
-        !needed.contains(unreadable)
-    }
-
-    /// An update sends only the units that change.
-    fn update_erases(&self, unreadable: &PropertyPath, changes: &[Change]) -> bool {
-        let changed = changes.iter().filter_map(|change| change.path.root());
-        let unit = unreadable.root().and_then(|input| self.definition.unit_of(input));
-        unit.is_some_and(|unit| self.definition.units(changed).contains(unit))
-    }
-
-    fn advise(&self, step: &Step, inputs: &Map) -> Vec<Note> {
-        self.definition.habits.advise(step, inputs)
-    }
-
-    fn exclusive_claim(&self, _id: &str, inputs: &Map) -> Option<String> {
-        self.definition.habits.exclusive_claim(inputs)
-    }
-
-    fn location_source(&self, settings: &Settings, inputs: &Map) -> Option<String> {
-        match address::fill(GROUP_PATH, settings, inputs, inputs.get(GROUP_NAME)?.as_str()) {
-            Ok(Identity::Known(id)) if self.schema.inherits_location => Some(id),
-            _ => None,
+        let group = template::group(&self.path, settings, inputs);
+        Description {
+            problems,
+            claim: self.definition.hooks.claim(inputs),
+            location_source: group.map(|group| (GROUP_TOKEN, group)),
+            ..Description::new(self.identify(settings, inputs))
         }
     }
 
-    async fn location_of(&self, call: Call<'_>, id: &str) -> Option<String> {
-        self.connections.open(call).ok()?.group_location(id).await
+    fn plan(&self, proposal: &Proposal<'_>) -> Forecast {
+        Forecast {
+            outputs: self.mirror(proposal.id, proposal.inputs),
+            notes: self.definition.hooks.notes(proposal),
+            erases: self.erased(proposal),
+            ..Forecast::default()
+        }
+    }
+
+    /// The table's codecs need whole values, so nothing can be told while one is unknown.
+    fn request(&self, _: Option<&str>, inputs: &Map) -> Option<Request> {
+        let is_known = !inputs.values().any(|it| it.has_unknown() || it.has_sealed());
+        let version = self.definition.api_version.to_owned();
+        is_known.then(|| Request { version, body: self.body(inputs) })
     }
 
     async fn read(
         &self,
         call: Call<'_>,
         id: &str,
-        known: Option<Known<'_>>,
+        hint: ReadHint<'_>,
     ) -> Result<Option<Observed>, ProviderError> {
         let (address, session) = (self.address(id)?, self.connections.open(call)?);
-        let target = self.target(&session, &address.id);
+        let (target, prior) = (self.target(&session, &address.id), hint.prior());
         let Some(body) = session.get(&target.request()).await? else { return Ok(None) };
-        let mut observed = self.observe(&session, &address, &body, known.map(|known| known.inputs));
-        observed.outputs.extend(self.keys(&target, &body, known).await?);
+        let mut observed = self.observe(&session, &address, &body, prior.map(|it| it.inputs));
+        observed.outputs.extend(self.keys(&target, &body, prior).await?);
         Ok(Some(observed))
     }
 
-    async fn read_many(
-        &self,
-        call: Call<'_>,
-        wanted: &[(&str, Known<'_>)],
-    ) -> Vec<Option<Observed>> {
+    async fn list(&self, call: Call<'_>, wanted: &[(&str, ReadHint<'_>)]) -> Vec<Listed> {
         // A list has no keys, which may have been rotated.
-        let session = self.connections.open(call).ok().filter(|_| !self.definition.has_keys());
-        let Some(session) = session else { return vec![None; wanted.len()] };
-        let ids: Vec<_> = wanted.iter().map(|(id, _)| *id).collect();
-        let bodies = session.read_listed(&ids, self.definition.api_version).await;
-        let observe = |(id, known): &(&str, Known<'_>)| {
-            let (address, body) = (self.address(id).ok()?, bodies.get(&fold(id))?);
-            Some(self.observe(&session, &address, body, Some(known.inputs)))
+        let is_whole = !self.definition.has_keys();
+        let serves = is_whole || wanted.iter().all(|(_, hint)| hint.prior().is_none());
+        let Some(session) = self.connections.open(call).ok().filter(|_| serves) else {
+            return vec![Listed::Unknown; wanted.len()];
         };
-        wanted.iter().map(observe).collect()
+        let ids: Vec<_> = wanted.iter().map(|(id, _)| *id).collect();
+        let observe = |at: usize, item: &serde_json::Value| {
+            let (id, hint) = wanted.get(at).filter(|_| is_whole)?;
+            let written = hint.prior().map(|prior| prior.inputs);
+            Some(self.observe(&session, &self.address(id).ok()?, item, written))
+        };
+        session.read_listed(&ids, self.definition.api_version, observe).await
     }
 
-    async fn write(
+    async fn apply(
         &self,
         call: Call<'_>,
         id: &str,
-        inputs: &Map,
-        previous: Option<Known<'_>>,
-    ) -> Result<Observed, ProviderError> {
+        action: Action<'_>,
+    ) -> Result<Option<Observed>, ProviderError> {
         let (address, session) = (self.address(id)?, self.connections.open(call)?);
-        self.write_and_observe(&session, &address, inputs, previous).await
+        match action {
+            Action::Write(inputs, prior) => {
+                self.write_and_observe(&session, &address, inputs, prior).await.map(Some)
+            }
+            Action::Delete(_) => {
+                Ok(session.delete(&self.target(&session, id).request()).await.map(|()| None)?)
+            }
+        }
     }
 
-    async fn delete(
+    async fn recover(
         &self,
         call: Call<'_>,
         id: &str,
-        _known: Known<'_>,
-    ) -> Result<(), ProviderError> {
-        let session = self.connections.open(call)?;
-        Ok(session.delete(&self.target(&session, id).request()).await?)
-    }
-
-    async fn settle(
-        &self,
-        call: Call<'_>,
-        id: &str,
+        prior: PriorState<'_>,
         operation: Option<&str>,
-    ) -> Result<(), ProviderError> {
+    ) -> Result<Option<Observed>, ProviderError> {
         let session = self.connections.open(call)?;
         let target = self.target(&session, id);
         session.settle(&target.request(), operation).await?;
         if let Some(body) = session.get(&target.request()).await? {
-            self.definition.habits.finish(&target, body).await?;
+            self.definition.hooks.finish(&target, body).await?;
         }
-        Ok(())
+        self.read(call, id, ReadHint::Recorded(prior)).await
     }
 
     async fn contents(&self, call: Call<'_>, id: &str) -> Result<Vec<String>, ProviderError> {
-        if self.definition.path != GROUP_PATH {
-            return Ok(Vec::new());
-        }
-        Ok(self.connections.open(call)?.group_contents(id).await?)
+        Ok(self.connections.open(call)?.contents(id).await?)
     }
 }

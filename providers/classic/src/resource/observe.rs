@@ -1,24 +1,25 @@
 //! From a response to what the engine records.
 
+use cairn_arm::template::Parsed;
 use cairn_arm::{Method, Session};
 use cairn_engine::id;
 use cairn_engine::path::PropertyPath;
-use cairn_engine::provider::{Known, LOCATION, Observed, ProviderError};
+use cairn_engine::provider::{LOCATION, Observed, PriorState, ProviderError};
 use cairn_engine::value::{Map, Value};
 use serde_json::Value as Json;
 
-use super::address::Address;
 use super::{ClassicResource, NAME};
-use crate::habits::Target;
+use crate::hooks::Target;
 use crate::table::Field;
 use crate::table::codec::canonical_location;
 
 impl ClassicResource {
     /// The resource as inputs.
-    pub(super) fn live(&self, address: &Address<'_>, body: &Json) -> Json {
+    pub(super) fn live(&self, address: &Parsed, body: &Json) -> Json {
         let table = &self.definition.inputs;
         let mut live = table.decode(body);
-        for &(name, value) in &address.parameters {
+        for (name, value) in &address.inputs {
+            let value = value.as_str().unwrap_or_default();
             // An ID may have been typed in any case. The resource knows how its name is spelled.
             let spelled =
                 body[NAME].as_str().filter(|own| name == NAME && own.eq_ignore_ascii_case(value));
@@ -33,7 +34,7 @@ impl ClassicResource {
     pub(super) fn observe(
         &self,
         session: &Session<'_>,
-        address: &Address<'_>,
+        address: &Parsed,
         body: &Json,
         written: Option<&Map>,
     ) -> Observed {
@@ -86,15 +87,15 @@ impl ClassicResource {
         &self,
         target: &Target<'_>,
         body: &Json,
-        known: Option<Known<'_>>,
+        prior: Option<PriorState<'_>>,
     ) -> Result<Map, ProviderError> {
-        let habits = self.definition.habits;
-        if !habits.lists_keys(body) {
+        let hooks = self.definition.hooks;
+        if !hooks.lists_keys(body) {
             return Ok(Map::new());
         }
         match target.session.query(Method::POST, &target.action("listKeys")).await {
             Ok(keys) => {
-                let secrets = habits.secrets(id::name(target.id), body, &keys).into_iter();
+                let secrets = hooks.secrets(id::name(target.id), body, &keys).into_iter();
                 Ok(secrets.map(|(name, secret)| (name, Value::secret(secret))).collect())
             }
             // A reader's role, a read-only lock, or a server that has no such action.
@@ -102,9 +103,9 @@ impl ClassicResource {
                 let is_key = |name: &str| {
                     self.definition.outputs.field(name).is_some_and(|output| output.property.secret)
                 };
-                let kept = known
+                let kept = prior
                     .into_iter()
-                    .flat_map(|known| known.outputs)
+                    .flat_map(|prior| prior.outputs)
                     .filter(|(name, _)| is_key(name));
                 Ok(kept.map(|(name, key)| (name.clone(), key.clone())).collect())
             }

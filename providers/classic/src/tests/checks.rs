@@ -5,7 +5,11 @@ use super::{classic, map};
 
 /// Each problem as `path: message`.
 fn problems(token: &str, inputs: Json) -> Vec<String> {
-    let found = classic().resource(token, None).unwrap().check(&map(inputs));
+    let found = classic()
+        .resource(token, None)
+        .unwrap()
+        .describe(&Default::default(), &map(inputs), &Value::Null)
+        .problems;
     found.iter().map(|problem| format!("{}: {}", problem.path, problem.message)).collect()
 }
 
@@ -140,7 +144,12 @@ fn an_unknown_breaks_no_rule() {
     let pool = classic().resource("azure:batch:Pool", None).unwrap();
     let names = ["autoScale", "mounts", "networkConfiguration", "startTask"];
     assert_eq!(
-        pool.check(&names.into_iter().map(|name| (name.to_owned(), Value::UNKNOWN)).collect()),
+        pool.describe(
+            &Default::default(),
+            &names.into_iter().map(|name| (name.to_owned(), Value::UNKNOWN)).collect(),
+            &Value::Null
+        )
+        .problems,
         []
     );
 }

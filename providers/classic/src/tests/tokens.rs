@@ -3,6 +3,7 @@ use cairn_engine::value::Value;
 use serde_json::json;
 
 use super::{classic, map};
+use cairn_engine::provider::Proposal;
 
 fn hint(token: &str) -> String {
     let error = classic().resource(token, None).err().unwrap();
@@ -51,9 +52,18 @@ fn a_certificate_is_named_by_its_thumbprint() {
     }));
     let account = "/subscriptions/s/resourceGroups/g/providers/Microsoft.Batch/batchAccounts/a";
     let id = format!("{account}/certificates/SHA1-0f");
-    assert_eq!(certificate.identify(&settings, &inputs), Ok(Identity::Known(id.clone())));
-    assert_eq!(certificate.predict(Some(&id), &inputs)["name"], "SHA1-0f".into());
+    assert_eq!(
+        certificate.describe(&settings, &inputs, &Value::Null).identity,
+        Ok(Identity::Known(id.clone()))
+    );
+    assert_eq!(
+        certificate.plan(&Proposal::create(Some(&id), &inputs)).outputs["name"],
+        "SHA1-0f".into()
+    );
 
     inputs.insert("thumbprint".into(), Value::UNKNOWN);
-    assert_eq!(certificate.identify(&settings, &inputs), Ok(Identity::Under(account.into())));
+    assert_eq!(
+        certificate.describe(&settings, &inputs, &Value::Null).identity,
+        Ok(Identity::Under(account.into()))
+    );
 }

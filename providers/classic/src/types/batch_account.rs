@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use cairn_engine::plan::{Note, Step};
 use cairn_engine::provider::LOCATION;
+use cairn_engine::provider::{Note, Proposal};
 use cairn_engine::value::{Map, Value};
 use serde_json::{Value as Json, json};
 
@@ -12,7 +12,7 @@ use super::common::{
     identity, identity_id, identity_output, is_word, location, no_identity, tags,
 };
 use crate::definition::Definition;
-use crate::habits::{Habits, updated_among};
+use crate::hooks::{Hooks, updated_among};
 use crate::json::{find, find_text};
 use crate::table::codec::{self, canonical_location};
 use crate::table::{Block, Field, Rule, block, blocks, choice, flag, is_set, text, text_set};
@@ -40,7 +40,7 @@ pub(super) fn definition() -> Definition {
         restricted: RESTRICTED,
         naming: Some(account_naming()),
         typical_duration: Duration::from_secs(20),
-        habits: &BatchAccount,
+        hooks: &BatchAccount,
         ..Definition::new(PATH, BATCH_API_VERSION, inputs())
     }
 }
@@ -120,14 +120,14 @@ fn user_subscription(mode: &Value, account: &Map) -> Option<&'static str> {
 
 struct BatchAccount;
 
-impl Habits for BatchAccount {
-    fn advise(&self, step: &Step, _inputs: &Map) -> Vec<Note> {
+impl Hooks for BatchAccount {
+    fn notes(&self, proposal: &Proposal<'_>) -> Vec<Note> {
         let warning =
             |inputs| format!("Azure may refuse to change {inputs} of an existing account");
-        updated_among(step, RESTRICTED).map(warning).map(Note::Warning).into_iter().collect()
+        updated_among(proposal, RESTRICTED).map(warning).map(Note::Warning).into_iter().collect()
     }
 
-    fn exclusive_claim(&self, inputs: &Map) -> Option<String> {
+    fn claim(&self, inputs: &Map) -> Option<String> {
         let name = inputs.get("name")?.as_str()?.to_lowercase();
         let location = canonical_location(inputs.get(LOCATION)?.as_str()?);
         Some(format!("the Batch account name {name} in {location}"))

@@ -1,6 +1,6 @@
 //! `azure:batch:Certificate`.
 
-use cairn_engine::plan::{Note, Op, Step};
+use cairn_engine::provider::{Intent, Note, Proposal};
 use cairn_engine::value::{Map, Value};
 use serde_json::Value as Json;
 
@@ -8,7 +8,7 @@ use super::common::{
     BATCH_API_VERSION, GROUP_NAME, RETIRED_CERTIFICATES, account_name, group_name,
 };
 use crate::definition::Definition;
-use crate::habits::Habits;
+use crate::hooks::Hooks;
 use crate::table::{Block, Rule, choice, credential, text};
 
 const PATH: &str = "/subscriptions/{subscriptionId}/resourceGroups/{resourceGroupName}\
@@ -31,7 +31,7 @@ pub(super) fn definition() -> Definition {
         outputs: Block::of([text("name").unsent(), text("publicData").at("properties.publicData")]),
         // Azure validates a certificate's data, format and password together.
         updated_whole: true,
-        habits: &Certificate,
+        hooks: &Certificate,
         ..Definition::new(PATH, BATCH_API_VERSION, inputs)
     }
 }
@@ -43,7 +43,7 @@ fn password_of_public_certificate(password: &Value, certificate: &Map) -> Option
 
 struct Certificate;
 
-impl Habits for Certificate {
+impl Hooks for Certificate {
     fn name(&self, inputs: &Map) -> Option<String> {
         let part = |name| inputs.get(name)?.as_str();
         Some(format!("{}-{}", part("thumbprintAlgorithm")?.to_uppercase(), part("thumbprint")?))
@@ -54,9 +54,9 @@ impl Habits for Certificate {
         body["name"] = format!("{}-{}", part("thumbprintAlgorithm"), part("thumbprint")).into();
     }
 
-    fn advise(&self, step: &Step, _inputs: &Map) -> Vec<Note> {
-        match step.op {
-            Op::Delete | Op::Move => Vec::new(),
+    fn notes(&self, proposal: &Proposal<'_>) -> Vec<Note> {
+        match proposal.intent {
+            Intent::Delete | Intent::DeleteToRecreate => Vec::new(),
             _ => vec![Note::Warning(RETIRED_CERTIFICATES.to_owned())],
         }
     }

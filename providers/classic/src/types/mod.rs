@@ -9,9 +9,7 @@ mod storage_account;
 
 use crate::definition::Definition;
 
-pub(crate) use common::GROUP_NAME;
-pub(crate) use resource_group::PATH as GROUP_PATH;
-
+pub(crate) const GROUP_TOKEN: &str = "azure:core:ResourceGroup";
 /// A canonical token, and how to build its definition.
 type Entry = (&'static str, fn() -> Definition);
 
@@ -19,6 +17,6 @@ pub(crate) const TYPES: [Entry; 5] = [
     ("azure:batch:Account", batch_account::definition),
     ("azure:batch:Certificate", certificate::definition),
     ("azure:batch:Pool", pool::definition),
-    ("azure:core:ResourceGroup", resource_group::definition),
+    (GROUP_TOKEN, resource_group::definition),
     ("azure:storage:Account", storage_account::definition),
 ];

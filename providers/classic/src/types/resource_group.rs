@@ -6,7 +6,7 @@ use super::common::{group_name, location, naming, tags};
 use crate::definition::Definition;
 use crate::table::{Block, text};
 
-pub(crate) const PATH: &str = "/subscriptions/{subscriptionId}/resourceGroups/{name}";
+const PATH: &str = "/subscriptions/{subscriptionId}/resourceGroups/{name}";
 
 pub(super) fn definition() -> Definition {
     let inputs = Block::of([group_name("name").required(), location(), text("managedBy"), tags()]);

@@ -8,7 +8,7 @@ use cairn_arm::{Method, Request};
 use cairn_engine::diagnostic::Problem;
 use cairn_engine::path::PropertyPath;
 use cairn_engine::provider::{
-    Call, Identity, Known, Observed, ProviderError, ResourceType, Settings,
+    Action, Call, Description, Observed, ProviderError, ReadHint, ResourceType, Settings,
 };
 use cairn_engine::schema::{Compare, ForceNew, Order, Property, ResourceSchema, Shape, Signature};
 use cairn_engine::value::{Map, Value};
@@ -80,8 +80,20 @@ fn observe(place: Place<'_>, entry: Json) -> Observed {
     Observed { id: place.id, outputs: live.clone(), live, ..Observed::default() }
 }
 
-async fn find(place: Place<'_>, inputs: Option<&Map>) -> Result<Option<Observed>, ProviderError> {
-    Ok(entry(&place, inputs).await?.map(|entry| observe(place, entry)))
+async fn write(place: Place<'_>, inputs: &Map) -> Result<Observed, ProviderError> {
+    let policy = inputs.get("policy").map(Value::to_revealed_json).unwrap_or_default();
+    place.session.send(Method::PUT, &change(&place, "replace", &policy)).await?;
+    let mut read = entry(&place, Some(inputs)).await;
+    for count in 0..UNSEEN_READS {
+        if !matches!(read, Ok(None)) {
+            break;
+        }
+        let delay = Duration::from_millis(50 << count);
+        place.session.wait("the new policy to appear", delay).await.map_err(after_write)?;
+        read = entry(&place, Some(inputs)).await;
+    }
+    let entry = written(&place.id, read)?;
+    Ok(observe(place, entry))
 }
 
 #[async_trait]
@@ -90,71 +102,49 @@ impl ResourceType for AccessPolicy {
         &self.0.schema
     }
 
-    fn identify(&self, settings: &Settings, inputs: &Map) -> Result<Identity, Problem> {
+    fn describe(&self, settings: &Settings, inputs: &Map, _: &Value) -> Description {
         let mut names = inputs.clone();
         let object = inputs.get("policy").and_then(|policy| policy.get("objectId"));
         names.extend(object.map(|object| ("objectId".to_owned(), object.clone())));
-        self.0.identify(settings, &names).map_err(|problem| match problem.path.root() {
-            Some("objectId") => {
-                Problem { path: PropertyPath::of("policy").key("objectId"), ..problem }
+        Description::new(self.0.describe(settings, &names).identity.map_err(|problem| {
+            match problem.path.root() {
+                Some("objectId") => {
+                    Problem { path: PropertyPath::of("policy").key("objectId"), ..problem }
+                }
+                _ => problem,
             }
-            _ => problem,
-        })
+        }))
     }
 
     async fn read(
         &self,
         call: Call<'_>,
         id: &str,
-        known: Option<Known<'_>>,
+        hint: ReadHint<'_>,
     ) -> Result<Option<Observed>, ProviderError> {
-        find(self.0.open(call, id)?, known.map(|known| known.inputs)).await
-    }
-
-    async fn look_up(
-        &self,
-        call: Call<'_>,
-        id: &str,
-        inputs: &Map,
-    ) -> Result<Option<Observed>, ProviderError> {
-        find(self.0.open(call, id)?, Some(inputs)).await
-    }
-
-    async fn write(
-        &self,
-        call: Call<'_>,
-        id: &str,
-        inputs: &Map,
-        _: Option<Known<'_>>,
-    ) -> Result<Observed, ProviderError> {
         let place = self.0.open(call, id)?;
-        let _turn = self.0.shared.turns.take(place.owner(), call.progress).await;
-        let policy = inputs.get("policy").map(Value::to_revealed_json).unwrap_or_default();
-        place.session.send(Method::PUT, &change(&place, "replace", &policy)).await?;
-        let mut read = entry(&place, Some(inputs)).await;
-        for count in 0..UNSEEN_READS {
-            if !matches!(read, Ok(None)) {
-                break;
+        Ok(entry(&place, hint.inputs()).await?.map(|entry| observe(place, entry)))
+    }
+
+    async fn apply(
+        &self,
+        call: Call<'_>,
+        id: &str,
+        action: Action<'_>,
+    ) -> Result<Option<Observed>, ProviderError> {
+        let place = self.0.open(call, id)?;
+        let _lock = self.0.shared.parent_locks.lock(place.owner(), call.progress).await;
+        match action {
+            Action::Write(inputs, _) => write(place, inputs).await.map(Some),
+            Action::Delete(prior) => {
+                // `remove` takes away only the permissions that it lists, so it lists them all.
+                if let Some(entry) = entry(&place, Some(prior.inputs)).await? {
+                    found(
+                        place.session.send(Method::PUT, &change(&place, "remove", &entry)).await,
+                    )?;
+                }
+                Ok(None)
             }
-            let delay = Duration::from_millis(50 << count);
-            place.session.wait("the new policy to appear", delay).await.map_err(after_write)?;
-            read = entry(&place, Some(inputs)).await;
         }
-        Ok(observe(place, written(id, read)?))
-    }
-
-    async fn delete(
-        &self,
-        call: Call<'_>,
-        id: &str,
-        known: Known<'_>,
-    ) -> Result<(), ProviderError> {
-        let place = self.0.open(call, id)?;
-        let _turn = self.0.shared.turns.take(place.owner(), call.progress).await;
-        // `remove` takes away only the permissions that it lists, so it lists all that there are.
-        if let Some(entry) = entry(&place, Some(known.inputs)).await? {
-            found(place.session.send(Method::PUT, &change(&place, "remove", &entry)).await)?;
-        }
-        Ok(())
     }
 }

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use cairn_arm::Session;
 use cairn_catalog::Template;
-use cairn_engine::diagnostic::Problem;
+
 use cairn_engine::id;
-use cairn_engine::provider::{Call, Identity, ProviderError, SUBSCRIPTION, Settings};
+use cairn_engine::provider::{Call, Description, ProviderError, SUBSCRIPTION, Settings};
 use cairn_engine::schema::ResourceSchema;
 use cairn_engine::value::Map;
 
@@ -36,8 +36,8 @@ pub(super) struct Place<'a> {
 }
 
 impl Base {
-    pub(super) fn identify(&self, settings: &Settings, inputs: &Map) -> Result<Identity, Problem> {
-        address::fill(&self.path, settings, inputs)
+    pub(super) fn describe(&self, settings: &Settings, inputs: &Map) -> Description {
+        Description::new(address::fill(&self.path, settings, inputs))
     }
 
     pub(super) fn open<'a>(&'a self, call: Call<'a>, id: &str) -> Result<Place<'a>, ProviderError> {
@@ -54,7 +54,7 @@ impl Base {
 }
 
 impl Place<'_> {
-    /// The top-level resource that it lies under: a storage account or a vault.
+    /// The top-level resource that it belongs to: a storage account or a vault.
     pub(super) fn owner(&self) -> &str {
         const SEGMENTS: usize = 8;
         self.id.match_indices('/').nth(SEGMENTS).map_or(&self.id, |(at, _)| &self.id[..at])

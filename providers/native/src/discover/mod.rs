@@ -1,6 +1,5 @@
 //! Finds what exists in Azure, and the type that each thing is imported as. It only reads.
 
-mod managed;
 mod pasted;
 mod walk;
 
@@ -35,7 +34,8 @@ pub struct Discovered {
 impl Discovered {
     fn new(id: String, body: Option<&Json>) -> Self {
         let arm_type = cairn_catalog::arm_type_of(&id).unwrap_or_default();
-        let is_at_or_under = |known: &str| id::lineage(&arm_type).any(|it| id::same(it, known));
+        let is_at_or_under =
+            |known: &str| id::and_ancestors(&arm_type).any(|it| id::same(it, known));
         let unlisted = UNLISTED.iter().find(|(known, _)| is_at_or_under(known));
         let token = unlisted.map(|(_, token)| *token).or_else(|| token_for(&id, body));
         Self { token: token.unwrap_or(ANY_RESOURCE), arm_type, id }

@@ -20,7 +20,8 @@ pub fn resource_id(text: &str) -> Option<String> {
     let path = escaped.or_else(|| Some(decoded(from_root(text)?.split('?').next()?)))?;
     let path = from_root(&path)?.split("/~/").next()?.trim_end_matches('/');
     // The portal adds the name of a page, which may look like a child.
-    let mut ids = id::lineage(path).filter(|id| cairn_arm::id::parse(id).is_some()).peekable();
+    let mut ids =
+        id::and_ancestors(path).filter(|id| cairn_arm::id::parse(id).is_some()).peekable();
     let longest = *ids.peek()?;
     let is_known = |id: &&str| {
         let arm_type = cairn_catalog::arm_type_of(id);

@@ -5,16 +5,16 @@
 
 use std::collections::HashSet;
 
-use cairn_arm::{Connections, Error, Request, Session};
+use cairn_arm::children::{ChildCollection, Item, child_collections};
+use cairn_arm::{Connections, Request, managed};
 use cairn_catalog::facts;
 use cairn_engine::id;
 use cairn_engine::provider::{Call, ProviderError};
 use futures::StreamExt;
 use serde_json::Value as Json;
 
-use super::{Discovered, body_of, managed, respelled};
+use super::{Discovered, body_of, respelled};
 use crate::address;
-use crate::locate::{ChildCollection, child_collections};
 
 const LIST_VERSION: &str = "2022-09-01";
 const REQUESTS_AT_ONCE: usize = 32;
@@ -38,20 +38,13 @@ pub struct Inventory {
     pub failed: Vec<(String, ProviderError)>,
 }
 
-/// A resource as a list or a read showed it.
-struct Sighting {
-    id: String,
-    body: Json,
-    is_singleton: bool,
-}
-
 struct Walk<'a> {
     connections: &'a Connections,
     call: Call<'a>,
     is_excluded: &'a dyn Fn(&Discovered) -> bool,
     /// Folded IDs.
     seen: HashSet<String>,
-    /// The folded IDs of what is passed over together with all that lies under it.
+    /// The folded IDs of what is passed over together with its children.
     pruned: HashSet<String>,
     inventory: Inventory,
 }
@@ -86,8 +79,8 @@ pub async fn walk_group(
             done += 1;
             progress(done, total);
         };
-        let sightings = walk.list_all(collections, &group.id, count_one).await;
-        collections = walk.take_in(sightings);
+        let seen = walk.list_all(collections, &group.id, count_one).await;
+        collections = walk.take_in(seen);
     }
     Ok(walk.inventory)
 }
@@ -99,25 +92,25 @@ impl Walk<'_> {
         collections: Vec<ChildCollection>,
         group: &str,
         mut count_one: impl FnMut(),
-    ) -> Vec<Sighting> {
+    ) -> Vec<Item> {
         let (connections, call) = (self.connections, self.call);
         let list = async |it: ChildCollection| (list(connections, call, &it, group).await, it);
         let mut lists = futures::stream::iter(collections).map(list).buffered(REQUESTS_AT_ONCE);
-        let mut sightings = Vec::new();
+        let mut seen = Vec::new();
         while let Some((items, collection)) = lists.next().await {
             count_one();
             match items {
-                Ok(items) => sightings.extend(items),
+                Ok(items) => seen.extend(items),
                 Err(error) => self.inventory.failed.push((collection.path, error.into())),
             }
         }
-        sightings
+        seen
     }
 
     /// The items of a group's list, with their whole bodies where a summary does not do.
-    async fn read_tracked(&mut self, group: &str, listed: Vec<Json>) -> Vec<Sighting> {
+    async fn read_tracked(&mut self, group: &str, listed: Vec<Json>) -> Vec<Item> {
         let (connections, call) = (self.connections, self.call);
-        let complete = async |Sighting { id, body, .. }| {
+        let complete = async |Item { id, body, .. }| {
             let arm_type = cairn_catalog::arm_type_of(&id).unwrap_or_default().to_lowercase();
             let has_kinds = cairn_catalog::resources_at(&id).iter().any(|it| it.tag.is_some());
             let body = match has_kinds || managed::NEEDS_BODY.contains(&arm_type.as_str()) {
@@ -126,26 +119,24 @@ impl Walk<'_> {
             };
             (id, body)
         };
-        let listed = listed.into_iter().filter_map(|body| Sighting::under(group, body, false));
+        let listed = listed.into_iter().filter_map(|body| Item::within(group, body, false));
         let bodies: Vec<_> =
             futures::stream::iter(listed).map(complete).buffered(REQUESTS_AT_ONCE).collect().await;
-        let mut sightings = Vec::new();
+        let mut seen = Vec::new();
         for (id, body) in bodies {
             match body {
-                Ok(body) => {
-                    sightings.extend(body.map(|body| Sighting { id, body, is_singleton: false }))
-                }
+                Ok(body) => seen.extend(body.map(|body| Item { id, body, is_singleton: false })),
                 Err(error) => self.inventory.failed.push((id, error.into())),
             }
         }
-        sightings
+        seen
     }
 
     /// Sorts what was seen into the inventory, and gives the collections under it.
-    fn take_in(&mut self, mut sightings: Vec<Sighting>) -> Vec<ChildCollection> {
-        sightings.sort_by_cached_key(|sighting| id::fold(&sighting.id));
+    fn take_in(&mut self, mut seen: Vec<Item>) -> Vec<ChildCollection> {
+        seen.sort_by_cached_key(|item| id::fold(&item.id));
         let mut collections = Vec::new();
-        for Sighting { id, body, is_singleton } in sightings {
+        for Item { id, body, is_singleton } in seen {
             let folded = id::fold(&id);
             let is_pruned = id::ancestors(&folded).any(|above| self.pruned.contains(above));
             if is_pruned || !self.seen.insert(folded.clone()) {
@@ -168,16 +159,6 @@ impl Walk<'_> {
             }
         }
         collections
-    }
-}
-
-impl Sighting {
-    /// An item whose ID lies under `scope`. Lists garble the case of that part, so it is restored.
-    fn under(scope: &str, body: Json, is_singleton: bool) -> Option<Self> {
-        let (start, rest) = body["id"].as_str()?.split_at_checked(scope.len())?;
-        let id = format!("{scope}{}", rest.trim_end_matches('/'));
-        let is_resource = rest.starts_with('/') && cairn_arm::id::parse(&id).is_some();
-        (id::same(start, scope) && is_resource).then_some(Self { id, body, is_singleton })
     }
 }
 
@@ -204,42 +185,19 @@ fn extensions(scope: &str, types: &[&str]) -> Vec<ChildCollection> {
     let collection = |arm_type: &&str| {
         let path = format!("{scope}/providers/{arm_type}");
         let entry = *cairn_catalog::resources_at(&format!("{path}/any")).first()?;
-        Some(ChildCollection { path, api_version: &entry.version, singletons: false })
+        Some(ChildCollection { singletons: false, ..ChildCollection::new(path, &[entry])? })
     };
     types.iter().filter_map(collection).collect()
 }
 
-/// The items of a collection that lie in `group`.
+/// The items of a collection that are in `group`.
 async fn list(
     connections: &Connections,
     call: Call<'_>,
     collection: &ChildCollection,
     group: &str,
-) -> cairn_arm::Result<Vec<Sighting>> {
-    let session = connections.open(call)?;
-    let items = match session.list(&Request::new(&collection.path, collection.api_version)).await {
-        Err(error) if is_not_offered(&error) => only_item(&session, collection).await?,
-        items => items?,
-    };
+) -> cairn_arm::Result<Vec<Item>> {
     let parent = address::collection_of(&collection.path);
     let scope = if cairn_arm::id::parse(parent).is_some() { parent } else { group };
-    let sight = |body| Sighting::under(scope, body, collection.singletons);
-    Ok(items.into_iter().filter_map(sight).collect())
-}
-
-/// A collection that cannot be listed may still have its one item.
-async fn only_item(
-    session: &Session<'_>,
-    collection: &ChildCollection,
-) -> cairn_arm::Result<Vec<Json>> {
-    let request = Request::new(format!("{}/default", collection.path), collection.api_version);
-    match session.get(&request).await {
-        Err(error) if is_not_offered(&error) => Ok(Vec::new()),
-        item => Ok(item?.into_iter().collect()),
-    }
-}
-
-/// Many collections have no list, or exist only for some tiers and kinds of their parent.
-fn is_not_offered(error: &Error) -> bool {
-    matches!(error.status(), Some(400 | 404 | 405 | 409 | 501))
+    connections.open(call)?.list_children(collection, scope).await
 }

@@ -14,7 +14,7 @@ impl Generic {
         }
         let holder = inputs.get("properties").and_then(Value::as_object).unwrap_or(inputs);
         let values: Vec<_> =
-            self.facts.unique_among_siblings.iter().filter_map(|name| holder.get(*name)).collect();
+            self.facts.unique_among_siblings.iter().filter_map(|name| holder.get(name)).collect();
         if values.is_empty() || values.iter().any(|it| it.has_unknown() || it.has_secret()) {
             return None;
         }

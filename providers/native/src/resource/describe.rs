@@ -8,9 +8,11 @@ use cairn_engine::schema::{
     Existence, NameStrategy, Naming, Order, Property, ResourceSchema, Shape, Signature,
 };
 
+use super::{API_VERSION, children};
 use crate::package::Version;
 use crate::signature::signature;
 use crate::wire;
+use cairn_engine::id::IdFormat;
 
 const RANDOM_DIGITS: usize = 8;
 const PLAIN_WRITE: Duration = Duration::from_secs(2);
@@ -32,6 +34,9 @@ pub(super) fn schema(entry: &Resource, version: &Version, facts: &Facts) -> Reso
         token: entry.token.clone(),
         version: Some(version.name.clone()),
         version_pinned: version.pinned,
+        version_output: Some(API_VERSION),
+        id_format: IdFormat::Path,
+        child_lists: children::lists(&facts.inline_children, entry.inputs.get()),
         naming: naming(entry, facts, &mut signature),
         signature,
         inherits_location: entry.inherits_location,

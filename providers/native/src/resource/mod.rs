@@ -5,8 +5,8 @@ mod children;
 mod claim;
 mod describe;
 pub(crate) mod envelope;
+mod hooks;
 mod observe;
-mod peculiarities;
 mod target;
 
 use std::sync::Arc;
@@ -15,25 +15,23 @@ use async_trait::async_trait;
 use cairn_arm::{Request, Session};
 use cairn_catalog::facts::{self, Facts};
 use cairn_catalog::{Method, Resource};
-use cairn_engine::diagnostic::Problem;
-use cairn_engine::id;
-use cairn_engine::path::PropertyPath;
-use cairn_engine::plan::{Change, Note, Step};
 use cairn_engine::provider::{
-    Call, Identity, Known, Observed, ProviderError, ResourceType, Settings, Share,
+    self, Action, Call, Description, Forecast, Intent, Listed, Observed, PriorState, Proposal,
+    ProviderError, ReadHint, ResourceType, Settings,
 };
 use cairn_engine::schema::ResourceSchema;
-use cairn_engine::value::Map;
+use cairn_engine::value::{Map, Value};
 
-pub(crate) use self::peculiarities::{Deletion, Peculiarities};
+pub(crate) use self::hooks::{Deletion, Hooks};
 pub(crate) use self::target::Target;
 use crate::package::{Shared, Version};
-use crate::turns::Turn;
-use crate::{address, locate};
+use crate::parent_locks::ParentLock;
+use crate::{address, locate, wire};
 
 /// The output that holds the API version.
 pub(crate) const API_VERSION: &str = "azureApiVersion";
-const GROUP_TYPE: &str = "Microsoft.Resources/resourceGroups";
+/// The type that an omitted location is read from.
+pub(crate) const GROUP_TOKEN: &str = "azure-native:resources:ResourceGroup";
 
 /// One type of the catalog, at one API version.
 pub(crate) struct Generic {
@@ -41,21 +39,21 @@ pub(crate) struct Generic {
     version: String,
     facts: Facts,
     schema: ResourceSchema,
-    peculiarities: &'static dyn Peculiarities,
+    hooks: &'static dyn Hooks,
     shared: Arc<Shared>,
 }
 
 impl Generic {
     pub(crate) fn new(
         entry: &'static Resource,
-        peculiarities: &'static dyn Peculiarities,
+        hooks: &'static dyn Hooks,
         version: &Version,
         shared: Arc<Shared>,
     ) -> Self {
         let facts = facts::of(&entry.arm_type);
         let mut schema = describe::schema(entry, version, &facts);
-        peculiarities.amend(&mut schema);
-        Self { entry, version: version.name.clone(), facts, schema, peculiarities, shared }
+        hooks.amend(&mut schema);
+        Self { entry, version: version.name.clone(), facts, schema, hooks, shared }
     }
 
     fn open<'a>(&'a self, call: Call<'a>) -> cairn_arm::Result<Session<'a>> {
@@ -63,20 +61,20 @@ impl Generic {
     }
 
     /// Waits until neither its parent, a sibling nor a child is being written, where that matters.
-    async fn take_turns(&self, call: Call<'_>, id: &str) -> Vec<Turn> {
+    async fn lock_parents(&self, call: Call<'_>, id: &str) -> Vec<ParentLock> {
         let has_children = self.facts.children_take_turns || !self.facts.inline_children.is_empty();
         let owners = [(self.facts.takes_turns, address::parent_of(id)), (has_children, id)];
-        let mut turns = Vec::new();
+        let mut locks = Vec::new();
         for (needed, owner) in owners {
             if needed {
-                turns.push(self.shared.turns.take(owner, call.progress).await);
+                locks.push(self.shared.parent_locks.lock(owner, call.progress).await);
             }
         }
-        turns
+        locks
     }
 
     fn is_group(&self) -> bool {
-        self.entry.arm_type.eq_ignore_ascii_case(GROUP_TYPE)
+        self.entry.arm_type.eq_ignore_ascii_case(cairn_arm::id::GROUP_TYPE)
     }
 }
 
@@ -86,117 +84,94 @@ impl ResourceType for Generic {
         &self.schema
     }
 
-    fn identify(&self, settings: &Settings, inputs: &Map) -> Result<Identity, Problem> {
-        address::fill(&self.entry.path, settings, inputs)
+    fn describe(&self, settings: &Settings, inputs: &Map, _: &Value) -> Description {
+        let description = Description::new(address::fill(&self.entry.path, settings, inputs));
+        let inherits = self.schema.inherits_location && !self.is_group();
+        let group = inherits.then(|| address::group(&self.entry.path, settings, inputs)).flatten();
+        Description {
+            problems: self.hooks.check(inputs).into_iter().collect(),
+            claim: description.id().and_then(|id| self.claim(id, inputs)),
+            share: self.hooks.share(inputs),
+            location_source: group.map(|group| (GROUP_TOKEN, group)),
+            ..description
+        }
     }
 
-    fn check(&self, inputs: &Map) -> Vec<Problem> {
-        self.peculiarities.check(inputs).into_iter().collect()
+    fn plan(&self, proposal: &Proposal<'_>) -> Forecast {
+        let mut forecast = Forecast {
+            outputs: self.certain_outputs(proposal.id, proposal.inputs),
+            notes: self.notes(proposal),
+            ..Forecast::of(proposal)
+        };
+        if proposal.intent == Intent::Update {
+            let is_put = self.entry.write == Method::Put;
+            forecast.erases.retain(|path| is_put && self.is_lost_if_omitted(path));
+        }
+        forecast
     }
 
-    fn predict(&self, id: Option<&str>, inputs: &Map) -> Map {
-        self.certain_outputs(id, inputs)
-    }
-
-    fn advise(&self, step: &Step, inputs: &Map) -> Vec<Note> {
-        self.notes(step, inputs)
-    }
-
-    fn update_erases(&self, unreadable: &PropertyPath, _changes: &[Change]) -> bool {
-        self.entry.write == Method::Put && self.is_lost_if_omitted(unreadable)
-    }
-
-    fn exclusive_claim(&self, id: &str, inputs: &Map) -> Option<String> {
-        self.claim(id, inputs)
-    }
-
-    fn child_list(&self, child: &str) -> Option<PropertyPath> {
-        children::list_of(child, &self.facts.inline_children, self.entry.inputs.get())
-    }
-
-    fn share(&self, inputs: &Map) -> Option<Share> {
-        self.peculiarities.share(inputs)
-    }
-
-    fn location_source(&self, settings: &Settings, inputs: &Map) -> Option<String> {
-        address::group(&self.entry.path, settings, inputs).filter(|_| !self.is_group())
-    }
-
-    async fn location_of(&self, call: Call<'_>, id: &str) -> Option<String> {
-        self.open(call).ok()?.group_location(id).await
+    fn request(&self, id: Option<&str>, inputs: &Map) -> Option<provider::Request> {
+        let body = wire::body(self.entry.inputs.get(), inputs, id);
+        Some(provider::Request { version: self.version.clone(), body })
     }
 
     async fn read(
         &self,
         call: Call<'_>,
         id: &str,
-        known: Option<Known<'_>>,
+        hint: ReadHint<'_>,
     ) -> Result<Option<Observed>, ProviderError> {
-        self.peculiarities.read(&Target::open(self, call, id)?, known).await
+        self.hooks.read(&Target::open(self, call, id)?, hint).await
     }
 
-    async fn look_up(
-        &self,
-        call: Call<'_>,
-        id: &str,
-        inputs: &Map,
-    ) -> Result<Option<Observed>, ProviderError> {
-        self.peculiarities.look_up(&Target::open(self, call, id)?, inputs).await
-    }
-
-    async fn read_many(
-        &self,
-        call: Call<'_>,
-        wanted: &[(&str, Known<'_>)],
-    ) -> Vec<Option<Observed>> {
-        let Some(session) = self.open(call).ok().filter(|_| self.facts.complete_in_lists) else {
-            return vec![None; wanted.len()];
+    async fn list(&self, call: Call<'_>, wanted: &[(&str, ReadHint<'_>)]) -> Vec<Listed> {
+        let is_whole = self.facts.complete_in_lists;
+        let serves = is_whole || wanted.iter().all(|(_, hint)| hint.prior().is_none());
+        let session = self.open(call).ok().filter(|_| serves);
+        let Some(session) = session.filter(|_| locate::is_read_at_its_id(self.entry)) else {
+            return vec![Listed::Unknown; wanted.len()];
         };
         let ids: Vec<_> = wanted.iter().map(|(id, _)| *id).collect();
-        let bodies = session.read_listed(&ids, &self.version).await;
-        let observe = |(id, known): &(&str, Known<'_>)| {
-            self.observe(&session, id, bodies.get(&id::fold(id))?, Some(known.inputs)).ok()
+        let observe = |at: usize, item: &serde_json::Value| {
+            let (id, hint) = wanted.get(at).filter(|_| is_whole)?;
+            self.observe(&session, id, item, hint.inputs()).ok()
         };
-        wanted.iter().map(observe).collect()
+        session.read_listed(&ids, &self.version, observe).await
     }
 
-    async fn write(
+    async fn apply(
         &self,
         call: Call<'_>,
         id: &str,
-        inputs: &Map,
-        previous: Option<Known<'_>>,
-    ) -> Result<Observed, ProviderError> {
-        let _turns = self.take_turns(call, id).await;
-        self.peculiarities.write(&Target::open(self, call, id)?, inputs, previous).await
+        action: Action<'_>,
+    ) -> Result<Option<Observed>, ProviderError> {
+        let _locks = self.lock_parents(call, id).await;
+        let target = Target::open(self, call, id)?;
+        match action {
+            Action::Write(inputs, prior) => {
+                self.hooks.write(&target, inputs, prior).await.map(Some)
+            }
+            Action::Delete(prior) => self.hooks.delete(&target, prior).await.map(|()| None),
+        }
     }
 
-    async fn delete(
+    async fn recover(
         &self,
         call: Call<'_>,
         id: &str,
-        known: Known<'_>,
-    ) -> Result<(), ProviderError> {
-        let _turns = self.take_turns(call, id).await;
-        self.peculiarities.delete(&Target::open(self, call, id)?, known).await
-    }
-
-    async fn settle(
-        &self,
-        call: Call<'_>,
-        id: &str,
+        prior: PriorState<'_>,
         operation: Option<&str>,
-    ) -> Result<(), ProviderError> {
+    ) -> Result<Option<Observed>, ProviderError> {
         if locate::is_read_at_its_id(self.entry) || operation.is_some() {
             self.open(call)?.settle(&Request::new(id, &self.version), operation).await?;
         }
-        Ok(())
+        self.read(call, id, ReadHint::Recorded(prior)).await
     }
 
     async fn contents(&self, call: Call<'_>, id: &str) -> Result<Vec<String>, ProviderError> {
-        if !self.is_group() {
-            return Ok(Vec::new());
+        match self.deletion() {
+            Deletion::Removes => Ok(self.open(call)?.contents(id).await?),
+            Deletion::Resets | Deletion::Leaves => Ok(Vec::new()),
         }
-        Ok(self.open(call)?.group_contents(id).await?)
     }
 }

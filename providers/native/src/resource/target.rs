@@ -2,7 +2,7 @@
 
 use cairn_arm::{Request, Session};
 use cairn_catalog::Method;
-use cairn_engine::provider::{Call, Effect, Known, Observed, ProviderError};
+use cairn_engine::provider::{Call, Effect, Observed, PriorState, ProviderError, ReadHint};
 use cairn_engine::value::{Map, Value};
 use serde_json::Value as Json;
 
@@ -62,14 +62,11 @@ impl<'a> Target<'a> {
         self.generic.observe(&self.session, &self.id, body, declared)
     }
 
-    pub(crate) async fn read(
-        &self,
-        known: Option<Known<'_>>,
-    ) -> Result<Option<Observed>, ProviderError> {
+    pub(crate) async fn read(&self, hint: ReadHint<'_>) -> Result<Option<Observed>, ProviderError> {
         let (entry, id) = (self.generic.entry, &self.id);
-        let declared = known.map(|known| known.inputs);
+        let declared = hint.inputs();
         let Some(body) = self.fetch(declared).await? else { return Ok(None) };
-        if known.is_none() && !locate::is_of_kind(entry, &body) {
+        if hint.prior().is_none() && !locate::is_of_kind(entry, &body) {
             let error =
                 ProviderError::refused(format!("{id} is not of the kind of {}", entry.token));
             let hint =
@@ -77,8 +74,8 @@ impl<'a> Target<'a> {
             return Err(ProviderError { hint, ..error });
         }
         let mut observed = self.observe(&body, declared)?;
-        if let Some(known) = known.filter(|_| entry.read.method == Method::Head) {
-            observed.outputs = known.outputs.clone();
+        if let Some(prior) = hint.prior().filter(|_| entry.read.method == Method::Head) {
+            observed.outputs = prior.outputs.clone();
         }
         Ok(Some(observed))
     }
@@ -87,11 +84,11 @@ impl<'a> Target<'a> {
     pub(crate) async fn send(
         &self,
         inputs: &Map,
-        previous: Option<Known<'_>>,
+        previous: Option<PriorState<'_>>,
     ) -> cairn_arm::Result<Json> {
         let entry = self.generic.entry;
         let shape = entry.inputs.get();
-        let body = self.body(inputs, previous.map(|known| known.inputs)).await?;
+        let body = self.body(inputs, previous.map(|prior| prior.inputs)).await?;
         let request = address::with_query(self.request(), shape, inputs, |_| true).body(body);
         let needs_query = shape.members.values().any(|it| it.required && it.query.is_some());
         if locate::is_read_at_its_id(entry) && !needs_query {
@@ -108,17 +105,21 @@ impl<'a> Target<'a> {
         Ok(fetched.map_err(|error| error.after(Effect::Uncertain))?.unwrap_or(reply))
     }
 
+    fn encode(&self, inputs: &Map) -> Json {
+        wire::body(self.generic.entry.inputs.get(), inputs, Some(&self.id)).to_revealed_json()
+    }
+
     async fn body(&self, inputs: &Map, previous: Option<&Map>) -> cairn_arm::Result<Json> {
         let (shape, lists) = (self.generic.entry.inputs.get(), &self.generic.facts.inline_children);
         let mut inputs = inputs.clone();
         if let Some(previous) = previous {
             wire::empty_removed_maps(shape, &mut inputs, previous);
         }
-        let mut body = wire::body(shape, &inputs, &self.id);
+        let mut body = self.encode(&inputs);
         let (before, live) = match previous.filter(|_| !lists.is_empty()) {
             Some(previous) => {
                 let live = self.fetch(Some(&inputs)).await?;
-                (wire::body(shape, previous, &self.id), live.unwrap_or_default())
+                (self.encode(previous), live.unwrap_or_default())
             }
             None => Default::default(),
         };
@@ -128,17 +129,17 @@ impl<'a> Target<'a> {
         Ok(body)
     }
 
-    pub(super) async fn delete(&self, known: Known<'_>) -> Result<(), ProviderError> {
+    pub(super) async fn delete(&self, prior: PriorState<'_>) -> Result<(), ProviderError> {
         let entry = self.generic.entry;
-        let request = self.with_required_query(self.request(), Some(known.inputs));
+        let request = self.with_required_query(self.request(), Some(prior.inputs));
         if entry.deletable {
             self.session.delete(&request).await?;
         } else if let Some(reset) = entry.singleton.as_ref().and_then(|it| it.reset.as_ref()) {
             let shape = entry.inputs.get();
-            let mut inputs = known.inputs.clone();
+            let mut inputs = prior.inputs.clone();
             inputs.retain(|name, _| shape.members.get(name).is_some_and(|member| member.required));
             inputs.extend(reset.iter().map(|(name, it)| (name.clone(), Value::from(it.clone()))));
-            let request = request.body(wire::body(shape, &inputs, &self.id));
+            let request = request.body(self.encode(&inputs));
             found(self.session.send(address::method(entry.write), &request).await)?;
         }
         Ok(())

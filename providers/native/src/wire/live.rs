@@ -44,9 +44,10 @@ impl Reader<'_> {
                 found.extend(value.map(|value| (name.clone(), value)));
             }
         }
-        let withheld = object.members.iter().filter(|(name, member)| {
-            !found.contains_key(*name) && is_evident(name, member, &found)
-        });
+        let withheld = object
+            .members
+            .iter()
+            .filter(|(name, member)| !found.contains_key(name) && is_evident(name, member, &found));
         self.unreadable.extend(withheld.map(|(name, _)| self.path.key(name)));
         found
     }

@@ -10,7 +10,7 @@ use serde_json::Value as Json;
 
 pub(crate) use live::{Live, live};
 pub(crate) use outputs::outputs;
-pub(crate) use request::{body, empty_removed_maps, put};
+pub(crate) use request::{body, empty_removed_maps, string_set};
 
 /// Starts an `id` that is relative to the resource being written.
 const SELF: &str = "$self";

@@ -2,58 +2,78 @@
 
 use cairn_catalog::{Object, Shape};
 use cairn_engine::value::{Map, Value};
-use serde_json::{Value as Json, json};
 
 use super::{SELF, object_of_value};
 
-/// The body that some inputs give, with secrets in the clear. `$self` stands for `id`.
-pub(crate) fn body(object: &Object, inputs: &Map, id: &str) -> Json {
-    let mut body = json!({});
+/// The body that some inputs give, with their unknowns and secret marks. `$self` stands for `id`.
+pub(crate) fn body(object: &Object, inputs: &Map, id: Option<&str>) -> Value {
+    let mut body = Value::from(Map::new());
     for (name, value) in inputs {
         let Some(member) = object.members.get(name) else { continue };
         let relative = value.as_str().filter(|_| name == "id").and_then(|it| it.strip_prefix(SELF));
-        let json = match relative.filter(|rest| rest.starts_with('/')) {
-            Some(rest) => format!("{id}{rest}").into(),
+        let encoded = match relative.filter(|rest| rest.starts_with('/')) {
+            Some(rest) => {
+                id.map_or(Value::UNKNOWN, |id| as_secret_as(value, format!("{id}{rest}").into()))
+            }
             None => encode(&member.shape, value, id),
         };
-        put(&mut body, &member.wire, json);
+        put(&mut body, &member.wire, encoded);
     }
     for (name, above) in object.containers.iter().filter_map(|place| place.split_last()) {
-        let parent = above.iter().try_fold(&mut body, |json, key| json.get_mut(key));
-        if let Some(parent) = parent.and_then(Json::as_object_mut) {
-            parent.entry(name).or_insert_with(|| json!({}));
+        let parent = above.iter().try_fold(&mut body, |at, key| members(at)?.get_mut(key));
+        if let Some(parent) = parent.and_then(members) {
+            parent.get_or_insert_with(name, || Map::new().into());
         }
     }
     body
 }
 
-fn encode(shape: &Shape, value: &Value, id: &str) -> Json {
-    match (shape, value.exposed()) {
-        (Shape::StringSet, Value::List(items)) => {
-            items.iter().filter_map(Value::as_str).map(|key| (key, json!({}))).collect()
-        }
+fn encode(shape: &Shape, value: &Value, id: Option<&str>) -> Value {
+    let encoded = match (shape, value.exposed()) {
+        (Shape::StringSet, _) => return string_set(value),
         (Shape::List(item), Value::List(items)) => {
-            items.iter().map(|value| encode(item, value, id)).collect()
+            Value::List(items.iter().map(|value| encode(item, value, id)).collect())
         }
         (Shape::Map(item), Value::Object(entries)) => {
-            entries.iter().map(|(key, value)| (key, encode(item, value, id))).collect()
+            let entry = |(key, value): (&String, _)| (key.clone(), encode(item, value, id));
+            Value::Object(entries.iter().map(entry).collect())
         }
         (_, Value::Object(members)) => match object_of_value(shape, value) {
             Some(object) => body(object, members, id),
-            None => value.to_revealed_json(),
+            None => return value.clone(),
         },
-        _ => value.to_revealed_json(),
+        _ => return value.clone(),
+    };
+    as_secret_as(value, encoded)
+}
+
+/// A list of names as Azure takes it: an object with an empty one under each name.
+pub(crate) fn string_set(names: &Value) -> Value {
+    let Some(items) = names.as_list() else { return names.clone() };
+    if items.iter().any(Value::is_opaque) {
+        return Value::UNKNOWN;
     }
+    let keys = items.iter().filter_map(Value::as_str);
+    let set: Map = keys.map(|key| (key.to_owned(), Map::new().into())).collect();
+    if names.has_secret() { Value::secret(set) } else { set.into() }
+}
+
+fn as_secret_as(original: &Value, encoded: Value) -> Value {
+    if matches!(original, Value::Secret(_)) { Value::secret(encoded) } else { encoded }
+}
+
+fn members(value: &mut Value) -> Option<&mut Map> {
+    if let Value::Object(members) = value.exposed_mut() { Some(members) } else { None }
 }
 
 /// Sets a place in a body, making the objects above it. An empty place is not in the body.
-pub(crate) fn put(body: &mut Json, place: &[impl AsRef<str>], value: Json) {
+fn put(body: &mut Value, place: &[String], value: Value) {
     let Some((last, above)) = place.split_last() else { return };
-    let parent = above.iter().try_fold(body, |json, key| {
-        Some(json.as_object_mut()?.entry(key.as_ref()).or_insert_with(|| json!({})))
-    });
-    if let Some(parent) = parent.and_then(Json::as_object_mut) {
-        parent.insert(last.as_ref().to_owned(), value);
+    let parent = above
+        .iter()
+        .try_fold(body, |at, key| Some(members(at)?.get_or_insert_with(key, || Map::new().into())));
+    if let Some(parent) = parent.and_then(members) {
+        parent.insert(last.clone(), value);
     }
 }
 

@@ -1,6 +1,6 @@
 //! `azure:batch:Pool`.
 
-mod habits;
+mod hooks;
 mod machine;
 mod mounts;
 mod network;
@@ -68,7 +68,7 @@ pub(super) fn definition() -> Definition {
         restricted: NEED_EMPTY_POOL,
         naming: Some(naming(7)),
         typical_duration: Duration::from_secs(90),
-        habits: &habits::Pool,
+        hooks: &hooks::Pool,
         ..Definition::new(PATH, BATCH_API_VERSION, inputs)
     }
 }

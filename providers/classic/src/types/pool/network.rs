@@ -22,7 +22,8 @@ pub(super) fn field() -> Field {
             .keyed("name")
             .force_new(),
         choice("publicAddressProvisioningType", &provisioning)
-            .at("publicIPAddressConfiguration.provision"),
+            .at("publicIPAddressConfiguration.provision")
+            .cloud_default(),
         text_set("publicIps").at("publicIPAddressConfiguration.ipAddressIds").force_new(),
         text("subnetId").force_new(),
     ])

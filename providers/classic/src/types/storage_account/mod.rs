@@ -13,7 +13,7 @@ use super::common::{
     tags,
 };
 use crate::definition::Definition;
-use crate::habits::Habits;
+use crate::hooks::Hooks;
 use crate::json::{find, put};
 use crate::table::codec::{self, Codec};
 use crate::table::{Block, Field, Rule, block, choice, flag, text};
@@ -46,7 +46,7 @@ pub(super) fn definition() -> Definition {
         naming: Some(account_naming()),
         holds_data: true,
         typical_duration: Duration::from_secs(25),
-        habits: &StorageAccount,
+        hooks: &StorageAccount,
         ..Definition::new(PATH, "2025-08-01", inputs())
     }
 }
@@ -207,7 +207,7 @@ fn needs_hierarchy(enabled: &Value, account: &Map) -> Option<&'static str> {
 
 struct StorageAccount;
 
-impl Habits for StorageAccount {
+impl Hooks for StorageAccount {
     fn complete(&self, body: &mut Json, inputs: &Json) {
         const TIER: &str = "properties.accessTier";
         if inputs["accountKind"].as_str().is_some_and(has_access_tiers)
@@ -217,7 +217,7 @@ impl Habits for StorageAccount {
         }
     }
 
-    fn exclusive_claim(&self, inputs: &Map) -> Option<String> {
+    fn claim(&self, inputs: &Map) -> Option<String> {
         Some(format!("the storage account name {}", inputs.get("name")?.as_str()?.to_lowercase()))
     }
 

@@ -2,11 +2,12 @@
 
 use cairn_engine::provider::LOCATION;
 use cairn_engine::schema::{Compare, ForceNew, ObjectShape, Property, Shape, Signature};
-use cairn_engine::value::Map;
-use serde_json::{Value as Json, json};
+use cairn_engine::value::{Map, Value};
+use serde_json::Value as Json;
 
 use crate::properties::{object, string, string_map};
 use crate::resource::API_VERSION;
+use crate::wire;
 
 const ASSIGNED: &str = "userAssignedIdentities";
 
@@ -28,16 +29,15 @@ pub(super) fn shape() -> ObjectShape {
     ])
 }
 
-pub(super) fn from_inputs(inputs: &Map) -> Json {
-    let members = shape().properties;
-    let given = inputs.iter().filter(|(name, _)| members.contains_key(*name));
-    let mut body: Json = given.map(|(name, value)| (name, value.to_revealed_json())).collect();
-    if let Some(assigned) = body.get_mut("identity").and_then(|it| it.get_mut(ASSIGNED))
-        && let Some(ids) = assigned.as_array()
+pub(super) fn from_inputs(inputs: &Map) -> Value {
+    let (members, mut body) = (shape().properties, inputs.clone());
+    body.retain(|name, _| members.contains_key(name));
+    if let Some(Value::Object(identity)) = body.get_mut("identity").map(Value::exposed_mut)
+        && let Some(assigned) = identity.get_mut(ASSIGNED)
     {
-        *assigned = ids.iter().filter_map(Json::as_str).map(|id| (id, json!({}))).collect();
+        *assigned = wire::string_set(assigned);
     }
-    body
+    body.into()
 }
 
 fn members(body: &Json, shape: &ObjectShape) -> Map {

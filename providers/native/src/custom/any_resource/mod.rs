@@ -12,10 +12,11 @@ use cairn_catalog::Template;
 use cairn_engine::diagnostic::Problem;
 use cairn_engine::path::PropertyPath;
 use cairn_engine::provider::{
-    Call, Identity, Known, Observed, ProviderError, ResourceType, Settings,
+    self, Action, Call, Description, Identity, Observed, PriorState, ProviderError, ReadHint,
+    ResourceType, Settings,
 };
 use cairn_engine::schema::{Naming, Property, ResourceSchema, Signature};
-use cairn_engine::value::Map;
+use cairn_engine::value::{Map, Value};
 use serde_json::Value as Json;
 
 pub(super) use self::getter::GetResource;
@@ -24,7 +25,7 @@ use crate::address::{self, GROUP_NAME};
 use crate::members::text;
 use crate::package::Shared;
 use crate::properties::{in_id, object, required, string};
-use crate::resource::API_VERSION;
+use crate::resource::{API_VERSION, GROUP_TOKEN};
 
 const PATH: &str =
     "{resourceProviderNamespace}/{*parentResourcePath}/{*resourceType}/{resourceName}";
@@ -39,7 +40,7 @@ fn base_signature() -> Signature {
     inputs.properties.extend(IN_PATH.map(|name| (name.to_owned(), in_id())));
     let mut outputs = body::shape();
     outputs.properties.extend([API_VERSION, "name", "type"].map(|it| (it.to_owned(), string())));
-    Signature { inputs, outputs, ..Signature::default() }
+    Signature { inputs, outputs, is_id: Some(id::is_id), ..Signature::default() }
 }
 
 fn identify(path: &Template, settings: &Settings, inputs: &Map) -> Result<Identity, Problem> {
@@ -103,16 +104,6 @@ impl AnyResource {
         live.insert(VERSION.to_owned(), version.into());
         Observed { id: place.id, live, outputs, ..provenance }
     }
-
-    async fn find(
-        &self,
-        place: Place<'_>,
-        inputs: Option<&Map>,
-    ) -> Result<Option<Observed>, ProviderError> {
-        let version = self.version(&place, inputs).await?;
-        let answer = place.session.get(&Request::new(&place.id, &version)).await?;
-        Ok(answer.map(|answer| self.observe(place, &version, answer, inputs)))
-    }
 }
 
 #[async_trait]
@@ -121,69 +112,63 @@ impl ResourceType for AnyResource {
         &self.0.schema
     }
 
-    fn identify(&self, settings: &Settings, inputs: &Map) -> Result<Identity, Problem> {
-        identify(&self.0.path, settings, inputs)
+    fn describe(&self, settings: &Settings, inputs: &Map, _: &Value) -> Description {
+        let group = address::group(&self.0.path, settings, inputs);
+        Description {
+            location_source: group.map(|group| (GROUP_TOKEN, group)),
+            ..Description::new(identify(&self.0.path, settings, inputs))
+        }
     }
 
-    fn location_source(&self, settings: &Settings, inputs: &Map) -> Option<String> {
-        address::group(&self.0.path, settings, inputs)
-    }
-
-    async fn location_of(&self, call: Call<'_>, id: &str) -> Option<String> {
-        self.0.shared.connections.open(call).ok()?.group_location(id).await
+    fn request(&self, _: Option<&str>, inputs: &Map) -> Option<provider::Request> {
+        let version = text(inputs, VERSION)?.to_owned();
+        Some(provider::Request { version, body: body::from_inputs(inputs) })
     }
 
     async fn read(
         &self,
         call: Call<'_>,
         id: &str,
-        known: Option<Known<'_>>,
+        hint: ReadHint<'_>,
     ) -> Result<Option<Observed>, ProviderError> {
-        self.find(self.0.open(call, id)?, known.map(|known| known.inputs)).await
-    }
-
-    async fn look_up(
-        &self,
-        call: Call<'_>,
-        id: &str,
-        inputs: &Map,
-    ) -> Result<Option<Observed>, ProviderError> {
-        self.find(self.0.open(call, id)?, Some(inputs)).await
-    }
-
-    async fn write(
-        &self,
-        call: Call<'_>,
-        id: &str,
-        inputs: &Map,
-        _: Option<Known<'_>>,
-    ) -> Result<Observed, ProviderError> {
         let place = self.0.open(call, id)?;
+        let version = self.version(&place, hint.inputs()).await?;
+        let answer = place.session.get(&Request::new(&place.id, &version)).await?;
+        Ok(answer.map(|answer| self.observe(place, &version, answer, hint.inputs())))
+    }
+
+    async fn apply(
+        &self,
+        call: Call<'_>,
+        id: &str,
+        action: Action<'_>,
+    ) -> Result<Option<Observed>, ProviderError> {
+        let place = self.0.open(call, id)?;
+        let (Action::Write(inputs, _) | Action::Delete(PriorState { inputs, .. })) = action;
         let version = self.version(&place, Some(inputs)).await?;
-        let request = Request::new(&place.id, &version).body(body::from_inputs(inputs));
+        let request = Request::new(&place.id, &version);
+        if let Action::Delete(_) = action {
+            return Ok(place.session.delete(&request).await.map(|()| None)?);
+        }
+        let request = request.body(body::from_inputs(inputs).to_revealed_json());
         let answer = place.session.put(&request).await?;
-        Ok(self.observe(place, &version, answer, Some(inputs)))
+        Ok(Some(self.observe(place, &version, answer, Some(inputs))))
     }
 
-    async fn delete(
+    async fn recover(
         &self,
         call: Call<'_>,
         id: &str,
-        known: Known<'_>,
-    ) -> Result<(), ProviderError> {
-        let place = self.0.open(call, id)?;
-        let request = Request::new(&place.id, self.version(&place, Some(known.inputs)).await?);
-        Ok(place.session.delete(&request).await?)
-    }
-
-    async fn settle(
-        &self,
-        call: Call<'_>,
-        id: &str,
+        prior: PriorState<'_>,
         operation: Option<&str>,
-    ) -> Result<(), ProviderError> {
+    ) -> Result<Option<Observed>, ProviderError> {
         let place = self.0.open(call, id)?;
-        let request = Request::new(&place.id, self.version(&place, None).await?);
-        Ok(place.session.settle(&request, operation).await?)
+        let request = Request::new(&place.id, self.version(&place, Some(prior.inputs)).await?);
+        place.session.settle(&request, operation).await?;
+        self.read(call, id, ReadHint::Recorded(prior)).await
+    }
+
+    async fn contents(&self, call: Call<'_>, id: &str) -> Result<Vec<String>, ProviderError> {
+        Ok(self.0.shared.connections.open(call)?.contents(id).await?)
     }
 }

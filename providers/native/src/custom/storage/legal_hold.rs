@@ -4,9 +4,8 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use cairn_arm::Request;
-use cairn_engine::diagnostic::Problem;
 use cairn_engine::provider::{
-    Call, Identity, Known, Observed, ProviderError, ResourceType, Settings,
+    Action, Call, Description, Observed, ProviderError, ReadHint, ResourceType, Settings,
 };
 use cairn_engine::schema::{Compare, Limits, Order, Property, ResourceSchema, Shape, Signature};
 use cairn_engine::value::{Map, Value};
@@ -90,43 +89,40 @@ impl ResourceType for LegalHold {
         &self.0.schema
     }
 
-    fn identify(&self, settings: &Settings, inputs: &Map) -> Result<Identity, Problem> {
-        self.0.identify(settings, inputs)
+    fn describe(&self, settings: &Settings, inputs: &Map, _: &Value) -> Description {
+        self.0.describe(settings, inputs)
     }
 
     async fn read(
         &self,
         call: Call<'_>,
         id: &str,
-        _: Option<Known<'_>>,
+        _: ReadHint<'_>,
     ) -> Result<Option<Observed>, ProviderError> {
         observe(self.0.open(call, id)?).await
     }
 
     /// New tags are set before old ones are cleared, so that the hold never lapses.
-    async fn write(
+    async fn apply(
         &self,
         call: Call<'_>,
         id: &str,
-        inputs: &Map,
-        previous: Option<Known<'_>>,
-    ) -> Result<Observed, ProviderError> {
-        let (place, wanted) = (self.0.open(call, id)?, tags(inputs));
+        action: Action<'_>,
+    ) -> Result<Option<Observed>, ProviderError> {
+        let place = self.0.open(call, id)?;
+        let (inputs, prior) = match action {
+            Action::Write(inputs, prior) => (inputs, prior),
+            Action::Delete(prior) => {
+                return Ok(clear(&place, &tags(prior.inputs)).await.map(|()| None)?);
+            }
+        };
+        let wanted = tags(inputs);
         let appends = inputs.get(APPENDS).and_then(Value::as_bool).unwrap_or_default();
         let body = json!({"tags": wanted, APPENDS: appends});
         place.session.post(&request(&place, "/setLegalHold").body(body)).await?;
-        let mut dropped = previous.map(|previous| tags(previous.inputs)).unwrap_or_default();
+        let mut dropped = prior.map(|prior| tags(prior.inputs)).unwrap_or_default();
         dropped.retain(|tag| !wanted.contains(tag));
         clear(&place, &dropped).await.map_err(after_write)?;
-        written(id, observe(place).await)
-    }
-
-    async fn delete(
-        &self,
-        call: Call<'_>,
-        id: &str,
-        known: Known<'_>,
-    ) -> Result<(), ProviderError> {
-        Ok(clear(&self.0.open(call, id)?, &tags(known.inputs)).await?)
+        written(id, observe(place).await).map(Some)
     }
 }

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use cairn_arm::{BlobRequest, Method};
-use cairn_engine::diagnostic::Problem;
 use cairn_engine::provider::{
-    Call, Identity, Known, Observed, ProviderError, ResourceType, Settings,
+    Action, Call, Description, Forecast, Observed, Proposal, ProviderError, ReadHint, ResourceType,
+    Settings,
 };
 use cairn_engine::schema::{ResourceSchema, Signature};
 use cairn_engine::value::{Map, Value};
@@ -93,19 +93,19 @@ impl ResourceType for StaticWebsite {
         &self.0.schema
     }
 
-    fn identify(&self, settings: &Settings, inputs: &Map) -> Result<Identity, Problem> {
-        self.0.identify(settings, inputs)
+    fn describe(&self, settings: &Settings, inputs: &Map, _: &Value) -> Description {
+        self.0.describe(settings, inputs)
     }
 
-    fn predict(&self, _id: Option<&str>, _inputs: &Map) -> Map {
-        fixed_outputs()
+    fn plan(&self, proposal: &Proposal<'_>) -> Forecast {
+        Forecast { outputs: fixed_outputs(), ..Forecast::of(proposal) }
     }
 
     async fn read(
         &self,
         call: Call<'_>,
         id: &str,
-        _: Option<Known<'_>>,
+        _: ReadHint<'_>,
     ) -> Result<Option<Observed>, ProviderError> {
         let place = self.0.open(call, id)?;
         let website = current(&place).await?;
@@ -113,14 +113,17 @@ impl ResourceType for StaticWebsite {
     }
 
     /// There is no read-back: the service takes up to 30 seconds to show new properties.
-    async fn write(
+    async fn apply(
         &self,
         call: Call<'_>,
         id: &str,
-        inputs: &Map,
-        _: Option<Known<'_>>,
-    ) -> Result<Observed, ProviderError> {
+        action: Action<'_>,
+    ) -> Result<Option<Observed>, ProviderError> {
         let place = self.0.open(call, id)?;
+        let Action::Write(inputs, _) = action else {
+            found(place.send(to_request(&StorageServiceProperties::default())?).await)?;
+            return Ok(None);
+        };
         let static_website = Website {
             enabled: true,
             index_document: text(inputs, "indexDocument").map(str::to_owned),
@@ -128,13 +131,6 @@ impl ResourceType for StaticWebsite {
         };
         let properties = StorageServiceProperties { static_website };
         place.send(to_request(&properties)?).await?;
-        Ok(observe(place, properties.static_website))
-    }
-
-    async fn delete(&self, call: Call<'_>, id: &str, _: Known<'_>) -> Result<(), ProviderError> {
-        let (place, off) =
-            (self.0.open(call, id)?, to_request(&StorageServiceProperties::default())?);
-        found(place.send(off).await)?;
-        Ok(())
+        Ok(Some(observe(place, properties.static_website)))
     }
 }

@@ -3,7 +3,7 @@
 //! The folder is one resource. Its private state maps the name of each uploaded file to the file's
 //! SHA-256 and the blob's MD5, so that a write sends only what has changed on either side.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use async_trait::async_trait;
@@ -13,17 +13,21 @@ use cairn_engine::diagnostic::Problem;
 use cairn_engine::error::EngineError;
 use cairn_engine::path::PropertyPath;
 use cairn_engine::provider::{
-    Call, Function, Identity, Known, Observed, Package, ProviderError, ResourceType, Settings,
+    Action, Call, Description, Entry, Forecast, Function, Intent, Observed, Package, PriorState,
+    Proposal, ProviderError, ReadHint, ResourceType, Settings,
 };
 use cairn_engine::schema::{Existence, Property, ResourceSchema, Shape, Signature};
 use cairn_engine::value::{Map, Value};
 use futures::{StreamExt, TryStreamExt, stream};
 
+use super::blob;
 use super::changed_content;
+use crate::address::collection_of;
 use crate::custom::base::{Base, Place, path_in_group};
 use crate::outcome::after_write;
 use crate::package::Shared;
 use crate::properties::{in_id, object, required};
+use cairn_engine::id::ResourceId;
 
 const TOKEN: &str = "synced-folder:index:AzureBlobFolder";
 const SPELLINGS: [&str; 3] =
@@ -71,6 +75,10 @@ impl Package for SyncedFolder {
         Err(unsupported(token))
     }
 
+    fn subscription_of<'a>(&self, id: &'a str) -> Option<&'a str> {
+        cairn_arm::id::subscription(id)
+    }
+
     fn resource_tokens(&self) -> Vec<String> {
         vec![TOKEN.to_owned()]
     }
@@ -91,8 +99,19 @@ fn files(inputs: &Map) -> Option<BTreeMap<&str, &Asset>> {
     (!folder.entries().is_empty()).then(|| entries.filter(|(name, _)| shown(name)).collect())
 }
 
-fn uploads(known: Option<Known<'_>>) -> Map {
-    known.and_then(|known| known.private.as_object()).cloned().unwrap_or_default()
+fn uploads(private: &Value) -> Map {
+    private.as_object().cloned().unwrap_or_default()
+}
+
+fn blob_id(folder: &str, name: &str) -> ResourceId {
+    ResourceId::new(blob::ID_FORMAT, "", &format!("{}/blobs/{name}", collection_of(folder)))
+}
+
+/// The files whose content is not known to be in the container.
+fn to_send<'a>(files: &BTreeMap<&'a str, &'a Asset>, uploads: &Map) -> Vec<(&'a str, &'a Asset)> {
+    let sent = |name| uploads.get(name).and_then(|upload| hash(upload, "sha256"));
+    let files = files.iter().map(|(name, file)| (*name, *file));
+    files.filter(|(name, file)| sent(name) != Some(file.sha256())).collect()
 }
 
 fn hash<'a>(upload: &'a Value, name: &str) -> Option<&'a str> {
@@ -129,9 +148,44 @@ async fn verify(
     Ok(())
 }
 
-async fn remove(container: &Place<'_>, uploads: &Map) -> Result<(), ProviderError> {
-    let removed = all(uploads.keys().map(|name| container.delete_blob(name)).collect()).await;
-    removed.map(drop).map_err(after_write)
+/// Deletes the blobs of these files, except those that have passed to another declaration.
+async fn remove(
+    container: &Place<'_>,
+    uploads: &Map,
+    prior: PriorState<'_>,
+) -> Result<(), ProviderError> {
+    let own = uploads.keys().filter(|name| !prior.spares(&blob_id(&container.id, name)));
+    all(own.map(|name| container.delete_blob(name)).collect()).await.map(drop).map_err(after_write)
+}
+
+/// Sends the files that have changed, noting each in `uploads`, and then removes those that are
+/// gone.
+async fn sync(
+    container: &Place<'_>,
+    files: &BTreeMap<&str, &Asset>,
+    prior: Option<PriorState<'_>>,
+    uploads: &mut Map,
+) -> Result<(), ProviderError> {
+    let changed = to_send(files, uploads);
+    uploads.extend(changed.iter().map(|(name, _)| in_doubt(name)));
+    let sending: Vec<_> =
+        changed.iter().map(|(name, file)| upload(container, name, file)).collect();
+    let mut sending = stream::iter(sending).buffer_unordered(FILES_AT_ONCE);
+    while let Some((name, hashes)) = sending.try_next().await.map_err(after_write)? {
+        uploads.insert(name, hashes);
+    }
+    let mut gone = uploads.clone();
+    gone.retain(|name, _| !files.contains_key(name.as_str()));
+    if let Some(prior) = prior {
+        remove(container, &gone, prior).await?;
+    }
+    uploads.retain(|name, _| !gone.contains_key(name));
+    Ok(())
+}
+
+/// The entry of a file whose blob may hold anything, or may not exist.
+fn in_doubt(name: &str) -> (String, Value) {
+    (name.to_owned(), Map::new().into())
 }
 
 fn observe(container: Place<'_>, inputs: &Map, uploads: Map) -> Observed {
@@ -158,17 +212,31 @@ impl ResourceType for Folder {
         &self.0.schema
     }
 
-    fn identify(&self, settings: &Settings, inputs: &Map) -> Result<Identity, Problem> {
-        self.0.identify(settings, inputs)
+    fn describe(&self, settings: &Settings, inputs: &Map, private: &Value) -> Description {
+        let mut description = self.0.describe(settings, inputs);
+        if let Some(Value::Asset(path)) = inputs.get("path").map(Value::exposed) {
+            let is_empty = path.is_archive() && path.entries().is_empty();
+            description.problems.extend(is_empty.then(no_files));
+        }
+        if let Some(id) = description.id() {
+            let uploaded = private.as_object().into_iter().flat_map(Map::keys).map(String::as_str);
+            let names: BTreeSet<_> =
+                files(inputs).unwrap_or_default().into_keys().chain(uploaded).collect();
+            let entry = |name: &str| Entry { id: blob_id(id, name), name: name.to_owned() };
+            description.entries = names.into_iter().map(entry).collect();
+        }
+        description
     }
 
-    fn check(&self, inputs: &Map) -> Vec<Problem> {
-        match inputs.get("path").map(Value::exposed) {
-            Some(Value::Asset(it)) if it.is_archive() && it.entries().is_empty() => {
-                vec![no_files()]
-            }
-            _ => Vec::new(),
-        }
+    /// Each file is journaled before it is sent, so that a killed run loses track of no blob.
+    fn plan(&self, proposal: &Proposal<'_>) -> Forecast {
+        let is_write = matches!(proposal.intent, Intent::Create | Intent::Update);
+        let private = files(proposal.inputs).filter(|_| is_write).map(|files| {
+            let mut uploads = uploads(proposal.private);
+            uploads.extend(to_send(&files, &uploads).iter().map(|(name, _)| in_doubt(name)));
+            uploads.into()
+        });
+        Forecast { private, ..Forecast::of(proposal) }
     }
 
     /// A folder is nothing but its uploads, so there is none without a record.
@@ -176,41 +244,41 @@ impl ResourceType for Folder {
         &self,
         call: Call<'_>,
         id: &str,
-        known: Option<Known<'_>>,
+        hint: ReadHint<'_>,
     ) -> Result<Option<Observed>, ProviderError> {
-        let Some(Known { inputs, .. }) = known else { return Ok(None) };
-        let (container, mut uploads) = (self.0.open(call, id)?, uploads(known));
+        let Some(PriorState { inputs, private, .. }) = hint.prior() else { return Ok(None) };
+        let (container, mut uploads) = (self.0.open(call, id)?, uploads(private));
         all(uploads.iter_mut().map(|(name, upload)| verify(&container, name, upload)).collect())
             .await?;
-        Ok(Some(observe(container, inputs, uploads)))
+        let observed = observe(container, inputs, uploads);
+        // Without the key, the uploads of a secret folder can be neither read nor replaced.
+        Ok(Some(if private.is_opaque() {
+            Observed { private: private.clone(), ..observed }
+        } else {
+            observed
+        }))
     }
 
-    async fn write(
+    async fn apply(
         &self,
         call: Call<'_>,
         id: &str,
-        inputs: &Map,
-        previous: Option<Known<'_>>,
-    ) -> Result<Observed, ProviderError> {
+        action: Action<'_>,
+    ) -> Result<Option<Observed>, ProviderError> {
         let container = self.0.open(call, id)?;
+        let (inputs, prior) = match action {
+            Action::Write(inputs, prior) => (inputs, prior),
+            Action::Delete(prior) => {
+                return remove(&container, &uploads(prior.private), prior).await.map(|()| None);
+            }
+        };
         let files = files(inputs).ok_or_else(|| ProviderError::refused(no_files().message))?;
-        let (mut uploads, stale): (Map, Map) =
-            uploads(previous).into_iter().partition(|(name, _)| files.contains_key(name.as_str()));
-        let changed = files.iter().filter(|(name, file)| {
-            uploads.get(**name).and_then(|upload| hash(upload, "sha256")) != Some(file.sha256())
-        });
-        let sent = all(changed.map(|(name, file)| upload(&container, name, file)).collect()).await;
-        uploads.extend(sent.map_err(after_write)?);
-        remove(&container, &stale).await?;
-        Ok(observe(container, inputs, uploads))
-    }
-
-    async fn delete(
-        &self,
-        call: Call<'_>,
-        id: &str,
-        known: Known<'_>,
-    ) -> Result<(), ProviderError> {
-        remove(&self.0.open(call, id)?, &uploads(Some(known))).await
+        let mut uploads = prior.map(|prior| uploads(prior.private)).unwrap_or_default();
+        let outcome = sync(&container, &files, prior, &mut uploads).await;
+        let observed = observe(container, inputs, uploads);
+        match outcome {
+            Ok(()) => Ok(Some(observed)),
+            Err(error) => Err(ProviderError { partial: Some(observed.into()), ..error }),
+        }
     }
 }

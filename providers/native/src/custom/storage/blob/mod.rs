@@ -8,10 +8,12 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use cairn_arm::id::check_name;
 use cairn_engine::diagnostic::Problem;
+use cairn_engine::id::IdFormat;
 use cairn_engine::path::PropertyPath;
-use cairn_engine::plan::Change;
+
 use cairn_engine::provider::{
-    Call, Identity, Known, Observed, ProviderError, ResourceType, Settings,
+    Action, Call, Description, Forecast, Intent, Observed, PriorState, Proposal, ProviderError,
+    ReadHint, ResourceType, Settings,
 };
 use cairn_engine::schema::{Compare, ForceNew, Naming, Property, ResourceSchema, Shape, Signature};
 use cairn_engine::value::{Map, Value};
@@ -25,6 +27,8 @@ use crate::properties::{in_id, object, one_of, string, string_map};
 
 const PATH: &str = "Microsoft.Storage/storageAccounts/{accountName}/blobServices/default\
     /containers/{containerName}/blobs/{*blobName}";
+/// The names in a path ignore case, up to the blob's own.
+pub(super) const ID_FORMAT: IdFormat = IdFormat::ExactNameAfter(13);
 const NAME: &str = "blobName";
 const METADATA: &str = "x-ms-meta-";
 
@@ -34,13 +38,14 @@ impl Blob {
     pub(in crate::custom) fn new(token: &str, shared: Arc<Shared>) -> Self {
         let chosen_by_azure = |property| Property { cloud_default: true, ..property };
         let defaulting = |to: &str, property| Property { default: Some(to.into()), ..property };
+        let md5 = || Property { digest_of: Some("source"), ..string() };
         let kind = Property { force_new: ForceNew::Always, ..one_of(&["Block", "Append"]) };
         let inputs = object([
             ("accessTier", chosen_by_azure(one_of(&["Hot", "Cool", "Cold", "Archive"]))),
             ("accountName", in_id()),
             (NAME, Property { required: false, compare: Compare::Exact, ..in_id() }),
             ("containerName", in_id()),
-            ("contentMd5", chosen_by_azure(string())),
+            ("contentMd5", chosen_by_azure(md5())),
             ("contentType", defaulting("application/octet-stream", string())),
             ("metadata", string_map()),
             ("resourceGroupName", in_id()),
@@ -49,7 +54,7 @@ impl Blob {
         ]);
         let outputs = object([
             ("accessTier", string()),
-            ("contentMd5", Property { volatile: true, ..string() }),
+            ("contentMd5", Property { volatile: true, ..md5() }),
             ("contentType", string()),
             ("metadata", string_map()),
             ("name", string()),
@@ -61,6 +66,7 @@ impl Blob {
             signature: Signature { inputs, outputs, ..Signature::default() },
             naming: Some(Naming { property: NAME.to_owned(), ..Naming::default() }),
             holds_data: true,
+            id_format: ID_FORMAT,
             ..ResourceSchema::default()
         };
         Self(Base { schema, path: path_in_group(PATH), shared })
@@ -73,76 +79,88 @@ impl Blob {
     }
 }
 
+/// Unlike other names, a blob's may hold slashes.
+fn check_parts(inputs: &Map) -> Result<(), Problem> {
+    let mut parts = text(inputs, NAME).into_iter().flat_map(|name| name.split('/'));
+    parts.try_for_each(check_name).map_err(|reason| {
+        let message = format!("each part of `{NAME}` between slashes {reason}");
+        Problem::error(PropertyPath::of(NAME), message)
+    })
+}
+
+fn misplaced_inputs(inputs: &Map) -> Vec<Problem> {
+    let is_append = text(inputs, "type") == Some("Append");
+    let misplaced = ["source", "contentMd5", "accessTier"].into_iter();
+    let misplaced = misplaced.filter(|name| is_append && inputs.contains_key(name));
+    let refuse = |name| {
+        Problem::error(PropertyPath::of(name), format!("an append blob cannot have `{name}`"))
+    };
+    misplaced.map(refuse).collect()
+}
+
+/// Uploads the content unless the blob is known to hold it already.
+async fn write(
+    place: &Place<'_>,
+    inputs: &Map,
+    prior: Option<PriorState<'_>>,
+) -> Result<Value, ProviderError> {
+    let content = |inputs: &Map| inputs.get("source").map(|source| source.exposed().clone());
+    if let Some(prior) = prior.filter(|prior| content(prior.inputs) == content(inputs))
+        && let Some(current) = place.find_blob(place.input(NAME)).await?
+        && observe::holds(&current, prior.private) != Some(false)
+    {
+        write::describe(place, inputs, &current).await?;
+        // A declared MD5 has just been set, whatever the content is.
+        let declared = inputs.get("contentMd5").filter(|_| *prior.private != Value::Null);
+        return Ok(declared.unwrap_or(prior.private).clone());
+    }
+    Ok(write::upload(place, inputs).await?.map(Value::from).unwrap_or_default())
+}
+
 #[async_trait]
 impl ResourceType for Blob {
     fn schema(&self) -> &ResourceSchema {
         &self.0.schema
     }
 
-    fn identify(&self, settings: &Settings, inputs: &Map) -> Result<Identity, Problem> {
-        // Unlike other names, it may hold slashes.
-        let mut parts = text(inputs, NAME).into_iter().flat_map(|name| name.split('/'));
-        parts.try_for_each(check_name).map_err(|reason| {
-            let message = format!("each part of `{NAME}` between slashes {reason}");
-            Problem::error(PropertyPath::of(NAME), message)
-        })?;
-        self.0.identify(settings, inputs)
+    fn describe(&self, settings: &Settings, inputs: &Map, _: &Value) -> Description {
+        Description {
+            problems: misplaced_inputs(inputs),
+            declares_content: inputs.contains_key("source"),
+            ..Description::new(check_parts(inputs).and(self.0.describe(settings, inputs).identity))
+        }
     }
 
-    fn check(&self, inputs: &Map) -> Vec<Problem> {
-        let is_append = text(inputs, "type") == Some("Append");
-        let misplaced = ["source", "contentMd5", "accessTier"].into_iter();
-        let misplaced = misplaced.filter(|name| is_append && inputs.contains_key(*name));
-        let refuse = |name| {
-            Problem::error(PropertyPath::of(name), format!("an append blob cannot have `{name}`"))
-        };
-        misplaced.map(refuse).collect()
-    }
-
-    fn predict(&self, _id: Option<&str>, inputs: &Map) -> Map {
-        present([("name", text(inputs, NAME).map(Value::from))])
-    }
-
-    fn update_erases(&self, _unreadable: &PropertyPath, _changes: &[Change]) -> bool {
-        false
+    fn plan(&self, proposal: &Proposal<'_>) -> Forecast {
+        let outputs = present([("name", text(proposal.inputs, NAME).map(Value::from))]);
+        let mut forecast = Forecast { outputs, ..Forecast::of(proposal) };
+        forecast.erases.retain(|_| proposal.intent != Intent::Update);
+        forecast
     }
 
     async fn read(
         &self,
         call: Call<'_>,
         id: &str,
-        known: Option<Known<'_>>,
+        hint: ReadHint<'_>,
     ) -> Result<Option<Observed>, ProviderError> {
-        let (inputs, uploaded) = known.map(|known| (known.inputs, known.private.as_str())).unzip();
-        observe(&self.open(call, id)?, inputs, uploaded.flatten()).await
+        let uploaded = hint.prior().map_or(&Value::Null, |prior| prior.private);
+        observe(&self.open(call, id)?, hint.inputs(), uploaded).await
     }
 
-    async fn write(
+    async fn apply(
         &self,
         call: Call<'_>,
         id: &str,
-        inputs: &Map,
-        previous: Option<Known<'_>>,
-    ) -> Result<Observed, ProviderError> {
+        action: Action<'_>,
+    ) -> Result<Option<Observed>, ProviderError> {
         let place = self.open(call, id)?;
-        let content = |inputs: &Map| inputs.get("source").map(|source| source.exposed().clone());
-        let unchanged = previous.filter(|previous| content(previous.inputs) == content(inputs));
-        let current = match unchanged {
-            Some(_) => place.find_blob(place.input(NAME)).await?,
-            None => None,
-        };
-        let uploaded = match current {
-            Some(current) => {
-                write::describe(&place, inputs, &current).await?;
-                unchanged.and_then(|previous| previous.private.as_str()).map(str::to_owned)
+        match action {
+            Action::Write(inputs, prior) => {
+                let uploaded = write(&place, inputs, prior).await?;
+                written(id, observe(&place, Some(inputs), &uploaded).await).map(Some)
             }
-            None => write::upload(&place, inputs).await?,
-        };
-        written(id, observe(&place, Some(inputs), uploaded.as_deref()).await)
-    }
-
-    async fn delete(&self, call: Call<'_>, id: &str, _: Known<'_>) -> Result<(), ProviderError> {
-        let place = self.open(call, id)?;
-        place.delete_blob(place.input(NAME)).await
+            Action::Delete(_) => place.delete_blob(place.input(NAME)).await.map(|()| None),
+        }
     }
 }

@@ -11,11 +11,18 @@ use crate::custom::base::Place;
 use crate::custom::storage::changed_content;
 use crate::members::present;
 
+/// Whether a blob holds the content whose MD5 is `uploaded`. `None` if cairn uploaded nothing.
+pub(super) fn holds(blob: &Reply, uploaded: &Value) -> Option<bool> {
+    // The MD5 of a secret cannot be read without the key.
+    let md5 = blob.header("content-md5").unwrap_or_default();
+    (*uploaded != Value::Null).then(|| uploaded.as_str().is_none_or(|uploaded| uploaded == md5))
+}
+
 /// `uploaded` is the MD5 of the content that `inputs` has as its source, if cairn uploaded that.
 pub(super) async fn observe(
     place: &Place<'_>,
     inputs: Option<&Map>,
-    uploaded: Option<&str>,
+    uploaded: &Value,
 ) -> Result<Option<Observed>, ProviderError> {
     let name = place.input(NAME);
     let Some(reply) = place.find_blob(name).await? else { return Ok(None) };
@@ -28,7 +35,7 @@ pub(super) async fn observe(
         ("metadata", Some(metadata(&reply, inputs).into())),
         ("type", kind.map(Value::from)),
     ]);
-    let source = uploaded.and_then(|uploaded| match md5.unwrap_or_default() == uploaded {
+    let source = holds(&reply, uploaded).and_then(|is_unchanged| match is_unchanged {
         true => inputs?.get("source").cloned(),
         false => Some(changed_content()),
     });
@@ -47,7 +54,7 @@ pub(super) async fn observe(
         id: place.id.clone(),
         live,
         outputs,
-        private: uploaded.map(|_| md5.unwrap_or_default().into()).unwrap_or_default(),
+        private: uploaded.clone(),
         unreadable: is_unreadable.then(|| PropertyPath::of("source")).into_iter().collect(),
         ..Observed::default()
     }))

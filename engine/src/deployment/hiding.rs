@@ -1,0 +1,77 @@
+//! Masks private text in a plan, for its views.
+
+use crate::diff::Change;
+use crate::path::{PropertyPath, Segment};
+use crate::plan::{Plan, Planned};
+use crate::provider::Note;
+use crate::state::PrivatePlaces;
+
+const NOTE: &str =
+    "text from a file that git ignores, or from outside the repository, is not shown";
+
+/// The IDs that were taken out of a plan's steps, which the executor needs back.
+#[derive(Default)]
+pub(super) struct HiddenIds(Vec<(usize, [Option<String>; 2])>);
+
+impl HiddenIds {
+    pub(super) fn put_back(self, plan: &mut Plan) {
+        for (at, [id, old_id]) in self.0 {
+            (plan.steps[at].id, plan.steps[at].old_id) = (id, old_id);
+        }
+    }
+}
+
+/// Makes what a plan shows at `places` look like a secret.
+pub(super) fn hide_in(planned: &mut Planned, places: &PrivatePlaces) -> HiddenIds {
+    let Planned { plan, operations, .. } = planned;
+    let of = |key: &String| places.inputs.get(key).into_iter().flatten().cloned();
+    let mut ids = HiddenIds::default();
+    for own in operations.chunk_by(|one, other| one.step == other.step) {
+        let Some(operation) = own.first() else { continue };
+        let step = &mut plan.steps[operation.step];
+        let paths: Vec<_> = step.moved_from.iter().chain([&step.key]).flat_map(of).collect();
+        if hide(&mut step.changes, &paths) {
+            step.notes.push(Note::Info(NOTE.to_owned()));
+        }
+        if operation.resource_type.schema().signature.is_in_id(&paths) {
+            let hidden = |id: &mut Option<String>| {
+                id.as_mut().map(|id| std::mem::replace(id, "[hidden]".to_owned()))
+            };
+            ids.0.push((operation.step, [hidden(&mut step.id), hidden(&mut step.old_id)]));
+        }
+    }
+    for drift in &mut plan.drift {
+        hide(&mut drift.changes, &of(&drift.key).collect::<Vec<_>>());
+    }
+    hide(&mut plan.outputs, &places.outputs);
+    ids
+}
+
+/// Whether any of the changes is at one of the paths.
+fn hide(changes: &mut Vec<Change>, paths: &[PropertyPath]) -> bool {
+    let mut is_any = false;
+    for path in paths {
+        for change in changes.iter_mut().filter(|change| path.overlaps(&change.path)) {
+            is_any = true;
+            // The keys further down may be part of the text.
+            if change.path.0.len() > path.0.len() {
+                (change.path, change.neighbours) = (change.path.to(path.0.len()), None);
+            }
+            let further = path.0.get(change.path.0.len()..).unwrap_or_default();
+            let around =
+                change.neighbours.iter_mut().flat_map(|it| [&mut it.before, &mut it.after]);
+            for value in [&mut change.old, &mut change.new].into_iter().chain(around).flatten() {
+                value.mark_secret_at(further);
+            }
+        }
+    }
+    if is_any {
+        changes.dedup_by(|next, kept| {
+            let is_same =
+                next.path == kept.path && !matches!(kept.path.0.last(), Some(Segment::Index(_)));
+            kept.forces_replacement |= is_same && next.forces_replacement;
+            is_same
+        });
+    }
+    is_any
+}

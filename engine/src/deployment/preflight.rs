@@ -1,0 +1,173 @@
+//! What the cloud holds and state does not: at the IDs that a plan creates, and inside what it
+//! deletes.
+
+use std::collections::{BTreeMap, HashSet};
+use std::sync::Arc;
+
+use futures::StreamExt;
+
+use super::{Session, Stop};
+use crate::error::EngineError;
+use crate::execute::Vacancies;
+use crate::findings::blocked;
+use crate::id::ResourceId;
+use crate::mask::SecretTexts;
+use crate::plan::{
+    Decision, Obstacle, Operation, OperationKind, Planned, Removal, RemovalKind, summarize,
+};
+use crate::provider::{Call, Listed, ReadHint};
+use crate::schema::Existence;
+use crate::value::Value;
+
+/// A create whose ID can be looked at before the run.
+#[derive(Clone, Copy)]
+struct Candidate<'a> {
+    operation: usize,
+    id: &'a str,
+    decision: &'a Decision,
+}
+
+/// Marks each create whose ID is taken, and returns the IDs that a read has just found free.
+///
+/// A read that fails proves nothing, since an earlier step may be what grants the right to make
+/// it, and neither does a list that lacks the ID. Such a create reads again before it writes.
+pub(super) async fn look_for_taken_ids(planned: &mut Planned, session: Session<'_>) -> Vacancies {
+    let parallel = session.controls.parallel.max(1);
+    let listed = futures::stream::iter(candidates(planned, session).into_values()).map(list);
+    let listed: Vec<_> = listed.buffer_unordered(parallel).concat().await;
+    let look = async |(candidate, listed): (Candidate<'_>, Listed)| {
+        let Candidate { operation, id, decision } = candidate;
+        let is_taken = match listed {
+            Listed::Whole(_) | Listed::Present | Listed::Unknown => {
+                let (call, hint) = (
+                    Call::to_read(&decision.settings),
+                    ReadHint::Declared(&decision.desired.inputs),
+                );
+                decision.resource_type.read(call, id, hint).await.ok().map(|found| found.is_some())
+            }
+            Listed::Missing => None,
+        };
+        (operation, is_taken, tokio::time::Instant::now())
+    };
+    let found: Vec<_> =
+        futures::stream::iter(listed).map(look).buffer_unordered(parallel).collect().await;
+
+    let mut vacancies = Vacancies::default();
+    for (operation, is_taken, at) in found {
+        let operation = &mut planned.operations[operation];
+        match (is_taken, operation.node) {
+            (Some(true), _) => operation.obstacles.push(Obstacle::IdTaken),
+            (Some(false), Some(node)) => {
+                // An earlier step may make the resource on the side.
+                let mut needs = planned.work.needs[node]
+                    .iter()
+                    .filter_map(|it| planned.work.decisions[*it].as_ref());
+                if !needs.any(|need| need.writes()) {
+                    vacancies.note(node, at);
+                }
+            }
+            _ => {}
+        }
+    }
+    vacancies
+}
+
+/// By type and provider. What is at an ID now says nothing if the run first creates a parent of
+/// it, or removes it.
+fn candidates<'a>(
+    planned: &'a Planned,
+    session: Session<'_>,
+) -> BTreeMap<(usize, usize), Vec<Candidate<'a>>> {
+    let Planned { operations, work, .. } = planned;
+    let creates =
+        || operations.iter().enumerate().filter(|(_, it)| it.kind == OperationKind::Create);
+    let mut batches = BTreeMap::<_, Vec<_>>::new();
+    if creates().next().is_none() {
+        return batches;
+    }
+    let created: HashSet<_> =
+        creates().filter_map(|(_, it)| Some(it.writes.as_ref()?.as_str())).collect();
+    let recorded: HashSet<_> =
+        work.state.records.values().filter_map(|it| session.environment.id_of(it)).collect();
+    let removed: HashSet<_> =
+        operations.iter().flat_map(|it| &it.removes).map(|it| it.id.as_str()).collect();
+    for (at, operation) in creates() {
+        let decision = operation.node.and_then(|node| work.decisions[node].as_deref());
+        let Some((decision, id)) = decision.zip(operation.writes.as_ref()) else { continue };
+        let is_telling = decision.resource_type.schema().existence == Existence::Created
+            && !recorded.contains(id)
+            && !id.and_ancestors().any(|it| removed.contains(it))
+            && !id.ancestors().any(|above| created.contains(above))
+            && !decision.settings.values().any(Value::has_opaque);
+        if let Some(id) = decision.desired.id().filter(|_| is_telling) {
+            let way = (
+                Arc::as_ptr(&decision.resource_type).addr(),
+                Arc::as_ptr(&decision.settings).addr(),
+            );
+            batches.entry(way).or_default().push(Candidate { operation: at, id, decision });
+        }
+    }
+    batches
+}
+
+async fn list(batch: Vec<Candidate<'_>>) -> Vec<(Candidate<'_>, Listed)> {
+    let Some(&Candidate { decision: first, .. }) = batch.first() else { return Vec::new() };
+    let wanted: Vec<_> =
+        batch.iter().map(|it| (it.id, ReadHint::Declared(&it.decision.desired.inputs))).collect();
+    let listed = first.resource_type.list(Call::to_read(&first.settings), &wanted).await;
+    batch.into_iter().zip(listed).collect()
+}
+
+/// Adds to each delete what is inside its resource and is not in state.
+pub(super) async fn list_contents(
+    planned: &mut Planned,
+    session: Session<'_>,
+) -> Result<(), EngineError> {
+    let Planned { plan, operations, work } = planned;
+    let is_container = |it: &Operation| {
+        it.kind == OperationKind::Delete && it.resource_type.schema().is_container()
+    };
+    if !operations.iter().any(is_container) {
+        return Ok(());
+    }
+    let (state, environment) = (&work.state, session.environment);
+    let recorded: HashSet<_> =
+        state.records.values().filter_map(|it| environment.id_of(it)).collect();
+    let list = async |operation: &mut Operation| {
+        let Some(record) = operation.record.as_ref().filter(|it| !it.id.is_empty()) else {
+            return Ok(());
+        };
+        let settings = environment.settings_of(record, state);
+        let contents = operation.resource_type.contents(Call::to_read(&settings), &record.id).await;
+        let contents = contents.map_err(|error| {
+            let error = SecretTexts::of(state.values()).redact_error(error);
+            let message = format!("cannot tell what else is in `{}`: {error}", operation.key);
+            EngineError { hint: error.hint, ..blocked(message) }
+        })?;
+        let mut known: HashSet<_> = operation.removes.iter().map(|it| it.id.clone()).collect();
+        for name in contents {
+            let id = ResourceId::path(&name);
+            if !recorded.contains(&id) && known.insert(id.clone()) {
+                operation.removes.push(Removal {
+                    id,
+                    name: Some(name),
+                    kind: RemovalKind::Unmanaged,
+                });
+            }
+        }
+        Ok(())
+    };
+    let containers = futures::stream::iter(operations.iter_mut().filter(|it| is_container(it)));
+    let listed: Vec<_> =
+        containers.map(list).buffered(session.controls.parallel.max(1)).collect().await;
+    summarize(operations, &mut plan.steps);
+    listed.into_iter().collect()
+}
+
+/// With consent, the contents need not be known.
+pub(super) fn offer_consent(error: EngineError) -> Stop {
+    let ways = error.hint.iter().map(String::as_str);
+    let ways: Vec<_> =
+        ways.chain(["--delete-unmanaged deletes whatever is there, unseen"]).collect();
+    Stop::Error(EngineError { hint: Some(ways.join("; ")), ..error })
+}

@@ -1,0 +1,118 @@
+//! A record of every file that a stack read, from which it can be loaded again.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::path::{Component, Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde::{Deserialize, Serialize};
+
+use crate::files::Files;
+
+/// Files and folder listings, by their path from the deployment's folder.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(super) struct Snapshot {
+    /// In base64.
+    files: BTreeMap<String, String>,
+    folders: BTreeMap<String, Vec<String>>,
+}
+
+/// Files, with a note kept of each answer. Asked twice, it answers the same.
+pub(super) struct Recorder {
+    files: Arc<dyn Files>,
+    so_far: Mutex<Snapshot>,
+}
+
+/// A snapshot in the place of a folder. Nothing else exists.
+pub(super) struct Replay {
+    pub(super) snapshot: Arc<Snapshot>,
+    pub(super) folder: PathBuf,
+}
+
+impl Recorder {
+    pub(super) fn new(files: Arc<dyn Files>) -> Self {
+        Self { files, so_far: Mutex::default() }
+    }
+
+    pub(super) fn snapshot(&self) -> Snapshot {
+        self.so_far().clone()
+    }
+
+    fn so_far(&self) -> MutexGuard<'_, Snapshot> {
+        self.so_far.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Files for Recorder {
+    fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
+        let (mut snapshot, name) = (self.so_far(), portable(path, self));
+        snapshot.read(&name).or_else(|_| {
+            let content = self.files.read(path)?;
+            snapshot.files.insert(name, BASE64_STANDARD.encode(&content));
+            Ok(content)
+        })
+    }
+
+    fn walk(&self, folder: &Path) -> io::Result<Vec<PathBuf>> {
+        let (mut snapshot, name) = (self.so_far(), portable(folder, self));
+        snapshot.walk(&name).or_else(|_| {
+            let files = self.files.walk(folder)?;
+            snapshot.folders.insert(name, files.iter().map(|it| portable(it, self)).collect());
+            Ok(files)
+        })
+    }
+
+    fn root(&self) -> &Path {
+        self.files.root()
+    }
+}
+
+impl Files for Replay {
+    fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
+        self.snapshot.read(&portable(path, self))
+    }
+
+    fn walk(&self, folder: &Path) -> io::Result<Vec<PathBuf>> {
+        self.snapshot.walk(&portable(folder, self))
+    }
+
+    fn root(&self) -> &Path {
+        &self.folder
+    }
+}
+
+impl Snapshot {
+    fn read(&self, name: &str) -> io::Result<Vec<u8>> {
+        match self.files.get(name) {
+            Some(content) => BASE64_STANDARD.decode(content).map_err(io::Error::other),
+            None if self.folders.contains_key(name) => Err(io::ErrorKind::IsADirectory.into()),
+            None => Err(missing(name)),
+        }
+    }
+
+    fn walk(&self, name: &str) -> io::Result<Vec<PathBuf>> {
+        match self.folders.get(name) {
+            Some(files) => Ok(files.iter().map(PathBuf::from).collect()),
+            None if self.files.contains_key(name) => Err(io::ErrorKind::NotADirectory.into()),
+            None => Err(missing(name)),
+        }
+    }
+}
+
+fn missing(name: &str) -> io::Error {
+    io::Error::new(io::ErrorKind::NotFound, format!("the saved plan does not hold `{name}`"))
+}
+
+/// A path that means the same in another checkout, on any system.
+fn portable(path: &Path, files: &dyn Files) -> String {
+    let here =
+        path.is_absolute().then(|| std::path::absolute(files.root().join(".")).ok()).flatten();
+    let path = here.and_then(|here| path.strip_prefix(here).ok()).unwrap_or(path);
+    let parts = path.components().filter_map(|component| match component {
+        Component::CurDir => None,
+        Component::RootDir => Some("".into()),
+        other => Some(other.as_os_str().to_string_lossy()),
+    });
+    parts.collect::<Vec<_>>().join("/")
+}

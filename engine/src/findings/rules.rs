@@ -1,0 +1,281 @@
+//! Each rule, as a function of one operation.
+
+use std::collections::HashSet;
+
+use super::{Finding, Policy, Rule, Severity, import_hint, shell_word};
+use crate::plan::{Obstacle, Op, Operation, OperationKind, Planned, Reason, RemovalKind, Step};
+use crate::schema::Existence;
+use crate::stack::{Options, Stack};
+use crate::state::Origin;
+
+const WAYS_PAST_DRIFT: &str = "pass --refresh to see that and go on, or put it in the stack";
+
+pub(super) struct Checker<'a> {
+    planned: &'a Planned,
+    stack: &'a Stack,
+    policy: &'a Policy,
+    /// The keys of the resources whose data may be lost.
+    consented: HashSet<&'a str>,
+}
+
+impl<'a> Checker<'a> {
+    pub(super) fn new(planned: &'a Planned, stack: &'a Stack, policy: &'a Policy) -> Self {
+        let mut checker = Self { planned, stack, policy, consented: HashSet::new() };
+        let named: HashSet<_> = policy.replace.iter().collect();
+        for operation in planned.operations.iter().filter(|it| it.loses_data) {
+            let is_unprotected =
+                checker.options(operation).is_some_and(|it| it.protect == Some(false));
+            if is_unprotected || named.contains(&operation.key) {
+                // The data in an account is the data in its containers.
+                let inside = operation.removes.iter().filter_map(|removal| match &removal.kind {
+                    RemovalKind::Managed(key) => Some(key.as_str()),
+                    _ => None,
+                });
+                checker.consented.extend(inside.chain([operation.key.as_str()]));
+            }
+        }
+        checker
+    }
+
+    pub(super) fn findings(&self) -> Vec<Finding> {
+        let mut findings = Vec::new();
+        for operation in &self.planned.operations {
+            let step = &self.planned.plan.steps[operation.step];
+            let mut add = |rule, severity, message| {
+                let finding = Finding {
+                    rule,
+                    severity,
+                    key: step.key.clone(),
+                    step: operation.step,
+                    message,
+                };
+                // Both halves of a replacement may break a rule in the same way.
+                let mut own =
+                    findings.iter().rev().take_while(|it: &&Finding| it.step == operation.step);
+                if rule == Rule::Unmanaged || !own.any(|it| *it == finding) {
+                    findings.push(finding);
+                }
+            };
+            if self.stack.is_blank && !self.planned.work.options.destroy && step.op == Op::Delete {
+                add(Rule::EmptyFile, Severity::Deny, "the stack file is empty".to_owned());
+            }
+            self.denied(operation, step)
+                .into_iter()
+                .for_each(|it| add(Rule::Denied, Severity::Deny, it));
+            let blocks = [
+                (Rule::ForeignState, self.foreign_state(operation)),
+                (Rule::Protected, self.protected(operation, step)),
+                (Rule::Imported, self.imported(operation, step)),
+                (Rule::Kept, kept(operation)),
+                (Rule::IdTaken, retained_id(operation, step)),
+            ];
+            let blocks = blocks.into_iter().filter_map(|(rule, message)| Some((rule, message?)));
+            for (rule, message) in
+                blocks.chain(operation.obstacles.iter().map(|it| obstacle(it, step)))
+            {
+                add(rule, Severity::Block, message);
+            }
+            if let Some((severity, message)) = self.data_loss(operation, step) {
+                add(Rule::DataLoss, severity, message);
+            }
+            for removal in operation
+                .removed(|it| *it == RemovalKind::Unmanaged)
+                .filter(|_| !self.policy.delete_unmanaged)
+            {
+                let name =
+                    removal.name.clone().unwrap_or_else(|| format!("a child of `{}`", step.key));
+                add(Rule::Unmanaged, Severity::Block, name);
+            }
+        }
+        findings
+    }
+
+    fn options(&self, operation: &Operation) -> Option<&'a Options> {
+        Some(&self.stack.declaration(operation.node?)?.options)
+    }
+
+    /// An update that deletes a child is a delete too, and so is any step that deletes what the
+    /// stack will not make again.
+    fn denied(&self, operation: &Operation, step: &Step) -> Option<String> {
+        let is_lost = |kind: &RemovalKind| {
+            *kind == RemovalKind::Unmanaged || (*kind == RemovalKind::Child && operation.is_write())
+        };
+        if self.policy.deny.contains(&step.op) {
+            Some(format!("{} {}", step.op.name(), step.key))
+        } else if self.policy.deny.contains(&Op::Delete)
+            && operation.removes.iter().any(|it| is_lost(&it.kind))
+        {
+            let names = step.removes.iter().chain(&step.unmanaged).map(|id| crate::id::name(id));
+            Some(format!(
+                "{} {}, which deletes {}",
+                step.op.name(),
+                step.key,
+                names.collect::<Vec<_>>().join(", ")
+            ))
+        } else {
+            None
+        }
+    }
+
+    /// A project may be renamed and go on as before. Another instance has other values, so even
+    /// its updates are not meant for these resources.
+    fn foreign_state(&self, operation: &Operation) -> Option<String> {
+        let owner = self.planned.work.state.owner.as_ref()?;
+        let Stack { project, instance, .. } = self.stack;
+        let is_other_instance = owner.stack != *instance;
+        let is_harmful = match operation.kind {
+            OperationKind::Delete | OperationKind::Forget => {
+                is_other_instance || owner.project != *project
+            }
+            OperationKind::Update => is_other_instance,
+            OperationKind::Create | OperationKind::Record => false,
+        };
+        is_harmful.then(|| {
+            format!(
+                "this state belongs to {}/{}, not to {project}/{instance}; give each instance a \
+                 state of its own or, if it was renamed, run `cairn state claim`",
+                owner.project, owner.stack
+            )
+        })
+    }
+
+    fn protected(&self, operation: &Operation, step: &Step) -> Option<String> {
+        let record = operation.record.as_ref().filter(|_| operation.drops_record())?;
+        let is_protected_in_file =
+            self.options(operation).is_some_and(|it| it.protect == Some(true));
+        let forget = || format!("cairn state rm {}", shell_word(&record.key));
+        match (step.op, &step.reason) {
+            (Op::Replace, _) if is_protected_in_file => {
+                Some("it is protected; set `protect: false` to let it be replaced".to_owned())
+            }
+            // The new declaration is of another resource, so it cannot lift this one's protection.
+            (Op::Replace, _) if record.protect && record.token != step.token => Some(format!(
+                "the {} under this key is protected; apply it with `protect: false` first, or keep \
+                 it and forget it with `{}`",
+                record.token,
+                forget()
+            )),
+            (Op::Replace, _) | (_, Some(Reason::ReadOnly)) => None,
+            _ if record.protect || (is_protected_in_file && self.planned.work.options.destroy) => {
+                Some(format!(
+                    "it is protected; apply its declaration with `protect: false` first, or keep the \
+                 resource and forget it with `{}`",
+                    forget()
+                ))
+            }
+            _ => None,
+        }
+    }
+
+    fn imported(&self, operation: &Operation, step: &Step) -> Option<String> {
+        let record = operation.record.as_ref().filter(|_| operation.drops_record())?;
+        let schema = operation.resource_type.schema();
+        if step.op == Op::Replace {
+            let imported = self.options(operation)?.import.as_deref()?;
+            return schema.is_same_id(imported, &record.id).then(|| {
+                "a resource is not replaced while its `import` option stands; make the declaration \
+                 match it, or remove the option once it is imported"
+                    .to_owned()
+            });
+        }
+        let is_deleted =
+            operation.kind == OperationKind::Delete && !self.planned.work.options.destroy;
+        (is_deleted && record.origin == Origin::Imported).then(|| {
+            format!(
+                "it was imported, and the stack does not declare it yet; add its declaration, or \
+                 forget it with `cairn state rm {}`",
+                shell_word(&record.key)
+            )
+        })
+    }
+
+    /// Removing a block is consent to lose its data. Editing a value is not.
+    fn data_loss(&self, operation: &Operation, step: &Step) -> Option<(Severity, String)> {
+        let has_served = operation.record.as_ref()?.status == crate::state::Status::Ready;
+        let is_edit =
+            step.op == Op::Replace || (step.reason == Some(Reason::Reverted) && has_served);
+        if !operation.loses_data || !is_edit || self.consented.contains(operation.key.as_str()) {
+            return None;
+        }
+        let is_unlikely = !operation.certain && self.rests_on_an_update(operation);
+        let message = format!(
+            "replacing it deletes its data; if that is meant, pass `--replace {}` or give it `protect: false`",
+            shell_word(&operation.key)
+        );
+        Some((if is_unlikely { Severity::Deferred } else { Severity::Block }, message))
+    }
+
+    /// An output of a resource that is only updated seldom changes. One of a new resource does.
+    fn rests_on_an_update(&self, operation: &Operation) -> bool {
+        let decisions = &self.planned.work.decisions;
+        let cause = |node: &usize| decisions[*node].as_ref()?.cause;
+        let steps = std::iter::successors(operation.node, cause).take(decisions.len());
+        let mut steps = steps.filter_map(|node| decisions[node].as_ref()?.step.as_ref());
+        steps
+            .find(|step| !step.conditional)
+            .is_some_and(|step| matches!(step.op, Op::Update | Op::Import))
+    }
+}
+
+fn kept(operation: &Operation) -> Option<String> {
+    let child = operation.removes.iter().find_map(|removal| match &removal.kind {
+        RemovalKind::Kept(key) => Some(key),
+        _ => None,
+    })?;
+    Some(format!(
+        "deleting it would delete `{child}`, which is to stay; remove or move `{child}` too, or keep \
+         this resource with `retainOnDelete` or `cairn state rm {}`",
+        shell_word(&operation.key)
+    ))
+}
+
+fn retained_id(operation: &Operation, step: &Step) -> Option<String> {
+    let is_in_the_way = operation.kind == OperationKind::Forget
+        && step.op == Op::Replace
+        && step.old_id.is_none()
+        && operation.resource_type.schema().existence == Existence::Created;
+    is_in_the_way.then(|| {
+        "`retainOnDelete` keeps the old resource, which holds the ID that the new one needs; give \
+         the new one another name, or apply the removal of `retainOnDelete` by itself first"
+            .to_owned()
+    })
+}
+
+fn obstacle(obstacle: &Obstacle, step: &Step) -> (Rule, String) {
+    let id = step.id.as_deref().unwrap_or_default();
+    match obstacle {
+        Obstacle::Erases(path) => (
+            Rule::Unreadable,
+            format!(
+                "the write would erase `{path}`, which is set but could not be read at import; \
+                 declare it, or list it under `ignoreChanges` to write without it"
+            ),
+        ),
+        Obstacle::AlsoListedBy(other) => {
+            (Rule::IdTaken, format!("`{other}` declares it too, as a part of itself; declare it in one place"))
+        }
+                Obstacle::ClaimHeldBy(other) => (
+            Rule::IdTaken,
+            format!(
+                "it cannot exist beside the present `{other}`, which `retainOnDelete` or --target \
+                 leaves in place; give it another name, or let that one go"
+            ),
+        ),
+        Obstacle::IdTaken => (
+            Rule::IdTaken,
+            format!("{id} already exists, and is not in state; {}", import_hint(&step.token, &step.key, id)),
+        ),
+        Obstacle::Drifted(paths) => {
+            let paths: Vec<_> = paths.iter().map(|path| format!("`{path}`")).collect();
+            let paths = paths.join(", ");
+            let message = format!("this step would undo a change made outside cairn, to {paths}; {WAYS_PAST_DRIFT}, or list it under `ignoreChanges`");
+            (Rule::Unseen, message)
+        }
+        Obstacle::Vanished => {
+            (Rule::Unseen, "it was deleted outside cairn; pass --refresh to create it again, with all that it held".to_owned())
+        }
+        Obstacle::Unforeseen => {
+            (Rule::Unseen, format!("this step follows from a change made outside cairn; {WAYS_PAST_DRIFT}"))
+        }
+    }
+}

@@ -1,0 +1,124 @@
+//! Which declaration holds each ID and each part once a plan has been applied.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::decide::Decision;
+use super::inputs::Inputs;
+use crate::id::ResourceId;
+use crate::provider::Share;
+use crate::resource::{Parts, has_parts};
+use crate::schema::Existence;
+use crate::stack::NodeId;
+use crate::state::{Instance, Record};
+use crate::value::Value;
+
+pub(super) struct Holdings<'a> {
+    inputs: &'a Inputs<'a>,
+    decisions: &'a [Option<Box<Decision>>],
+    parts: HashMap<NodeId, Parts>,
+    no_parts: Parts,
+    /// The declarations that have each part.
+    listers: HashMap<ResourceId, Vec<NodeId>>,
+    /// The declaration of each ID.
+    owners: HashMap<ResourceId, NodeId>,
+    /// The declaration that has, in a map of its own, each entry that a record keeps there.
+    map_owners: HashMap<ResourceId, NodeId>,
+}
+
+impl<'a> Holdings<'a> {
+    /// A plan that neither changes nor drops a record needs little of this, and gets no more.
+    pub(super) fn new(
+        inputs: &'a Inputs<'a>,
+        decisions: &'a [Option<Box<Decision>>],
+        has_steps: bool,
+    ) -> Self {
+        let (parts, no_parts, listers, owners, map_owners) = Default::default();
+        let mut holdings = Self { inputs, decisions, parts, no_parts, listers, owners, map_owners };
+        if has_steps {
+            holdings.add_declarations();
+            holdings.add_map_owners();
+        }
+        holdings
+    }
+
+    fn declared(&self) -> impl Iterator<Item = (NodeId, &'a Decision)> + use<'a> {
+        self.decisions.iter().enumerate().filter_map(|(node, it)| Some((node, &**it.as_ref()?)))
+    }
+
+    fn add_declarations(&mut self) {
+        for (node, decision) in self.declared() {
+            let schema = decision.resource_type.schema();
+            self.owners.extend(decision.id().filter(|_| schema.has_own_id()).map(|id| (id, node)));
+            if has_parts(schema) {
+                let parts = self.inputs.declared_parts(decision);
+                for part in parts.known.keys() {
+                    self.listers.entry(part.clone()).or_default().push(node);
+                }
+                self.parts.insert(node, parts);
+            }
+        }
+    }
+
+    fn add_map_owners(&mut self) {
+        for record in self.inputs.state.records.values() {
+            let found = self.inputs.type_of(record).ok();
+            let found = found.filter(|it| it.schema().existence == Existence::Shared);
+            let share = found.and_then(|it| self.inputs.describe(&*it, record).share);
+            self.map_owners
+                .extend(share.and_then(|share| self.entries_of_owner(share)).into_iter().flatten());
+        }
+    }
+
+    fn entries_of_owner(&self, share: Share) -> Option<Vec<(ResourceId, NodeId)>> {
+        let node = *self.owners.get(&ResourceId::path(&share.owner))?;
+        let map = self.decisions[node].as_ref()?.desired.inputs.get(&share.input);
+        Some(
+            map.and_then(Value::as_object)?.keys().map(|key| (share.entry_id(key), node)).collect(),
+        )
+    }
+
+    pub(super) fn parts_of(&self, node: NodeId) -> &Parts {
+        self.parts.get(&node).unwrap_or(&self.no_parts)
+    }
+
+    /// A declaration that has this ID among its parts.
+    pub(super) fn lister(&self, id: &ResourceId) -> Option<NodeId> {
+        self.listers.get(id)?.first().copied()
+    }
+
+    /// Whether a declaration's resource is certain to be replaced, and its children with it.
+    pub(super) fn is_replaced(&self, node: NodeId) -> bool {
+        self.decisions[node]
+            .as_ref()
+            .and_then(|it| it.replacement())
+            .is_some_and(|it| !it.conditional)
+    }
+
+    /// The parent of this ID, if it lists children whose names are not known yet.
+    pub(super) fn possible_lister(&self, id: &ResourceId) -> Option<NodeId> {
+        let parent = self.owners.get(id.ancestors().nth(1)?)?;
+        self.parts_of(*parent).is_open.then_some(*parent)
+    }
+
+    /// A declaration, other than `besides`, that holds this ID in any way.
+    pub(super) fn holder(&self, id: &ResourceId, besides: Option<NodeId>) -> Option<NodeId> {
+        let listers = self.listers.get(id).into_iter().flatten();
+        let all = self.owners.get(id).into_iter().chain(listers).chain(self.map_owners.get(id));
+        all.copied().find(|node| Some(*node) != besides)
+    }
+
+    /// Every record, the imported ones too, with the key that it will have.
+    pub(super) fn records(&self) -> impl Iterator<Item = (&'a str, &'a Arc<Record>)> + use<'a> {
+        let Inputs { stack, state, .. } = *self.inputs;
+        let mut all: HashMap<Instance, _> =
+            state.records.values().map(|it| (it.instance, (it.key.as_str(), it))).collect();
+        for (node, decision) in self.declared().filter(|(_, decision)| !decision.held) {
+            let key = stack.nodes[node].key.as_str();
+            all.extend(decision.record.as_ref().map(|record| (record.instance, (key, record))));
+        }
+        let mut all: Vec<_> = all.into_values().collect();
+        all.sort_by_key(|(key, record)| (*key, record.instance));
+        all.into_iter()
+    }
+}

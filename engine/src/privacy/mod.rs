@@ -1,0 +1,85 @@
+//! Keeps the text of private files, such as `.env`, out of plans and errors.
+//!
+//! Such text is not treated as a secret, since a secret needs a key and cannot be in a name: a
+//! public key from a home folder is private too. It is only kept from being shown.
+
+mod repository;
+
+mod taint;
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+
+pub(crate) use self::taint::places;
+use crate::diagnostic::{Diagnostic, Span};
+use crate::mask::SecretTexts;
+use crate::stack::Stack;
+use crate::value::Value;
+
+/// A shorter piece of a file tells nothing, and would be found in any message.
+const SHORTEST_PIECE: usize = 6;
+
+/// The reads of a private file's text that a stack has made so far.
+pub(crate) struct PrivateReads<'a> {
+    stack: &'a Stack,
+    /// The expressions that made them.
+    sites: HashSet<Span>,
+    files: HashSet<PathBuf>,
+}
+
+impl<'a> PrivateReads<'a> {
+    pub(crate) fn of(stack: &'a Stack) -> Self {
+        let reads = stack.text_reads.all();
+        let files = repository::private_among(stack.files.root(), reads.iter().map(|it| &it.1));
+        let sites = reads.iter().filter(|(_, path)| files.contains(path)).map(|it| it.0).collect();
+        Self { stack, sites, files }
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.sites.is_empty()
+    }
+
+    /// Takes the files' text out of messages.
+    pub(crate) fn redact<'m>(&self, messages: impl IntoIterator<Item = &'m mut String>) {
+        let mut messages = messages.into_iter().peekable();
+        if self.is_empty() || messages.peek().is_none() {
+            return;
+        }
+        let contents = self.files.iter().filter_map(|path| self.stack.files.read(path).ok());
+        let texts: Vec<_> = contents
+            .flat_map(|it| [BASE64_STANDARD.encode(&it), String::from_utf8_lossy(&it).into_owned()])
+            .collect();
+        let lines = texts.iter().flat_map(|text| text.lines()).map(str::trim);
+        let pieces = lines.flat_map(|line| line.split(['=', '"', '\'', ' ']).chain([line]));
+        let pieces: Vec<_> =
+            pieces.filter(|it| it.len() >= SHORTEST_PIECE).map(Value::secret).collect();
+        let needles = SecretTexts::of(&pieces);
+        for message in messages {
+            // A message may quote only the start of a long value.
+            let is_excerpt = |quoted: &str| {
+                let quoted = quoted.trim_matches(['"', '…', '.']);
+                quoted.len() >= SHORTEST_PIECE && texts.iter().any(|text| text.contains(quoted))
+            };
+            let parts = message.split('`').enumerate();
+            let parts =
+                parts.map(|(at, it)| if at % 2 == 1 && is_excerpt(it) { "[secret]" } else { it });
+            *message = needles.redact(&parts.collect::<Vec<_>>().join("`"));
+        }
+    }
+
+    pub(crate) fn redact_diagnostics(&self, diagnostics: &mut [Diagnostic]) {
+        self.redact(
+            diagnostics.iter_mut().flat_map(|it| it.hint.iter_mut().chain([&mut it.message])),
+        );
+    }
+}
+
+/// `diagnostics`, with no text of a private file.
+pub(crate) fn redacted(stack: &Stack, mut diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
+    if !diagnostics.is_empty() {
+        PrivateReads::of(stack).redact_diagnostics(&mut diagnostics);
+    }
+    diagnostics
+}

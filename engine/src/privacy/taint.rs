@@ -1,0 +1,97 @@
+//! Follows the text of private files through a stack's expressions.
+
+use super::PrivateReads;
+use crate::path::{PropertyPath, Segment};
+use crate::stack::{Builtin, Expr, ExprKind, NodeId, NodeKind, Reference};
+use crate::state::PrivatePlaces;
+
+/// Outputs that are part of a resource's ID.
+const IDENTITY: [&str; 2] = ["id", "name"];
+/// The output under which a resource may return any of its inputs.
+const BODY: &str = "properties";
+
+/// The inputs and the outputs that hold such text.
+pub(crate) fn places(reads: &PrivateReads<'_>) -> PrivatePlaces {
+    let mut places = PrivatePlaces::default();
+    if reads.is_empty() {
+        return places;
+    }
+    let nodes = &reads.stack.nodes;
+    let mut taint = Taint { reads, paths: vec![Vec::new(); nodes.len()] };
+    // The node past the last gives every node an edge, and so a place in the graph.
+    let edges = nodes.iter().zip(0..).flat_map(|(node, at)| {
+        node.references.iter().map(move |(need, _)| (*need, at)).chain([(at, nodes.len())])
+    });
+    let graph = petgraph::graph::DiGraph::<(), (), NodeId>::from_edges(edges);
+    // A stack with a cycle has no plan to show.
+    for at in petgraph::algo::toposort(&graph, None).unwrap_or_default() {
+        let at = at.index();
+        let Some(node) = nodes.get(at) else { continue };
+        let mut paths = Vec::new();
+        match &node.kind {
+            NodeKind::Output(expr) => {
+                taint.collect(expr, PropertyPath::of(&node.key), &mut places.outputs)
+            }
+            NodeKind::Value(expr) => taint.collect(expr, PropertyPath::default(), &mut paths),
+            NodeKind::Resource(own) => {
+                taint.collect(&own.properties, PropertyPath::default(), &mut paths);
+                places
+                    .inputs
+                    .extend((!paths.is_empty()).then(|| (node.key.clone(), paths.clone())));
+            }
+            _ => paths
+                .extend(node.expressions().any(|it| taint.holds(it)).then(PropertyPath::default)),
+        }
+        taint.paths[at] = paths;
+    }
+    places.tidy()
+}
+
+struct Taint<'a> {
+    reads: &'a PrivateReads<'a>,
+    /// By node: where in its value, or in its inputs.
+    paths: Vec<Vec<PropertyPath>>,
+}
+
+impl Taint<'_> {
+    /// Items may move between two plans, so a place in one item of a list stands for all.
+    fn collect(&self, expr: &Expr, at: PropertyPath, found: &mut Vec<PropertyPath>) {
+        match &expr.kind {
+            ExprKind::List(items) => {
+                let any = PropertyPath([at.0, vec![Segment::Any]].concat());
+                items.iter().for_each(|item| self.collect(item, any.clone(), found));
+            }
+            ExprKind::Object(members) if expr.is_written_out() => {
+                for (key, member) in members {
+                    self.collect(member, at.key(key.as_str().unwrap_or_default()), found);
+                }
+            }
+            // A plan shows only the hash of an asset.
+            ExprKind::Builtin(Builtin::StringAsset, _) => {}
+            _ => found.extend(self.holds(expr).then_some(at)),
+        }
+    }
+
+    fn holds(&self, expr: &Expr) -> bool {
+        let mut holds = false;
+        expr.visit(&mut |part| {
+            holds |= self.reads.sites.contains(&part.span)
+                || matches!(&part.kind, ExprKind::Reference(it) if self.reaches(it));
+        });
+        holds
+    }
+
+    fn reaches(&self, reference: &Reference) -> bool {
+        let (paths, named) = (&self.paths[reference.node], PropertyPath(reference.path.to_vec()));
+        let Some(resource) = self.reads.stack.declaration(reference.node) else {
+            return paths.iter().any(|path| path.overlaps(&named));
+        };
+        match named.root() {
+            Some(output) if IDENTITY.contains(&output) => {
+                resource.resource_type.schema().signature.is_in_id(paths)
+            }
+            Some(BODY) => !paths.is_empty(),
+            _ => paths.iter().any(|path| path.to(path.0.len().min(1)).overlaps(&named)),
+        }
+    }
+}

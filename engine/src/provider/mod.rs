@@ -1,0 +1,152 @@
+//! The seam between the engine and what it manages.
+//!
+//! A [`Package`] hands out each [`ResourceType`] and [`Function`] on demand.
+
+mod call;
+mod planning;
+mod resource_type;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use async_trait::async_trait;
+
+pub use self::call::{Call, Effect, Progress, ProviderError};
+pub use self::planning::{
+    Description, Entry, Forecast, Identity, Intent, Note, Proposal, Request, Share,
+};
+pub use self::resource_type::{Action, Listed, Observed, PriorState, ReadHint, ResourceType};
+use crate::error::EngineError;
+use crate::files::Files;
+use crate::schema::{FunctionSchema, Signature};
+use crate::value::{Map, Value};
+
+/// A provider's configuration, under Pulumi's names. The engine itself reads two members,
+/// [`SUBSCRIPTION`] and [`LOCATION`].
+pub type Settings = Map;
+
+/// The setting that state records for each resource.
+pub const SUBSCRIPTION: &str = "subscriptionId";
+/// The setting, and the input, that holds a region.
+pub const LOCATION: &str = "location";
+
+/// All the types whose tokens start with one name.
+pub trait Package: Send + Sync {
+    /// Resolves a token as the stack spells it. `recorded_version` is the API version in state,
+    /// which holds unless the token names one. Called for each resource, so it must cache.
+    fn resource(
+        &self,
+        token: &str,
+        recorded_version: Option<&str>,
+    ) -> Result<Arc<dyn ResourceType>, EngineError>;
+
+    /// Resolves a function's token as the stack spells it.
+    fn function(&self, token: &str) -> Result<Arc<dyn Function>, EngineError>;
+
+    /// The properties of `pulumi:providers:<package>`, as inputs.
+    fn settings(&self) -> Signature {
+        Signature::default()
+    }
+
+    /// The subscription that a resource with this ID is in, if the ID says.
+    fn subscription_of<'a>(&self, _id: &'a str) -> Option<&'a str> {
+        None
+    }
+
+    /// Every canonical resource token, for search and completion.
+    fn resource_tokens(&self) -> Vec<String>;
+
+    /// The tokens that types once had, and that still resolve.
+    fn former_resource_tokens(&self) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// Every canonical function token.
+    fn function_tokens(&self) -> Vec<String>;
+}
+
+/// The packages that a run can use, by name.
+#[derive(Clone, Default)]
+pub struct Packages(BTreeMap<String, Arc<dyn Package>>);
+
+impl Packages {
+    /// Adds a package.
+    pub fn with(mut self, name: &str, package: Arc<dyn Package>) -> Self {
+        self.0.insert(name.to_owned(), package);
+        self
+    }
+
+    /// Each package, with its name.
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &dyn Package)> {
+        self.0.iter().map(|(name, package)| (name.as_str(), package.as_ref()))
+    }
+
+    /// The package of a token, or of a bare package name.
+    pub fn of(&self, token: &str) -> Result<&dyn Package, EngineError> {
+        let name = package_name(token);
+        let found = self.iter().find(|(known, _)| known.eq_ignore_ascii_case(name));
+        found.map(|(_, package)| package).ok_or_else(|| {
+            let known: Vec<_> = self.0.keys().map(String::as_str).collect();
+            EngineError::token(format!("cairn does not support the provider `{name}`"))
+                .hint(format!("the providers are {}", known.join(", ")))
+        })
+    }
+
+    /// See [`Package::resource`].
+    pub fn resource(
+        &self,
+        token: &str,
+        recorded_version: Option<&str>,
+    ) -> Result<Arc<dyn ResourceType>, EngineError> {
+        self.of(token)?.resource(token, recorded_version)
+    }
+}
+
+/// The first part of a token.
+pub fn package_name(token: &str) -> &str {
+    token.split(':').next().unwrap_or(token)
+}
+
+/// What a run works against.
+#[derive(Clone, Default)]
+pub struct Environment {
+    /// The types that can be used.
+    pub packages: Packages,
+    /// The settings of each package's default provider, by package name. An explicit provider's
+    /// own properties are laid over them.
+    pub settings: BTreeMap<String, Settings>,
+    /// Names the cloud. State refuses any other than its own.
+    pub cloud: String,
+    /// The environment variable that chooses the subscription, for hints.
+    pub subscription_variable: &'static str,
+}
+
+/// One function.
+#[async_trait]
+pub trait Function: Send + Sync {
+    /// Its arguments and result.
+    fn schema(&self) -> &FunctionSchema;
+
+    /// The API version that it sends, if any.
+    fn version(&self) -> Option<&str> {
+        None
+    }
+
+    /// The result, for a function that needs no network. Relative paths start at `folder`.
+    fn compute(
+        &self,
+        _arguments: &Map,
+        _files: &dyn Files,
+        _folder: &std::path::Path,
+    ) -> Option<Result<Value, ProviderError>> {
+        None
+    }
+
+    /// The path of what it reads, so that the call can wait for a declared resource.
+    fn subject(&self, _settings: &Settings, _arguments: &Map) -> Option<String> {
+        None
+    }
+
+    /// Calls a function that [`Self::compute`] does not answer.
+    async fn call(&self, call: Call<'_>, arguments: &Map) -> Result<Value, ProviderError>;
+}

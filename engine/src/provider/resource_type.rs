@@ -1,0 +1,163 @@
+//! What a provider implements for each type of resource.
+
+use async_trait::async_trait;
+use jiff::Timestamp;
+
+use super::{Call, Description, Forecast, Proposal, ProviderError, Request, Settings};
+use crate::id::ResourceId;
+use crate::path::PropertyPath;
+use crate::schema::ResourceSchema;
+use crate::value::{Map, Value};
+
+/// One resource type. The synchronous methods are pure and may see unknowns. The asynchronous
+/// ones see known values only, with their secret marks left on.
+#[async_trait]
+pub trait ResourceType: Send + Sync {
+    /// Its inputs, outputs and fixed traits.
+    fn schema(&self) -> &ResourceSchema;
+
+    /// What follows from one set of inputs: the ID, faults, and what the resource holds.
+    /// `private` is that of the resource's record, or null.
+    fn describe(&self, settings: &Settings, inputs: &Map, private: &Value) -> Description;
+
+    /// What one operation will do, beyond the diff that the engine has made from the schema.
+    fn plan(&self, proposal: &Proposal<'_>) -> Forecast {
+        Forecast::of(proposal)
+    }
+
+    /// The request that makes the resource as `inputs` declare it, if it can be told.
+    fn request(&self, _id: Option<&str>, _inputs: &Map) -> Option<Request> {
+        None
+    }
+
+    /// Reads a resource. `None` means that the cloud said, for certain, that it does not exist.
+    async fn read(
+        &self,
+        call: Call<'_>,
+        id: &str,
+        hint: ReadHint<'_>,
+    ) -> Result<Option<Observed>, ProviderError>;
+
+    /// Looks for many resources in fewer calls than one each. The answer has a place for each.
+    async fn list(&self, _call: Call<'_>, wanted: &[(&str, ReadHint<'_>)]) -> Vec<Listed> {
+        vec![Listed::Unknown; wanted.len()]
+    }
+
+    /// Carries out an action and waits until it is over. A write returns the resource as it was
+    /// read back, and a delete `None`. `id` is empty for a create that chooses its own.
+    async fn apply(
+        &self,
+        call: Call<'_>,
+        id: &str,
+        action: Action<'_>,
+    ) -> Result<Option<Observed>, ProviderError>;
+
+    /// Waits until a write whose end was not seen is over, well or badly, and reads what it left.
+    /// `operation` is what it last gave to [`super::Progress::accepted`]. For a create that
+    /// chooses its own ID, `id` is empty.
+    async fn recover(
+        &self,
+        call: Call<'_>,
+        id: &str,
+        prior: PriorState<'_>,
+        _operation: Option<&str>,
+    ) -> Result<Option<Observed>, ProviderError> {
+        self.read(call, id, ReadHint::Recorded(prior)).await
+    }
+
+    /// The paths of the resources that deleting this one deletes, less what the cloud made and
+    /// manages by itself. The children of those need not be listed.
+    async fn contents(&self, _call: Call<'_>, _id: &str) -> Result<Vec<String>, ProviderError> {
+        Ok(Vec::new())
+    }
+}
+
+/// What [`ResourceType::apply`] is to do.
+#[derive(Clone, Copy)]
+pub enum Action<'a> {
+    /// Create the resource or, given its prior state, update it.
+    Write(&'a Map, Option<PriorState<'a>>),
+    /// Delete it. One that is gone already is a success.
+    Delete(PriorState<'a>),
+}
+
+/// What state holds of a resource.
+#[derive(Clone, Copy)]
+pub struct PriorState<'a> {
+    /// What was last sent. After a write that did not finish, all that it may hold of either.
+    pub inputs: &'a Map,
+    /// What the cloud last returned.
+    pub outputs: &'a Map,
+    /// The last [`Observed::private`] or [`Forecast::private`].
+    pub private: &'a Value,
+    /// Its [`Description::entries`] that have passed to another declaration, in order. A write
+    /// or a delete leaves these in place.
+    pub spared: &'a [ResourceId],
+}
+
+impl PriorState<'_> {
+    /// Whether an entry is among [`Self::spared`].
+    pub fn spares(&self, entry: &ResourceId) -> bool {
+        self.spared.binary_search(entry).is_ok()
+    }
+}
+
+/// What the engine knows of a resource that it reads.
+#[derive(Clone, Copy)]
+pub enum ReadHint<'a> {
+    /// Only its ID.
+    Nothing,
+    /// The inputs that the stack declares. It has no record.
+    Declared(&'a Map),
+    /// Its record.
+    Recorded(PriorState<'a>),
+}
+
+impl<'a> ReadHint<'a> {
+    /// The declared or the recorded inputs.
+    pub fn inputs(self) -> Option<&'a Map> {
+        match self {
+            Self::Nothing => None,
+            Self::Declared(inputs) | Self::Recorded(PriorState { inputs, .. }) => Some(inputs),
+        }
+    }
+
+    /// The record, if there is one.
+    pub fn prior(self) -> Option<PriorState<'a>> {
+        if let Self::Recorded(prior) = self { Some(prior) } else { None }
+    }
+}
+
+/// What a list showed of one resource.
+#[derive(Clone, Debug)]
+pub enum Listed {
+    /// All that a read would have given.
+    Whole(Box<Observed>),
+    /// Only that it exists.
+    Present,
+    /// The list lacks it. Lists lag, so this is no proof that it is gone.
+    Missing,
+    /// No list was made, or it failed.
+    Unknown,
+}
+
+/// A resource as the cloud returned it.
+#[derive(Clone, Debug, Default)]
+pub struct Observed {
+    /// Its ID. For a path, the one that was asked for, with its fixed parts in their usual case.
+    pub id: String,
+    /// Its writable fields, in the shape of inputs, the ones in its ID included.
+    pub live: Map,
+    /// What references see of it.
+    pub outputs: Map,
+    /// Kept in state for the provider. The engine does not look inside.
+    pub private: Value,
+    /// Inputs that it evidently has, and that the cloud did not return.
+    pub unreadable: Vec<PropertyPath>,
+    /// Its last operation failed, so it needs another write.
+    pub failed: bool,
+    /// When it was created, if the cloud says.
+    pub created_at: Option<Timestamp>,
+    /// Who created it, if the cloud shows that it was not the identity that cairn runs as.
+    pub created_by_other: Option<String>,
+}

@@ -1,0 +1,169 @@
+//! How a record differs from what its declaration asks for, and whether that replaces it.
+
+use super::{Desired, EvaluatedResource};
+use crate::diff::{self, Basis, Change, Sides};
+use crate::id;
+use crate::path::PropertyPath;
+use crate::provider::{Intent, Proposal};
+use crate::schema::Signature;
+use crate::state::{Origin, Record};
+use crate::value::{Map, Value};
+
+/// How a record differs from what is desired.
+#[derive(Default)]
+pub(crate) struct ResourceDiff {
+    pub(crate) changes: Vec<Change>,
+    pub(crate) uncompared: Vec<PropertyPath>,
+    pub(crate) replace: Option<Certainty>,
+    /// What forces the replacement, if no input does.
+    pub(crate) forced: Option<ForcedBy>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Certainty {
+    /// Only if an unknown turns out changed.
+    Conditional,
+    Certain,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum ForcedBy {
+    Type,
+    Id,
+    Trigger,
+    Request,
+}
+
+impl EvaluatedResource<'_> {
+    /// The inputs that `record` stands for. An import has only the cloud's answer to go by.
+    pub(crate) fn baseline(&self, record: &Record, desired: &Map) -> Map {
+        let signature = &self.schema().signature;
+        let mut inputs = match record.origin {
+            Origin::Declared => record.inputs.clone(),
+            Origin::Imported => diff::reconcile(signature, desired, Basis::Unsent, &record.inputs),
+        };
+        for path in &record.unreadable {
+            path.copy(desired, &mut inputs);
+        }
+        inputs
+    }
+
+    pub(crate) fn diff(&self, record: &Record, desired: &Desired) -> ResourceDiff {
+        let schema = self.schema();
+        if record.token != schema.token {
+            let (replace, forced) = (Some(Certainty::Certain), Some(ForcedBy::Type));
+            return ResourceDiff { replace, forced, ..ResourceDiff::default() };
+        }
+        let baseline = self.baseline(record, &desired.inputs);
+        let diff::Diff { mut changes, uncompared } =
+            diff::diff(&schema.signature, &baseline, &desired.inputs, Sides::Inputs);
+        if record.origin == Origin::Imported || !record.unreadable.is_empty() {
+            // An unreadable input takes the declared value, whatever that turns out to be.
+            changes.retain(|change| change.old != change.new);
+        }
+        let keeps_id = self.keeps_id(record, desired);
+        // With the ID unchanged, its parts differ in spelling alone.
+        changes.retain(|change| !(keeps_id && self.is_in_id(change) && is_respelling(change)));
+        if !changes.is_empty() {
+            self.mark_replacing(record, desired, &mut changes);
+            show_preserved(record, &mut changes);
+        }
+        if let Some(property) = schema
+            .version_output
+            .filter(|_| schema.version_pinned && record.version != schema.version)
+        {
+            changes.push(Change {
+                path: PropertyPath::of(property),
+                old: record.version.clone().map(Value::from),
+                new: schema.version.clone().map(Value::from),
+                ..Change::default()
+            });
+        }
+
+        let forcing = changes.iter().filter(|change| change.forces_replacement);
+        let by_inputs = forcing.map(|change| Certainty::of(change.new.as_ref())).max();
+        let (replace, forced) = match self.other_force(record, desired, keeps_id) {
+            Some((certainty, forced)) if Some(certainty) > by_inputs => {
+                (Some(certainty), Some(forced))
+            }
+            _ => (by_inputs, None),
+        };
+        ResourceDiff { changes, uncompared, replace, forced }
+    }
+
+    fn is_in_id(&self, change: &Change) -> bool {
+        let inputs = &self.schema().signature.inputs.properties;
+        change.path.root().and_then(|name| inputs.get(name)).is_some_and(|input| input.in_id)
+    }
+
+    /// Adds to the schema's verdict those of the ID, of `replaceOnChanges` and of the provider.
+    fn mark_replacing(&self, record: &Record, desired: &Desired, changes: &mut [Change]) {
+        let proposal = Proposal {
+            intent: Intent::Update,
+            changes,
+            private: &record.private,
+            ..Proposal::create(Some(&record.id), &desired.inputs)
+        };
+        let by_provider = self.resource_type.plan(&proposal).replaces;
+        let patterns = self.declaration.options.replace_on_changes.iter().chain(&by_provider);
+        for change in changes {
+            change.forces_replacement |=
+                self.is_in_id(change) || patterns.clone().any(|pattern| touches(pattern, change));
+            // A record that was made before this value was known takes it on trust.
+            change.forces_replacement &= change.old != Some(Value::UNKNOWN);
+        }
+    }
+
+    /// What forces a replacement though no input does.
+    fn other_force(
+        &self,
+        record: &Record,
+        desired: &Desired,
+        keeps_id: bool,
+    ) -> Option<(Certainty, ForcedBy)> {
+        if desired.id().is_some() && !keeps_id && !record.id.is_empty() {
+            return Some((Certainty::Certain, ForcedBy::Id));
+        }
+        let [old, new] = [&record.trigger, &self.trigger];
+        if *old == Value::Null || *new == Value::Null {
+            return None;
+        }
+        let [old, new] = [old, new].map(|side| Map::from([(String::new(), side.clone())]));
+        let changed = !diff::between_inputs(&Signature::default(), &old, &new).is_empty();
+        changed.then(|| (Certainty::of(Some(&self.trigger)), ForcedBy::Trigger))
+    }
+}
+
+impl Certainty {
+    fn of(new: Option<&Value>) -> Self {
+        if new.is_some_and(Value::has_unknown) { Self::Conditional } else { Self::Certain }
+    }
+}
+
+/// An input that is declared for the first time overwrites what somebody else had set there.
+fn show_preserved(record: &Record, changes: &mut [Change]) {
+    for change in changes.iter_mut().filter(|it| it.old.is_none() && it.neighbours.is_none()) {
+        let preserved = change.path.find_marked(&record.preserved);
+        change.old = preserved.filter(|preserved| Some(preserved) != change.new.as_ref());
+    }
+}
+
+fn is_respelling(change: &Change) -> bool {
+    let [old, new] = [&change.old, &change.new].map(|side| side.as_ref().and_then(Value::as_str));
+    old.zip(new)
+        .is_none_or(|(old, new)| id::same(old.trim_start_matches('/'), new.trim_start_matches('/')))
+}
+
+/// Whether a change is at or under `pattern`, or is of something that holds such a place.
+fn touches(pattern: &PropertyPath, change: &Change) -> bool {
+    if !pattern.overlaps(&change.path) {
+        return false;
+    }
+    let below = pattern.0.get(change.path.0.len()..).unwrap_or_default();
+    let inner = PropertyPath([&PropertyPath::of("").0, below].concat());
+    let [old, new] = [&change.old, &change.new].map(|side| {
+        let whole: Map = side.iter().map(|value| (String::new(), value.clone())).collect();
+        inner.matches(&whole).into_iter().cloned().collect::<Vec<_>>()
+    });
+    old != new || change.new.as_ref().is_some_and(Value::has_unknown)
+}

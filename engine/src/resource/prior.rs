@@ -1,0 +1,76 @@
+//! What a record stands for when it cannot be taken at its word: after an import, or after a
+//! write that did not finish.
+
+use super::inline_children;
+use crate::diff::{self, Basis};
+use crate::schema::ResourceSchema;
+use crate::state::{Origin, Record};
+use crate::value::{Map, Value};
+
+/// An imported record, as if `declared` had been applied to it. What the resource has beyond the
+/// declaration was set by somebody else, so it is preserved, and such children are unmanaged.
+pub(crate) fn declared_import(schema: &ResourceSchema, record: &Record, declared: &Map) -> Record {
+    let inputs = diff::reconcile(&schema.signature, declared, Basis::Unsent, &record.inputs);
+    let ours = inline_children(schema, &record.id, declared).known;
+    let listed = inline_children(schema, &record.id, &inputs).known.into_keys();
+    let unmanaged = listed.filter(|child| !ours.contains_key(child));
+    let mut record = Record {
+        origin: Origin::Declared,
+        unmanaged_children: unmanaged.map(|child| child.as_str().to_owned()).collect(),
+        inputs,
+        ..record.clone()
+    };
+    record.preserve(schema, record.live.clone());
+    record
+}
+
+/// Inputs that cover both `last` and the `attempts` that may have landed since: every member and
+/// item of any of them, and wherever they disagree, a value that a write of `desired` must change.
+pub(crate) fn covering(last: &Map, attempts: &[Map], desired: &Map) -> Map {
+    attempts.iter().fold(last.clone(), |so_far, attempt| cover_members(&so_far, attempt, desired))
+}
+
+fn cover_members(left: &Map, right: &Map, desired: &Map) -> Map {
+    let merged = right.iter().map(|(key, theirs)| {
+        let value =
+            left.get(key).map_or_else(|| theirs.clone(), |ours| cover(ours, theirs, &desired[key]));
+        (key.clone(), value)
+    });
+    left.clone().into_iter().chain(merged).collect()
+}
+
+fn cover(left: &Value, right: &Value, desired: &Value) -> Value {
+    let covered = match (left.exposed(), right.exposed()) {
+        (ours, theirs) if ours == theirs => return left.clone(),
+        (Value::Object(ours), Value::Object(theirs)) => {
+            cover_members(ours, theirs, desired.as_object().unwrap_or(&Map::new())).into()
+        }
+        (Value::List(ours), Value::List(theirs)) => Value::List([ours.as_slice(), theirs].concat()),
+        (ours, theirs) => if ours == desired.exposed() { theirs } else { ours }.clone(),
+    };
+    let is_secret = [left, right].iter().any(|side| matches!(side, Value::Secret(_)));
+    if is_secret { Value::secret(covered) } else { covered }
+}
+
+impl Record {
+    /// Notes what `whole`, the resource in the shape of inputs, has beyond this record's inputs.
+    pub(crate) fn preserve(&mut self, schema: &ResourceSchema, mut whole: Map) {
+        // A provider keeps the children in a list that the stack leaves to others.
+        for list in schema.child_lists.iter().filter(|it| it.path.find(&self.inputs).is_none()) {
+            list.path.copy(&Map::new(), &mut whole);
+        }
+        let preserved = diff::with_preserved(&schema.signature, &self.inputs, &whole, &self.inputs);
+        self.preserved = if preserved == self.inputs { Map::new() } else { preserved };
+    }
+
+    /// A provider's private state describes the content that it sent, so it is as secret as that.
+    pub(crate) fn with_private_marked(mut self) -> Self {
+        let is_secret_content =
+            |it: &Value| it.has_secret() && matches!(it.exposed(), Value::Asset(_));
+        let sent = || [&self.inputs].into_iter().chain(&self.attempts).flat_map(Map::values);
+        if self.private != Value::Null && sent().any(is_secret_content) {
+            self.private = Value::secret(self.private);
+        }
+        self
+    }
+}

@@ -1,0 +1,74 @@
+//! A pool goes on resizing after a write has ended, and cannot be updated meanwhile.
+
+use std::time::Duration;
+
+use async_trait::async_trait;
+use cairn_engine::provider::{Effect, ProviderError};
+use cairn_engine::provider::{Intent, Note, Proposal};
+use cairn_engine::value::{Map, Value};
+use serde_json::Value as Json;
+
+use super::{NEED_EMPTY_POOL, STOP_RESIZE};
+use crate::hooks::{Hooks, Target, updated_among};
+use crate::json::find_text;
+use crate::table::is_set;
+use crate::types::common::{RETIRED_CERTIFICATES, is_word};
+
+const FIRST_PAUSE: Duration = Duration::from_millis(50);
+const LONGEST_PAUSE: Duration = Duration::from_secs(10);
+
+pub(super) struct Pool;
+
+#[async_trait]
+impl Hooks for Pool {
+    fn notes(&self, proposal: &Proposal<'_>) -> Vec<Note> {
+        let sends_certificates = proposal.intent == Intent::Create
+            || updated_among(proposal, &["certificates"]).is_some();
+        let retired = (sends_certificates && is_set(proposal.inputs, "certificates"))
+            .then(|| RETIRED_CERTIFICATES.to_owned());
+        let must_be_empty = updated_among(proposal, NEED_EMPTY_POOL).map(|inputs| {
+            format!("the pool must be empty (no nodes) for Azure to change {inputs}")
+        });
+        retired.into_iter().chain(must_be_empty).map(Note::Warning).collect()
+    }
+
+    async fn prepare_update(
+        &self,
+        target: &Target<'_>,
+        current: &Json,
+        inputs: &Map,
+    ) -> Result<(), ProviderError> {
+        if is_in_state(current, "Resizing") {
+            if inputs.get(STOP_RESIZE).and_then(Value::as_bool) != Some(true) {
+                let hint =
+                    format!("apply again when it is over, or set `{STOP_RESIZE}: true` to stop it");
+                return Err(
+                    ProviderError::refused("the pool has a pending resize operation").hint(hint)
+                );
+            }
+            target.session.post(&target.action("stopResize")).await?;
+        }
+        // The update itself has not been sent, whatever becomes of the wait.
+        let refused = |error| ProviderError { effect: Effect::Refused, ..error };
+        self.finish(target, current.clone()).await.map(drop).map_err(refused)
+    }
+
+    fn way_out(&self) -> &'static str {
+        "scale the pool to zero nodes and apply again, or use --replace to replace it"
+    }
+
+    async fn finish(&self, target: &Target<'_>, mut body: Json) -> Result<Json, ProviderError> {
+        let mut pause = Duration::ZERO;
+        while is_in_state(&body, "Resizing") || is_in_state(&body, "Stopping") {
+            target.session.wait("the pool to finish resizing", pause).await?;
+            pause = (pause * 2).clamp(FIRST_PAUSE, LONGEST_PAUSE);
+            let gone = || ProviderError::refused("the pool was deleted while it was resizing");
+            body = target.session.get(&target.request()).await?.ok_or_else(gone)?;
+        }
+        Ok(body)
+    }
+}
+
+fn is_in_state(pool: &Json, state: &str) -> bool {
+    is_word(find_text(pool, "properties.allocationState"), state)
+}

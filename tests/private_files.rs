@@ -1,0 +1,103 @@
+//! The text of a file that git ignores, or that is outside the repository, is used and not shown.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+
+use crate::support::git::{commit, committed};
+use crate::support::stacks::{FLEET, fleet_id};
+use crate::support::{Project, Rule};
+
+const TEXT: &str = "m4de-up-t0ken";
+
+fn project() -> Project {
+    let project = committed(FLEET);
+    project.write(".gitignore", ".env\n");
+    project.write(".env", TEXT);
+    project.write("motd.txt", "open to all");
+    commit(&project);
+    project
+}
+
+#[track_caller]
+fn assert_no_plan_shows_it(project: &Project, options: &[&str]) {
+    for format in ["text", "markdown", "json"] {
+        let run = project.run(&[&["plan", "--format", format], options].concat());
+        run.never_says(TEXT).never_says(&BASE64_STANDARD.encode(TEXT));
+    }
+}
+
+#[test]
+fn no_view_shows_it_however_it_gets_there() {
+    let (project, outside) = (project(), Project::empty());
+    outside.write("notes", TEXT);
+    project.write(".cairn/dev.key", TEXT);
+    let far = format!("{{fn::readFile: '{}'}}", outside.path("notes").display());
+    let ways = [
+        "{fn::readFile: .env}",
+        "{fn::readFile: '${pulumi.cwd}/.env'}",
+        "{fn::readFile: .cairn/dev.key}",
+        "{fn::filebase64: .env}",
+        "{fn::toBase64: {fn::readFile: .env}}",
+        "{fn::invoke: {function: 'std:file', arguments: {input: .env}, return: result}}",
+        &far,
+    ];
+    for way in ways {
+        let rest = format!(
+            "variables:\n  it: {way}\noutputs:\n  direct: a ${{it}}\n  echo: ${{fleet.tags}}\n"
+        );
+        project.set_stack(&format!(
+            "{}{rest}",
+            FLEET.replace("bronze", "'${it}', open: {fn::readFile: motd.txt}")
+        ));
+        project.run(&["plan"]).success().says("open to all");
+        assert_no_plan_shows_it(&project, &[]);
+        assert_no_plan_shows_it(&project, &["--base", "HEAD"]);
+    }
+}
+
+#[test]
+fn it_is_sent_with_no_key_and_stays_hidden_as_an_old_value() {
+    let mut project = project();
+    project.set_variable("CI", "true");
+    project.edit("bronze}", "{fn::readFile: .env}}\noutputs: {it: {fn::readFile: .env}}");
+    project.apply().never_says(TEXT);
+    assert_eq!(project.cloud.get(&fleet_id("edge")).unwrap().unwrap()["tags"]["tier"], TEXT);
+    assert_eq!(project.outputs()["it"], TEXT);
+    project.assert_empty_plan();
+
+    commit(&project);
+    project.set_stack(&FLEET.replace("  fleet:", "  renamed:"));
+    assert_no_plan_shows_it(&project, &[]);
+    assert_no_plan_shows_it(&project, &["--base", "HEAD"]);
+    project.apply().never_says(TEXT);
+    project.edit("bronze", "gold");
+    project.run(&["plan"]).success().says("bronze");
+}
+
+#[test]
+fn no_name_and_no_error_shows_it() {
+    let project = project();
+    project.edit("fleetName: edge", "fleetName: {fn::readFile: .env}");
+    assert_no_plan_shows_it(&project, &[]);
+    project.cloud.script(Rule::on("PUT", TEXT).fail(400, "Bad", &format!("'{TEXT}' is refused")));
+    project.run(&["apply", "--yes"]).failure().says("is refused").never_says(TEXT);
+    project.apply().never_says(TEXT);
+    assert!(project.cloud.get(&fleet_id(TEXT)).unwrap().is_some());
+
+    project.edit(
+        "{dnsPrefix: first}",
+        "{apiServerAccessProfile: {enablePrivateCluster: {fn::readFile: .env}}}",
+    );
+    for command in ["plan", "validate"] {
+        project.run(&[command]).failure().says("enablePrivateCluster").never_says(TEXT);
+    }
+}
+
+#[test]
+fn a_saved_plan_holds_it_only_sealed() {
+    let project = project();
+    project.edit("bronze", "{fn::readFile: .env}");
+    project.run(&["plan", "--out", "saved.plan"]).success();
+    let file = project.read("saved.plan");
+    assert!(!file.contains(TEXT) && !file.contains(&BASE64_STANDARD.encode(TEXT)));
+    project.run(&["apply", "saved.plan", "--yes"]).success().never_says(TEXT);
+}
