@@ -80,8 +80,9 @@ fn no_name_and_no_error_shows_it() {
     assert_no_plan_shows_it(&project, &[]);
     project.cloud.script(Rule::on("PUT", TEXT).fail(400, "Bad", &format!("'{TEXT}' is refused")));
     project.run(&["apply", "--yes"]).failure().says("is refused").never_says(TEXT);
-    project.apply().never_says(TEXT);
-    assert!(project.cloud.get(&fleet_id(TEXT)).unwrap().is_some());
+    project.run(&["apply", "--yes", "--verbose"]).success().never_says(TEXT);
+    project.cloud.remove(&fleet_id(TEXT)).unwrap();
+    project.run(&["plan", "--refresh"]).success().says("It is gone").never_says(TEXT);
 
     project.edit(
         "{dnsPrefix: first}",
@@ -94,10 +95,39 @@ fn no_name_and_no_error_shows_it() {
 
 #[test]
 fn a_saved_plan_holds_it_only_sealed() {
-    let project = project();
+    let mut project = project();
+    project.set_variable("CAIRN_PASSPHRASE", "any");
+    project.set_stack("outputs: {it: {fn::fileAsset: .env}}");
+    project.run(&["plan", "--out", "saved.plan"]).success();
+    assert!(!project.read("saved.plan").contains(&BASE64_STANDARD.encode(TEXT)));
+    project.set_stack(FLEET);
+
     project.edit("bronze", "{fn::readFile: .env}");
     project.run(&["plan", "--out", "saved.plan"]).success();
     let file = project.read("saved.plan");
     assert!(!file.contains(TEXT) && !file.contains(&BASE64_STANDARD.encode(TEXT)));
-    project.run(&["apply", "saved.plan", "--yes"]).success().never_says(TEXT);
+
+    // A job that applies it may have no checkout.
+    let mut job = Project::on(project.cloud.clone());
+    job.set_variable("CAIRN_PASSPHRASE", "any");
+    job.write("saved.plan", file);
+    job.run(&["apply", "saved.plan", "--yes"]).success().never_says(TEXT);
+}
+
+#[test]
+fn it_stays_hidden_when_its_child_leaves_a_list() {
+    let network = |list: &str| {
+        format!(
+            "{FLEET}  network:\n    type: azure-native:network:VirtualNetwork\n    properties: {{resourceGroupName: lab, virtualNetworkName: net, subnets: [{list}]}}\n"
+        )
+    };
+    let project = project();
+    project.set_stack(&network(
+        "{name: a, addressPrefix: {fn::readFile: .env}}, {name: {fn::readFile: .env}}",
+    ));
+    project.apply();
+    let apart = "  a: {type: 'azure-native:network:Subnet', properties: {resourceGroupName: lab, virtualNetworkName: net, addressPrefix: x}}\n";
+    project.set_stack(&format!("{}{apart}", network("")));
+    assert_eq!(project.steps(), ["import a", "update network"]);
+    assert_no_plan_shows_it(&project, &[]);
 }

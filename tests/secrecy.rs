@@ -194,7 +194,7 @@ fn a_removed_secret_that_azure_keeps_stays_secret() {
     kept["tags"]["tier"] = "gold".into();
     project.cloud.script(Rule::on("GET", "/fleets/edge").skip(1).answer(200, kept));
     project.set_stack(&FLEET.replace("bronze", "gold"));
-    project.run(APPLY).success().says("did not change `tags.pin`");
+    project.run(APPLY).failure().says("did not change `tags.pin`");
     assert!(!project.read(".cairn/dev.state.json").contains("s3cr3t"));
 }
 
@@ -243,4 +243,22 @@ fn no_file_keeps_a_value_that_has_become_secret_or_its_hash() {
         assert_eq!(found, None, "{}", path.display());
     }
     project.run(&["state", "rollback", "1", "--yes"]).success();
+}
+
+#[test]
+fn a_member_of_an_untyped_resource_is_secret_by_its_name() {
+    let untyped = "  thing:
+    type: azure-native:resources:Resource
+    properties:
+      resourceGroupName: lab
+      resourceProviderNamespace: Microsoft.ManagedIdentity
+      parentResourcePath: ''
+      resourceType: userAssignedIdentities
+      apiVersion: '2023-01-31'
+      properties: {logins: [{userName: shown, adminPassword: made-up-pass}]}
+";
+    let project = Project::new(&format!("{FLEET}{untyped}"));
+    project.apply().says("shown").never_says("made-up-pass");
+    assert!(!project.read(".cairn/dev.state.json").contains("made-up-pass"));
+    project.run(&["plan", "--refresh", "--detailed-exitcode"]).success();
 }

@@ -16,6 +16,11 @@ pub trait Files: Send + Sync {
     fn root(&self) -> &Path {
         Path::new("")
     }
+
+    /// Whether a file's text must not be shown, whatever the disk says of that path.
+    fn is_known_private(&self, _path: &Path) -> bool {
+        false
+    }
 }
 
 /// The files on disk, from a folder of their own.

@@ -86,6 +86,10 @@ pub struct Property {
     pub in_id: bool,
     /// Its value is secret, whether or not the stack says so.
     pub secret: bool,
+    /// Text at any depth inside it is secret under a key that this accepts.
+    pub secret_under: Option<fn(&str) -> bool>,
+    /// Any text in it that the stack did not declare is secret, as among an app's settings.
+    pub secret_unless_declared: bool,
     /// It is a hash of this input, and so as secret as that is.
     pub digest_of: Option<&'static str>,
     /// The cloud never returns it.
@@ -194,6 +198,8 @@ pub struct ResourceSchema {
     pub existence: Existence,
     /// Deleting it deletes users' data.
     pub holds_data: bool,
+    /// The cloud keeps a deleted one, and its name, for a while.
+    pub soft_deletes: bool,
     /// Its outputs always hold secrets, so a key is needed before it is written.
     pub yields_secrets: bool,
     /// About how long a create takes. The executor starts the longest path first.

@@ -109,21 +109,21 @@ fn deleted_with_skips_the_call_only_when_the_other_goes_too() {
 }
 
 #[test]
-fn an_alias_keeps_a_generated_name_through_a_rename() {
+fn an_alias_keeps_a_generated_name_through_a_rename_with_an_edit() {
     let project = unnamed_pool("");
     project.edit("  pool:", "  workers:");
-    assert_eq!(project.steps(), ["create workers", "delete pool"]);
-    project.edit("Nodes: 2}\n", "Nodes: 2}\n    options: {aliases: [{name: pool}]}\n");
     assert_eq!(project.steps(), ["move workers"]);
-    project.apply();
-    assert_eq!(writes(&project), [""; 0]);
+    project.edit("Nodes: 2}", "Nodes: 3}");
+    assert_eq!(project.steps(), ["create workers", "delete pool"]);
+    project.edit("Nodes: 3}\n", "Nodes: 3}\n    options: {aliases: [{name: pool}]}\n");
+    assert_eq!(project.steps(), ["update workers"]);
 }
 
 #[test]
 fn state_mv_does_what_an_alias_does() {
     let project = unnamed_pool("");
     project.edit("  pool:", "  workers:");
-    project.run(&["plan"]).success().says("state mv");
+
     project.run(&["state", "mv", "pool", "workers", "--yes"]).success();
     project.assert_empty_plan();
 }

@@ -5,6 +5,15 @@ use std::sync::Mutex;
 
 use crate::support::{Project, shared};
 
+/// The programs that replace what holds data, each with that resource's key.
+const CONSENTS: [(&str, &str); 2] = [
+    ("native-servicebus-recreate-2", "topic"),
+    ("native-storage-sa-replace-singleton-child-step2", "store"),
+];
+
+/// How many programs use a classic type that cairn lacks. Each must be refused by name.
+const REFUSED: usize = 11;
+
 /// The classic types that cairn has.
 const CLASSIC: [&str; 4] = [
     "azure:core:ResourceGroup",
@@ -28,16 +37,19 @@ fn foreign_token(program: &str) -> Option<&str> {
     classic.find(|token| !CLASSIC.iter().any(|ours| token.starts_with(ours)))
 }
 
-fn check(folder: &Path) {
+/// Whether the program ran, and was not refused.
+fn check(folder: &Path) -> bool {
     let project = Project::empty();
     let run = |arguments: &[&str]| project.run(&[&["--sandbox"], arguments].concat());
     for step in first_step(folder).iter().map(PathBuf::as_path).chain([folder]) {
         project.copy_in(step);
         if let Some(token) = foreign_token(&project.read("Pulumi.yaml")) {
             run(&["plan"]).failure().says(token);
-            return;
+            return false;
         }
-        run(&["apply", "--yes"]).success();
+        let consent = CONSENTS.iter().filter(|(program, _)| step.ends_with(program));
+        let consent = consent.flat_map(|(_, key)| ["--replace", key]);
+        run(&["apply", "--yes"].into_iter().chain(consent).collect::<Vec<_>>()).success();
         run(&["plan", "--detailed-exitcode"]).success();
         // Outputs may change: a parent is read back before its children are made.
         let refreshed = run(&["plan", "--refresh", "--format", "json"]).success().json();
@@ -45,28 +57,31 @@ fn check(folder: &Path) {
     }
     run(&["destroy", "--yes"]).success();
     assert_eq!(run(&["state", "list", "--json"]).success().json(), serde_json::json!([]));
+    true
 }
 
 #[test]
-fn every_program_applies_plans_empty_and_is_destroyed() {
+fn every_program_with_known_types_applies_plans_empty_and_is_destroyed() {
     let entries = fs_err::read_dir(shared("corpus/programs")).unwrap();
     let folders: Vec<_> =
         entries.map(|entry| entry.unwrap().path()).filter(|it| it.is_dir()).collect();
     assert!(!folders.is_empty());
-    let (queue, failed) = (Mutex::new(folders), Mutex::new(Vec::new()));
+    let (queue, failed, refused) = (Mutex::new(folders), Mutex::new(Vec::new()), Mutex::new(0));
     let next = || queue.lock().unwrap().pop();
     std::thread::scope(|scope| {
         for _ in 0..4 {
             scope.spawn(|| {
                 while let Some(folder) = next() {
-                    if std::panic::catch_unwind(|| check(&folder)).is_err() {
-                        failed.lock().unwrap().push(folder);
+                    match std::panic::catch_unwind(|| check(&folder)) {
+                        Ok(ran) => *refused.lock().unwrap() += usize::from(!ran),
+                        Err(_) => failed.lock().unwrap().push(folder),
                     }
                 }
             });
         }
     });
     assert_eq!(failed.into_inner().unwrap(), Vec::<PathBuf>::new());
+    assert_eq!(refused.into_inner().unwrap(), REFUSED);
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{APPLY, STORAGE, blob, folder, kill_at};
+use super::{APPLY, STORAGE, blob, folder, kill_at, tamper};
 use crate::support::stacks::{FLEET, applied, fleet_id, writes};
 use crate::support::{Project, Rule, resource_id};
 
@@ -114,4 +114,28 @@ fn a_run_whose_journal_is_removed_still_saves_what_it_did() {
     running.wait();
     project.apply();
     project.assert_state_equals_cloud(2);
+}
+
+#[test]
+fn the_retry_of_a_killed_update_does_not_undo_a_fix_made_meanwhile() {
+    for write in [Rule::on("PUT", "/edge").landing(), Rule::on("PUT", "/edge").hang_up()] {
+        let project = applied(&FLEET.replace("bronze", "bronze, mode: on"));
+        project.edit("bronze", "gold");
+        kill_at(&project, write);
+        tamper(&project, &fleet_id("edge"), |it| it["tags"]["mode"] = json!("fixed"));
+        project.run(APPLY).failure().says("to `tags.mode`;");
+        project.run(&["apply", "--yes", "--refresh"]).success();
+        project.run(&["plan", "--refresh", "--detailed-exitcode"]).success();
+    }
+}
+
+#[test]
+fn a_killed_create_is_ours_though_a_policy_has_tagged_it() {
+    let project = Project::new(FLEET);
+    kill_at(&project, Rule::on("PUT", "/edge").landing());
+    tamper(&project, &fleet_id("edge"), |it| {
+        it["tags"]["costCenter"] = json!("42");
+        it["systemData"].take();
+    });
+    project.apply().says("has landed");
 }

@@ -1,11 +1,15 @@
 //! Nothing is removed or undone that the plan did not show. The planner's own rules are tested in
 //! the engine; these need the real providers, the real binary, or a kill.
 
+mod children;
+mod identity;
 mod killed;
 mod stale_state;
+mod success;
 mod unseen;
 
 use crate::support::{Project, Rule};
+use serde_json::Value;
 
 const APPLY: &[&str] = &["apply", "--yes"];
 
@@ -48,4 +52,10 @@ fn kill_at(project: &Project, write: Rule) {
     assert!(held.wait_for(1), "{}", running.kill());
     running.kill();
     held.release();
+}
+
+fn tamper(project: &Project, id: &str, change: impl FnOnce(&mut Value)) {
+    let mut body = project.cloud.get(id).unwrap().unwrap();
+    change(&mut body);
+    project.cloud.put(id, body).unwrap();
 }

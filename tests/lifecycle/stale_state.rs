@@ -59,3 +59,29 @@ fn state_that_git_took_back_is_refused_with_the_way_to_undo_the_run() {
         project.assert_state_equals_cloud(2);
     }
 }
+
+#[test]
+fn another_project_cannot_come_by_a_state_through_a_harmless_apply() {
+    let project = Project::new(FLEET);
+    project.apply();
+    project.set_stack(&format!(
+        "{}{}",
+        FLEET.replace("name: lab", "name: other"),
+        fleet("extra", "")
+    ));
+    project.apply();
+    project.run(&["destroy", "--yes"]).failure().says("belongs to lab/dev");
+}
+
+#[test]
+fn a_refresh_goes_on_from_the_older_state_for_good() {
+    let project = committed(FLEET);
+    project.apply();
+    commit(&project);
+    project.set_stack(&format!("{FLEET}{}", fleet("extra", "")));
+    project.apply();
+    git(&project, &["checkout", "--quiet", "."]);
+    project.run(APPLY).failure().says("--refresh");
+    project.run(&["apply", "--yes", "--refresh"]).success();
+    project.apply();
+}

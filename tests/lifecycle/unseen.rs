@@ -1,16 +1,10 @@
 //! What a plain apply reads before its first write, and what it then refuses or keeps.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::{APPLY, STORAGE, blob, folder};
+use super::{APPLY, STORAGE, blob, folder, tamper};
 use crate::support::stacks::{FLEET, applied, fleet_id, writes};
 use crate::support::{Project, Rule, resource_id};
-
-fn tamper(project: &Project, id: &str, change: impl FnOnce(&mut Value)) {
-    let mut body = project.cloud.get(id).unwrap().unwrap();
-    change(&mut body);
-    project.cloud.put(id, body).unwrap();
-}
 
 #[test]
 fn a_plan_says_last_whether_it_read_azure() {
@@ -148,4 +142,69 @@ fn a_project_can_ask_for_a_refresh_in_every_run() {
     assert_eq!(project.steps(), ["create fleet"]);
     project.apply();
     assert_eq!(writes(&project), ["PUT edge"]);
+}
+
+#[test]
+fn a_replacement_that_is_skipped_needs_no_consent_and_undoes_nothing() {
+    let rest = "  store:
+    type: azure-native:storage:StorageAccount
+    properties: {accountName: acme, resourceGroupName: lab, location: '${found.location}', kind: StorageV2, sku: {name: Standard_LRS}}
+variables:
+  found: {fn::azure-native:containerservice:getFleet: {resourceGroupName: lab, fleetName: '${fleet.name}'}}
+";
+    let project = applied(&format!("{FLEET}{rest}"));
+    let account = resource_id("lab", "Microsoft.Storage/storageAccounts/acme");
+    tamper(&project, &account, |it| it["tags"] = json!({"by": "hand"}));
+    project
+        .cloud
+        .put(&format!("{account}/blobServices/default/containers/apps"), json!({}))
+        .unwrap();
+    project.edit("bronze", "gold");
+    project.apply().says("turned out unchanged");
+    assert_eq!(writes(&project), ["PUT edge"]);
+}
+
+#[test]
+fn settings_that_somebody_has_set_are_neither_erased_nor_shown() {
+    let app = "  app: {type: 'azure-native:web:WebApp', properties: {resourceGroupName: lab, name: shop}}\n";
+    let settings = "  settings:
+    type: azure-native:web:WebAppApplicationSettings
+    properties: {resourceGroupName: lab, name: shop, properties: {MODE: live}}
+";
+    let id = resource_id("lab", "Microsoft.Web/sites/shop/config/appsettings");
+    let set_by_hand = |project: &Project| {
+        project
+            .cloud
+            .put(&id, json!({"properties": {"MODE": "live", "DB": "made-up-pass"}}))
+            .unwrap();
+    };
+    let project = applied(&format!("{FLEET}{app}"));
+    set_by_hand(&project);
+    project.set_stack(&format!("{FLEET}{app}{settings}"));
+    project.run(APPLY).failure().says("cairn import").never_says("made-up-pass");
+
+    let project = applied(&format!("{FLEET}{app}{settings}"));
+    set_by_hand(&project);
+    project.edit("live", "test");
+    project.run(APPLY).failure().says("properties.DB").says("\"test\"").never_says("made-up-pass");
+}
+
+#[test]
+fn an_untyped_resource_holds_data_if_its_type_does() {
+    let untyped = "  store:
+    type: azure-native:resources:Resource
+    properties: {resourceGroupName: lab, resourceProviderNamespace: Microsoft.Storage, parentResourcePath: '', resourceType: storageAccounts,
+      apiVersion: '2023-05-01', location: eastus, kind: StorageV2, sku: {name: Standard_LRS}}
+";
+    let project = applied(&format!("{FLEET}{untyped}"));
+    project.edit("eastus", "westus");
+    project.run(APPLY).failure().says("--replace store");
+}
+
+#[test]
+fn an_inherited_lack_of_protection_is_no_consent() {
+    let stack = STORAGE.replace("westeurope}", "westeurope}\n    options: {protect: false}");
+    let project = applied(&format!("{stack}    options: {{parent: '${{group}}'}}\n"));
+    project.edit("containerName: web", "containerName: www");
+    project.run(APPLY).failure().says("--replace web");
 }

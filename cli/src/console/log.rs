@@ -1,16 +1,27 @@
 //! The log of `--verbose`, on standard error.
 
+use std::sync::{Mutex, PoisonError};
+
+use cairn_engine::deployment::Deployment;
 use tracing_subscriber::filter::{LevelFilter, Targets};
 use tracing_subscriber::fmt::{self, format, time};
 use tracing_subscriber::prelude::*;
 
 use super::text::one_line;
 
+/// The stack whose private files the log must not quote. A log is the process's, so this is too.
+static DEPLOYMENT: Mutex<Option<&'static Deployment>> = Mutex::new(None);
+
+pub(crate) fn redact_for(deployment: &'static Deployment) {
+    *DEPLOYMENT.lock().unwrap_or_else(PoisonError::into_inner) = Some(deployment);
+}
+
 /// Logs cairn's own events only: those of its libraries are not masked. Each is one line of text,
 /// whatever a stack or a server has put into its fields.
 pub(super) fn start() {
     let fields = format::debug_fn(|line, field, value| {
-        let value = format!("{value:?}");
+        let deployment = *DEPLOYMENT.lock().unwrap_or_else(PoisonError::into_inner);
+        let value = deployment.into_iter().fold(format!("{value:?}"), |value, it| it.redact(value));
         match field.name() {
             "message" => line.write_str(&one_line(&value)),
             name => write!(line, "{name}={}", one_line(&value)),

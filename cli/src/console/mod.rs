@@ -1,7 +1,7 @@
 //! The terminal: results go to standard output and everything else to standard error.
 
 mod diagnostics;
-mod log;
+pub(crate) mod log;
 pub(crate) mod progress;
 pub(crate) mod text;
 

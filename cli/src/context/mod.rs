@@ -1,6 +1,7 @@
 //! The set-up that commands share: the stack, its state, and the cloud that they work against.
 
 mod cloud;
+mod instances;
 mod locked;
 mod options;
 mod other_stacks;
@@ -110,6 +111,7 @@ impl<'a> Workspace<'a> {
     fn load(context: &'a Context, cloud: Cloud, options: &LoadOptions, source: Source<'_>) -> Self {
         let deployment = Deployment::open(Path::new(""), source, options, &cloud.packages);
         let deployment = &*Box::leak(Box::new(deployment));
+        crate::console::log::redact_for(deployment);
         Self {
             context,
             deployment,

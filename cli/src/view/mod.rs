@@ -60,7 +60,9 @@ impl<'a> Review<'a> {
             .filter(|(_, count)| *count > 0)
             .map(|(op, count)| (Some(op), format!("{} to {}", grouped(count), op.name())));
         let others = [
-            (!plan.has_changes()).then(|| "No changes".to_owned()),
+            (!plan.has_changes() && plan.uncompared.is_empty()).then(|| "No changes".to_owned()),
+            (!plan.uncompared.is_empty())
+                .then(|| format!("{} not compared", counted(plan.uncompared.len(), "secret"))),
             (!plan.outputs.is_empty()).then(|| counted(plan.outputs.len(), "output change")),
             (plan.same > 0).then(|| format!("{} unchanged", counted(plan.same, "resource"))),
         ];

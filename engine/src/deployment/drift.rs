@@ -5,10 +5,13 @@ use std::collections::{HashMap, HashSet};
 
 use super::{Deployment, Scope, Session, Stop, read};
 use crate::diff::{Change, Drift};
+use crate::id::ResourceId;
 use crate::path::PropertyPath;
 use crate::plan::{Evidence, Obstacle, Op, Operation, OperationKind, Planned, RemovalKind, Step};
 use crate::refresh::{Purpose, Refreshed};
-use crate::state::{Instance, State, Status};
+use crate::resource::inline_children;
+use crate::state::{Instance, Record, State, Status};
+use crate::value::Value;
 
 /// The plan as it is once the resources that it writes have been read. What was read is added to
 /// `refreshed`.
@@ -27,10 +30,18 @@ pub(super) async fn read_touched(
             OperationKind::Forget => it.hands_over,
             kind => kind == OperationKind::Update,
         });
+        let overwritten = overwritten.filter(|it| !will_probably_send_nothing(&planned, it));
+        let listed = planned
+            .operations
+            .iter()
+            .filter(|it| it.kind == OperationKind::Update)
+            .flat_map(listed_children)
+            .collect();
         let unread: HashSet<_> =
             overwritten.filter_map(instance).filter(|it| done.insert(*it)).collect();
-        let wanted = |record: &crate::state::Record| unread.contains(&record.instance);
-        let found = read(session, &session.ledger.state(), &wanted, Purpose::Write).await?;
+        let wanted = |record: &Record| unread.contains(&record.instance);
+        let found =
+            read(session, &session.ledger.state(), &wanted, Purpose::Write(&listed)).await?;
         if found.edits.is_empty() {
             break;
         }
@@ -42,12 +53,50 @@ pub(super) async fn read_touched(
     if let Some(shown) = shown {
         mark_unseen(&mut planned, &shown, &session.ledger.state());
     }
+    mark_drifted_if_replaced(&mut planned, session).await?;
     let deleted = drift_of_deleted(&planned, session).await;
     planned.plan.drift.extend(deleted);
     if planned.plan.steps.iter().any(Step::sends) || !planned.plan.drift.is_empty() {
         planned.plan.evidence = Evidence::Touched;
     }
     Ok(planned)
+}
+
+fn listed_children(update: &Operation) -> impl Iterator<Item = ResourceId> + use<> {
+    let id = update.record.as_ref().map_or("", |record| &record.id);
+    inline_children(update.resource_type.schema(), id, &update.inputs).known.into_keys()
+}
+
+/// Whether it is half of a replacement that will probably be skipped, with nothing to update.
+fn will_probably_send_nothing(planned: &Planned, operation: &Operation) -> bool {
+    let is_unknown = |change: &Change| change.new.as_ref().is_some_and(Value::has_unknown);
+    let mut changes = planned.plan.steps[operation.step].changes.iter();
+    planned.is_unlikely(operation)
+        && changes.all(|it| is_unknown(it) || is_generated(operation, it))
+}
+
+/// A name that only a replacement would draw.
+fn is_generated(operation: &Operation, change: &Change) -> bool {
+    let naming = operation.resource_type.schema().naming.as_ref();
+    !change.forces_replacement && naming.is_some_and(|it| change.path.root() == Some(&it.property))
+}
+
+/// Such a replacement undoes drift only if it happens, so the drift stays out of the plan's steps.
+async fn mark_drifted_if_replaced(planned: &mut Planned, session: Session<'_>) -> Result<(), Stop> {
+    let unlikely = planned.operations.iter().filter(|it| will_probably_send_nothing(planned, it));
+    let unlikely: HashSet<_> = unlikely.filter_map(instance).collect();
+    let wanted = |record: &Record| unlikely.contains(&record.instance);
+    let found =
+        read(session, &planned.work.state, &wanted, Purpose::Write(&HashSet::new())).await?;
+    let drift: HashMap<_, _> =
+        found.drift.iter().filter(|it| !it.vanished).map(|it| (&it.key, it)).collect();
+    for operation in planned.operations.iter_mut().filter(|it| it.kind == OperationKind::Delete) {
+        let own =
+            operation.record.as_ref().filter(|it| wanted(it)).and_then(|it| drift.get(&it.key));
+        let paths = own.map(|drift| drift.changes.iter().map(|it| it.path.clone()).collect());
+        operation.obstacles.extend(paths.map(Obstacle::DriftedIfReplaced));
+    }
+    Ok(())
 }
 
 fn instance(operation: &Operation) -> Option<Instance> {
@@ -67,9 +116,13 @@ async fn drift_of_deleted(planned: &Planned, session: Session<'_>) -> Vec<Drift>
             && operation.recorded_id().is_none_or(|id| !inside_others.contains(&id))
     });
     let deleted: HashSet<_> = deleted.map(|(_, record)| record.instance).collect();
-    let found =
-        read(session, &planned.work.state, &|it| deleted.contains(&it.instance), Purpose::Write)
-            .await;
+    let found = read(
+        session,
+        &planned.work.state,
+        &|it| deleted.contains(&it.instance),
+        Purpose::Write(&HashSet::new()),
+    )
+    .await;
     found.map(|found| found.drift).unwrap_or_default()
 }
 

@@ -1,11 +1,14 @@
 //! Masks private text in a plan, for its views.
 
+use std::sync::Arc;
+
 use crate::diff::Change;
 use crate::path::{PropertyPath, Segment};
-use crate::plan::{Plan, Planned};
-use crate::provider::Note;
+use crate::plan::{Plan, Planned, Reason};
+use crate::provider::{Note, Packages, ResourceType};
 use crate::state::PrivatePlaces;
 
+const HIDDEN: &str = "[hidden]";
 const NOTE: &str =
     "text from a file that git ignores, or from outside the repository, is not shown";
 
@@ -22,26 +25,46 @@ impl HiddenIds {
 }
 
 /// Makes what a plan shows at `places` look like a secret.
-pub(super) fn hide_in(planned: &mut Planned, places: &PrivatePlaces) -> HiddenIds {
+pub(super) fn hide_in(
+    planned: &mut Planned,
+    places: &PrivatePlaces,
+    packages: &Packages,
+) -> HiddenIds {
     let Planned { plan, operations, .. } = planned;
     let of = |key: &String| places.inputs.get(key).into_iter().flatten().cloned();
     let mut ids = HiddenIds::default();
     for own in operations.chunk_by(|one, other| one.step == other.step) {
         let Some(operation) = own.first() else { continue };
         let step = &mut plan.steps[operation.step];
-        let paths: Vec<_> = step.moved_from.iter().chain([&step.key]).flat_map(of).collect();
+        let mut paths: Vec<_> = step.moved_from.iter().chain([&step.key]).flat_map(of).collect();
+        if let Some(Reason::TakenFrom(holder)) = &step.reason {
+            // Its old values are those of an item in the holder's list.
+            let in_item = |path: PropertyPath| {
+                path.0.splitn(2, |it| *it == Segment::Any).nth(1).map(<[_]>::to_vec)
+            };
+            paths.extend(of(holder).map(|path| PropertyPath(in_item(path).unwrap_or_default())));
+        }
         if hide(&mut step.changes, &paths) {
+            step.removes
+                .iter_mut()
+                .chain(&mut step.removes_entries)
+                .for_each(|it| HIDDEN.clone_into(it));
             step.notes.push(Note::Info(NOTE.to_owned()));
         }
         if operation.resource_type.schema().signature.is_in_id(&paths) {
             let hidden = |id: &mut Option<String>| {
-                id.as_mut().map(|id| std::mem::replace(id, "[hidden]".to_owned()))
+                id.as_mut().map(|id| std::mem::replace(id, HIDDEN.to_owned()))
             };
             ids.0.push((operation.step, [hidden(&mut step.id), hidden(&mut step.old_id)]));
         }
     }
     for drift in &mut plan.drift {
-        hide(&mut drift.changes, &of(&drift.key).collect::<Vec<_>>());
+        let paths: Vec<_> = of(&drift.key).collect();
+        hide(&mut drift.changes, &paths);
+        let is_in_id = |it: Arc<dyn ResourceType>| it.schema().signature.is_in_id(&paths);
+        if !paths.is_empty() && packages.resource(&drift.token, None).is_ok_and(is_in_id) {
+            HIDDEN.clone_into(&mut drift.id);
+        }
     }
     hide(&mut plan.outputs, &places.outputs);
     ids

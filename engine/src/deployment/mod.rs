@@ -39,6 +39,7 @@ pub struct Deployment {
     /// It may hold errors, or be empty for want of a file.
     pub stack: Stack,
     options: LoadOptions,
+    packages: Packages,
     recorder: Option<Arc<Recorder>>,
 }
 
@@ -137,7 +138,12 @@ impl Deployment {
             (Source::Saved(inputs), None) => inputs.files(folder),
             (Source::Other(files), None) => files,
         };
-        Self { stack: load::load(options, files, packages), options: options.clone(), recorder }
+        Self {
+            stack: load::load(options, files, packages),
+            options: options.clone(),
+            packages: packages.clone(),
+            recorder,
+        }
     }
 
     /// The plan of a command that only shows it. Without a refresh it reads only what the stack's
@@ -228,7 +234,11 @@ impl Deployment {
         findings::refuse_blocked(findings)?;
         execute::require_key(planned, session.ledger)?;
         match planned.plan.evidence {
-            Evidence::Refreshed => refreshed.record(session.ledger)?,
+            Evidence::Refreshed => {
+                refreshed.record(session.ledger)?;
+                // The user has chosen to go on from this state, even if a later one is known.
+                session.ledger.affirm();
+            }
             // These records are about to be written over, so a secret that is withheld is no loss.
             Evidence::StateOnly | Evidence::Touched => {
                 session.ledger.append(refreshed.edits.clone())
@@ -261,6 +271,12 @@ impl Deployment {
             report.failed.iter_mut().flat_map(|it| it.hint.iter_mut().chain([&mut it.message])),
         );
         Ok(report)
+    }
+
+    /// `text` without the text of the private files that the stack has read so far, for a log.
+    pub fn redact(&self, mut text: String) -> String {
+        PrivateReads::of(&self.stack).redact([&mut text]);
+        text
     }
 
     /// `scope`, with what the project's own options add to it.
@@ -318,7 +334,7 @@ impl Deployment {
         let recorded = planned.work.state.private_places.clone();
         let recorded = moves.fold(recorded, |places, (from, to)| places.following(from, to));
         let private_places = privacy::places(&reads).and(&recorded);
-        let hidden_ids = hiding::hide_in(&mut planned, &private_places);
+        let hidden_ids = hiding::hide_in(&mut planned, &private_places, &self.packages);
         CheckedPlan { planned, findings, refreshed, fingerprints, private_places, hidden_ids }
     }
 }
@@ -352,7 +368,7 @@ async fn read(
     session: Session<'_>,
     state: &State,
     wanted: &dyn Fn(&Record) -> bool,
-    purpose: Purpose,
+    purpose: Purpose<'_>,
 ) -> Result<Refreshed, Stop> {
     let read =
         refresh::refresh(state, session.environment, wanted, purpose, session.controls).await;

@@ -16,8 +16,8 @@ use crate::plan::{
     Decision, Obstacle, Operation, OperationKind, Planned, Removal, RemovalKind, summarize,
 };
 use crate::provider::{Call, Listed, ReadHint};
-use crate::schema::Existence;
-use crate::value::Value;
+use crate::schema::{Existence, ResourceSchema, Shape};
+use crate::value::{Map, Value};
 
 /// A create whose ID can be looked at before the run.
 #[derive(Clone, Copy)]
@@ -37,17 +37,22 @@ pub(super) async fn look_for_taken_ids(planned: &mut Planned, session: Session<'
     let listed: Vec<_> = listed.buffer_unordered(parallel).concat().await;
     let look = async |(candidate, listed): (Candidate<'_>, Listed)| {
         let Candidate { operation, id, decision } = candidate;
-        let is_taken = match listed {
+        let answer = match listed {
             Listed::Whole(_) | Listed::Present | Listed::Unknown => {
                 let (call, hint) = (
                     Call::to_read(&decision.settings),
                     ReadHint::Declared(&decision.desired.inputs),
                 );
-                decision.resource_type.read(call, id, hint).await.ok().map(|found| found.is_some())
+                decision
+                    .resource_type
+                    .read(call, id, hint)
+                    .await
+                    .ok()
+                    .map(|found| found.is_some_and(|it| is_taken(decision, &it.live)))
             }
             Listed::Missing => None,
         };
-        (operation, is_taken, tokio::time::Instant::now())
+        (operation, answer, tokio::time::Instant::now())
     };
     let found: Vec<_> =
         futures::stream::iter(listed).map(look).buffer_unordered(parallel).collect().await;
@@ -72,6 +77,31 @@ pub(super) async fn look_for_taken_ids(planned: &mut Planned, session: Session<'
     vacancies
 }
 
+/// The inputs that are maps whose entries are all somebody's, and none the cloud's own.
+fn owned_maps(schema: &ResourceSchema) -> impl Iterator<Item = &String> {
+    let inputs = schema.signature.inputs.properties.iter();
+    inputs
+        .filter(|(_, it)| {
+            matches!(it.shape, Shape::Map(_)) && (!it.cloud_default || it.secret_unless_declared)
+        })
+        .map(|(name, _)| name)
+}
+
+fn can_be_taken(schema: &ResourceSchema) -> bool {
+    schema.is_container()
+        || (schema.existence == Existence::WithParent && owned_maps(schema).next().is_some())
+}
+
+/// What exists with its parent is taken once it has an entry that the create would erase.
+fn is_taken(decision: &Decision, live: &Map) -> bool {
+    let (schema, declared) = (decision.resource_type.schema(), &decision.desired.inputs);
+    let would_lose = |name: &String| {
+        let mut keys = live[name].as_object().into_iter().flat_map(Map::keys);
+        !declared[name].is_opaque() && keys.any(|key| declared[name].get(key).is_none())
+    };
+    schema.is_container() || owned_maps(schema).any(would_lose)
+}
+
 /// By type and provider. What is at an ID now says nothing if the run first creates a parent of
 /// it, or removes it.
 fn candidates<'a>(
@@ -94,7 +124,7 @@ fn candidates<'a>(
     for (at, operation) in creates() {
         let decision = operation.node.and_then(|node| work.decisions[node].as_deref());
         let Some((decision, id)) = decision.zip(operation.writes.as_ref()) else { continue };
-        let is_telling = decision.resource_type.schema().existence == Existence::Created
+        let is_telling = can_be_taken(decision.resource_type.schema())
             && !recorded.contains(id)
             && !id.and_ancestors().any(|it| removed.contains(it))
             && !id.ancestors().any(|above| created.contains(above))

@@ -115,7 +115,9 @@ impl Deployment {
             drift,
             unmanaged: (plan.evidence == Evidence::Refreshed).then(unmanaged),
         };
-        let inputs = match self.involves_secrets(planned, &state, environment) {
+        // An ignored asset is usually a build's output, which is no reason to demand a key.
+        let is_worth_sealing = inputs.snapshot.has_private_files() && ledger.has_key();
+        let inputs = match is_worth_sealing || self.involves_secrets(planned, &state, environment) {
             true => Stored::Sealed(ledger.seal(&serde_json::to_vec(&inputs).map_err(file_error)?)?),
             false => Stored::Clear(inputs.into()),
         };

@@ -1,6 +1,6 @@
 //! A record of every file that a stack read, from which it can be loaded again.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -9,6 +9,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Serialize};
 
 use crate::files::Files;
+use crate::privacy;
 
 /// Files and folder listings, by their path from the deployment's folder.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -16,6 +17,9 @@ pub(super) struct Snapshot {
     /// In base64.
     files: BTreeMap<String, String>,
     folders: BTreeMap<String, Vec<String>>,
+    /// The files that were private. Where the plan is applied, there may be no checkout to tell.
+    #[serde(default)]
+    private: BTreeSet<String>,
 }
 
 /// Files, with a note kept of each answer. Asked twice, it answers the same.
@@ -36,7 +40,10 @@ impl Recorder {
     }
 
     pub(super) fn snapshot(&self) -> Snapshot {
-        self.so_far().clone()
+        let snapshot = self.so_far().clone();
+        let paths: Vec<_> = snapshot.files.keys().map(PathBuf::from).collect();
+        let private = privacy::private_among(self.root(), paths.iter());
+        Snapshot { private: private.iter().map(|path| portable(path, self)).collect(), ..snapshot }
     }
 
     fn so_far(&self) -> MutexGuard<'_, Snapshot> {
@@ -80,9 +87,17 @@ impl Files for Replay {
     fn root(&self) -> &Path {
         &self.folder
     }
+
+    fn is_known_private(&self, path: &Path) -> bool {
+        self.snapshot.private.contains(&portable(path, self))
+    }
 }
 
 impl Snapshot {
+    pub(super) fn has_private_files(&self) -> bool {
+        !self.private.is_empty()
+    }
+
     fn read(&self, name: &str) -> io::Result<Vec<u8>> {
         match self.files.get(name) {
             Some(content) => BASE64_STANDARD.decode(content).map_err(io::Error::other),

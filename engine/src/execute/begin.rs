@@ -71,22 +71,26 @@ pub(super) fn record_what_needs_no_call(run: &Run<'_>, recorded_providers: &BTre
 /// true. If the run ends there and the edit is taken back, it has to be written again.
 fn doubt_givers(run: &Run<'_>, records: &mut BTreeMap<Instance, Record>) {
     let givers = run.planned.operations.iter().filter(|it| it.hands_over);
-    for giver in givers.filter_map(|it| it.record.as_ref()).filter(|it| it.status == Status::Ready)
-    {
-        records.entry(giver.instance).or_insert_with(|| Record::clone(giver)).status =
-            Status::Failed;
+    for operation in givers {
+        let Some(giver) = operation.record.as_ref().filter(|it| it.status == Status::Ready) else {
+            continue;
+        };
+        let record = records.entry(giver.instance).or_insert_with(|| Record::clone(giver));
+        record.status = Status::Failed;
+        // With no earlier answer, what the other declaration wrote is not taken for drift.
+        if operation.resource_type.schema().has_own_id() {
+            record.live = Map::new();
+        }
     }
 }
 
-/// State with no owner gets one with its next change. A renamed project is followed, but another
-/// instance takes over only a state that is empty.
+/// State with no owner gets one with its next change. Another takes over only an empty one.
 fn new_owner(run: &Run<'_>) -> Option<Owner> {
     let state = &run.work.state;
     let ours = Owner { project: run.stack.project.clone(), stack: run.stack.instance.clone() };
     let has_changes = run.planned.plan.has_changes();
     let is_due = match &state.owner {
-        Some(owner) if owner.stack == ours.stack => owner.project != ours.project,
-        Some(_) => state.records.is_empty() && has_changes,
+        Some(owner) => *owner != ours && state.records.is_empty() && has_changes,
         None => has_changes,
     };
     is_due.then_some(ours)

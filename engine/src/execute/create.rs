@@ -180,13 +180,14 @@ impl Attempt<'_, '_> {
         };
         match outcome {
             Ok(observed) => {
-                let record = Arc::new(self.recorded(observed));
+                let mut record = self.recorded(observed);
                 for path in verify::dropped(&resource.schema().signature, &record) {
-                    run.warn(
-                        key,
-                        format!("the create was accepted, but did not set `{path}` as declared"),
-                    );
+                    let text =
+                        format!("the create was accepted, but did not set `{path}` as declared");
+                    run.fall_short(key, text);
+                    path.copy(&record.live, &mut record.inputs);
                 }
+                let record = Arc::new(record);
                 context.state.apply(retirement.into_iter().chain([Edit::Put(record.clone())]));
                 Ok(record)
             }

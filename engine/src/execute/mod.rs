@@ -36,13 +36,11 @@ pub struct Report {
     /// The steps that were completed, as what they turned out to be. A replacement that got no
     /// further than its delete is a delete.
     pub done: Vec<(String, Op)>,
-    /// The steps that were tried, and failed.
+    /// The steps that were tried and failed, and the resources that did not end up as declared.
     pub failed: Vec<Failure>,
     /// The steps that were not tried, each with the key of the failure that it waited for.
     /// With none, the run was stopped.
     pub skipped: Vec<(String, Option<String>)>,
-    /// By key: changes that the cloud accepted without making them, and the like.
-    pub warnings: Vec<(String, String)>,
 }
 
 /// The creates whose IDs a read has found free, which need not read again while that is fresh.
@@ -78,6 +76,7 @@ pub(crate) async fn execute(
     let mut report = dispatch::dispatch(&run, &schedule).await;
     finalize::record_outputs(&run, ledger.state());
     report.done.extend(run.half_replaced().map(|key| (key.to_owned(), Op::Delete)));
-    report.warnings = run.warnings.take();
+    report.failed.extend(run.shortfalls.take());
+
     report
 }

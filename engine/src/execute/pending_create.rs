@@ -103,7 +103,8 @@ fn evidence_against(
 
 /// A place where the resource cannot be the result of writing `sent`. The cloud respells text and
 /// leaves values out, so neither counts. A policy may add or drop a tag, so that does not count
-/// against a resource that `is_prompt`: created just as ours would have been.
+/// against a resource that `is_prompt`: created just as ours would have been. Nor does an added one
+/// beside all of those that were sent.
 fn conflict(
     schema: &ResourceSchema,
     sent: &Map,
@@ -115,6 +116,7 @@ fn conflict(
         path.0.len() == 2
             && input.is_some_and(|it| matches!(it.shape, Shape::Map(_)) && !it.cloud_default)
     };
+    let was_sent = |entry: &PropertyPath| entry.to(1).find(sent).is_some_and(|map| !map.is_blank());
     let differences = verify::residue(&schema.signature, sent, live).into_iter();
     let mut conflicts = differences.filter(|change| match (&change.old, &change.new) {
         (Some(Value::String(found)), Some(Value::String(sent))) => {
@@ -122,7 +124,8 @@ fn conflict(
         }
         (Some(Value::Bool(_)), Some(Value::Bool(_)))
         | (Some(Value::Number(_)), Some(Value::Number(_))) => true,
-        (Some(_), None) | (None, Some(_)) => is_entry(&change.path) && !is_prompt,
+        (Some(_), None) => is_entry(&change.path) && !is_prompt && !was_sent(&change.path),
+        (None, Some(_)) => is_entry(&change.path) && !is_prompt,
         _ => false,
     });
     conflicts.next().map(|change| change.path)

@@ -223,9 +223,8 @@ impl Job<'_, '_> {
         let diff = self.resource.diff(record, &desired);
         if !diff.changes.is_empty() || diff.replace.is_some() {
             if !desired.inputs.values().any(Value::has_unknown) {
-                let text =
-                    "a value that it refers to changed unexpectedly; run `cairn apply` again";
-                self.run.warn(self.key, text.to_owned());
+                let text = "a value that it refers to changed during the run, which the plan did not foresee";
+                self.run.fall_short(self.key, text.to_owned());
             }
             return Ok(record.clone());
         }

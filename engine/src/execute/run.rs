@@ -44,7 +44,7 @@ pub(super) struct Run<'a> {
     /// The records that were deleted from the cloud, and their keys.
     pub(super) deleted: RefCell<HashSet<Instance>>,
     pub(super) deleted_keys: RefCell<HashSet<String>>,
-    pub(super) warnings: RefCell<Vec<(String, String)>>,
+    pub(super) shortfalls: RefCell<Vec<Failure>>,
 }
 
 impl<'a> Run<'a> {
@@ -86,7 +86,7 @@ impl<'a> Run<'a> {
             replaced: RefCell::default(),
             deleted: RefCell::default(),
             deleted_keys: RefCell::default(),
-            warnings: RefCell::default(),
+            shortfalls: RefCell::default(),
             context,
             planned,
             work,
@@ -243,7 +243,9 @@ impl<'a> Run<'a> {
         })
     }
 
-    pub(super) fn warn(&self, key: &str, text: String) {
-        self.warnings.borrow_mut().push((key.to_owned(), text));
+    /// Fails the run, but not the step: the resource exists, so what needs it can go on.
+    pub(super) fn fall_short(&self, key: &str, message: String) {
+        let hint = Some("the next plan shows what is left; if the cloud will not have it, change the stack or use `ignoreChanges`".to_owned());
+        self.shortfalls.borrow_mut().push(Failure { key: key.to_owned(), message, hint });
     }
 }

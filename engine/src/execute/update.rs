@@ -179,10 +179,8 @@ impl Job<'_, '_> {
     ) {
         let signature = &self.resource.schema().signature;
         for path in verify::not_made(signature, old, record, changes) {
-            let text = format!(
-                "the update was accepted, but did not change `{path}`; the next plan shows it again"
-            );
-            self.run.warn(self.key, text);
+            let text = format!("the update was accepted, but did not change `{path}`");
+            self.run.fall_short(self.key, text);
             path.before_index().copy(baseline, &mut record.inputs);
         }
         let ignored = &self.resource.declaration.options.ignore_changes;

@@ -2,6 +2,8 @@
 
 mod rules;
 
+use std::collections::HashSet;
+
 use crate::error::{EngineError, ErrorKind};
 use crate::plan::{Op, Planned};
 use crate::stack::Stack;
@@ -102,7 +104,8 @@ pub fn refuse_blocked(findings: &[Finding]) -> Result<(), EngineError> {
             bulleted(&steps)
         )));
     }
-    match messages(findings, |finding| finding.rule == Rule::Unmanaged)[..] {
+    match messages(findings, |it| it.rule == Rule::Unmanaged && it.severity == Severity::Block)[..]
+    {
         [] => Ok(()),
         ref ids => {
             let resources = if ids.len() == 1 { "resource" } else { "resources" };
@@ -123,7 +126,10 @@ impl Finding {
 }
 
 fn messages(findings: &[Finding], test: fn(&Finding) -> bool) -> Vec<&str> {
-    findings.iter().filter(|it| test(it)).map(|finding| finding.message.as_str()).collect()
+    // Two deletes may take the same resource.
+    let mut seen = HashSet::new();
+    let messages = findings.iter().filter(|it| test(it)).map(|finding| finding.message.as_str());
+    messages.filter(|message| seen.insert(*message)).collect()
 }
 
 pub(crate) fn blocked(message: impl Into<String>) -> EngineError {

@@ -10,22 +10,31 @@ use crate::state::Origin;
 
 const WAYS_PAST_DRIFT: &str = "pass --refresh to see that and go on, or put it in the stack";
 
+const NAME_IS_KEPT: &str = "a deleted one keeps its name for a while, so the replacement could not have it; give it another name, or delete and purge the old one by hand and pass --refresh";
+
 pub(super) struct Checker<'a> {
     planned: &'a Planned,
     stack: &'a Stack,
     policy: &'a Policy,
     /// The keys of the resources whose data may be lost.
     consented: HashSet<&'a str>,
+    /// The keys that `--replace` names.
+    named: HashSet<&'a String>,
 }
 
 impl<'a> Checker<'a> {
     pub(super) fn new(planned: &'a Planned, stack: &'a Stack, policy: &'a Policy) -> Self {
-        let mut checker = Self { planned, stack, policy, consented: HashSet::new() };
-        let named: HashSet<_> = policy.replace.iter().collect();
+        let mut checker = Self {
+            planned,
+            stack,
+            policy,
+            consented: HashSet::new(),
+            named: policy.replace.iter().collect(),
+        };
         for operation in planned.operations.iter().filter(|it| it.loses_data) {
             let is_unprotected =
                 checker.options(operation).is_some_and(|it| it.protect == Some(false));
-            if is_unprotected || named.contains(&operation.key) {
+            if is_unprotected || checker.named.contains(&operation.key) {
                 // The data in an account is the data in its containers.
                 let inside = operation.removes.iter().filter_map(|removal| match &removal.kind {
                     RemovalKind::Managed(key) => Some(key.as_str()),
@@ -70,11 +79,19 @@ impl<'a> Checker<'a> {
                 (Rule::IdTaken, retained_id(operation, step)),
             ];
             let blocks = blocks.into_iter().filter_map(|(rule, message)| Some((rule, message?)));
-            for (rule, message) in
-                blocks.chain(operation.obstacles.iter().map(|it| obstacle(it, step)))
-            {
-                add(rule, Severity::Block, message);
+            blocks.for_each(|(rule, message)| add(rule, Severity::Block, message));
+            for found in &operation.obstacles {
+                let (rule, message) = obstacle(found, step);
+                let is_deferred = matches!(found, Obstacle::DriftedIfReplaced(_));
+                add(rule, if is_deferred { Severity::Deferred } else { Severity::Block }, message);
             }
+            if operation.keeps_needed_name {
+                let severity = if operation.certain { Severity::Block } else { Severity::Deferred };
+                add(Rule::IdTaken, severity, NAME_IS_KEPT.to_owned());
+            }
+            self.doubtful_rename(operation)
+                .into_iter()
+                .for_each(|it| add(Rule::DataLoss, Severity::Block, it));
             if let Some((severity, message)) = self.data_loss(operation, step) {
                 add(Rule::DataLoss, severity, message);
             }
@@ -84,10 +101,21 @@ impl<'a> Checker<'a> {
             {
                 let name =
                     removal.name.clone().unwrap_or_else(|| format!("a child of `{}`", step.key));
-                add(Rule::Unmanaged, Severity::Block, name);
+                match self.severity(operation) {
+                    Severity::Deferred if operation.kind == OperationKind::Delete => {
+                        let message =
+                            format!("that deletes {name}, which takes --delete-unmanaged");
+                        add(Rule::Unmanaged, Severity::Deferred, message);
+                    }
+                    _ => add(Rule::Unmanaged, Severity::Block, name),
+                }
             }
         }
         findings
+    }
+
+    fn severity(&self, operation: &Operation) -> Severity {
+        if self.planned.is_unlikely(operation) { Severity::Deferred } else { Severity::Block }
     }
 
     fn options(&self, operation: &Operation) -> Option<&'a Options> {
@@ -100,7 +128,8 @@ impl<'a> Checker<'a> {
         let is_lost = |kind: &RemovalKind| {
             *kind == RemovalKind::Unmanaged || (*kind == RemovalKind::Child && operation.is_write())
         };
-        if self.policy.deny.contains(&step.op) {
+        let is_handed_on = matches!(step.reason, Some(Reason::PassedTo(_)));
+        if self.policy.deny.contains(&step.op) && !is_handed_on {
             Some(format!("{} {}", step.op.name(), step.key))
         } else if self.policy.deny.contains(&Op::Delete)
             && operation.removes.iter().any(|it| is_lost(&it.kind))
@@ -171,11 +200,21 @@ impl<'a> Checker<'a> {
         let record = operation.record.as_ref().filter(|_| operation.drops_record())?;
         let schema = operation.resource_type.schema();
         if step.op == Op::Replace {
-            let imported = self.options(operation)?.import.as_deref()?;
-            return schema.is_same_id(imported, &record.id).then(|| {
-                "a resource is not replaced while its `import` option stands; make the declaration \
-                 match it, or remove the option once it is imported"
-                    .to_owned()
+            let option = self.options(operation)?.import.as_deref();
+            if option.is_some_and(|imported| schema.is_same_id(imported, &record.id)) {
+                return Some(
+                    "a resource is not replaced while its `import` option stands; make the \
+                     declaration match it, or remove the option once it is imported"
+                        .to_owned(),
+                );
+            }
+            let is_mismatch = record.origin == Origin::Imported && operation.certain;
+            return (is_mismatch && !self.named.contains(&operation.key)).then(|| {
+                format!(
+                    "it was imported, and no apply has yet found it as declared; make the \
+                     declaration match it, or pass `--replace {}`",
+                    shell_word(&operation.key)
+                )
             });
         }
         let is_deleted =
@@ -189,6 +228,18 @@ impl<'a> Checker<'a> {
         })
     }
 
+    fn doubtful_rename(&self, operation: &Operation) -> Option<String> {
+        let (new, record) = (operation.maybe_renamed_to.as_ref()?, operation.record.as_ref()?);
+        let alias = serde_json::Value::from(record.name.as_str());
+        (!self.named.contains(new) && !self.named.contains(&operation.key)).then(|| {
+            format!(
+                "if it was renamed to `{new}`, give that the option `aliases: [{{name: {alias}}}]`; \
+                 if it is to be lost with all that it holds, pass `--replace {}`",
+                shell_word(new)
+            )
+        })
+    }
+
     /// Removing a block is consent to lose its data. Editing a value is not.
     fn data_loss(&self, operation: &Operation, step: &Step) -> Option<(Severity, String)> {
         let has_served = operation.record.as_ref()?.status == crate::state::Status::Ready;
@@ -197,23 +248,12 @@ impl<'a> Checker<'a> {
         if !operation.loses_data || !is_edit || self.consented.contains(operation.key.as_str()) {
             return None;
         }
-        let is_unlikely = !operation.certain && self.rests_on_an_update(operation);
+
         let message = format!(
             "replacing it deletes its data; if that is meant, pass `--replace {}` or give it `protect: false`",
             shell_word(&operation.key)
         );
-        Some((if is_unlikely { Severity::Deferred } else { Severity::Block }, message))
-    }
-
-    /// An output of a resource that is only updated seldom changes. One of a new resource does.
-    fn rests_on_an_update(&self, operation: &Operation) -> bool {
-        let decisions = &self.planned.work.decisions;
-        let cause = |node: &usize| decisions[*node].as_ref()?.cause;
-        let steps = std::iter::successors(operation.node, cause).take(decisions.len());
-        let mut steps = steps.filter_map(|node| decisions[node].as_ref()?.step.as_ref());
-        steps
-            .find(|step| !step.conditional)
-            .is_some_and(|step| matches!(step.op, Op::Update | Op::Import))
+        Some((self.severity(operation), message))
     }
 }
 
@@ -222,6 +262,12 @@ fn kept(operation: &Operation) -> Option<String> {
         RemovalKind::Kept(key) => Some(key),
         _ => None,
     })?;
+    if operation.is_write() {
+        return Some(format!(
+            "it deletes whatever else is in its scope, such as `{child}`, which is to stay; give it \
+             a scope of its own, or an incremental mode"
+        ));
+    }
     Some(format!(
         "deleting it would delete `{child}`, which is to stay; remove or move `{child}` too, or keep \
          this resource with `retainOnDelete` or `cairn state rm {}`",
@@ -265,7 +311,7 @@ fn obstacle(obstacle: &Obstacle, step: &Step) -> (Rule, String) {
             Rule::IdTaken,
             format!("{id} already exists, and is not in state; {}", import_hint(&step.token, &step.key, id)),
         ),
-        Obstacle::Drifted(paths) => {
+        Obstacle::Drifted(paths) | Obstacle::DriftedIfReplaced(paths) => {
             let paths: Vec<_> = paths.iter().map(|path| format!("`{path}`")).collect();
             let paths = paths.join(", ");
             let message = format!("this step would undo a change made outside cairn, to {paths}; {WAYS_PAST_DRIFT}, or list it under `ignoreChanges`");

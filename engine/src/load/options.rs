@@ -88,7 +88,8 @@ impl Loader<'_> {
         for (child, parent) in links.into_iter().rev() {
             let above = inheritable.get(&parent).cloned().unwrap_or_default();
             let own = inheritable.entry(child).or_default();
-            own.protect = own.protect.or(above.protect);
+            // `protect: false` is consent to lose data, which only the resource itself can give.
+            own.protect = own.protect.or(above.protect.filter(|protect| *protect));
             own.retain_on_delete = own.retain_on_delete.or(above.retain_on_delete);
             own.deleted_with = own.deleted_with.or(above.deleted_with);
             own.providers.extend(above.providers);

@@ -191,6 +191,13 @@ impl Marker<'_> {
             *value = Value::secret(std::mem::take(value));
             return;
         }
+        property
+            .and_then(|it| it.secret_under)
+            .into_iter()
+            .for_each(|it| value.mark_secret_under(it));
+        if property.is_some_and(|it| it.secret_unless_declared) {
+            mark_undeclared(value, input.unwrap_or(&Value::Null));
+        }
         let object = self.signature.object_for(shape, value);
         match value {
             Value::List(items) => {
@@ -212,6 +219,20 @@ impl Marker<'_> {
             }
             _ => {}
         }
+    }
+}
+
+fn mark_undeclared(value: &mut Value, input: &Value) {
+    match value {
+        Value::Object(members) => {
+            for (name, member) in members {
+                mark_undeclared(member, input.get(name).unwrap_or(&Value::Null));
+            }
+        }
+        Value::String(text) if input.as_str() != Some(text) && !text.is_empty() => {
+            *value = Value::secret(std::mem::take(value));
+        }
+        _ => {}
     }
 }
 

@@ -13,6 +13,7 @@ use crate::reads::{Answer, Read};
 use crate::resource::{Desired, EvaluatedResource, listed_child};
 use crate::stack::NodeId;
 use crate::state::{Origin, Record, Status};
+use crate::value::Map;
 
 /// A record made from a read, to be compared with its declaration like any other.
 pub(super) struct Adoption {
@@ -95,16 +96,25 @@ impl Pass<'_> {
         let holder = (!is_its_own).then(|| self.inputs.part_holder(&id))??;
         let holder_type = self.inputs.type_of(holder).ok()?;
         // What the list said of it shows what changes, and whether that replaces it.
-        let mut inputs = desired.inputs.clone();
-        let listed = listed_child(holder_type.schema(), &holder.id, &holder.inputs, &id);
-        let is_input =
-            |name| schema.signature.inputs.properties.get(name).is_some_and(|it| !it.in_id);
-        let listed = listed.iter().flatten().filter(|(name, _)| is_input(*name));
-        inputs.extend(listed.map(|(name, value)| (name.clone(), value.clone())));
+        let as_listed = |lists: &Map| {
+            let listed = listed_child(holder_type.schema(), &holder.id, lists, &id)?.into_iter();
+            let is_input = |name: &String| {
+                schema.signature.inputs.properties.get(name).is_some_and(|it| !it.in_id)
+            };
+            Some(
+                desired
+                    .inputs
+                    .clone()
+                    .into_iter()
+                    .chain(listed.filter(|(name, _)| is_input(name)))
+                    .collect(),
+            )
+        };
         let record = Record {
             id: desired.id()?.to_owned(),
             status: Status::Failed,
-            inputs,
+            inputs: as_listed(&holder.inputs).unwrap_or_else(|| desired.inputs.clone()),
+            preserved: as_listed(&holder.preserved).unwrap_or_default(),
             ..self.new_record(node, resource)
         };
         Some(Adoption {

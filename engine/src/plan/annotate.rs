@@ -1,8 +1,8 @@
 //! What a step tells the reviewer beyond its changes, and what its provider forecasts.
 
+use super::Op;
 use super::decide::Decision;
 use super::pass::Pass;
-use super::{Op, Step};
 use crate::path::PropertyPath;
 use crate::provider::{Intent, Note, Proposal, ResourceType};
 use crate::resource::EvaluatedResource;
@@ -54,10 +54,11 @@ impl Pass<'_> {
         });
         step.notes = forecast.notes;
         decision.erases = forecast.erases;
+        decision.clears = forecast.clears;
         if let Some(old) = record.filter(|_| step.op == Op::Replace && !step.retained)
             && let Ok(old_type) = self.inputs.type_of(old)
         {
-            let notes = delete_notes(&*old_type, old, step);
+            let notes = delete_notes(&*old_type, old);
             step.notes.splice(0..0, notes);
         }
         forecast.outputs
@@ -65,14 +66,9 @@ impl Pass<'_> {
 }
 
 /// What the provider has to say of deleting a record's resource.
-pub(super) fn delete_notes(
-    resource_type: &dyn ResourceType,
-    record: &Record,
-    step: &Step,
-) -> Vec<Note> {
-    let keeps_id = step.op == Op::Replace && step.old_id.is_none();
+pub(super) fn delete_notes(resource_type: &dyn ResourceType, record: &Record) -> Vec<Note> {
     let proposal = Proposal {
-        intent: if keeps_id { Intent::DeleteToRecreate } else { Intent::Delete },
+        intent: Intent::Delete,
         private: &record.private,
         ..Proposal::create(Some(&record.id), &record.inputs)
     };

@@ -37,6 +37,8 @@ pub(crate) struct Decision {
     pub(crate) uncompared: Vec<PropertyPath>,
     /// The unreadable inputs that its write would lose.
     pub(super) erases: Vec<PropertyPath>,
+    /// See [`crate::provider::Forecast::clears`].
+    pub(super) clears: Option<ResourceId>,
 }
 
 impl Decision {
@@ -133,6 +135,7 @@ impl<'a> Pass<'a> {
             name_omitted: resource.omitted_name().is_some(),
             uncompared: Vec::new(),
             erases: Vec::new(),
+            clears: None,
         };
         let Some(record) = record else {
             let reason = self.inputs.vanished.contains(key.as_str()).then_some(Reason::Vanished);
@@ -182,7 +185,7 @@ impl<'a> Pass<'a> {
 
     /// `--target` keeps to its targets, to what they need and lack, and to what they bring about.
     /// A resource `relocates` if even its present name would give another ID.
-    fn hold_back(&self, node: NodeId, decision: &mut Decision, relocates: bool) {
+    fn hold_back(&mut self, node: NodeId, decision: &mut Decision, relocates: bool) {
         let Some(needed) = &self.constraints.needed else { return };
         let key = self.inputs.stack.nodes[node].key.as_str();
         let is_lacking = decision.step.as_ref().is_some_and(|step| match step.op {
@@ -207,6 +210,7 @@ impl<'a> Pass<'a> {
         if is_wanted {
             return;
         }
+        self.found.held_parts.extend(self.inputs.declared_parts(decision).known.into_keys());
         (decision.held, decision.step) = (true, None);
         decision.uncompared.clear();
         let instance = decision.record.take().map(|record| record.instance);

@@ -4,14 +4,14 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::annotate::delete_notes;
-use super::decide::Decision;
+
 use super::inputs::Inputs;
 use super::pass::Outcome;
-use super::{Op, Reason, Step};
+use super::{Op, Reason, Step, renames};
 use crate::diagnostic::Diagnostic;
 use crate::graph::{Edge, Graph};
 use crate::id::ResourceId;
-use crate::provider::{Note, ResourceType};
+use crate::provider::ResourceType;
 use crate::schema::Existence;
 use crate::stack::{NodeId, NodeKind};
 use crate::state::Record;
@@ -24,6 +24,8 @@ pub(super) struct Deletion {
     /// For a destroy, its declaration. Otherwise one that has gone back to the original which
     /// this was to replace.
     pub(super) declared_as: Option<NodeId>,
+    /// A new declaration that may be its own, under another key.
+    pub(super) maybe_renamed_to: Option<NodeId>,
 }
 
 /// The deletions, each before what it needed.
@@ -34,8 +36,14 @@ pub(super) fn find(inputs: &Inputs<'_>, found: &mut Outcome) -> Vec<Deletion> {
     let mut unclaimed: Vec<_> = unclaimed.collect();
     unclaimed.sort_by_key(|record| (&record.key, record.instance));
     let replaced = replaced_ids(inputs, found);
+    // A resource that moves into a list stays until that list is applied, unless its parent goes.
+    unclaimed.retain(|record| {
+        let id = inputs.environment.id_of(record).filter(|id| found.held_parts.contains(id));
+        id.is_none_or(|id| id.ancestors().any(|above| replaced.contains(above)))
+    });
     let given_up = read_only(inputs, found);
     let reverted = reverted_keys(found);
+    let doubts = renames::doubtful(inputs, &found.decisions);
     let mut deletions = Vec::new();
     for record in in_order(inputs, &unclaimed, &replaced) {
         match inputs.type_of(record) {
@@ -63,6 +71,7 @@ pub(super) fn find(inputs: &Inputs<'_>, found: &mut Outcome) -> Vec<Deletion> {
                     resource_type,
                     step,
                     declared_as,
+                    maybe_renamed_to: doubts.get(&record.instance).copied(),
                 });
             }
             Err(error) => found.diagnostics.push(
@@ -71,7 +80,7 @@ pub(super) fn find(inputs: &Inputs<'_>, found: &mut Outcome) -> Vec<Deletion> {
             ),
         }
     }
-    point_out_renames(found, &mut deletions);
+
     deletions
 }
 
@@ -139,49 +148,7 @@ fn step(
         ..Step::default()
     };
     if !retained {
-        step.notes = delete_notes(resource_type, record, &step);
+        step.notes = delete_notes(resource_type, record);
     }
     step
-}
-
-/// A resource with a generated name or value cannot be found by its ID, so renaming its key
-/// looks like a delete and a create.
-fn point_out_renames(found: &mut Outcome, deletions: &mut [Deletion]) {
-    let likeness = |resource_type: &dyn ResourceType, inputs: &crate::value::Map| {
-        let schema = resource_type.schema();
-        let name = schema.naming.as_ref().map(|naming| naming.property.as_str());
-        let telling = |(key, _): &(&String, _)| {
-            Some(key.as_str()) != name && *key != crate::provider::LOCATION
-        };
-        format!("{} {:?}", schema.token, inputs.iter().filter(telling).collect::<Vec<_>>())
-    };
-    let mut alike: HashMap<String, Vec<&mut Step>> = HashMap::new();
-    for deletion in deletions.iter_mut().filter(|it| it.step.reason == Some(Reason::Undeclared)) {
-        let key = likeness(&*deletion.resource_type, &deletion.record.inputs);
-        alike.entry(key).or_default().push(&mut deletion.step);
-    }
-    if alike.is_empty() {
-        return;
-    }
-    for decision in found.decisions.iter_mut().flatten() {
-        let Decision {
-            resource_type, desired, step: Some(create), record: None, name_omitted, ..
-        } = &mut **decision
-        else {
-            continue;
-        };
-        if !*name_omitted && resource_type.schema().existence != Existence::Local {
-            continue;
-        }
-        if let Some(delete) =
-            alike.get_mut(&likeness(&**resource_type, &desired.inputs)).and_then(Vec::pop)
-        {
-            let (old, new) = (&delete.key, &create.key);
-            let note = Note::Warning(format!(
-                "`{old}` seems to have been renamed to `{new}`; to keep the resource, run `cairn state mv {old} {new}` first"
-            ));
-            create.notes.push(note.clone());
-            delete.notes.push(note);
-        }
-    }
 }

@@ -8,6 +8,7 @@ use super::facts::Facts;
 use super::inputs::Inputs;
 use super::matching::{self, Claims};
 use super::pass::{Outcome, Pass};
+use super::renames;
 use crate::diagnostic::Diagnostic;
 use crate::graph::{Edge, Graph};
 use crate::id::ResourceId;
@@ -73,6 +74,10 @@ pub(super) fn solve(inputs: &Inputs<'_>, facts: &Facts) -> (Outcome, Dag) {
             learned.claims.extend(&found.claims);
         } else {
             learned.evicted.extend(in_the_way(inputs, &found));
+            // Only a settled order shows which records are really left over.
+            if dag.respects(&next.graph) && found.wanted.is_empty() {
+                learned.claims.extend(renames::certain(inputs, &found.decisions));
+            }
         }
         if !loops.is_empty() || (dag.respects(&next.graph) && learned == constraints) {
             found.diagnostics.extend(loops.iter().map(|nodes| cycle(stack, nodes)));

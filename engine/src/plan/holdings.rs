@@ -7,11 +7,11 @@ use super::decide::Decision;
 use super::inputs::Inputs;
 use crate::id::ResourceId;
 use crate::provider::Share;
-use crate::resource::{Parts, has_parts};
+use crate::resource::{Parts, has_parts, listed_child};
 use crate::schema::Existence;
 use crate::stack::NodeId;
 use crate::state::{Instance, Record};
-use crate::value::Value;
+use crate::value::{Map, Value};
 
 pub(super) struct Holdings<'a> {
     inputs: &'a Inputs<'a>,
@@ -85,6 +85,12 @@ impl<'a> Holdings<'a> {
     /// A declaration that has this ID among its parts.
     pub(super) fn lister(&self, id: &ResourceId) -> Option<NodeId> {
         self.listers.get(id)?.first().copied()
+    }
+
+    /// What a declaration's list says of one child.
+    pub(super) fn listed_child(&self, node: NodeId, child: &ResourceId) -> Option<Map> {
+        let Decision { resource_type, desired, .. } = &**self.decisions[node].as_ref()?;
+        listed_child(resource_type.schema(), desired.id()?, &desired.inputs, child)
     }
 
     /// Whether a declaration's resource is certain to be replaced, and its children with it.

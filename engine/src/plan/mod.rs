@@ -22,6 +22,7 @@ mod operations;
 mod order;
 mod pass;
 mod planned_outputs;
+mod renames;
 mod replace;
 mod survey;
 mod symbolic;
@@ -70,6 +71,21 @@ pub struct Planned {
     /// What it does, in the order of its steps.
     pub operations: Vec<Operation>,
     pub(crate) work: Work,
+}
+
+impl Planned {
+    /// Whether an operation is half of a replacement that rests only on an output of an update.
+    /// That seldom changes, whereas an output of a new resource does.
+    pub(crate) fn is_unlikely(&self, operation: &Operation) -> bool {
+        let decisions = &self.work.decisions;
+        let cause = |node: &usize| decisions[*node].as_ref()?.cause;
+        let causes = std::iter::successors(operation.node, cause).take(decisions.len());
+        let mut steps = causes.filter_map(|node| decisions[node].as_ref()?.step.as_ref());
+        !operation.certain
+            && steps
+                .find(|step| !step.conditional)
+                .is_some_and(|it| matches!(it.op, Op::Update | Op::Import))
+    }
 }
 
 /// Plans `stack` against `state`. Reads the cloud only for functions, `get` and `import`, and

@@ -40,6 +40,12 @@ pub struct Operation {
     pub(crate) takers: Vec<NodeId>,
     /// It gives its resource, or a part, to another declaration, which may write to it.
     pub(crate) hands_over: bool,
+    /// A write that deletes whatever else is in this scope.
+    pub(crate) clears: Option<ResourceId>,
+    /// A delete that may be half of a rename to this key.
+    pub(crate) maybe_renamed_to: Option<String>,
+    /// A delete after which the cloud goes on holding the name that its replacement needs.
+    pub(crate) keeps_needed_name: bool,
     /// A delete that loses users' data.
     pub(crate) loses_data: bool,
     pub(crate) obstacles: Vec<Obstacle>,
@@ -101,6 +107,8 @@ pub(crate) enum Obstacle {
     IdTaken,
     /// The resource was changed outside cairn at these places, and the step would undo that.
     Drifted(Vec<PropertyPath>),
+    /// The same, of a replacement that will probably be skipped.
+    DriftedIfReplaced(Vec<PropertyPath>),
     /// The resource was deleted outside cairn.
     Vanished,
     /// The step follows from what changed outside cairn, and the plan did not have it.
@@ -130,6 +138,9 @@ impl Operation {
             spared: Vec::new(),
             takers: Vec::new(),
             hands_over: false,
+            clears: None,
+            maybe_renamed_to: None,
+            keeps_needed_name: false,
             loses_data: false,
             obstacles: Vec::new(),
         }

@@ -10,9 +10,9 @@ use super::inputs::Inputs;
 use super::operation::{Obstacle, Operation, OperationKind, Removal, RemovalKind};
 use super::{Op, Reason, Step};
 use crate::id::ResourceId;
-use crate::provider::ResourceType;
+use crate::provider::{Note, ResourceType};
 use crate::resource::Parts;
-use crate::schema::Existence;
+use crate::schema::{Existence, ResourceSchema};
 use crate::stack::NodeId;
 use crate::state::{Origin, Record, Status};
 
@@ -50,6 +50,7 @@ impl<'a> Builder<'a> {
         if own.is_write() {
             own.writes = decision.id();
             own.claim.clone_from(&decision.desired.claim);
+            own.clears.clone_from(&decision.clears);
             own.inputs = decision.desired.inputs.clone();
             own.obstacles.extend(decision.erases.iter().cloned().map(Obstacle::Erases));
             let is_new = step.op == Op::Create
@@ -69,7 +70,12 @@ impl<'a> Builder<'a> {
             let resource_type =
                 self.inputs.type_of(record).unwrap_or_else(|_| own.resource_type.clone());
             let half = self.removal(record, &resource_type, (at, step), Some(node));
-            Operation { certain: own.certain, node: Some(node), ..half }
+            let is_same_name =
+                step.old_id.is_none() || (half.claim.is_some() && half.claim == own.claim);
+            let keeps_needed_name = half.kind == OperationKind::Delete
+                && resource_type.schema().soft_deletes
+                && is_same_name;
+            Operation { certain: own.certain, node: Some(node), keeps_needed_name, ..half }
         });
         match step.delete_first {
             true => self.operations.extend(old.into_iter().chain([own])),
@@ -79,7 +85,11 @@ impl<'a> Builder<'a> {
 
     /// Adds the operation of a deletion's step, which has the index `at`.
     pub(super) fn deleted(&mut self, deletion: &Deletion, at: usize, step: &mut Step) {
-        let operation = self.removal(&deletion.record, &deletion.resource_type, (at, step), None);
+        let mut operation =
+            self.removal(&deletion.record, &deletion.resource_type, (at, step), None);
+        if operation.kind == OperationKind::Delete {
+            operation.maybe_renamed_to = deletion.maybe_renamed_to.map(|node| self.key(node));
+        }
         self.operations.push(Operation { node: deletion.declared_as, ..operation });
     }
 
@@ -107,6 +117,7 @@ impl<'a> Builder<'a> {
                 step.notes.retain(|_| successor.is_some());
                 if successor.is_none() {
                     step.reason = Some(Reason::PassedTo(self.key(lister)));
+                    step.notes.extend(self.dropped_by_list(record, schema, id, lister));
                 }
             }
             operation.takers.extend(lister.or(self.holdings.possible_lister(id)));
@@ -117,7 +128,7 @@ impl<'a> Builder<'a> {
             return operation;
         }
         operation.claim = description.claim;
-        operation.loses_data = schema.holds_data
+        operation.loses_data = (schema.holds_data || description.holds_data)
             && !(successor.is_some()
                 && (description.declares_content || matches!(record.status, Status::Creating(_))));
         if schema.existence != Existence::Local {
@@ -129,6 +140,32 @@ impl<'a> Builder<'a> {
         operation.node = successor.filter(|_| step.delete_first);
         self.remove_parts(&mut operation, record, parts, &Parts::default());
         operation
+    }
+
+    /// The warning for a child whose item in a list lacks inputs that it has now.
+    fn dropped_by_list(
+        &self,
+        record: &Record,
+        schema: &ResourceSchema,
+        id: &ResourceId,
+        lister: NodeId,
+    ) -> Option<Note> {
+        let item = self.holdings.listed_child(lister, id)?;
+        let has = if record.preserved.is_empty() { &record.inputs } else { &record.preserved };
+        let is_own = |name: &&String| {
+            schema.signature.inputs.properties.get(*name).is_some_and(|it| !it.in_id)
+        };
+        // An item that has none of the child's inputs is of another shape.
+        item.keys().find(is_own)?;
+        let lost =
+            has.keys().filter(is_own).filter(|name| !item.contains_key(name) && *name != "name");
+        let lost: Vec<_> = lost.map(|name| format!("`{name}`")).collect();
+        let (lister, names) = (self.key(lister), lost.join(", "));
+        (!lost.is_empty()).then(|| {
+            Note::Warning(format!(
+                "its item in `{lister}` leaves out {names}, so the update takes that away"
+            ))
+        })
     }
 
     /// Sorts the parts that a resource gives up into those that are removed and those that
@@ -167,6 +204,7 @@ impl<'a> Builder<'a> {
     /// The operations, each delete with all that is inside its resource.
     pub(super) fn finish(mut self, steps: &[Step]) -> Vec<Operation> {
         self.mark_held_claims();
+        self.add_cleared();
         let containers = self.operations.iter().enumerate().filter(|(_, it)| {
             it.kind == OperationKind::Delete && it.resource_type.schema().is_container()
         });
@@ -194,6 +232,28 @@ impl<'a> Builder<'a> {
             }
         }
         self.operations
+    }
+
+    /// Adds to each write that clears a scope the resources there that are to stay. Its siblings
+    /// are records of other such writes, which it leaves.
+    fn add_cleared(&mut self) {
+        if self.operations.iter().all(|it| it.clears.is_none()) {
+            return;
+        }
+        let mut staying = self.inventory();
+        staying.retain(|(_, _, kind, _)| matches!(kind, RemovalKind::Kept(_)));
+        for operation in &mut self.operations {
+            let Some(scope) = &operation.clears else { continue };
+            let collection = operation.writes.as_ref().and_then(|id| id.ancestors().next());
+            let is_cleared = |id: &ResourceId| {
+                id.ancestors().any(|above| above == scope.as_str())
+                    && id.ancestors().next() != collection
+            };
+            let cleared = staying.iter().filter(|(id, ..)| is_cleared(id)).cloned();
+            let cleared: Vec<_> =
+                cleared.map(|(id, name, kind, _)| Removal { id, name, kind }).collect();
+            operation.removes.extend(cleared);
+        }
     }
 
     /// Marks each create whose claim is held by a resource that is retained, or that `--target`

@@ -62,6 +62,8 @@ pub(super) struct Outcome {
     pub(super) declared: HashMap<ResourceId, NodeId>,
     /// The nodes that read an ID, or are children of one: what they wait for follows from it.
     pub(super) anchors: Vec<(NodeId, ResourceId)>,
+    /// The parts of the declarations that `--target` leaves alone.
+    pub(super) held_parts: HashSet<ResourceId>,
     /// The IDs that are not known yet, in outline.
     pub(super) outlines: Vec<(NodeId, ResourceId)>,
     /// Records that were found by ID and not by name.

@@ -12,6 +12,7 @@ use std::path::PathBuf;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
+pub(crate) use self::repository::private_among;
 pub(crate) use self::taint::places;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::mask::SecretTexts;
@@ -20,6 +21,9 @@ use crate::value::Value;
 
 /// A shorter piece of a file tells nothing, and would be found in any message.
 const SHORTEST_PIECE: usize = 6;
+
+/// Where a stack may cut a line to take a piece of it.
+const SEPARATORS: [char; 10] = ['=', '"', '\'', ' ', '\t', ':', ';', ',', '@', '|'];
 
 /// The reads of a private file's text that a stack has made so far.
 pub(crate) struct PrivateReads<'a> {
@@ -32,7 +36,10 @@ pub(crate) struct PrivateReads<'a> {
 impl<'a> PrivateReads<'a> {
     pub(crate) fn of(stack: &'a Stack) -> Self {
         let reads = stack.text_reads.all();
-        let files = repository::private_among(stack.files.root(), reads.iter().map(|it| &it.1));
+        let files = stack.text_reads.private(|paths| {
+            let known = paths.iter().filter(|path| stack.files.is_known_private(path)).cloned();
+            known.chain(private_among(stack.files.root(), paths.iter())).collect()
+        });
         let sites = reads.iter().filter(|(_, path)| files.contains(path)).map(|it| it.0).collect();
         Self { stack, sites, files }
     }
@@ -52,7 +59,7 @@ impl<'a> PrivateReads<'a> {
             .flat_map(|it| [BASE64_STANDARD.encode(&it), String::from_utf8_lossy(&it).into_owned()])
             .collect();
         let lines = texts.iter().flat_map(|text| text.lines()).map(str::trim);
-        let pieces = lines.flat_map(|line| line.split(['=', '"', '\'', ' ']).chain([line]));
+        let pieces = lines.flat_map(|line| line.split(SEPARATORS).chain([line]));
         let pieces: Vec<_> =
             pieces.filter(|it| it.len() >= SHORTEST_PIECE).map(Value::secret).collect();
         let needles = SecretTexts::of(&pieces);

@@ -10,7 +10,7 @@ const PRIVATE_FOLDERS: [&str; 2] = [".git", ".cairn"];
 
 /// Those of `paths`, which start at `folder`, that are private. With no repository around it,
 /// `folder` stands for one.
-pub(super) fn private_among<'a>(
+pub(crate) fn private_among<'a>(
     folder: &Path,
     paths: impl Iterator<Item = &'a PathBuf>,
 ) -> HashSet<PathBuf> {

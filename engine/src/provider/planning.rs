@@ -22,6 +22,8 @@ pub struct Description {
     pub share: Option<Share>,
     /// The type and ID of the resource that an omitted `location` is copied from.
     pub location_source: Option<(&'static str, String)>,
+    /// It holds data, though the schema cannot say so of every resource of its type.
+    pub holds_data: bool,
     /// The inputs hold all of its content, so a replacement loses no data.
     pub declares_content: bool,
 }
@@ -36,6 +38,7 @@ impl Description {
             entries: Vec::new(),
             share: None,
             location_source: None,
+            holds_data: false,
             declares_content: false,
         }
     }
@@ -127,8 +130,6 @@ pub enum Intent {
     Update,
     /// Delete it.
     Delete,
-    /// Delete it, so that its replacement can have its ID.
-    DeleteToRecreate,
 }
 
 /// A provider's answer to a [`Proposal`].
@@ -142,6 +143,8 @@ pub struct Forecast {
     pub replaces: Vec<PropertyPath>,
     /// Those of [`Proposal::unreadable`] that the write would lose.
     pub erases: Vec<PropertyPath>,
+    /// The resource whose other children the write deletes, unless it names them itself.
+    pub clears: Option<ResourceId>,
     /// The private state to journal before the write, if a killed run would need it to clean up.
     pub private: Option<Value>,
 }

@@ -8,7 +8,7 @@ use crate::diff::{self, Basis, Change, Drift};
 use crate::mask::SecretTexts;
 use crate::provider::Observed;
 use crate::resource::inline_children;
-use crate::schema::{ResourceSchema, Signature};
+use crate::schema::{ResourceSchema, Shape, Signature};
 use crate::state::{Edit, Origin, Record, Status};
 use crate::value::{Map, Value};
 
@@ -33,10 +33,33 @@ pub(super) fn compare(
             let drift = (!was_leaving).then(|| Drift { vanished: true, ..drift_of(record) });
             Update { edit: Some(Edit::Remove(record.instance)), drift }
         }
+        Some(observed)
+            if record.status == Status::Failed
+                && !record.retired
+                && !record.live.is_empty()
+                && schema.has_own_id() =>
+        {
+            present(schema, record, beside_attempts(schema, record, observed), secrets)
+        }
         // The answer may echo a secret of a write that state has not seen.
         Some(_) if record.status != Status::Ready || record.retired => Update::default(),
         Some(observed) => present(schema, record, observed, secrets),
     }
+}
+
+/// An answer with the last one's values wherever an unfinished write may have had a hand.
+fn beside_attempts(schema: &ResourceSchema, record: &Record, mut observed: Observed) -> Observed {
+    let signature = &schema.signature;
+    for attempt in &record.attempts {
+        for change in diff::between_inputs(signature, &record.inputs, attempt) {
+            // The cloud may derive one member of an object from another, but not one tag.
+            let input = change.path.root().and_then(|name| signature.inputs.properties.get(name));
+            let is_map = input.is_some_and(|it| matches!(it.shape, Shape::Map(_)));
+            let depth = change.path.0.len().min(1 + usize::from(is_map));
+            change.path.to(depth).copy(&record.live, &mut observed.live);
+        }
+    }
+    Observed { outputs: record.outputs.clone(), private: record.private.clone(), ..observed }
 }
 
 fn drift_of(record: &Record) -> Drift {

@@ -7,7 +7,7 @@ mod compare;
 mod keyless;
 
 use std::cell::Cell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use futures::StreamExt;
@@ -39,13 +39,13 @@ pub struct Refreshed {
 }
 
 /// What a refresh is for.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Purpose {
+#[derive(Clone, Copy)]
+pub enum Purpose<'a> {
     /// To find all that has changed.
     Drift,
     /// To find what a write would undo. It keeps the children that others have added to a list,
-    /// so they are passed over.
-    Write,
+    /// so they are passed over, except for these, which it lists too.
+    Write(&'a HashSet<ResourceId>),
 }
 
 /// Records that one call can read together.
@@ -61,7 +61,7 @@ pub async fn refresh(
     state: &State,
     environment: &Environment,
     wanted: &dyn Fn(&Record) -> bool,
-    purpose: Purpose,
+    purpose: Purpose<'_>,
     controls: &Controls<'_>,
 ) -> Result<Refreshed, Vec<Failure>> {
     let whole = |message, hint| vec![Failure { key: "refresh".to_owned(), message, hint }];
@@ -130,7 +130,7 @@ async fn read<'a>(
     batches: &[Batch<'a>],
     secrets: &SecretTexts,
     shares: &Shares<'_>,
-    purpose: Purpose,
+    purpose: Purpose<'_>,
     controls: &Controls<'_>,
 ) -> Result<Vec<(&'a Record, Update)>, Vec<(&'a Record, ProviderError)>> {
     let total = batches.iter().map(|batch| batch.records.len()).sum();
@@ -150,9 +150,7 @@ async fn read<'a>(
         };
         if let Ok(Some(observed)) = &mut answer {
             shares.ignore_in(record, &mut observed.live);
-            if purpose == Purpose::Write {
-                ignore_new_children(resource_type.schema(), record, &mut observed.live);
-            }
+            ignore_new_children(resource_type.schema(), record, purpose, &mut observed.live);
         }
         done.set(done.get() + 1);
         (controls.observer)(Event::Read { done: done.get(), total });
@@ -172,11 +170,27 @@ async fn read<'a>(
     if errors.is_empty() { Ok(updates) } else { Err(errors) }
 }
 
-fn ignore_new_children(schema: &ResourceSchema, record: &Record, live: &mut Map) {
+/// Passes over the new children that no write of their parent would touch.
+fn ignore_new_children(
+    schema: &ResourceSchema,
+    record: &Record,
+    purpose: Purpose<'_>,
+    live: &mut Map,
+) {
+    if schema.child_lists.is_empty() {
+        return;
+    }
     let known =
         [&record.inputs, &record.live].map(|it| inline_children(schema, &record.id, it).known);
     let is_new = |child: &ResourceId| !known.iter().any(|it| it.contains_key(child));
-    *live = without_children(schema, &record.id, std::mem::take(live), is_new);
+    let is_left_alone = |child: &ResourceId| match purpose {
+        _ if schema.list_of(child.as_str()).is_some_and(|list| !list.is_written) => true,
+        Purpose::Write(listed) => !listed.contains(child),
+        Purpose::Drift => false,
+    };
+    *live = without_children(schema, &record.id, std::mem::take(live), |it| {
+        is_new(it) && is_left_alone(it)
+    });
 }
 
 impl<'a> Batch<'a> {

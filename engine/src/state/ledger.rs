@@ -51,6 +51,7 @@ struct WriterTask {
 
 enum Request {
     Append(Vec<Edit>),
+    Affirm,
     Flush(oneshot::Sender<Result<(), EngineError>>),
 }
 
@@ -118,6 +119,15 @@ impl Ledger {
     /// Makes sure that secrets can be written. Without a key, a secret is stored as withheld.
     pub fn require_key(&self) -> Result<(), EngineError> {
         Ok(self.keyring.require().map(drop)?)
+    }
+
+    pub(crate) fn has_key(&self) -> bool {
+        self.keyring.has_key()
+    }
+
+    /// Makes this state the newest in its history, even if the run does not change it.
+    pub(crate) fn affirm(&self) {
+        self.writer.iter().for_each(|writer| drop(writer.requests.send(Request::Affirm)));
     }
 
     /// Encrypts bytes with this state's key. If there is none yet, this may make the key file.
@@ -217,6 +227,8 @@ async fn serve(
         for request in requests.drain(..) {
             match request {
                 Request::Append(edits) => records.push(edits),
+                Request::Affirm if outcome.is_ok() => outcome = state_writer.keep_present().await,
+                Request::Affirm => {}
                 Request::Flush(reply) => waiting.push(reply),
             }
         }

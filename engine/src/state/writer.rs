@@ -156,6 +156,16 @@ impl Writer {
         Ok(())
     }
 
+    /// Adds the state file to the history, unless it is the newest there.
+    pub(super) async fn keep_present(&mut self) -> Result<(), EngineError> {
+        match self.store.read(Part::State).await?.zip(self.file.as_ref()) {
+            Some((file, digest)) => {
+                history::keep(&*self.store, &mut *self.lock, file, digest).await
+            }
+            None => Ok(()),
+        }
+    }
+
     /// Releases the lock, however the work under it ended.
     pub(super) async fn finish<T>(self, outcome: Result<T, EngineError>) -> Result<T, EngineError> {
         let released = self.lock.release().await;

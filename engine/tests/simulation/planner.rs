@@ -189,3 +189,21 @@ async fn a_name_that_stays_taken_is_refused_before_any_write() {
         ["Create j", "! IdTaken j"]
     );
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_renamed_key_of_a_generated_name_is_a_move_down_to_its_children() {
+    let before = ["g: Group location: here", "i: Item group: '${g.name}'"];
+    let after = ["home: Group location: here", "store: Item group: '${home.name}'"];
+    assert_eq!(edit(&before, &after).await, ["Record home", "Record store"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_rename_in_doubt_is_blocked_only_where_data_would_go() {
+    let site =
+        applied(&[GROUP, "i: Item group: lab, note: a", "h: Group location: here, note: a"]).await;
+    let (item, group) = ("store: Item group: lab, note: b", "home: Group location: here, note: b");
+    let found = planned(&site, &[GROUP, item, group]).await;
+    assert_eq!(found, ["Create store", "Create home", "Delete h", "Delete i", "! DataLoss i"]);
+    let aliased = format!("{item} | aliases: [{{name: i}}]");
+    assert_eq!(planned(&site, &[GROUP, &aliased]).await, ["Update store", "Delete h"]);
+}

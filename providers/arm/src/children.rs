@@ -93,5 +93,5 @@ impl Session<'_> {
 
 /// Many collections have no list, or exist only for some tiers and kinds of their parent.
 fn is_not_offered(error: &Error) -> bool {
-    matches!(error.status(), Some(400 | 404 | 405 | 409 | 501))
+    matches!(error.status(), Some(400 | 404 | 405 | 501))
 }

@@ -8,6 +8,7 @@ use crate::error::Result;
 use crate::managed;
 use crate::request::Request;
 use crate::session::Session;
+use serde_json::Value as Json;
 
 const GROUP_API_VERSION: &str = "2022-09-01";
 const LISTS_AT_ONCE: usize = 8;
@@ -32,7 +33,13 @@ impl Session<'_> {
         // What a resource in another group manages, such as a disk of its machine, would be lost.
         let unmanaged =
             items.iter().filter(|item| !item["managedBy"].as_str().is_some_and(in_group));
-        Ok(unmanaged.filter_map(|item| item["id"].as_str()).map(str::to_owned).collect())
+        let somebodys = |item: &Json| {
+            let id = item["id"].as_str()?;
+            let arm_type = cairn_catalog::arm_type_of(id).unwrap_or_default();
+            (!managed::is_made_by_azure(id, &arm_type, item) && !is_copy(&arm_type))
+                .then(|| id.to_owned())
+        };
+        Ok(unmanaged.filter_map(somebodys).collect())
     }
 
     /// A singleton, such as an account's Blob service, is looked through and not counted.
@@ -62,8 +69,14 @@ fn worth_listing(id: &str) -> Vec<ChildCollection> {
     collections.retain(|it| {
         let item = format!("{}/default", it.path);
         let arm_type = cairn_catalog::arm_type_of(&item).unwrap_or_default();
+        let is_made = it.deletable && !is_copy(&arm_type);
         managed::is_always_made(&arm_type)
-            || if it.singletons { !worth_listing(&item).is_empty() } else { it.deletable }
+            || if it.singletons { !worth_listing(&item).is_empty() } else { is_made }
     });
     collections
+}
+
+/// A registry's replications hold nothing of their own, and Azure makes the first.
+fn is_copy(arm_type: &str) -> bool {
+    id::same(arm_type, "Microsoft.ContainerRegistry/registries/replications")
 }

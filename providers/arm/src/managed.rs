@@ -39,7 +39,15 @@ const MADE_BY_AZURE: &[(&str, &[&str])] = &[
     ("/privateendpointconnections", &["*"]),
     (
         "/blobservices/containers",
-        &["$logs", "$web", "azure-webjobs-*", "bootdiagnostics-*", "insights-*"],
+        &[
+            "$logs",
+            "$web",
+            "azure-webjobs-*",
+            "bootdiagnostics-*",
+            "insights-activity-logs",
+            "insights-logs-*",
+            "insights-metrics-*",
+        ],
     ),
     ("/tableservices/tables", &["$metrics*"]),
     ("/redis/accesspolicies", &["data contributor", "data owner", "data reader"]),
@@ -55,7 +63,7 @@ const BUILT_IN: [(&str, &[&str]); 7] = [
     ("/properties/isAutoRegistered", &["true"]),
     ("/properties/type", &["BuiltIn", "BuiltInRole", "SystemDefined"]),
     ("/properties/schema/tableType", &["Microsoft"]),
-    ("/properties/source", &["system-default"]),
+    ("/properties/source", &["system-default", "Automatic"]),
 ];
 
 /// Names of children that exist whether or not anyone has set them.
@@ -71,12 +79,9 @@ pub(crate) fn is_always_made(arm_type: &str) -> bool {
     ALWAYS_MADE.iter().any(|end| kind.ends_with(end))
 }
 
-/// Why a resource counts as Azure's own, if it does.
-pub fn reason(id: &str, arm_type: &str, body: &Json, is_singleton: bool) -> Option<String> {
+/// Whether its name or its body shows that Azure made it.
+pub(crate) fn is_made_by_azure(id: &str, arm_type: &str, body: &Json) -> bool {
     let (kind, name) = (arm_type.to_lowercase(), id::name(id).to_lowercase());
-    if let Some(owner) = owner(&kind, body) {
-        return Some(format!("managed by `{}`", id::name(owner)));
-    }
     let is_named = |(end, names): &(&str, &[&str])| {
         kind.ends_with(end) && names.iter().any(|pattern| fits(pattern, &name))
     };
@@ -84,12 +89,19 @@ pub fn reason(id: &str, arm_type: &str, body: &Json, is_singleton: bool) -> Opti
         let text = body.pointer(place).map(|it| it.as_str().map_or(it.to_string(), str::to_owned));
         text.is_some_and(|text| marks.iter().any(|mark| id::same(mark, &text)))
     };
-    if MADE_BY_AZURE.iter().any(is_named) || BUILT_IN.iter().any(is_marked) {
+    MADE_BY_AZURE.iter().any(is_named) || BUILT_IN.iter().any(is_marked)
+}
+
+/// Why a resource counts as Azure's own, if it does.
+pub fn reason(id: &str, arm_type: &str, body: &Json, is_singleton: bool) -> Option<String> {
+    let (kind, name) = (arm_type.to_lowercase(), id::name(id).to_lowercase());
+    if let Some(owner) = owner(&kind, body) {
+        return Some(format!("managed by `{}`", id::name(owner)));
+    }
+    if is_made_by_azure(id, arm_type, body) {
         return Some("made by Azure".to_owned());
     }
-    if kind.ends_with("/managedclusters/agentpools") {
-        return Some("declared in its cluster's `agentPoolProfiles`".to_owned());
-    }
+
     let was_set = is_always_made(arm_type)
         || body["properties"]["source"] == "user-override"
         || body["properties"]["repoUrl"].is_string();

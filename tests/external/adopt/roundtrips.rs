@@ -36,9 +36,20 @@ fn imported(case: &Roundtrip, body: &Value) -> Outcome<Project> {
     Ok(project)
 }
 
-fn assert_share(failed: usize, total: usize) {
-    eprintln!("{} of {total} hold", total - failed);
-    assert!(failed * 100 <= total * 4, "{failed} of {total} fail");
+/// The types whose recorded change cannot be seen. `docs/adopting.md` has each cause.
+const UNSEEN: [&str; 4] = [
+    "Microsoft.Batch/batchAccounts/pools",
+    "Microsoft.DBforMariaDB/servers",
+    "Microsoft.Insights/metricAlerts",
+    "Microsoft.Sql/servers/keys",
+];
+
+fn assert_only(faults: &[(String, String)], expected: &[&str], total: usize) {
+    eprintln!("{} of {total} hold", total - faults.len());
+    let mut types: Vec<_> =
+        faults.iter().map(|(name, _)| name.split_once(' ').unwrap().1).collect();
+    types.sort();
+    assert_eq!(types, expected);
 }
 
 #[test]
@@ -50,7 +61,7 @@ fn an_import_by_id_plans_empty_with_a_refresh_and_without() {
         quiet(project.run(&PLAN))?;
         quiet(project.run(&REFRESHED_PLAN))
     });
-    assert_share(faults.len(), total);
+    assert_only(&faults, &[], total);
 }
 
 #[test]
@@ -66,7 +77,7 @@ fn what_azure_did_to_a_request_is_no_drift_and_a_later_change_is() {
         let shows = plan["drift"] != json!([]) && plan["steps"] != json!([]);
         shows.then_some(()).ok_or(format!("a change of {place} gives {plan}"))
     });
-    assert_share(faults.len(), total);
+    assert_only(&faults, &UNSEEN, total);
 }
 
 /// A project that has sent the request and read the answer. Its stack comes from importing the

@@ -72,6 +72,7 @@ pub(super) async fn plan_and_apply(
     let workspace = context.workspace()?;
     refuse_broken_stack(&workspace, scope).await?;
     let work = async |locked: &Locked<'_>| {
+        workspace.refuse_misspelt_instance(&locked.ledger.state())?;
         let environment = workspace.environment(&locked.ledger.state(), Reach::Azure).await?;
         let runner = locked.runner(&environment, execution.parallel);
         let (scope, policy) = (scope.to_engine(), execution.policy());
@@ -128,9 +129,6 @@ impl Execution {
         // Even an empty plan is applied: state may have new dependencies or marks to record.
         let started = Instant::now();
         let report = runner.run(async |it| Ok(deployment.apply(it, &mut prepared).await?)).await?;
-        for (key, warning) in &report.warnings {
-            console.warn(format!("{key}: {warning}"));
-        }
         let took = elapsed(started.elapsed());
         if !report.failed.is_empty() || !report.skipped.is_empty() {
             return Err(summary::incomplete(&report, &took, console));

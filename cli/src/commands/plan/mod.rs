@@ -37,7 +37,7 @@ pub(crate) struct Args {
     #[arg(long, value_name = "GIT_REF", conflicts_with_all = ["out", "refresh"])]
     base: Option<String>,
 
-    /// Exit with 2 if there are changes
+    /// Exit with 2 if there are changes, or secrets that could not be compared
     #[arg(long)]
     detailed_exitcode: bool,
 
@@ -53,7 +53,8 @@ pub(crate) async fn run(args: Args, context: &Context) -> Result<ExitCode> {
         None => plan_from_state(&args, context).await?,
     };
     findings::refuse_denied(&checked.findings)?;
-    let has_changes = checked.planned.plan.has_changes();
+    let plan = &checked.planned.plan;
+    let has_changes = plan.has_changes() || !plan.uncompared.is_empty();
     // Freeing a large plan takes longer than leaving.
     std::mem::forget(checked);
     Ok(if args.detailed_exitcode && has_changes { CHANGES.into() } else { ExitCode::SUCCESS })
@@ -62,6 +63,7 @@ pub(crate) async fn run(args: Args, context: &Context) -> Result<ExitCode> {
 async fn plan_from_state(args: &Args, context: &Context) -> Result<CheckedPlan> {
     let source = if args.out.is_some() { Source::Recorded } else { Source::Disk };
     let (workspace, ledger) = context.workspace_and_state(&context.load_options()?, source).await?;
+    workspace.refuse_misspelt_instance(&ledger.state())?;
     // A plan with a placeholder in its IDs could never be applied.
     let reach = if args.out.is_some() { Reach::Azure } else { args.scope.reach(workspace.stack) };
     let environment = workspace.environment(&ledger.state(), reach).await?;

@@ -56,7 +56,7 @@ impl Hooks for Certificate {
 
     fn notes(&self, proposal: &Proposal<'_>) -> Vec<Note> {
         match proposal.intent {
-            Intent::Delete | Intent::DeleteToRecreate => Vec::new(),
+            Intent::Delete => Vec::new(),
             _ => vec![Note::Warning(RETIRED_CERTIFICATES.to_owned())],
         }
     }

@@ -147,7 +147,11 @@ impl Walk<'_> {
                 self.pruned.insert(folded);
                 continue;
             }
-            let reason = managed::reason(&found.id, &found.arm_type, &body, is_singleton);
+            let is_pool = found.arm_type.to_lowercase().ends_with("/managedclusters/agentpools");
+            let reason =
+                managed::reason(&found.id, &found.arm_type, &body, is_singleton).or_else(|| {
+                    is_pool.then(|| "declared in its cluster's `agentPoolProfiles`".to_owned())
+                });
             if reason.is_none() || is_singleton {
                 collections.extend(collections_under(&found, &body));
             } else {
@@ -199,5 +203,9 @@ async fn list(
 ) -> cairn_arm::Result<Vec<Item>> {
     let parent = address::collection_of(&collection.path);
     let scope = if cairn_arm::id::parse(parent).is_some() { parent } else { group };
-    connections.open(call)?.list_children(collection, scope).await
+    match connections.open(call)?.list_children(collection, scope).await {
+        // A parent that is stopped, or of another tier, has nothing here to import.
+        Err(error) if error.status() == Some(409) => Ok(Vec::new()),
+        items => items,
+    }
 }

@@ -1,5 +1,6 @@
 //! The types of the catalog that depart from the generic one, each in a file.
 
+mod app_settings;
 pub(crate) mod default_rule;
 mod protected_item;
 mod role_assignment;
@@ -24,6 +25,10 @@ pub(crate) fn of(token: &str) -> &'static dyn Hooks {
         "resources:TagAtScope" => &tag_at_scope::TagAtScope,
         "securityinsights:SourceControl" => &source_control::SourceControl,
         "web:WebApp" | "web:WebAppSlot" => &web_app::WebApp,
+        "web:WebAppApplicationSettings"
+        | "web:WebAppApplicationSettingsSlot"
+        | "web:WebAppConnectionStrings"
+        | "web:WebAppConnectionStringsSlot" => &app_settings::AppSettings,
         _ => &(),
     }
 }

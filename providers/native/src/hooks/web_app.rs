@@ -3,7 +3,7 @@
 use async_trait::async_trait;
 use cairn_engine::provider::{Observed, PriorState, ProviderError, ReadHint};
 use cairn_engine::schema::ResourceSchema;
-use cairn_engine::value::Map;
+use cairn_engine::value::{Map, Value};
 use serde_json::Value as Json;
 
 use crate::outcome::after_write;
@@ -11,8 +11,10 @@ use crate::properties::inner_input;
 use crate::resource::{Hooks, Target};
 
 /// The members of `siteConfig` that even the child leaves out.
-const WITHHELD: [&str; 4] =
-    ["appSettings", "azureStorageAccounts", "connectionStrings", "metadata"];
+const WITHHELD: [&str; 4] = ["appSettings", STORAGE, "connectionStrings", "metadata"];
+
+/// The one of them that is a map.
+const STORAGE: &str = "azureStorageAccounts";
 
 pub(super) struct WebApp;
 
@@ -62,7 +64,19 @@ impl Hooks for WebApp {
         inputs: &Map,
         previous: Option<PriorState<'_>>,
     ) -> Result<Observed, ProviderError> {
-        let site = target.send(inputs, previous).await?;
+        // Azure keeps one of these lists if a write leaves it out.
+        let mut sent = inputs.clone();
+        let had =
+            |name: &&str| previous.is_some_and(|it| it.inputs["siteConfig"].get(name).is_some());
+        for name in WITHHELD.into_iter().filter(had) {
+            let config = sent.get_or_insert_with("siteConfig", || Map::new().into());
+            if let Value::Object(config) = config.exposed_mut() {
+                let empty =
+                    if name == STORAGE { Map::new().into() } else { Value::List(Vec::new()) };
+                config.get_or_insert_with(name, || empty);
+            }
+        }
+        let site = target.send(&sent, previous).await?;
         observe(target, site, Some(inputs)).await.map_err(after_write)
     }
 

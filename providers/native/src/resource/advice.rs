@@ -8,11 +8,11 @@ use super::{Deletion, Generic};
 impl Generic {
     pub(super) fn notes(&self, proposal: &Proposal<'_>) -> Vec<Note> {
         let Proposal { intent, inputs, .. } = *proposal;
-        if matches!(intent, Intent::Delete | Intent::DeleteToRecreate) {
-            return Vec::from_iter(self.deletion_note(intent == Intent::DeleteToRecreate));
+        if intent == Intent::Delete {
+            return Vec::from_iter(self.deletion_note());
         }
         let mut notes = Vec::from_iter(self.hooks.note(proposal));
-        if self.facts.is_deployment && is_complete_mode(inputs) {
+        if self.is_complete_deployment(inputs) {
             notes.push(Note::Warning(
                 "in Complete mode, the deployment deletes all else in its resource group".into(),
             ));
@@ -23,14 +23,14 @@ impl Generic {
         notes
     }
 
-    fn deletion_note(&self, keeps_id: bool) -> Option<Note> {
+    pub(super) fn is_complete_deployment(&self, inputs: &Map) -> bool {
+        let mode = inputs["properties"].get("mode").and_then(Value::as_str);
+        self.facts.is_deployment && mode.is_some_and(|mode| mode.eq_ignore_ascii_case("Complete"))
+    }
+
+    fn deletion_note(&self) -> Option<Note> {
         Some(if self.facts.is_deployment {
             Note::Info("only the deployment's record is deleted; what it deployed stays".into())
-        } else if self.facts.soft_deletes && keeps_id {
-            Note::Warning(
-                "Azure keeps the deleted one for a while, so the new one may be refused its name"
-                    .into(),
-            )
         } else if self.facts.soft_deletes {
             Note::Info("Azure keeps it, and its name, for a while; cairn does not purge it".into())
         } else {
@@ -49,9 +49,4 @@ impl Generic {
             _ => Deletion::Leaves,
         })
     }
-}
-
-fn is_complete_mode(inputs: &Map) -> bool {
-    let mode = inputs.get("properties").and_then(|properties| properties.get("mode"));
-    mode.and_then(Value::as_str).is_some_and(|mode| mode.eq_ignore_ascii_case("Complete"))
 }

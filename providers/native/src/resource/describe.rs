@@ -42,6 +42,7 @@ pub(super) fn schema(entry: &Resource, version: &Version, facts: &Facts) -> Reso
         inherits_location: entry.inherits_location,
         existence: entry.singleton.as_ref().map_or(Existence::Created, |_| Existence::WithParent),
         holds_data: facts.holds_data,
+        soft_deletes: facts.soft_deletes,
         yields_secrets: yields_secrets(entry.outputs.get()),
         typical_duration: facts.typical_duration.unwrap_or(usual),
     }

@@ -27,6 +27,7 @@ pub(crate) use self::target::Target;
 use crate::package::{Shared, Version};
 use crate::parent_locks::ParentLock;
 use crate::{address, locate, wire};
+use cairn_engine::id::ResourceId;
 
 /// The output that holds the API version.
 pub(crate) const API_VERSION: &str = "azureApiVersion";
@@ -103,6 +104,10 @@ impl ResourceType for Generic {
             notes: self.notes(proposal),
             ..Forecast::of(proposal)
         };
+        if self.is_complete_deployment(proposal.inputs) {
+            let scope = proposal.id.and_then(|id| id.rsplit_once("/providers/"));
+            forecast.clears = scope.map(|(scope, _)| ResourceId::path(scope));
+        }
         if proposal.intent == Intent::Update {
             let is_put = self.entry.write == Method::Put;
             forecast.erases.retain(|path| is_put && self.is_lost_if_omitted(path));

@@ -114,9 +114,12 @@ impl ResourceType for AnyResource {
 
     fn describe(&self, settings: &Settings, inputs: &Map, _: &Value) -> Description {
         let group = address::group(&self.0.path, settings, inputs);
+        let description = Description::new(identify(&self.0.path, settings, inputs));
+        let arm_type = description.id().and_then(cairn_catalog::arm_type_of);
         Description {
             location_source: group.map(|group| (GROUP_TOKEN, group)),
-            ..Description::new(identify(&self.0.path, settings, inputs))
+            holds_data: arm_type.is_some_and(|it| cairn_catalog::facts::of(&it).holds_data),
+            ..description
         }
     }
 

@@ -1,0 +1,40 @@
+//! The other instances of a project.
+
+use std::path::Path;
+
+use cairn_engine::diagnostic::near_miss;
+use cairn_engine::state::State;
+
+use super::Workspace;
+use crate::error::{Error, Result};
+
+impl Workspace<'_> {
+    /// Refuses to start an instance, with no config file, whose name is one slip from that of an
+    /// instance which has one.
+    pub(crate) fn refuse_misspelt_instance(&self, state: &State) -> Result<()> {
+        let (instance, file) = (&self.stack.instance, &self.stack.config_file);
+        if !state.records.is_empty() || self.context.options.stack.is_none() || file.exists() {
+            return Ok(());
+        }
+        let folder = Path::new(".").join(file.parent().unwrap_or(Path::new("")));
+        let names =
+            fs_err::read_dir(folder).into_iter().flatten().flatten().map(|it| it.file_name());
+        let others: Vec<_> = names.filter_map(|name| instance_of(name.to_str()?)).collect();
+        match near_miss(instance, others.iter().map(String::as_str)) {
+            None => Ok(()),
+            Some(meant) => Err(Error::new(format!(
+                "the instance `{instance}` has no config file and no state"
+            ))
+            .hint(format!(
+                "did you mean `{meant}`? To start a new one, create `{}`",
+                file.display()
+            ))),
+        }
+    }
+}
+
+/// The `prod` of `Pulumi.prod.yaml`.
+fn instance_of(file: &str) -> Option<String> {
+    let rest = file.strip_prefix("Pulumi.").or(file.strip_prefix("cairn."))?;
+    rest.rsplit_once('.').map(|(instance, _)| instance.to_owned())
+}

@@ -1,0 +1,129 @@
+//! A resource with a generated name or value has no ID to be found by, so renaming its key looks
+//! like a delete and a create. Here the two are put together again.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use super::decide::Decision;
+use super::inputs::Inputs;
+use crate::provider::LOCATION;
+use crate::schema::{Existence, NameStrategy, ResourceSchema};
+use crate::stack::NodeId;
+use crate::state::{Instance, Origin, Record, Status};
+use crate::value::Map;
+
+/// A generated name starts with this much of the logical name, however short it must be.
+const TELLING_LETTERS: usize = 8;
+
+/// The records of one type that nothing continues, and its declarations that have no record.
+#[derive(Default)]
+struct Unmatched<'a> {
+    records: Vec<&'a Arc<Record>>,
+    declarations: Vec<(NodeId, &'a Decision)>,
+}
+
+fn unmatched<'a>(
+    inputs: &Inputs<'a>,
+    decisions: &'a [Option<Box<Decision>>],
+) -> Vec<Unmatched<'a>> {
+    let mut by_type = HashMap::<&str, Unmatched<'a>>::new();
+    let declared =
+        || decisions.iter().enumerate().filter_map(|(node, it)| Some((node, &**it.as_ref()?)));
+    for (node, decision) in declared().filter(|(_, it)| it.record.is_none() && it.creates()) {
+        let schema = decision.resource_type.schema();
+        let has_vanished = inputs.vanished.contains(inputs.stack.nodes[node].key.as_str());
+        if (decision.name_omitted || schema.existence == Existence::Local) && !has_vanished {
+            by_type.entry(&schema.token).or_default().declarations.push((node, decision));
+        }
+    }
+    if by_type.is_empty() {
+        return Vec::new();
+    }
+    let kept: HashSet<_> =
+        declared().filter_map(|(_, it)| Some(it.record.as_ref()?.instance)).collect();
+    let is_dropped = |it: &&Arc<Record>| {
+        !kept.contains(&it.instance) && !it.retired && it.status == Status::Ready
+    };
+    for record in inputs.state.records.values().filter(is_dropped) {
+        let Some(alike) = by_type.get_mut(record.token.as_str()) else { continue };
+        let schema = alike.declarations.first().map(|(_, it)| it.resource_type.schema());
+        alike.records.extend(schema.filter(|it| was_generated(it, record)).map(|_| record));
+    }
+    by_type.into_values().filter(|it| !it.records.is_empty()).collect()
+}
+
+/// Whether a record's name was made from its logical name, by cairn or by Pulumi.
+fn was_generated(schema: &ResourceSchema, record: &Record) -> bool {
+    let Some(naming) = &schema.naming else { return true };
+    let letters = |text: &str| text.to_lowercase().replace(|it: char| !it.is_alphanumeric(), "");
+    let (name, logical) =
+        (record.inputs[&naming.property].as_str().unwrap_or_default(), letters(&record.name));
+    let start: String = logical.chars().take(TELLING_LETTERS).collect();
+    match naming.strategy {
+        NameStrategy::Uuid => record.origin == Origin::Declared,
+        NameStrategy::Copy => letters(name) == logical,
+        NameStrategy::Suffix(length) => {
+            letters(name).starts_with(&start) && name.len() >= start.len() + length
+        }
+    }
+}
+
+/// The inputs that tell one resource from another, in a form that can be looked up.
+fn likeness(schema: &ResourceSchema, inputs: &Map) -> String {
+    let name = schema.naming.as_ref().map(|naming| naming.property.as_str());
+    let telling = inputs.iter().filter(|(key, _)| Some(key.as_str()) != name && *key != LOCATION);
+    format!("{:?}", telling.collect::<Vec<_>>())
+}
+
+/// The renames beyond doubt: one record and one declaration are alike, and no other is. A name that
+/// is a copy of the key may be meant to change with it, so that is never beyond doubt.
+pub(super) fn certain(
+    inputs: &Inputs<'_>,
+    decisions: &[Option<Box<Decision>>],
+) -> Vec<(Instance, NodeId)> {
+    let mut renames = Vec::new();
+    for Unmatched { records, declarations } in unmatched(inputs, decisions) {
+        let Some(schema) = declarations.first().map(|(_, it)| it.resource_type.schema()) else {
+            continue;
+        };
+        let is_drawn =
+            |it: &Decision| it.desired.name_varies || schema.existence == Existence::Local;
+        let mut pairs = HashMap::<_, (Vec<_>, Vec<_>)>::new();
+        for record in records {
+            pairs.entry(likeness(schema, &record.inputs)).or_default().0.push(record.instance);
+        }
+        for (node, decision) in declarations.into_iter().filter(|(_, it)| is_drawn(it)) {
+            pairs.entry(likeness(schema, &decision.desired.inputs)).or_default().1.push(node);
+        }
+        for (instances, nodes) in pairs.into_values() {
+            if let (&[instance], &[node]) = (&instances[..], &nodes[..]) {
+                renames.push((instance, node));
+            }
+        }
+    }
+    renames
+}
+
+/// Each record that holds data or a secret and may have been renamed, with the likeliest
+/// declaration.
+pub(super) fn doubtful(
+    inputs: &Inputs<'_>,
+    decisions: &[Option<Box<Decision>>],
+) -> HashMap<Instance, NodeId> {
+    let mut doubts = HashMap::new();
+    for Unmatched { records, declarations } in unmatched(inputs, decisions) {
+        let Some(&(first, decision)) = declarations.first() else { continue };
+        let schema = decision.resource_type.schema();
+        if schema.holds_data || (schema.existence == Existence::Local && schema.yields_secrets) {
+            let alike: HashMap<_, _> = declarations
+                .iter()
+                .rev()
+                .map(|(node, it)| (likeness(schema, &it.desired.inputs), *node))
+                .collect();
+            let likeliest =
+                |record: &Record| *alike.get(&likeness(schema, &record.inputs)).unwrap_or(&first);
+            doubts.extend(records.iter().map(|record| (record.instance, likeliest(record))));
+        }
+    }
+    doubts
+}
