@@ -31,14 +31,15 @@ pub(crate) enum Edge {
 }
 
 impl Edge {
-    const HIGHEST_OPTIONAL: u8 = 3;
+    const HIGHEST_OPTIONAL: u8 = 4;
 
     fn priority(self) -> u8 {
         match self {
             Self::OldHalfDependency => 0,
             Self::Read | Self::Caution | Self::InferredReference => 1,
             Self::Cause | Self::Dependency => 2,
-            Self::Claim | Self::CreateFirst => Self::HIGHEST_OPTIONAL,
+            Self::CreateFirst => 3,
+            Self::Claim => Self::HIGHEST_OPTIONAL,
             Self::Required => u8::MAX,
         }
     }

@@ -117,8 +117,9 @@ fn candidates<'a>(
     }
     let created: HashSet<_> =
         creates().filter_map(|(_, it)| Some(it.writes.as_ref()?.as_str())).collect();
-    let recorded: HashSet<_> =
-        work.state.records.values().filter_map(|it| session.environment.id_of(it)).collect();
+    let records =
+        work.state.records.values().chain(operations.iter().filter_map(|it| it.record.as_ref()));
+    let recorded: HashSet<_> = records.filter_map(|it| session.environment.id_of(it)).collect();
     let removed: HashSet<_> =
         operations.iter().flat_map(|it| &it.removes).map(|it| it.id.as_str()).collect();
     for (at, operation) in creates() {

@@ -79,6 +79,11 @@ pub(super) fn solve(inputs: &Inputs<'_>, facts: &Facts) -> (Outcome, Dag) {
                 learned.claims.extend(renames::certain(inputs, &found.decisions));
             }
         }
+        // A loop may come only of a record that was taken for another declaration's.
+        if !loops.is_empty() && learned.claims != constraints.claims {
+            constraints = learned;
+            continue;
+        }
         if !loops.is_empty() || (dag.respects(&next.graph) && learned == constraints) {
             found.diagnostics.extend(loops.iter().map(|nodes| cycle(stack, nodes)));
             return (found, Dag { graph: next.graph, order: dag.order });

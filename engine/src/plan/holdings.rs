@@ -101,6 +101,13 @@ impl<'a> Holdings<'a> {
             .is_some_and(|it| !it.conditional)
     }
 
+    /// Whether an ancestor of this ID [is replaced](Self::is_replaced).
+    pub(super) fn is_in_replaced(&self, id: &ResourceId) -> bool {
+        id.ancestors()
+            .filter_map(|above| self.owners.get(above))
+            .any(|node| self.is_replaced(*node))
+    }
+
     /// The parent of this ID, if it lists children whose names are not known yet.
     pub(super) fn possible_lister(&self, id: &ResourceId) -> Option<NodeId> {
         let parent = self.owners.get(id.ancestors().nth(1)?)?;

@@ -110,7 +110,9 @@ impl<'a> Builder<'a> {
         operation.record = Some(record.clone());
         let id = schema.id(&record.id);
         let is_given_up = schema.has_own_id() && (successor.is_none() || step.old_id.is_some());
-        if let Some(id) = id.as_ref().filter(|_| is_given_up && !step.retained) {
+        if let Some(id) =
+            id.as_ref().filter(|_| is_given_up && step.reason != Some(Reason::ReadOnly))
+        {
             let lister = self.holdings.lister(id).filter(|node| !self.holdings.is_replaced(*node));
             if let Some(lister) = lister {
                 (step.retained, operation.hands_over) = (true, true);
@@ -180,7 +182,11 @@ impl<'a> Builder<'a> {
         let is_delete = operation.kind == OperationKind::Delete;
         let unmanaged: HashSet<_> = record.unmanaged_children.iter().map(String::as_str).collect();
         for (id, part) in before.known.into_iter().filter(|(id, _)| !after.known.contains_key(id)) {
-            let holder = self.holdings.holder(&id, operation.node);
+            // What goes with its parent cannot be handed over.
+            let holder = self
+                .holdings
+                .holder(&id, operation.node)
+                .filter(|_| part.is_child || !self.holdings.is_in_replaced(&id));
             operation.hands_over |= holder.is_some();
             let has_record = self.inputs.records_by_id.contains_key(&id);
             if part.is_child && is_delete && has_record {

@@ -171,10 +171,12 @@ impl<'a> Schedule<'a> {
                 id.iter().flat_map(ResourceId::ancestors).find_map(|it| containers.get(it));
             if let Some(&container) = container {
                 let is_own_task = matches!(self.tasks[container], Task::Remove(_));
+                // What hands something over waits for the taker, and that for the container.
+                let reason = if is_own_task { Edge::Required } else { Edge::Caution };
                 self.wait(
                     container,
-                    [task],
-                    if is_own_task { Edge::Required } else { Edge::Caution },
+                    (is_own_task || !operation.hands_over).then_some(task),
+                    reason,
                 );
             }
             for needed in record.dependencies.iter().flat_map(with_key) {

@@ -22,34 +22,47 @@ struct Unmatched<'a> {
     declarations: Vec<(NodeId, &'a Decision)>,
 }
 
+/// Records and declarations, by what they have in common.
+type Pairs = HashMap<String, (Vec<Instance>, Vec<NodeId>)>;
+
 fn unmatched<'a>(
     inputs: &Inputs<'a>,
     decisions: &'a [Option<Box<Decision>>],
+    is_candidate: fn(&Decision) -> bool,
+    is_rival: fn(&ResourceSchema, &Record) -> bool,
 ) -> Vec<Unmatched<'a>> {
     let mut by_type = HashMap::<&str, Unmatched<'a>>::new();
     let declared =
         || decisions.iter().enumerate().filter_map(|(node, it)| Some((node, &**it.as_ref()?)));
-    for (node, decision) in declared().filter(|(_, it)| it.record.is_none() && it.creates()) {
+    for (node, decision) in declared().filter(|(_, it)| continued(it).is_none() && it.creates()) {
         let schema = decision.resource_type.schema();
         let has_vanished = inputs.vanished.contains(inputs.stack.nodes[node].key.as_str());
-        if (decision.name_omitted || schema.existence == Existence::Local) && !has_vanished {
+        if is_candidate(decision) && !has_vanished {
             by_type.entry(&schema.token).or_default().declarations.push((node, decision));
         }
     }
     if by_type.is_empty() {
         return Vec::new();
     }
-    let kept: HashSet<_> =
-        declared().filter_map(|(_, it)| Some(it.record.as_ref()?.instance)).collect();
+    let kept: HashSet<_> = declared().filter_map(|(_, it)| Some(continued(it)?.instance)).collect();
     let is_dropped = |it: &&Arc<Record>| {
         !kept.contains(&it.instance) && !it.retired && it.status == Status::Ready
     };
     for record in inputs.state.records.values().filter(is_dropped) {
         let Some(alike) = by_type.get_mut(record.token.as_str()) else { continue };
         let schema = alike.declarations.first().map(|(_, it)| it.resource_type.schema());
-        alike.records.extend(schema.filter(|it| was_generated(it, record)).map(|_| record));
+        alike.records.extend(schema.filter(|it| is_rival(it, record)).map(|_| record));
     }
     by_type.into_values().filter(|it| !it.records.is_empty()).collect()
+}
+
+/// The record of a declaration, unless that is of another type and merely has its key.
+fn continued(decision: &Decision) -> Option<&Arc<Record>> {
+    decision.record.as_ref().filter(|it| it.token == decision.resource_type.schema().token)
+}
+
+fn is_generated(decision: &Decision) -> bool {
+    decision.name_omitted || decision.resource_type.schema().existence == Existence::Local
 }
 
 /// Whether a record's name was made from its logical name, by cairn or by Pulumi.
@@ -81,25 +94,57 @@ pub(super) fn certain(
     inputs: &Inputs<'_>,
     decisions: &[Option<Box<Decision>>],
 ) -> Vec<(Instance, NodeId)> {
-    let mut renames = Vec::new();
-    for Unmatched { records, declarations } in unmatched(inputs, decisions) {
+    let mut renames = by_written_name(inputs, decisions);
+    for Unmatched { records, declarations } in
+        unmatched(inputs, decisions, is_generated, was_generated)
+    {
         let Some(schema) = declarations.first().map(|(_, it)| it.resource_type.schema()) else {
             continue;
         };
         let is_drawn =
             |it: &Decision| it.desired.name_varies || schema.existence == Existence::Local;
-        let mut pairs = HashMap::<_, (Vec<_>, Vec<_>)>::new();
+        let mut pairs = Pairs::new();
         for record in records {
             pairs.entry(likeness(schema, &record.inputs)).or_default().0.push(record.instance);
         }
         for (node, decision) in declarations.into_iter().filter(|(_, it)| is_drawn(it)) {
             pairs.entry(likeness(schema, &decision.desired.inputs)).or_default().1.push(node);
         }
-        for (instances, nodes) in pairs.into_values() {
-            if let (&[instance], &[node]) = (&instances[..], &nodes[..]) {
-                renames.push((instance, node));
-            }
+        renames.extend(one_to_one(pairs));
+    }
+    renames
+}
+
+fn one_to_one(pairs: Pairs) -> impl Iterator<Item = (Instance, NodeId)> {
+    pairs.into_values().filter_map(|(instances, nodes)| match (&instances[..], &nodes[..]) {
+        (&[instance], &[node]) => Some((instance, node)),
+        _ => None,
+    })
+}
+
+/// An ID that is not known yet finds no record, though the resource's own name may.
+fn by_written_name(
+    inputs: &Inputs<'_>,
+    decisions: &[Option<Box<Decision>>],
+) -> Vec<(Instance, NodeId)> {
+    let is_candidate = |it: &Decision| !is_generated(it) && it.desired.id().is_none();
+    let mut renames = Vec::new();
+    for Unmatched { records, declarations } in
+        unmatched(inputs, decisions, is_candidate, |_, _| true)
+    {
+        let naming =
+            declarations.first().and_then(|(_, it)| it.resource_type.schema().naming.as_ref());
+        let name = |inputs: &Map| Some(inputs.get(&naming?.property)?.as_str()?.to_owned());
+        let mut pairs = Pairs::new();
+        for (name, record) in records.iter().filter_map(|it| Some((name(&it.inputs)?, it))) {
+            pairs.entry(name).or_default().0.push(record.instance);
         }
+        for (name, node) in
+            declarations.iter().filter_map(|(node, it)| Some((name(&it.desired.inputs)?, node)))
+        {
+            pairs.entry(name).or_default().1.push(*node);
+        }
+        renames.extend(one_to_one(pairs));
     }
     renames
 }
@@ -111,7 +156,9 @@ pub(super) fn doubtful(
     decisions: &[Option<Box<Decision>>],
 ) -> HashMap<Instance, NodeId> {
     let mut doubts = HashMap::new();
-    for Unmatched { records, declarations } in unmatched(inputs, decisions) {
+    for Unmatched { records, declarations } in
+        unmatched(inputs, decisions, is_generated, was_generated)
+    {
         let Some(&(first, decision)) = declarations.first() else { continue };
         let schema = decision.resource_type.schema();
         if schema.holds_data || (schema.existence == Existence::Local && schema.yields_secrets) {

@@ -167,6 +167,6 @@ pub(crate) fn parent(id: &str) -> Option<&str> {
     id::ancestors(id).nth(1).filter(|above| above.contains("/groups/"))
 }
 
-pub(crate) fn global_name(id: &str) -> Option<&str> {
+fn global_name(id: &str) -> Option<&str> {
     id.split_once("/items/").map(|(_, name)| name).filter(|name| !name.contains('/'))
 }

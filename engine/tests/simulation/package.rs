@@ -16,7 +16,7 @@ use cairn_engine::schema::{
 };
 use cairn_engine::value::{Map, Value};
 
-use crate::cloud::{Cloud, FILE_IDS, FIXED, World, canonical, global_name};
+use crate::cloud::{Cloud, FILE_IDS, FIXED, World, canonical};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
@@ -243,7 +243,7 @@ impl ResourceType for Type {
             |(id, _): (String, _)| Entry { id: file_id(&id), name: id::name(&id).to_owned() };
         let group = inputs["group"].as_str().map(|name| format!("/subscriptions/s/groups/{name}"));
         Description {
-            claim: plain.id().and_then(global_name).map(str::to_owned),
+            claim: inputs["name"].as_str().filter(|_| self.kind == Kind::Item).map(str::to_owned),
             entries: files.into_iter().flatten().map(entry).collect(),
             location_source: group.map(|id| ("sim:index:Group", id)),
             ..plain

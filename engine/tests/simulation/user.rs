@@ -3,7 +3,7 @@
 
 use cairn_engine::deployment::Scope;
 use cairn_engine::findings::{Finding, Policy, Rule};
-use cairn_engine::id;
+
 use cairn_engine::state::State;
 
 use crate::cloud::canonical;
@@ -76,7 +76,7 @@ fn clear_strangers(site: &Site, state: &State) {
     let managed: Vec<_> = held.map(|id| canonical(&id)).collect();
     let world = &mut *site.cloud.world();
     for (id, thing) in world.things.clone() {
-        if thing.is_foreign && !managed.iter().any(|it| id::and_ancestors(it).any(|it| it == id)) {
+        if thing.is_foreign && !managed.contains(&id) {
             world.delete(&id);
         }
     }

@@ -8,9 +8,11 @@ use crate::address;
 
 impl Generic {
     /// Its name if that is global, or else the values that no sibling can share.
-    pub(super) fn claim(&self, id: &str, inputs: &Map) -> Option<String> {
+    pub(super) fn claim(&self, id: Option<&str>, inputs: &Map) -> Option<String> {
         if self.facts.global_name {
-            return Some(id::fold(&format!("{}/{}", self.entry.arm_type, id::name(id))));
+            // The name may be known though the group is not.
+            let name = inputs.get(self.entry.path.pieces().last()?.input()?)?.as_str()?;
+            return Some(id::fold(&format!("{}/{name}", self.entry.arm_type)));
         }
         let holder = inputs.get("properties").and_then(Value::as_object).unwrap_or(inputs);
         let values: Vec<_> =
@@ -19,7 +21,7 @@ impl Generic {
             return None;
         }
         let texts: Vec<_> = values.into_iter().map(claim_text).collect();
-        Some(id::fold(&format!("{} {}", address::collection_of(id), texts.join(" "))))
+        Some(id::fold(&format!("{} {}", address::collection_of(id?), texts.join(" "))))
     }
 }
 

@@ -91,7 +91,7 @@ impl ResourceType for Generic {
         let group = inherits.then(|| address::group(&self.entry.path, settings, inputs)).flatten();
         Description {
             problems: self.hooks.check(inputs).into_iter().collect(),
-            claim: description.id().and_then(|id| self.claim(id, inputs)),
+            claim: self.claim(description.id(), inputs),
             share: self.hooks.share(inputs),
             location_source: group.map(|group| (GROUP_TOKEN, group)),
             ..description
