@@ -208,3 +208,31 @@ fn an_inherited_lack_of_protection_is_no_consent() {
     project.edit("containerName: web", "containerName: www");
     project.run(APPLY).failure().says("--replace web");
 }
+
+#[test]
+fn a_blob_or_a_tag_of_somebody_elses_is_overwritten_only_with_consent() {
+    let owner = applied(&format!(
+        "{}{}",
+        STORAGE.replace("westeurope}", "westeurope, tags: {team: theirs}}"),
+        blob("index.html", "{fn::stringAsset: theirs}")
+    ));
+    let tags = format!(
+        "  tags: {{type: 'azure-native:resources:TagAtScope', properties: {{scope: '{}', properties: {{tags: {{team: ours}}}}}}}}\n",
+        crate::support::group_id("lab")
+    );
+    for (block, name) in [(folder("site"), "index.html"), (tags, "team")] {
+        let project = Project::on(owner.cloud.clone());
+        project.set_stack(&format!("resources:\n{block}"));
+        project.write("site/index.html", "ours");
+        project.write("site/new.html", "ours");
+        project.run(APPLY).failure().says("1 resource that").says(&format!("- {name}"));
+        assert!(writes(&project).is_empty());
+        project.run(&["apply", "--yes", "--delete-unmanaged"]).success();
+        project.take_writes();
+    }
+
+    let project = Project::on(owner.cloud.clone());
+    project.set_stack(&format!("resources:\n{}", folder("site")));
+    project.write("site/index.html", "ours");
+    project.apply();
+}

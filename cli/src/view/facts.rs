@@ -33,7 +33,10 @@ impl Fact {
 
 /// Why a step is there, in which order it goes, and what goes with it.
 pub(super) fn of_step(step: &Step) -> Vec<Fact> {
-    let unmanaged = "Also deletes what cairn does not manage: ";
+    let unmanaged = match step.op {
+        Op::Create => "Overwrites what cairn does not manage: ",
+        _ => "Also deletes what cairn does not manage: ",
+    };
     let facts = [
         step.blocked.as_ref().map(|why| Fact::says(format!("Blocked: {why}")).grave()),
         Fact::naming("Moved from ", &step.moved_from, "."),

@@ -11,6 +11,7 @@ mod replay;
 mod saved_plan;
 mod snapshot;
 mod staleness;
+mod unmanaged;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -157,7 +158,7 @@ impl Deployment {
         let scope = &self.widened(scope);
         let (mut planned, refreshed) = self.refresh_and_plan(session, scope).await?;
         if scope.refresh {
-            preflight::list_contents(&mut planned, session).await?;
+            unmanaged::find(&mut planned, session).await?;
         }
         Ok(self.check(planned, refreshed, policy))
     }
@@ -209,14 +210,14 @@ impl Deployment {
                     drift::read_touched(self, session, scope, planned, &mut refreshed).await?;
             }
             let vacancies = preflight::look_for_taken_ids(&mut planned, session).await;
-            match preflight::list_contents(&mut planned, session).await {
+            match unmanaged::find(&mut planned, session).await {
                 Err(error) if policy.delete_unmanaged => {
                     let message = format!(
                         "{error}\nthe plan may not show all that --delete-unmanaged deletes"
                     );
                     planned.plan.warnings.push(Diagnostic::warning(None, message));
                 }
-                listed => listed.map_err(preflight::offer_consent)?,
+                listed => listed.map_err(unmanaged::offer_consent)?,
             }
             Ok(PreparedPlan { checked: self.check(planned, refreshed, policy), vacancies })
         };

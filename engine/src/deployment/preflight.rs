@@ -1,20 +1,14 @@
-//! What the cloud holds and state does not: at the IDs that a plan creates, and inside what it
-//! deletes.
-
+//! Looks at the IDs that a plan creates, before it writes to any.
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use futures::StreamExt;
 
-use super::{Session, Stop};
-use crate::error::EngineError;
+use super::Session;
+
 use crate::execute::Vacancies;
-use crate::findings::blocked;
-use crate::id::ResourceId;
-use crate::mask::SecretTexts;
-use crate::plan::{
-    Decision, Obstacle, Operation, OperationKind, Planned, Removal, RemovalKind, summarize,
-};
+
+use crate::plan::{Decision, Obstacle, OperationKind, Planned};
 use crate::provider::{Call, Listed, ReadHint};
 use crate::schema::{Existence, ResourceSchema, Shape};
 use crate::value::{Map, Value};
@@ -147,58 +141,4 @@ async fn list(batch: Vec<Candidate<'_>>) -> Vec<(Candidate<'_>, Listed)> {
         batch.iter().map(|it| (it.id, ReadHint::Declared(&it.decision.desired.inputs))).collect();
     let listed = first.resource_type.list(Call::to_read(&first.settings), &wanted).await;
     batch.into_iter().zip(listed).collect()
-}
-
-/// Adds to each delete what is inside its resource and is not in state.
-pub(super) async fn list_contents(
-    planned: &mut Planned,
-    session: Session<'_>,
-) -> Result<(), EngineError> {
-    let Planned { plan, operations, work } = planned;
-    let is_container = |it: &Operation| {
-        it.kind == OperationKind::Delete && it.resource_type.schema().is_container()
-    };
-    if !operations.iter().any(is_container) {
-        return Ok(());
-    }
-    let (state, environment) = (&work.state, session.environment);
-    let recorded: HashSet<_> =
-        state.records.values().filter_map(|it| environment.id_of(it)).collect();
-    let list = async |operation: &mut Operation| {
-        let Some(record) = operation.record.as_ref().filter(|it| !it.id.is_empty()) else {
-            return Ok(());
-        };
-        let settings = environment.settings_of(record, state);
-        let contents = operation.resource_type.contents(Call::to_read(&settings), &record.id).await;
-        let contents = contents.map_err(|error| {
-            let error = SecretTexts::of(state.values()).redact_error(error);
-            let message = format!("cannot tell what else is in `{}`: {error}", operation.key);
-            EngineError { hint: error.hint, ..blocked(message) }
-        })?;
-        let mut known: HashSet<_> = operation.removes.iter().map(|it| it.id.clone()).collect();
-        for name in contents {
-            let id = ResourceId::path(&name);
-            if !recorded.contains(&id) && known.insert(id.clone()) {
-                operation.removes.push(Removal {
-                    id,
-                    name: Some(name),
-                    kind: RemovalKind::Unmanaged,
-                });
-            }
-        }
-        Ok(())
-    };
-    let containers = futures::stream::iter(operations.iter_mut().filter(|it| is_container(it)));
-    let listed: Vec<_> =
-        containers.map(list).buffered(session.controls.parallel.max(1)).collect().await;
-    summarize(operations, &mut plan.steps);
-    listed.into_iter().collect()
-}
-
-/// With consent, the contents need not be known.
-pub(super) fn offer_consent(error: EngineError) -> Stop {
-    let ways = error.hint.iter().map(String::as_str);
-    let ways: Vec<_> =
-        ways.chain(["--delete-unmanaged deletes whatever is there, unseen"]).collect();
-    Stop::Error(EngineError { hint: Some(ways.join("; ")), ..error })
 }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use super::saved_plan::{Fingerprints, SavedInputs, SavedPlan};
 use super::{
     Deployment, PreparedPlan, Scope, Session, Stop, preflight, read, recover, staleness,
-    unless_stopped,
+    unless_stopped, unmanaged,
 };
 use crate::error::EngineError;
 use crate::findings::{Policy, blocked, bulleted};
@@ -53,7 +53,7 @@ impl Deployment {
             }
             let vacancies = preflight::look_for_taken_ids(&mut planned, session).await;
             check_vacancy(&planned)?;
-            preflight::list_contents(&mut planned, session).await?;
+            unmanaged::find(&mut planned, session).await?;
             check_unmanaged(&planned, inputs)?;
             planned.plan.evidence =
                 if inputs.unmanaged.is_some() { Evidence::Refreshed } else { Evidence::Touched };

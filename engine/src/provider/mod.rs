@@ -15,7 +15,9 @@ pub use self::call::{Call, Effect, Progress, ProviderError};
 pub use self::planning::{
     Description, Entry, Forecast, Identity, Intent, Note, Proposal, Request, Share,
 };
-pub use self::resource_type::{Action, Listed, Observed, PriorState, ReadHint, ResourceType};
+pub use self::resource_type::{
+    Action, AtStake, Listed, Observed, PriorState, ReadHint, ResourceType,
+};
 use crate::error::EngineError;
 use crate::files::Files;
 use crate::schema::{FunctionSchema, Signature};

@@ -65,11 +65,26 @@ pub trait ResourceType: Send + Sync {
         self.read(call, id, ReadHint::Recorded(prior)).await
     }
 
-    /// The paths of the resources that deleting this one deletes, less what the cloud made and
-    /// manages by itself. The children of those need not be listed.
-    async fn contents(&self, _call: Call<'_>, _id: &str) -> Result<Vec<String>, ProviderError> {
+    /// What the cloud holds that an operation would destroy.
+    async fn contents(
+        &self,
+        _call: Call<'_>,
+        _id: &str,
+        _at_stake: AtStake<'_>,
+    ) -> Result<Vec<String>, ProviderError> {
         Ok(Vec::new())
     }
+}
+
+/// What [`ResourceType::contents`] is to look for.
+#[derive(Clone, Copy)]
+pub enum AtStake<'a> {
+    /// The paths of the resources that a delete takes with it, less what the cloud made and manages
+    /// by itself. The children of those need not be listed.
+    Children,
+    /// Those of these names of [`Description::entries`] that exist already, with other content
+    /// than these inputs give them.
+    Entries(&'a [&'a str], &'a Map),
 }
 
 /// What [`ResourceType::apply`] is to do.

@@ -7,8 +7,8 @@ use cairn_engine::error::EngineError;
 use cairn_engine::id::{self, IdFormat, ResourceId};
 use cairn_engine::path::PropertyPath;
 use cairn_engine::provider::{
-    Action, Call, Description, Entry, Forecast, Function, Identity, Observed, Package, PriorState,
-    Proposal, ProviderError, ReadHint, ResourceType, Settings,
+    Action, AtStake, Call, Description, Entry, Forecast, Function, Identity, Observed, Package,
+    PriorState, Proposal, ProviderError, ReadHint, ResourceType, Settings,
 };
 use cairn_engine::schema::{
     ChildList, Existence, ForceNew, NameStrategy, Naming, ObjectShape, Order, Property,
@@ -280,7 +280,13 @@ impl ResourceType for Type {
         })
     }
 
-    async fn contents(&self, _: Call<'_>, id: &str) -> Result<Vec<String>, ProviderError> {
+    async fn contents(
+        &self,
+        _: Call<'_>,
+        id: &str,
+        at_stake: AtStake<'_>,
+    ) -> Result<Vec<String>, ProviderError> {
+        let AtStake::Children = at_stake else { return Ok(Vec::new()) };
         self.cloud.delay().await;
         let world = self.cloud.world();
         // Files are data, which no list of resources shows.

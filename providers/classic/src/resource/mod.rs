@@ -11,7 +11,7 @@ use cairn_arm::{Connections, Session, template};
 use cairn_catalog::Template;
 use cairn_engine::path::PropertyPath;
 use cairn_engine::provider::{
-    Action, Call, Description, Forecast, Intent, Listed, Observed, PriorState, Proposal,
+    Action, AtStake, Call, Description, Forecast, Intent, Listed, Observed, PriorState, Proposal,
     ProviderError, ReadHint, Request, ResourceType, Settings,
 };
 use cairn_engine::schema::ResourceSchema;
@@ -156,7 +156,12 @@ impl ResourceType for ClassicResource {
         self.read(call, id, ReadHint::Recorded(prior)).await
     }
 
-    async fn contents(&self, call: Call<'_>, id: &str) -> Result<Vec<String>, ProviderError> {
+    async fn contents(
+        &self,
+        call: Call<'_>,
+        id: &str,
+        _: AtStake<'_>,
+    ) -> Result<Vec<String>, ProviderError> {
         Ok(self.connections.open(call)?.contents(id).await?)
     }
 }

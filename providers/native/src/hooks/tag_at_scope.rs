@@ -84,6 +84,22 @@ impl Hooks for TagAtScope {
         body.map(|body| target.observe(&body, Some(inputs))).transpose()
     }
 
+    async fn overwritten(
+        &self,
+        target: &Target<'_>,
+        names: &[&str],
+        inputs: &Map,
+    ) -> Result<Vec<String>, ProviderError> {
+        let (body, wanted) =
+            (own_part(target.fetch(None).await?.unwrap_or_default(), inputs), tags(inputs));
+        let differs = |name: &&&str| {
+            body["properties"]["tags"][**name]
+                .as_str()
+                .is_some_and(|it| Some(it) != wanted[**name].as_str())
+        };
+        Ok(names.iter().filter(differs).map(|name| (*name).to_owned()).collect())
+    }
+
     async fn write(
         &self,
         target: &Target<'_>,

@@ -51,6 +51,16 @@ pub(crate) trait Hooks: Send + Sync {
         target.read(hint).await
     }
 
+    /// See [`cairn_engine::provider::AtStake::Entries`].
+    async fn overwritten(
+        &self,
+        _target: &Target<'_>,
+        _names: &[&str],
+        _inputs: &Map,
+    ) -> Result<Vec<String>, ProviderError> {
+        Ok(Vec::new())
+    }
+
     async fn write(
         &self,
         target: &Target<'_>,

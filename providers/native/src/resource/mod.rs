@@ -16,8 +16,8 @@ use cairn_arm::{Request, Session};
 use cairn_catalog::facts::{self, Facts};
 use cairn_catalog::{Method, Resource};
 use cairn_engine::provider::{
-    self, Action, Call, Description, Forecast, Intent, Listed, Observed, PriorState, Proposal,
-    ProviderError, ReadHint, ResourceType, Settings,
+    self, Action, AtStake, Call, Description, Forecast, Intent, Listed, Observed, PriorState,
+    Proposal, ProviderError, ReadHint, ResourceType, Settings,
 };
 use cairn_engine::schema::ResourceSchema;
 use cairn_engine::value::{Map, Value};
@@ -173,10 +173,18 @@ impl ResourceType for Generic {
         self.read(call, id, ReadHint::Recorded(prior)).await
     }
 
-    async fn contents(&self, call: Call<'_>, id: &str) -> Result<Vec<String>, ProviderError> {
-        match self.deletion() {
-            Deletion::Removes => Ok(self.open(call)?.contents(id).await?),
-            Deletion::Resets | Deletion::Leaves => Ok(Vec::new()),
+    async fn contents(
+        &self,
+        call: Call<'_>,
+        id: &str,
+        at_stake: AtStake<'_>,
+    ) -> Result<Vec<String>, ProviderError> {
+        match (at_stake, self.deletion()) {
+            (AtStake::Entries(names, inputs), _) => {
+                self.hooks.overwritten(&Target::open(self, call, id)?, names, inputs).await
+            }
+            (AtStake::Children, Deletion::Removes) => Ok(self.open(call)?.contents(id).await?),
+            (AtStake::Children, Deletion::Resets | Deletion::Leaves) => Ok(Vec::new()),
         }
     }
 }

@@ -12,8 +12,8 @@ use cairn_catalog::Template;
 use cairn_engine::diagnostic::Problem;
 use cairn_engine::path::PropertyPath;
 use cairn_engine::provider::{
-    self, Action, Call, Description, Identity, Observed, PriorState, ProviderError, ReadHint,
-    ResourceType, Settings,
+    self, Action, AtStake, Call, Description, Identity, Observed, PriorState, ProviderError,
+    ReadHint, ResourceType, Settings,
 };
 use cairn_engine::schema::{Naming, Property, ResourceSchema, Signature};
 use cairn_engine::value::{Map, Value};
@@ -171,7 +171,12 @@ impl ResourceType for AnyResource {
         self.read(call, id, ReadHint::Recorded(prior)).await
     }
 
-    async fn contents(&self, call: Call<'_>, id: &str) -> Result<Vec<String>, ProviderError> {
+    async fn contents(
+        &self,
+        call: Call<'_>,
+        id: &str,
+        _: AtStake<'_>,
+    ) -> Result<Vec<String>, ProviderError> {
         Ok(self.0.shared.connections.open(call)?.contents(id).await?)
     }
 }

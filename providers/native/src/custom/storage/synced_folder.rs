@@ -13,8 +13,8 @@ use cairn_engine::diagnostic::Problem;
 use cairn_engine::error::EngineError;
 use cairn_engine::path::PropertyPath;
 use cairn_engine::provider::{
-    Action, Call, Description, Entry, Forecast, Function, Intent, Observed, Package, PriorState,
-    Proposal, ProviderError, ReadHint, ResourceType, Settings,
+    Action, AtStake, Call, Description, Entry, Forecast, Function, Intent, Observed, Package,
+    PriorState, Proposal, ProviderError, ReadHint, ResourceType, Settings,
 };
 use cairn_engine::schema::{Existence, Property, ResourceSchema, Shape, Signature};
 use cairn_engine::value::{Map, Value};
@@ -27,7 +27,9 @@ use crate::custom::base::{Base, Place, path_in_group};
 use crate::outcome::after_write;
 use crate::package::Shared;
 use crate::properties::{in_id, object, required};
+use base64::prelude::{BASE64_STANDARD, Engine};
 use cairn_engine::id::ResourceId;
+use md5::{Digest, Md5};
 
 const TOKEN: &str = "synced-folder:index:AzureBlobFolder";
 const SPELLINGS: [&str; 3] =
@@ -146,6 +148,17 @@ async fn verify(
         *upload = Map::new().into();
     }
     Ok(())
+}
+
+/// The name again, if a blob has it whose content is not the file's.
+async fn other_content(
+    container: &Place<'_>,
+    name: &str,
+    file: &Asset,
+) -> Result<Option<String>, ProviderError> {
+    let Some(blob) = container.find_blob(name).await? else { return Ok(None) };
+    let md5 = BASE64_STANDARD.encode(Md5::digest(container.content(file).await?));
+    Ok((blob.header("content-md5") != Some(&md5)).then(|| name.to_owned()))
 }
 
 /// Deletes the blobs of these files, except those that have passed to another declaration.
@@ -280,5 +293,19 @@ impl ResourceType for Folder {
             Ok(()) => Ok(Some(observed)),
             Err(error) => Err(ProviderError { partial: Some(observed.into()), ..error }),
         }
+    }
+
+    async fn contents(
+        &self,
+        call: Call<'_>,
+        id: &str,
+        at_stake: AtStake<'_>,
+    ) -> Result<Vec<String>, ProviderError> {
+        let AtStake::Entries(names, inputs) = at_stake else { return Ok(Vec::new()) };
+        let (container, files) = (self.0.open(call, id)?, files(inputs).unwrap_or_default());
+        let new = names.iter().filter_map(|name| files.get_key_value(name));
+        let found =
+            all(new.map(|(name, file)| other_content(&container, name, file)).collect()).await?;
+        Ok(found.into_iter().flatten().collect())
     }
 }

@@ -1,0 +1,146 @@
+//! What a plan would destroy that the cloud holds and state does not.
+
+use std::collections::{BTreeMap, HashSet};
+use std::sync::Arc;
+
+use futures::StreamExt;
+
+use super::{Session, Stop};
+use crate::error::EngineError;
+use crate::findings::blocked;
+use crate::id::{self, ResourceId};
+use crate::mask::SecretTexts;
+use crate::plan::{Operation, OperationKind, Planned, Removal, RemovalKind, summarize};
+use crate::provider::{AtStake, Call};
+use crate::resource::Parts;
+use crate::schema::Existence;
+use crate::state::{Origin, Record, State};
+use crate::value::Value;
+
+/// Adds that to the removals of the plan's operations.
+pub(super) async fn find(planned: &mut Planned, session: Session<'_>) -> Result<(), EngineError> {
+    add_overwritten(planned, session).await;
+    add_children(planned, session).await
+}
+
+/// Adds to each write the entries, such as blobs, that it is the first to declare and would
+/// overwrite. A read that fails proves nothing: an earlier step may grant the right to make it.
+async fn add_overwritten(planned: &mut Planned, session: Session<'_>) {
+    let Planned { plan, operations, work } = planned;
+    let is_shared = |it: &Operation| {
+        it.is_write()
+            && it.resource_type.schema().existence == Existence::Shared
+            && it.record.as_ref().is_none_or(|record| record.origin == Origin::Declared)
+    };
+    if !operations.iter().any(is_shared) {
+        return;
+    }
+    let creates = operations.iter().filter(|it| it.kind == OperationKind::Create);
+    let created: HashSet<_> = creates.filter_map(|it| it.writes.clone()).collect();
+    let held = recorded_entries(&work.state, session);
+    let look = async |operation: &mut Operation| {
+        let decision = work.decisions[operation.node?].as_ref()?;
+        let (id, inputs) = (decision.desired.id()?, &decision.desired.inputs);
+        let description = decision.resource_type.describe(&decision.settings, inputs, &Value::Null);
+        let mut parts = Parts::default();
+        parts.add(decision.resource_type.schema(), id, inputs, &description);
+        // The scope's own declaration may be what has the tag so far.
+        let owner = description.share.as_ref().and_then(|share| {
+            let is_owner = |it: &&Arc<Record>| id::same(&it.id, &share.owner);
+            work.state.records.values().find(is_owner)?.inputs.get(&share.input)
+        });
+        let new = parts.known.into_iter().filter(|(id, _)| {
+            !held.contains(id) && !id.ancestors().any(|above| created.contains(above))
+        });
+        let new: BTreeMap<_, _> = new.filter_map(|(id, part)| Some((part.name?, id))).collect();
+        let names = new
+            .keys()
+            .map(String::as_str)
+            .filter(|name| owner.and_then(|it| it.get(name)).is_none());
+        let names = Some(names.collect::<Vec<_>>()).filter(|names| !names.is_empty())?;
+        let (call, at_stake) =
+            (Call::to_read(&decision.settings), AtStake::Entries(&names, inputs));
+        for name in decision.resource_type.contents(call, id, at_stake).await.ok()? {
+            let id = new.get(&name)?.clone();
+            operation.removes.push(Removal { id, name: Some(name), kind: RemovalKind::Unmanaged });
+        }
+        Some(())
+    };
+    let writes = futures::stream::iter(operations.iter_mut().filter(|it| is_shared(it)));
+    writes.map(look).buffered(session.controls.parallel.max(1)).count().await;
+    summarize(operations, &mut plan.steps);
+}
+
+/// The ID of each record, and of each entry that one holds.
+fn recorded_entries(state: &State, session: Session<'_>) -> HashSet<ResourceId> {
+    let (environment, mut parts) = (session.environment, Parts::default());
+    for record in state.records.values() {
+        let found = environment.type_of(record).ok();
+        if let Some(shared) = found.filter(|it| it.schema().existence == Existence::Shared) {
+            for inputs in record.attempts.iter().chain([&record.inputs]) {
+                let description = shared.describe(
+                    &environment.settings_of(record, state),
+                    inputs,
+                    &record.private,
+                );
+                parts.add(shared.schema(), &record.id, inputs, &description);
+            }
+        }
+    }
+    let own = state.records.values().filter_map(|record| environment.id_of(record));
+    parts.known.into_keys().chain(own).collect()
+}
+
+/// Adds to each delete what is inside its resource and is not in state.
+async fn add_children(planned: &mut Planned, session: Session<'_>) -> Result<(), EngineError> {
+    let Planned { plan, operations, work } = planned;
+    let is_container = |it: &Operation| {
+        it.kind == OperationKind::Delete && it.resource_type.schema().is_container()
+    };
+    if !operations.iter().any(is_container) {
+        return Ok(());
+    }
+    let (state, environment) = (&work.state, session.environment);
+    let recorded: HashSet<_> =
+        state.records.values().filter_map(|it| environment.id_of(it)).collect();
+    let list = async |operation: &mut Operation| {
+        let Some(record) = operation.record.as_ref().filter(|it| !it.id.is_empty()) else {
+            return Ok(());
+        };
+        let settings = environment.settings_of(record, state);
+        let contents = operation
+            .resource_type
+            .contents(Call::to_read(&settings), &record.id, AtStake::Children)
+            .await;
+        let contents = contents.map_err(|error| {
+            let error = SecretTexts::of(state.values()).redact_error(error);
+            let message = format!("cannot tell what else is in `{}`: {error}", operation.key);
+            EngineError { hint: error.hint, ..blocked(message) }
+        })?;
+        let mut known: HashSet<_> = operation.removes.iter().map(|it| it.id.clone()).collect();
+        for name in contents {
+            let id = ResourceId::path(&name);
+            if !recorded.contains(&id) && known.insert(id.clone()) {
+                operation.removes.push(Removal {
+                    id,
+                    name: Some(name),
+                    kind: RemovalKind::Unmanaged,
+                });
+            }
+        }
+        Ok(())
+    };
+    let containers = futures::stream::iter(operations.iter_mut().filter(|it| is_container(it)));
+    let listed: Vec<_> =
+        containers.map(list).buffered(session.controls.parallel.max(1)).collect().await;
+    summarize(operations, &mut plan.steps);
+    listed.into_iter().collect()
+}
+
+/// With consent, the contents need not be known.
+pub(super) fn offer_consent(error: EngineError) -> Stop {
+    let ways = error.hint.iter().map(String::as_str);
+    let ways: Vec<_> =
+        ways.chain(["--delete-unmanaged deletes whatever is there, unseen"]).collect();
+    Stop::Error(EngineError { hint: Some(ways.join("; ")), ..error })
+}
