@@ -262,3 +262,37 @@ fn a_member_of_an_untyped_resource_is_secret_by_its_name() {
     assert!(!project.read(".cairn/dev.state.json").contains("made-up-pass"));
     project.run(&["plan", "--refresh", "--detailed-exitcode"]).success();
 }
+
+#[test]
+fn a_secret_that_nothing_marks_is_found_by_its_evidence() {
+    let stack = "
+resources:
+  group: {type: 'azure-native:resources:ResourceGroup', properties: {resourceGroupName: lab, location: westeurope}}
+  app:
+    type: azure-native:web:WebApp
+    properties:
+      resourceGroupName: lab
+      name: shop
+      siteConfig:
+        appSettings:
+          - {name: MODE, value: readable}
+          - {name: DB_PASSWORD, value: hush-by-name}
+          - {name: DATABASE, value: 'Server=${group.id};Password=hush-by-content'}
+  base:
+    type: azure-native:resources:Deployment
+    properties:
+      resourceGroupName: lab
+      properties:
+        mode: Incremental
+        template: {parameters: {login: {type: secureString}}, resources: []}
+        parameters: {login: {value: hush-by-type}}
+";
+    let project = Project::new(stack);
+    project.run(&["plan", "--out", "saved"]).success().says("readable").never_says("hush");
+    project.apply().never_says("hush");
+    let files = project.files().into_iter().filter(|(path, _)| !path.ends_with("Pulumi.yaml"));
+    for (path, content) in files {
+        assert!(!String::from_utf8_lossy(&content).contains("hush"), "{path:?}");
+    }
+    assert!(!project.read("saved").contains("snapshot"));
+}

@@ -2,14 +2,15 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::fmt;
-use std::io::{self, Cursor, Write};
+use std::fs::File;
+use std::io::{self, BufWriter, Cursor, Read, Seek};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use sha2::{Digest, Sha256};
 use zip::write::SimpleFileOptions;
 
-use crate::files::Files;
+use crate::files::{Files, Hidden, Reader};
 
 /// A file, a text or an archive.
 #[derive(Clone)]
@@ -75,22 +76,24 @@ impl Asset {
         }
     }
 
-    /// The bytes to upload; for an archive, a zip file.
-    pub fn bytes(&self) -> io::Result<Vec<u8>> {
-        match &self.content {
-            Content::Forgotten => Err(io::Error::other("state holds only the asset's hash")),
-            Content::Remote { .. } => Err(io::Error::other("a remote asset cannot be used here")),
-            Content::Text(text) => Ok(text.clone().into_bytes()),
-            Content::Entries(entries) => zip(entries),
-            Content::File { files, path, .. } => {
-                let bytes = files.read(path)?;
-                if digest(&bytes) != self.sha256 {
-                    let message = format!("`{}` has changed since it was planned", path.display());
-                    return Err(io::Error::other(message));
-                }
-                Ok(bytes)
+    /// The bytes to upload; for an archive, a zip file. If a file has changed since it was hashed,
+    /// the read that reaches its end fails.
+    pub fn open(&self) -> io::Result<Reader> {
+        Ok(match &self.content {
+            Content::Forgotten => {
+                return Err(io::Error::other("state holds only the asset's hash"));
             }
-        }
+            Content::Remote { .. } => {
+                return Err(io::Error::other("a remote asset cannot be used here"));
+            }
+            Content::Text(text) => Box::new(Cursor::new(text.clone())),
+            Content::Entries(entries) => Box::new(zip(entries)?),
+            Content::File { files, path, .. } => Box::new(Verified {
+                hashing: Hashing::new(files.open(path)?),
+                expected: self.sha256.clone(),
+                path: path.clone(),
+            }),
+        })
     }
 
     pub(crate) fn from_text(text: String) -> Self {
@@ -127,16 +130,17 @@ impl Asset {
     }
 
     fn from_file(files: &Arc<dyn Files>, path: PathBuf, zipped: bool) -> io::Result<Self> {
-        let sha256 = digest(&files.read(&path)?);
+        let sha256 = digest_of_stream(files.open(&path)?)?;
         Ok(Self { sha256, content: Content::File { files: Arc::clone(files), path, zipped } })
     }
 
-    fn from_folder(files: &Arc<dyn Files>, folder: &Path) -> io::Result<Self> {
+    fn from_folder(files: &Arc<dyn Files>, folder: &Path, hidden: Hidden) -> io::Result<Self> {
         let member = |path: PathBuf| {
             let parts: Vec<_> = path.iter().map(|part| part.to_string_lossy()).collect();
             Ok((parts.join("/"), Arc::new(Self::from_file(files, folder.join(&path), false)?)))
         };
-        let members: io::Result<Vec<_>> = files.walk(folder)?.into_iter().map(member).collect();
+        let members: io::Result<Vec<_>> =
+            files.walk(folder, hidden)?.into_iter().map(member).collect();
         members.map(Self::from_members)
     }
 }
@@ -158,16 +162,65 @@ fn digest(bytes: &[u8]) -> String {
     hex::encode(Sha256::digest(bytes))
 }
 
+/// The SHA-256, in hex, of all that `reader` gives.
+pub(crate) fn digest_of_stream(reader: impl Read) -> io::Result<String> {
+    let mut hashing = Hashing::new(reader);
+    io::copy(&mut hashing, &mut io::sink())?;
+    Ok(hashing.digest())
+}
+
+struct Hashing<R> {
+    reader: R,
+    hasher: Sha256,
+}
+
+impl<R> Hashing<R> {
+    fn new(reader: R) -> Self {
+        Self { reader, hasher: Sha256::new() }
+    }
+
+    fn digest(&self) -> String {
+        hex::encode(self.hasher.clone().finalize())
+    }
+}
+
+impl<R: Read> Read for Hashing<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.reader.read(buffer)?;
+        self.hasher.update(buffer.get(..count).unwrap_or_default());
+        Ok(count)
+    }
+}
+
+/// A file that must still be what was planned.
+struct Verified {
+    hashing: Hashing<Reader>,
+    expected: String,
+    path: PathBuf,
+}
+
+impl Read for Verified {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.hashing.read(buffer)?;
+        if count == 0 && !buffer.is_empty() && self.hashing.digest() != self.expected {
+            let message = format!("`{}` has changed since it was planned", self.path.display());
+            return Err(io::Error::other(message));
+        }
+        Ok(count)
+    }
+}
+
 /// The same entries always give the same bytes: no time is recorded.
-fn zip(entries: &[(String, Arc<Asset>)]) -> io::Result<Vec<u8>> {
+fn zip(entries: &[(String, Arc<Asset>)]) -> io::Result<File> {
     let options = SimpleFileOptions::default().last_modified_time(zip::DateTime::default());
-    let mut writer = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    let mut writer = zip::ZipWriter::new(BufWriter::new(tempfile::tempfile()?));
     for (name, asset) in entries {
         // Files do not tell their mode, and a package may hold a program that has to run.
         writer.start_file(name.as_str(), options.unix_permissions(0o755))?;
-        writer.write_all(&asset.bytes()?)?;
+        io::copy(&mut asset.open()?, &mut writer)?;
     }
-    Ok(writer.finish()?.into_inner())
+    let mut file = writer.finish()?.into_inner()?;
+    file.rewind().map(|()| file)
 }
 
 /// What a path is read as.
@@ -175,7 +228,7 @@ fn zip(entries: &[(String, Arc<Asset>)]) -> io::Result<Vec<u8>> {
 pub(crate) enum Reading {
     File,
     Zip,
-    Folder,
+    Folder(Hidden),
 }
 
 /// The assets that a stack has read. Each path is hashed once, however often it is evaluated.
@@ -195,7 +248,7 @@ impl Assets {
             return Ok(Arc::clone(asset));
         }
         let asset = Arc::new(match reading {
-            Reading::Folder => Asset::from_folder(files, &path)?,
+            Reading::Folder(hidden) => Asset::from_folder(files, &path, hidden)?,
             Reading::File | Reading::Zip => Asset::from_file(files, path, reading == Reading::Zip)?,
         });
         known.insert(key, Arc::clone(&asset));
@@ -205,8 +258,6 @@ impl Assets {
 
 #[cfg(test)]
 mod tests {
-    use std::io::Read;
-
     use super::*;
     use crate::files::Disk;
 
@@ -216,15 +267,17 @@ mod tests {
         fs_err::create_dir(folder.path().join("css")).unwrap();
         fs_err::write(folder.path().join("css/site.css"), "planned").unwrap();
         let files: Arc<dyn Files> = Arc::new(Disk);
-        let site = Arc::new(Asset::from_folder(&files, folder.path()).unwrap());
+        let site = Arc::new(Asset::from_folder(&files, folder.path(), Hidden::Included).unwrap());
         let archive = Asset::from_members([("www".to_owned(), site)]);
 
-        let mut zip = zip::ZipArchive::new(Cursor::new(archive.bytes().unwrap())).unwrap();
+        let mut bytes = Vec::new();
+        archive.open().unwrap().read_to_end(&mut bytes).unwrap();
+        let mut zip = zip::ZipArchive::new(Cursor::new(bytes)).unwrap();
         let mut text = String::new();
         zip.by_name("www/css/site.css").unwrap().read_to_string(&mut text).unwrap();
         assert_eq!((zip.len(), text.as_str()), (1, "planned"));
 
         fs_err::write(folder.path().join("css/site.css"), "later").unwrap();
-        assert!(archive.bytes().unwrap_err().to_string().contains("has changed since"));
+        assert!(archive.open().err().unwrap().to_string().contains("has changed since"));
     }
 }

@@ -42,7 +42,30 @@ pub(crate) fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
 }
 
 pub(crate) fn read_if_present(path: &Path) -> io::Result<Option<Vec<u8>>> {
-    if_present(fs_err::read(path))
+    if_present(read(path))
+}
+
+/// Unlike `fs_err`, the standard library gives an error for a file that does not fit in memory.
+pub(crate) fn read(path: &Path) -> io::Result<Vec<u8>> {
+    std::fs::read(path).map_err(|error| {
+        io::Error::new(error.kind(), format!("cannot read `{}`: {error}", path.display()))
+    })
+}
+
+/// The end of a chain of links, whether or not a file is there yet.
+pub(crate) fn link_target(path: &Path) -> PathBuf {
+    /// As many as Linux follows.
+    const MOST_LINKS: usize = 40;
+    let follow = |link: &PathBuf| Some(folder_of(link).join(link.read_link().ok()?));
+    let target =
+        std::iter::successors(Some(path.to_owned()), follow).take(MOST_LINKS).skip(1).last();
+    target.map_or_else(|| path.to_owned(), |target| target.canonicalize().unwrap_or(target))
+}
+
+/// Whether a file is mounted by itself, so that it cannot be replaced.
+pub(crate) fn is_mount_point(path: &Path) -> bool {
+    let link = Builder::new().make_in(folder_of(path), |link| std::fs::hard_link(path, link));
+    link.is_err_and(|error| error.kind() == io::ErrorKind::CrossesDevices)
 }
 
 /// Makes a file's creation, renaming or removal durable. Windows cannot open a folder to do so.
@@ -61,20 +84,33 @@ pub(crate) enum Permissions<'a> {
 
 /// Replaces or makes a file, atomically and durably.
 pub(crate) fn replace(path: &Path, bytes: &[u8], permissions: Permissions<'_>) -> io::Result<()> {
-    draft(path, bytes, permissions)?.persist(path).map_err(|it| naming(path, it.error))?;
+    replace_with(path, |file| file.write_all(bytes), permissions)
+}
+
+/// [`replace`], for content that is written piece by piece.
+pub(crate) fn replace_with(
+    path: &Path,
+    fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    permissions: Permissions<'_>,
+) -> io::Result<()> {
+    draft(path, fill, permissions)?.persist(path).map_err(|it| naming(path, it.error))?;
     sync_folder_of(path)
 }
 
 /// Makes a file like [`replace`], unless there is one already.
 pub(crate) fn create(path: &Path, bytes: &[u8], permissions: Permissions<'_>) -> io::Result<()> {
-    match draft(path, bytes, permissions)?.persist_noclobber(path) {
+    match draft(path, |file| file.write_all(bytes), permissions)?.persist_noclobber(path) {
         Err(it) if it.error.kind() != io::ErrorKind::AlreadyExists => Err(naming(path, it.error)),
         _ => sync_folder_of(path),
     }
 }
 
 /// The content in a temporary file beside `path`, which is removed if it is dropped.
-fn draft(path: &Path, bytes: &[u8], permissions: Permissions<'_>) -> io::Result<NamedTempFile> {
+fn draft(
+    path: &Path,
+    fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    permissions: Permissions<'_>,
+) -> io::Result<NamedTempFile> {
     let write = || {
         let mut draft = match permissions {
             Permissions::Private => NamedTempFile::new_in(folder_of(path))?,
@@ -86,7 +122,7 @@ fn draft(path: &Path, bytes: &[u8], permissions: Permissions<'_>) -> io::Result<
                 draft
             }
         };
-        draft.write_all(bytes)?;
+        fill(&mut draft)?;
         draft.as_file().sync_all().map(|()| draft)
     };
     write().map_err(|error| naming(path, error))

@@ -19,6 +19,9 @@ pub struct Signature {
     /// Whether a text is a resource's path. The cloud respells those, so their case is ignored
     /// wherever a property is [`Compare::Exact`].
     pub is_id: Option<fn(&str) -> bool>,
+    /// Its results only pass on values that were marked where they came from, so no secret is
+    /// looked for in them.
+    pub is_derived: bool,
 }
 
 /// An index into [`Signature::objects`].
@@ -86,8 +89,8 @@ pub struct Property {
     pub in_id: bool,
     /// Its value is secret, whether or not the stack says so.
     pub secret: bool,
-    /// Text at any depth inside it is secret under a key that this accepts.
-    pub secret_under: Option<fn(&str) -> bool>,
+    /// For a folder: its hidden files count only if this other input is true.
+    pub hidden_files_if: Option<&'static str>,
     /// Any text in it that the stack did not declare is secret, as among an app's settings.
     pub secret_unless_declared: bool,
     /// It is a hash of this input, and so as secret as that is.
@@ -297,8 +300,17 @@ pub struct FunctionSchema {
     /// An update of what it reads does not change its result, as with a listing of keys. Other
     /// functions wait for such an update.
     pub unaffected_by_updates: bool,
-    /// The argument that names a file whose text the result holds.
-    pub file_argument: Option<&'static str>,
+    /// The argument that names a file which it reads.
+    pub file_argument: Option<(&'static str, FileUse)>,
+}
+
+/// What a value that comes from a file tells of it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum FileUse {
+    /// Its text, in any encoding.
+    Text,
+    /// Only a hash.
+    Digest,
 }
 
 impl Signature {

@@ -5,6 +5,7 @@ mod drift;
 mod files;
 mod group;
 mod pulumi;
+mod withheld;
 
 use serde_json::{Value, json};
 

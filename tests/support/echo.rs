@@ -53,6 +53,10 @@ impl Echo {
         Self { url, memory, _runtime: runtime }
     }
 
+    pub fn url(&self) -> &str {
+        &self.url
+    }
+
     /// Points a project at this server.
     pub fn serve(&self, project: &mut Project) {
         project.set_variable("ARM_RESOURCE_MANAGER_ENDPOINT", &self.url);

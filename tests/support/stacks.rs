@@ -48,3 +48,38 @@ pub fn writes(project: &Project) -> Vec<String> {
     let name = |path: &str| path.rsplit('/').next().unwrap().to_owned();
     project.take_writes().iter().map(|it| format!("{} {}", it.method, name(&it.path))).collect()
 }
+
+/// The group `lab`, the account `acme`, and its container `web`.
+pub const STORAGE: &str = "
+name: lab
+resources:
+  group:
+    type: azure-native:resources:ResourceGroup
+    properties: {resourceGroupName: lab, location: westeurope}
+  account:
+    type: azure-native:storage:StorageAccount
+    properties: {accountName: acme, resourceGroupName: lab, kind: StorageV2, sku: {name: Standard_LRS}}
+  web:
+    type: azure-native:storage:BlobContainer
+    properties: {accountName: acme, resourceGroupName: lab, containerName: web}
+";
+
+/// A blob in `web` under the key `page`, to append to [`STORAGE`].
+pub fn blob(name: &str, source: &str) -> String {
+    format!(
+        "  page:
+    type: azure-native:storage:Blob
+    properties: {{accountName: acme, resourceGroupName: lab, containerName: web, blobName: {name}, source: {source}}}
+"
+    )
+}
+
+/// The folder `name`, synced to `web`, to append to [`STORAGE`].
+pub fn folder(name: &str) -> String {
+    format!(
+        "  {name}:
+    type: synced-folder:AzureBlobFolder
+    properties: {{path: ./{name}, storageAccountName: acme, resourceGroupName: lab, containerName: web}}
+"
+    )
+}

@@ -16,12 +16,16 @@ pub(crate) fn redact_for(deployment: &'static Deployment) {
     *DEPLOYMENT.lock().unwrap_or_else(PoisonError::into_inner) = Some(deployment);
 }
 
+pub(super) fn redacted(text: String) -> String {
+    let deployment = *DEPLOYMENT.lock().unwrap_or_else(PoisonError::into_inner);
+    deployment.into_iter().fold(text, |text, it| it.redact(text))
+}
+
 /// Logs cairn's own events only: those of its libraries are not masked. Each is one line of text,
 /// whatever a stack or a server has put into its fields.
 pub(super) fn start() {
     let fields = format::debug_fn(|line, field, value| {
-        let deployment = *DEPLOYMENT.lock().unwrap_or_else(PoisonError::into_inner);
-        let value = deployment.into_iter().fold(format!("{value:?}"), |value, it| it.redact(value));
+        let value = redacted(format!("{value:?}"));
         match field.name() {
             "message" => line.write_str(&one_line(&value)),
             name => write!(line, "{name}={}", one_line(&value)),

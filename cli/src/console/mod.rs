@@ -5,8 +5,11 @@ pub(crate) mod log;
 pub(crate) mod progress;
 pub(crate) mod text;
 
+use cairn_arm::Connections;
 use std::io::{self, IsTerminal, Write};
 use std::sync::{Arc, OnceLock};
+use std::sync::{Mutex, PoisonError};
+use std::time::Instant;
 
 use anstream::AutoStream;
 use anstyle::Style;
@@ -85,6 +88,19 @@ impl Console {
     /// Writes a styled message.
     pub(crate) fn tell(&self, text: &Text) {
         self.write_message(text.as_str());
+    }
+
+    /// Connections that say what their long waits are for. Many calls may wait together, so there
+    /// is at most one line in each ten seconds.
+    pub(crate) fn connections(&self) -> Connections {
+        let (console, last) = (self.clone(), Mutex::new(None::<Instant>));
+        Connections::from_environment().telling_of_waits(move |awaited| {
+            let mut last = last.lock().unwrap_or_else(PoisonError::into_inner);
+            if last.is_none_or(|last| last.elapsed().as_secs() >= 10) {
+                *last = Some(Instant::now());
+                console.note(format!("still waiting for {}", log::redacted(awaited.to_owned())));
+            }
+        })
     }
 
     /// Says what is going on.

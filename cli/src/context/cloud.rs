@@ -58,7 +58,7 @@ pub(crate) struct Cloud {
 
 impl Cloud {
     pub(super) fn start(context: &Context, options: &LoadOptions) -> Result<Self> {
-        let mut connections = Connections::from_environment();
+        let mut connections = context.console.connections();
         let sandbox =
             context.options.sandbox.then(|| start_sandbox(context, options)).transpose()?;
         if let Some(sandbox) = &sandbox {
@@ -135,7 +135,8 @@ impl Workspace<'_> {
         let cloud = self.cloud_name(&settings)?;
         let (packages, subscription_variable) =
             (self.cloud.packages.clone(), "ARM_SUBSCRIPTION_ID");
-        Ok(Environment { packages, settings, cloud, subscription_variable })
+        let clock = self.cloud.connections.clock.clone();
+        Ok(Environment { packages, settings, cloud, clock, subscription_variable })
     }
 
     /// A stack that does not may still be about to, by an import.

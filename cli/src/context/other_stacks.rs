@@ -1,5 +1,6 @@
 //! Where stack references find the state of other stacks.
 
+use crate::console::Console;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -20,6 +21,7 @@ pub(super) struct OtherStacks {
     options: LoadOptions,
     data_folder: PathBuf,
     sandbox: bool,
+    console: Console,
 }
 
 impl OtherStacks {
@@ -30,6 +32,7 @@ impl OtherStacks {
             options,
             data_folder: context.data_folder(),
             sandbox: context.options.sandbox,
+            console: context.console.clone(),
         })
     }
 
@@ -38,7 +41,8 @@ impl OtherStacks {
         let place = self.place(name, &own)?;
         let key_file = place.strip_suffix(".state.json").map(|stem| format!("{stem}.key").into());
         let keys = existing_keys(key_file);
-        let state = Ledger::open(store_at(&own, &place)?, keys, Access::Read).await?.state();
+        let state =
+            Ledger::open(store_at(&own, &place, &self.console)?, keys, Access::Read).await?.state();
         if state == State::default() {
             let error = Error::new(format!("the stack `{name}` has no state at `{place}`"));
             return Err(

@@ -1,9 +1,9 @@
 //! Where state is kept, and where its key comes from.
 
+use crate::console::Console;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use cairn_arm::Connections;
 use cairn_blob_store::BlobStore;
 use cairn_engine::deployment::Source;
 use cairn_engine::load::LoadOptions;
@@ -27,13 +27,13 @@ pub(crate) fn is_shared(place: &str) -> bool {
 }
 
 /// The store at a path or an `azblob://` URL.
-pub(crate) fn store_at(stack: &Stack, place: &str) -> Result<Arc<dyn Store>> {
+pub(crate) fn store_at(stack: &Stack, place: &str, console: &Console) -> Result<Arc<dyn Store>> {
     if is_shared(place) {
         // The stack's own cloud and identity, even when its resources go to the sandbox.
         let configured = ["azure-native", "azure"].map(|name| stack.settings.get(name));
         let settings = configured.into_iter().flatten().rev().flatten();
         let settings = settings.map(|(key, value)| (key.clone(), value.clone())).collect();
-        return Ok(Arc::new(BlobStore::new(place, Connections::from_environment(), settings)?));
+        return Ok(Arc::new(BlobStore::new(place, console.connections(), settings)?));
     }
     if let Some((scheme, _)) = place.split_once("://") {
         return Err(Error::new(format!("state cannot be kept at a `{scheme}://` URL"))
@@ -149,6 +149,7 @@ impl Workspace<'_> {
         store_at(
             self.stack,
             &self.context.place(self.chosen_place()?.as_deref(), &self.stack.instance),
+            &self.context.console,
         )
     }
 

@@ -1,5 +1,6 @@
 //! The working tree of a git repository, and nothing outside it.
 
+use cairn_engine::files::{Hidden, Reader, walk_disk};
 use std::io;
 use std::path::{Component, Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -20,6 +21,10 @@ impl Checkout {
         let working_directory = fs_err::canonicalize(".")?;
         let root = fs_err::canonicalize(Path::new(".").join(String::from_utf8_lossy(&up).trim()))?;
         Ok(Self { root, working_directory })
+    }
+
+    pub(super) fn top(&self) -> &Path {
+        &self.root
     }
 
     /// A path from the repository's root, by its spelling alone. Links are not looked at.
@@ -49,25 +54,14 @@ impl Files for Checkout {
         Disk.read(&self.admit(path)?)
     }
 
-    fn walk(&self, folder: &Path) -> io::Result<Vec<PathBuf>> {
+    fn open(&self, path: &Path) -> io::Result<Reader> {
+        Disk.open(&self.admit(path)?)
+    }
+
+    fn walk(&self, folder: &Path, hidden: Hidden) -> io::Result<Vec<PathBuf>> {
         let real = self.admit(folder)?;
-        if !real.is_dir() {
-            return Err(io::ErrorKind::NotADirectory.into());
-        }
-        let mut files = Vec::new();
-        let entries = walkdir::WalkDir::new(&real).follow_links(true).into_iter();
-        for entry in entries.filter_entry(|entry| self.inside(entry.path()).is_ok()) {
-            let entry = entry?;
-            let name = entry.path().strip_prefix(&real).map_err(io::Error::other)?;
-            if entry.path_is_symlink() {
-                self.admit(&folder.join(name))?;
-            }
-            if entry.file_type().is_file() {
-                files.push(name.to_owned());
-            }
-        }
-        files.sort();
-        Ok(files)
+        let skips = |name: &Path| hidden.skips(name) || self.inside(&real.join(name)).is_err();
+        walk_disk(&real, &skips, &|link| self.admit(&folder.join(link)).map(drop))
     }
 }
 

@@ -1,6 +1,7 @@
 //! Places other than the plain disk that a stack can be loaded from.
 
 mod checkout;
+mod git_objects;
 mod reverted;
 mod revision;
 

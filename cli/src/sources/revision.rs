@@ -1,27 +1,35 @@
 //! The files of one git commit.
 
-use std::io::{self, BufRead, BufReader, Read, Write};
+use std::collections::{HashMap, HashSet};
+use std::io;
 use std::path::{Path, PathBuf};
-use std::process::{Child, ChildStdout, Stdio};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use cairn_engine::files::Files;
+use cairn_engine::files::{Files, Hidden, Reader};
 
-use super::Checkout;
-use super::checkout::{git, is_private, off_limits, output_of};
+use super::checkout::{Checkout, git, is_private, off_limits, output_of};
+use super::git_objects::{EntryKind, IgnoreRules, Object, Objects, TreeEntry};
 
-/// A commit, read through one `git cat-file`. Links are followed as far as they stay inside it.
+/// A commit. Links are followed as far as they stay inside it. What git ignores, such as a built
+/// package, is in no commit, and is taken from the disk.
 pub(crate) struct Revision {
     checkout: Checkout,
     commit: String,
-    reader: Mutex<(Child, BufReader<ChildStdout>)>,
+    known: Mutex<Known>,
 }
 
-enum Object {
-    File(Vec<u8>),
-    /// With its object name.
-    Folder(String),
-    Missing,
+struct Known {
+    objects: Objects,
+    rules: Option<IgnoreRules>,
+    /// By path from the root. git itself would search a folder anew for each file in it.
+    folders: HashMap<PathBuf, Option<Arc<Tree>>>,
+    /// The files and folders that were taken from the disk.
+    ignored: HashSet<PathBuf>,
+}
+
+struct Tree {
+    object: String,
+    entries: HashMap<String, TreeEntry>,
 }
 
 impl Revision {
@@ -32,103 +40,139 @@ impl Revision {
         else {
             return Ok(None);
         };
-        let mut batch = git();
-        batch.args(["cat-file", "--batch", "--follow-symlinks"]);
-        let mut child = batch.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
-        let answers = BufReader::new(child.stdout.take().ok_or(io::ErrorKind::BrokenPipe)?);
+        let (objects, (rules, folders, ignored)) =
+            (Objects::start(checkout.top())?, Default::default());
         let commit = String::from_utf8_lossy(&commit).trim().to_owned();
-        Ok(Some(Self { checkout, commit, reader: Mutex::new((child, answers)) }))
+        Ok(Some(Self {
+            checkout,
+            commit,
+            known: Mutex::new(Known { objects, rules, folders, ignored }),
+        }))
     }
 
-    fn object(&self, path: &Path) -> io::Result<Object> {
-        let inside = self.checkout.inside(path)?;
-        let name = inside.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/");
-        if name.contains(['\n', '\r']) {
-            return Err(io::ErrorKind::InvalidFilename.into());
+    fn known(&self) -> MutexGuard<'_, Known> {
+        self.known.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn by_path(&self, inside: &Path) -> io::Result<Object> {
+        self.known().objects.get(&format!("{}:{}", self.commit, with_slashes(inside)))
+    }
+
+    fn folder(&self, inside: &Path) -> io::Result<Option<Arc<Tree>>> {
+        if let Some(tree) = self.known().folders.get(inside) {
+            return Ok(tree.clone());
         }
-        let (child, answers) = &mut *self.reader.lock().unwrap_or_else(PoisonError::into_inner);
-        writeln!(child.stdin.as_mut().ok_or(io::ErrorKind::BrokenPipe)?, "{}:{name}", self.commit)?;
-        let mut header = String::new();
-        answers.read_line(&mut header)?;
-        if header.ends_with(" missing\n") || header.ends_with(" submodule\n") {
-            return Ok(Object::Missing);
-        }
-        let (kind, size) = header.trim_end().rsplit_once(' ').ok_or(io::ErrorKind::InvalidData)?;
-        let mut content = Vec::new();
-        answers.by_ref().take(size.parse().map_err(io::Error::other)?).read_to_end(&mut content)?;
-        answers.skip_until(b'\n')?;
-        match kind.split_once(' ') {
-            Some((_, "blob")) => Ok(Object::File(content)),
-            Some((tree, "tree")) => Ok(Object::Folder(tree.to_owned())),
-            _ if kind == "symlink" => Err(off_limits(path)),
-            _ => Ok(Object::Missing),
+        let tree = match self.object(inside)? {
+            Object::Folder(object, entries) => Some(Arc::new(Tree { object, entries })),
+            Object::Outside => return Err(off_limits(inside)),
+            Object::File(_) | Object::Missing => None,
+        };
+        self.known().folders.insert(inside.to_owned(), tree.clone());
+        Ok(tree)
+    }
+
+    fn object(&self, inside: &Path) -> io::Result<Object> {
+        let Some((parent, name)) = inside.parent().zip(inside.file_name()) else {
+            return self.by_path(inside);
+        };
+        let tree = self.folder(parent)?;
+        match tree.as_ref().and_then(|tree| tree.entries.get(&*name.to_string_lossy())) {
+            Some(TreeEntry { kind: EntryKind::Link, .. }) => self.by_path(inside),
+            Some(TreeEntry { kind: EntryKind::Submodule, .. }) | None => Ok(Object::Missing),
+            Some(TreeEntry { object, .. }) => self.known().objects.get(object),
         }
     }
 
-    /// `entered` holds the folders that links have led through, so that a loop ends.
+    /// `entered` holds the folders above, so that a loop of links ends.
     fn files_in(
         &self,
         folder: &Path,
-        tree: String,
-        entered: &[String],
+        tree: &Tree,
+        hidden: Hidden,
+        entered: &[&str],
     ) -> io::Result<Vec<PathBuf>> {
-        if entered.contains(&tree) {
+        if entered.contains(&tree.object.as_str()) {
             return Err(io::Error::other(format!("`{}` is a loop of links", folder.display())));
         }
-        let listing = output_of(git().args(["ls-tree", "-r", "-z", "--full-tree", &tree]))?;
-        let entered = [entered, &[tree]].concat();
+        let entered = [entered, &[&tree.object]].concat();
         let mut files = Vec::new();
-        for entry in String::from_utf8_lossy(&listing).split('\0') {
-            let Some((mode, name)) = entry.split_once('\t') else { continue };
-            let (name, path) = (PathBuf::from(name), folder.join(name));
-            match mode.split(' ').next() {
-                _ if is_private(&name) => {}
-                Some("160000") => {}
-                Some("120000") => match self.object(&path)? {
-                    Object::Folder(tree) => {
-                        files.extend(
-                            self.files_in(&path, tree, &entered)?.iter().map(|it| name.join(it)),
-                        );
-                    }
-                    _ => files.push(name),
-                },
-                _ => files.push(name),
+        for (name, entry) in &tree.entries {
+            let (name, path) = (Path::new(name), folder.join(name));
+            if hidden.skips(name) || entry.kind == EntryKind::Submodule {
+                continue;
+            }
+            match (entry.kind != EntryKind::File).then(|| self.folder(&path)).transpose()?.flatten()
+            {
+                Some(inner) => files.extend(
+                    self.files_in(&path, &inner, hidden, &entered)?.iter().map(|it| name.join(it)),
+                ),
+                None => files.extend((!is_private(&path)).then(|| name.to_owned())),
             }
         }
         Ok(files)
     }
 
-    /// What git ignores, such as a built package, is in no commit. It counts as unchanged.
-    fn is_ignored(&self, path: &Path) -> bool {
-        path.exists() && output_of(git().args(["check-ignore", "--quiet", "--"]).arg(path)).is_ok()
+    /// Succeeds if git ignores what is at `path`, which the commit lacks.
+    fn take_from_disk(&self, path: &Path) -> io::Result<()> {
+        if self.is_known_private(path) {
+            return Ok(());
+        }
+        let (inside, mut known) = (self.checkout.inside(path)?, self.known());
+        let mut rules =
+            known.rules.take().map_or_else(|| IgnoreRules::start(self.checkout.top()), Ok)?;
+        // git gives up on a path through a link, and is then started again.
+        let answer = if path.exists() { rules.ignore(&with_slashes(&inside)) } else { Ok(false) };
+        known.rules = answer.is_ok().then_some(rules);
+        if !answer.unwrap_or(false) {
+            let message = format!("`{}` is not in commit {:.12}", path.display(), self.commit);
+            return Err(io::Error::new(io::ErrorKind::NotFound, message));
+        }
+        known.ignored.insert(inside);
+        Ok(())
     }
 
-    fn missing(&self, path: &Path) -> io::Error {
-        let message = format!("`{}` is not in commit {:.12}", path.display(), self.commit);
-        io::Error::new(io::ErrorKind::NotFound, message)
+    /// `None` for a file that is taken from the disk.
+    fn content(&self, path: &Path) -> io::Result<Option<Vec<u8>>> {
+        match self.object(&self.checkout.inside(path)?)? {
+            Object::File(content) => Ok(Some(content)),
+            Object::Folder(..) => Err(io::ErrorKind::IsADirectory.into()),
+            Object::Outside => Err(off_limits(path)),
+            Object::Missing => self.take_from_disk(path).map(|()| None),
+        }
     }
+}
+
+fn with_slashes(path: &Path) -> String {
+    path.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/")
 }
 
 impl Files for Revision {
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
-        match self.object(path)? {
-            Object::File(content) => Ok(content),
-            Object::Folder(_) => Err(io::ErrorKind::IsADirectory.into()),
-            Object::Missing if self.is_ignored(path) => self.checkout.read(path),
-            Object::Missing => Err(self.missing(path)),
+        self.content(path)?.map_or_else(|| self.checkout.read(path), Ok)
+    }
+
+    fn open(&self, path: &Path) -> io::Result<Reader> {
+        match self.content(path)? {
+            Some(content) => Ok(Box::new(io::Cursor::new(content))),
+            None => self.checkout.open(path),
         }
     }
 
-    fn walk(&self, folder: &Path) -> io::Result<Vec<PathBuf>> {
-        match self.object(folder)? {
-            Object::Folder(tree) => {
-                let mut files = self.files_in(folder, tree, &[])?;
+    fn walk(&self, folder: &Path, hidden: Hidden) -> io::Result<Vec<PathBuf>> {
+        let inside = self.checkout.inside(folder)?;
+        match self.folder(&inside)? {
+            Some(tree) => {
+                let mut files = self.files_in(&inside, &tree, hidden, &[])?;
                 files.sort();
                 Ok(files)
             }
-            Object::File(_) => Err(io::ErrorKind::NotADirectory.into()),
-            Object::Missing if self.is_ignored(folder) => self.checkout.walk(folder),
-            Object::Missing => Err(self.missing(folder)),
+            None if self.content(folder)?.is_some() => Err(io::ErrorKind::NotADirectory.into()),
+            None => self.checkout.walk(folder, hidden),
         }
+    }
+
+    fn is_known_private(&self, path: &Path) -> bool {
+        let (inside, known) = (self.checkout.inside(path), self.known());
+        inside.is_ok_and(|inside| inside.ancestors().any(|above| known.ignored.contains(above)))
     }
 }

@@ -1,5 +1,6 @@
 //! Stack files that are not on disk.
 
+use cairn_engine::files::{Hidden, Reader};
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -16,8 +17,12 @@ impl Files for Overlay {
         if path == self.path { Ok(self.text.clone().into_bytes()) } else { Disk.read(path) }
     }
 
-    fn walk(&self, folder: &Path) -> io::Result<Vec<PathBuf>> {
-        Disk.walk(folder)
+    fn open(&self, path: &Path) -> io::Result<Reader> {
+        Disk.open(path)
+    }
+
+    fn walk(&self, folder: &Path, hidden: Hidden) -> io::Result<Vec<PathBuf>> {
+        Disk.walk(folder, hidden)
     }
 }
 
@@ -34,7 +39,7 @@ impl Files for EmptyStack {
         if is_own { Ok(b"{}".to_vec()) } else { Err(io::ErrorKind::NotFound.into()) }
     }
 
-    fn walk(&self, _: &Path) -> io::Result<Vec<PathBuf>> {
+    fn walk(&self, _: &Path, _: Hidden) -> io::Result<Vec<PathBuf>> {
         Err(io::ErrorKind::NotFound.into())
     }
 }

@@ -1,6 +1,7 @@
 //! What a reviewer is told about a step or a plan, beyond the changed properties.
 
 use cairn_engine::diff::Drift;
+use cairn_engine::plan::UncomparedKind;
 use cairn_engine::plan::{Evidence, Op, Plan, Reason, Step};
 use cairn_engine::provider::Note;
 
@@ -114,10 +115,23 @@ pub(super) fn unread(review: &Review) -> Option<&'static str> {
     }
 }
 
-/// The secrets whose changes the plan cannot see.
-pub(super) fn uncompared(plan: &Plan) -> Option<Fact> {
-    let names = plan.uncompared.iter().map(|(key, path)| format!("{key}.{path}"));
-    Fact::naming("Without the key, these secrets were not compared: ", names, ".")
+/// The inputs whose changes the plan cannot see.
+pub(super) fn uncompared(plan: &Plan) -> impl Iterator<Item = Fact> {
+    let leads = [
+        (UncomparedKind::Secret, "Without the key, these secrets were not compared: "),
+        (
+            UncomparedKind::RemoteAsset,
+            "These remote assets were not fetched, as apply and --refresh do, and may have changed: ",
+        ),
+        (
+            UncomparedKind::IgnoredFile,
+            "These come from files that git ignores, and may have changed: ",
+        ),
+    ];
+    leads.into_iter().filter_map(|(kind, lead)| {
+        let of_kind = plan.uncompared.iter().filter(|it| it.kind == kind);
+        Fact::naming(lead, of_kind.map(|it| format!("{}.{}", it.key, it.path)), ".")
+    })
 }
 
 /// What apply does about something that happened outside cairn. `step` is the resource's own.

@@ -1,6 +1,7 @@
 //! The plan for programs. Members may be added to this format, and never changed or removed.
 
 use cairn_engine::diff;
+use cairn_engine::plan::UncomparedKind;
 use cairn_engine::plan::{self, Evidence, Op};
 use cairn_engine::provider::Note;
 use cairn_engine::value::Value;
@@ -117,6 +118,7 @@ struct Drift<'a> {
 struct Uncompared<'a> {
     key: &'a str,
     path: String,
+    kind: &'static str,
 }
 
 #[derive(Serialize)]
@@ -159,7 +161,15 @@ pub(crate) fn document<'a>(review: &Review<'a>) -> Document<'a> {
         outputs: changes(&plan.outputs),
         drift: plan.drift.iter().map(drift).collect(),
         uncompared: uncompared
-            .map(|(key, path)| Uncompared { key, path: path.to_string() })
+            .map(|it| Uncompared {
+                key: &it.key,
+                path: it.path.to_string(),
+                kind: match it.kind {
+                    UncomparedKind::Secret => "secret",
+                    UncomparedKind::RemoteAsset => "remoteAsset",
+                    UncomparedKind::IgnoredFile => "ignoredFile",
+                },
+            })
             .collect(),
         warnings: warnings.collect(),
     }

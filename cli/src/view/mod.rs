@@ -12,6 +12,7 @@ pub(crate) mod terminal;
 mod tests;
 mod value;
 
+use cairn_engine::plan::UncomparedKind;
 use cairn_engine::plan::{Op, Plan};
 use cairn_engine::stack::Stack;
 
@@ -59,10 +60,12 @@ impl<'a> Review<'a> {
             .into_iter()
             .filter(|(_, count)| *count > 0)
             .map(|(op, count)| (Some(op), format!("{} to {}", grouped(count), op.name())));
+        let are_secrets = plan.uncompared.iter().all(|it| it.kind == UncomparedKind::Secret);
+        let uncompared =
+            counted(plan.uncompared.len(), if are_secrets { "secret" } else { "input" });
         let others = [
             (!plan.has_changes() && plan.uncompared.is_empty()).then(|| "No changes".to_owned()),
-            (!plan.uncompared.is_empty())
-                .then(|| format!("{} not compared", counted(plan.uncompared.len(), "secret"))),
+            (!plan.uncompared.is_empty()).then(|| format!("{uncompared} not compared")),
             (!plan.outputs.is_empty()).then(|| counted(plan.outputs.len(), "output change")),
             (plan.same > 0).then(|| format!("{} unchanged", counted(plan.same, "resource"))),
         ];

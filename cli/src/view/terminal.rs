@@ -26,7 +26,7 @@ pub(crate) fn render(review: &Review, text: &mut Text) {
         text.end().add(BOLD.underline(), title).end();
         section.iter().for_each(|it| entry(it, text));
     }
-    if let Some(uncompared) = facts::uncompared(review.plan) {
+    for uncompared in facts::uncompared(review.plan) {
         fact(&uncompared, "", text.end());
     }
     if text.as_str().lines().nth(SCREEN).is_some() {

@@ -161,8 +161,8 @@ impl<'a> Checker<'a> {
     }
 
     fn property(&mut self, value: Value, property: &Property) -> Value {
-        let mut value = self.value(value, &property.shape);
-        property.secret_under.into_iter().for_each(|it| value.mark_secret_under(it));
+        let value = self.value(value, &property.shape);
+
         if property.in_id && (self.in_secret || value.has_secret()) {
             let hint = "IDs are shown and stored in the clear; if that is fine, use `fn::unsecret`";
             self.report("is part of the resource's ID, so it cannot be secret", Some(hint.into()));

@@ -4,15 +4,18 @@
 //! The caller shows the plan and asks for consent, between [`Deployment::prepare`] and
 //! [`Deployment::apply`]. Every guard is on this side.
 
+mod attachments;
 mod drift;
 mod hiding;
 mod preflight;
+mod remote;
 mod replay;
 mod saved_plan;
 mod snapshot;
 mod staleness;
 mod unmanaged;
 
+use crate::plan::UncomparedKind;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -156,8 +159,13 @@ impl Deployment {
         policy: &Policy,
     ) -> Result<CheckedPlan, Stop> {
         let scope = &self.widened(scope);
-        let (mut planned, refreshed) = self.refresh_and_plan(session, scope).await?;
+        let (mut planned, mut refreshed) = self.refresh_and_plan(session, scope).await?;
+        if scope.refresh || self.recorder.is_some() {
+            planned = self.compare_remote_assets(session, scope, planned, &mut refreshed).await?;
+            planned.plan.uncompared.retain(|it| it.kind != UncomparedKind::RemoteAsset);
+        }
         if scope.refresh {
+            planned.plan.evidence = Evidence::Refreshed;
             unmanaged::find(&mut planned, session).await?;
         }
         Ok(self.check(planned, refreshed, policy))
@@ -205,10 +213,15 @@ impl Deployment {
                 staleness::check(session, later).await?;
             }
             let (mut planned, mut refreshed) = self.refresh_and_plan(session, scope).await?;
-            if !scope.refresh {
-                planned =
-                    drift::read_touched(self, session, scope, planned, &mut refreshed).await?;
+            planned = self.compare_remote_assets(session, scope, planned, &mut refreshed).await?;
+            match scope.refresh {
+                true => planned.plan.evidence = Evidence::Refreshed,
+                false => {
+                    planned =
+                        drift::read_touched(self, session, scope, planned, &mut refreshed).await?
+                }
             }
+            planned.plan.uncompared.retain(|it| it.kind != UncomparedKind::RemoteAsset);
             let vacancies = preflight::look_for_taken_ids(&mut planned, session).await;
             match unmanaged::find(&mut planned, session).await {
                 Err(error) if policy.delete_unmanaged => {
@@ -296,11 +309,7 @@ impl Deployment {
             true => read(session, &session.ledger.state(), &|_| true, Purpose::Drift).await?,
             false => Refreshed::default(),
         };
-        let mut planned = self.plan_after(session, scope, &refreshed).await?;
-        if scope.refresh {
-            planned.plan.evidence = Evidence::Refreshed;
-        }
-        Ok((planned, refreshed))
+        Ok((self.plan_after(session, scope, &refreshed).await?, refreshed))
     }
 
     async fn plan_after(

@@ -52,19 +52,13 @@ pub(super) async fn look_for_taken_ids(planned: &mut Planned, session: Session<'
         futures::stream::iter(listed).map(look).buffer_unordered(parallel).collect().await;
 
     let mut vacancies = Vacancies::default();
+    let follows_a_write = planned.work.needing(Decision::writes);
     for (operation, is_taken, at) in found {
         let operation = &mut planned.operations[operation];
         match (is_taken, operation.node) {
             (Some(true), _) => operation.obstacles.push(Obstacle::IdTaken),
-            (Some(false), Some(node)) => {
-                // An earlier step may make the resource on the side.
-                let mut needs = planned.work.needs[node]
-                    .iter()
-                    .filter_map(|it| planned.work.decisions[*it].as_ref());
-                if !needs.any(|need| need.writes()) {
-                    vacancies.note(node, at);
-                }
-            }
+            // An earlier step may make the resource on the side.
+            (Some(false), Some(node)) if !follows_a_write[node] => vacancies.note(node, at),
             _ => {}
         }
     }

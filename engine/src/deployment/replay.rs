@@ -1,5 +1,6 @@
 //! Applying a saved plan: it is planned again, and must give the steps that were reviewed.
 
+use crate::plan::UncomparedKind;
 use std::collections::{BTreeMap, HashSet};
 
 use super::saved_plan::{Fingerprints, SavedInputs, SavedPlan};
@@ -68,12 +69,16 @@ impl Deployment {
         inputs: &SavedInputs,
     ) -> Result<(Planned, Refreshed), Stop> {
         let keys: HashSet<_> = inputs.refreshed.iter().collect();
-        let refreshed =
+        let mut refreshed =
             read(session, &session.ledger.state(), &|it| keys.contains(&it.key), Purpose::Drift)
                 .await?;
         let (targets, replace) = (inputs.targets.clone(), inputs.replace.clone());
         let scope = Scope { refresh: false, destroy: inputs.destroy, targets, replace };
-        Ok((self.plan_after(session, &scope, &refreshed).await?, refreshed))
+        let planned = self.plan_after(session, &scope, &refreshed).await?;
+        let mut planned =
+            self.compare_remote_assets(session, &scope, planned, &mut refreshed).await?;
+        planned.plan.uncompared.retain(|it| it.kind != UncomparedKind::RemoteAsset);
+        Ok((planned, refreshed))
     }
 }
 

@@ -3,7 +3,10 @@
 //! The file does not hold steps to run. It holds all that planning read, so that `apply` can plan
 //! again and go ahead only if it gets the very same steps.
 
+use super::attachments::{Attachments, Pieces};
+use crate::secrets::Cipher;
 use std::collections::{BTreeMap, BTreeSet};
+use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -34,7 +37,7 @@ const FORMAT_VERSION: u64 = 2;
 #[serde(rename_all = "camelCase")]
 pub struct SavedPlan {
     pub(super) format_version: u64,
-    /// It covers every other member.
+    /// It covers every other member: the attachments, by their hash in `inputs`.
     pub digest: String,
     /// The stack instance.
     pub stack: String,
@@ -44,6 +47,10 @@ pub struct SavedPlan {
     /// As `plan --format json` prints it. It is there to be read, and is never run.
     plan: Json,
     inputs: Stored,
+    #[serde(rename = "attachments", skip_deserializing, skip_serializing_if = "Option::is_none")]
+    to_attach: Option<Pieces>,
+    #[serde(skip)]
+    attached: Vec<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -65,6 +72,11 @@ pub struct SavedInputs {
     pub(super) targets: Vec<String>,
     pub(super) replace: Vec<String>,
     snapshot: Arc<Snapshot>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    attachments_digest: Option<String>,
+    /// Set if the inputs are sealed. It is random, so that no piece costs a key derivation.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    attachments_key: Option<String>,
     pub(super) steps: Fingerprints,
     pub(super) drift: Fingerprints,
     /// What else was in the resources that it deletes. Set if it was made with a refresh.
@@ -91,7 +103,7 @@ impl Deployment {
     ) -> Result<SavedPlan, EngineError> {
         refuse_denied(findings)?;
         let (plan, options, state) = (&planned.plan, &planned.work.options, ledger.state());
-        if !plan.uncompared.is_empty() {
+        if plan.lacks_key() {
             return Err(blocked(
                 "the plan cannot be saved, because some secrets could not be compared",
             )
@@ -103,6 +115,17 @@ impl Deployment {
             .zip(fingerprints.clone())
             .ok_or_else(|| file_error("its files were not recorded"))?;
         let unmanaged = || plan.steps.iter().flat_map(|step| step.unmanaged.clone()).collect();
+        let snapshot = recorder.snapshot();
+        // An ignored asset is usually a build's output, which is no reason to demand a key.
+        let is_sealed = (snapshot.has_private_files() && ledger.has_key())
+            || self.involves_secrets(planned, &state, environment);
+        let attachments = snapshot.attachments.clone();
+        let no_cipher = || file_error("the system's cryptography failed");
+        let key = is_sealed.then(|| Cipher::new_key().ok_or_else(no_cipher)).transpose()?;
+        let cipher = key
+            .as_deref()
+            .map(|key| Cipher::from_key_file(key).ok_or_else(no_cipher))
+            .transpose()?;
         let inputs = SavedInputs {
             stack_file: self.options.file.clone(),
             overrides: self.options.overrides.clone(),
@@ -110,14 +133,18 @@ impl Deployment {
             destroy: options.destroy,
             targets: options.targets.clone(),
             replace: options.replace.clone(),
-            snapshot: recorder.snapshot().into(),
+            snapshot: snapshot.into(),
+            attachments_digest: attachments
+                .as_ref()
+                .map(Attachments::digest)
+                .transpose()
+                .map_err(file_error)?,
+            attachments_key: key.filter(|_| attachments.is_some()),
             steps,
             drift,
             unmanaged: (plan.evidence == Evidence::Refreshed).then(unmanaged),
         };
-        // An ignored asset is usually a build's output, which is no reason to demand a key.
-        let is_worth_sealing = inputs.snapshot.has_private_files() && ledger.has_key();
-        let inputs = match is_worth_sealing || self.involves_secrets(planned, &state, environment) {
+        let inputs = match is_sealed {
             true => Stored::Sealed(ledger.seal(&serde_json::to_vec(&inputs).map_err(file_error)?)?),
             false => Stored::Clear(inputs.into()),
         };
@@ -129,9 +156,11 @@ impl Deployment {
             state_digest: ledger.digest()?,
             plan: document,
             inputs,
+            to_attach: None,
+            attached: Vec::new(),
         };
         let digest = digest_of(&mut serde_json::to_value(&unsigned).map_err(file_error)?);
-        Ok(SavedPlan { digest, ..unsigned })
+        Ok(SavedPlan { digest, to_attach: attachments.map(|it| Pieces(it, cipher)), ..unsigned })
     }
 
     /// Whether a file, an override or a fingerprint that goes into a saved plan may hold a secret.
@@ -167,10 +196,14 @@ fn edited_keys(edits: &[Edit], state: &State) -> Vec<String> {
 impl SavedPlan {
     /// Writes the file. A device such as `/dev/stdout` cannot be replaced, and is written to.
     pub fn write(&self, path: &Path) -> Result<(), EngineError> {
-        let text = serde_json::to_string_pretty(self).map_err(file_error)? + "\n";
+        let fill = |file: &mut dyn Write| {
+            let mut file = BufWriter::new(file);
+            serde_json::to_writer_pretty(&mut file, self)?;
+            file.write_all(b"\n").and_then(|()| file.flush())
+        };
         let written = match path.symlink_metadata().is_ok_and(|found| !found.is_file()) {
-            true => fs_err::write(path, text),
-            false => disk::replace(path, text.as_bytes(), Permissions::Like(path)),
+            true => fs_err::File::create(path).and_then(|mut file| fill(&mut file)),
+            false => disk::replace_with(path, fill, Permissions::Like(path)),
         };
         written.map_err(file_error)
     }
@@ -181,9 +214,14 @@ impl SavedPlan {
             file_error(format!("`{}` {fault}", path.display()))
                 .hint("make one with `cairn plan --out FILE`")
         };
-        let text = files::decode(&fs_err::read(path).map_err(file_error)?).unwrap_or_default();
-        let mut json: Json =
-            serde_json::from_str(&text).map_err(|_| refuse("is not a saved plan"))?;
+        let parse = |bytes: Vec<u8>| serde_json::from_str(&files::decode_in_place(&bytes)?).ok();
+        let mut json: Json = parse(disk::read(path).map_err(file_error)?)
+            .ok_or_else(|| refuse("is not a saved plan"))?;
+        let attached = json.as_object_mut().and_then(|file| file.remove("attachments"));
+        let attached = attached
+            .map(serde_json::from_value)
+            .transpose()
+            .map_err(|_| refuse("is not a saved plan"))?;
         match json.get("inputs").and(json.get("formatVersion")).and_then(Json::as_u64) {
             Some(1..=FORMAT_VERSION) => {}
             Some(0) | None => return Err(refuse("is not a saved plan")),
@@ -196,19 +234,33 @@ impl SavedPlan {
             return Err(refuse("does not match its digest: it was changed after it was saved"));
         }
         let saved = serde_json::from_value(json).map_err(|_| refuse("is not a saved plan"))?;
-        Ok(Self { digest: claimed, ..saved })
+        Ok(Self { digest: claimed, attached: attached.unwrap_or_default(), ..saved })
     }
 
     /// Opens its inputs. They may say where state is kept, so this needs the key alone.
     pub async fn inputs(&self, keys: KeySource) -> Result<SavedInputs, EngineError> {
-        match &self.inputs {
-            Stored::Clear(inputs) => Ok(SavedInputs::clone(inputs)),
+        let mut inputs = match &self.inputs {
+            Stored::Clear(inputs) => SavedInputs::clone(inputs),
             Stored::Sealed(envelope) => {
                 let keys =
                     Ledger::open(Arc::new(MemoryStore::default()), keys, Access::Read).await?;
-                serde_json::from_slice(&keys.unseal(envelope)?).map_err(file_error)
+                serde_json::from_slice(&keys.unseal(envelope)?).map_err(file_error)?
             }
+        };
+        if let Some(expected) = &inputs.attachments_digest {
+            let cipher = inputs.attachments_key.as_deref().and_then(Cipher::from_key_file);
+            let attachments =
+                Attachments::from_pieces(&self.attached, cipher.as_ref()).map_err(file_error)?;
+            let digest =
+                attachments.as_ref().map(Attachments::digest).transpose().map_err(file_error)?;
+            if digest.as_ref() != Some(expected) {
+                return Err(Self::refusal(
+                    "its files do not match its digest: it was changed after it was saved",
+                ));
+            }
+            Arc::make_mut(&mut inputs.snapshot).attachments = attachments;
         }
+        Ok(inputs)
     }
 }
 

@@ -1,7 +1,10 @@
 //! A record of every file that a stack read, from which it can be loaded again.
 
+use super::attachments::Attachments;
+use crate::files::{Hidden, Reader};
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
+use std::ops::Range;
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -16,6 +19,12 @@ use crate::privacy;
 pub(super) struct Snapshot {
     /// In base64.
     files: BTreeMap<String, String>,
+    /// Where the files of assets are among the attachments.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    attached: BTreeMap<String, Range<u64>>,
+    #[serde(skip)]
+    pub(super) attachments: Option<Attachments>,
+    /// A listing that leaves out hidden files is under `FOLDER/*`.
     folders: BTreeMap<String, Vec<String>>,
     /// The files that were private. Where the plan is applied, there may be no checkout to tell.
     #[serde(default)]
@@ -41,7 +50,8 @@ impl Recorder {
 
     pub(super) fn snapshot(&self) -> Snapshot {
         let snapshot = self.so_far().clone();
-        let paths: Vec<_> = snapshot.files.keys().map(PathBuf::from).collect();
+        let paths: Vec<_> =
+            snapshot.files.keys().chain(snapshot.attached.keys()).map(PathBuf::from).collect();
         let private = privacy::private_among(self.root(), paths.iter());
         Snapshot { private: private.iter().map(|path| portable(path, self)).collect(), ..snapshot }
     }
@@ -61,10 +71,21 @@ impl Files for Recorder {
         })
     }
 
-    fn walk(&self, folder: &Path) -> io::Result<Vec<PathBuf>> {
-        let (mut snapshot, name) = (self.so_far(), portable(folder, self));
+    fn open(&self, path: &Path) -> io::Result<Reader> {
+        let (mut snapshot, name) = (self.so_far(), portable(path, self));
+        snapshot.open(&name).or_else(|_| {
+            let content = self.files.open(path)?;
+            let attachments = snapshot.attachments.clone().map_or_else(Attachments::new, Ok)?;
+            let range = snapshot.attachments.insert(attachments).append(content)?;
+            snapshot.attached.insert(name.clone(), range);
+            snapshot.open(&name)
+        })
+    }
+
+    fn walk(&self, folder: &Path, hidden: Hidden) -> io::Result<Vec<PathBuf>> {
+        let (mut snapshot, name) = (self.so_far(), listing(portable(folder, self), hidden));
         snapshot.walk(&name).or_else(|_| {
-            let files = self.files.walk(folder)?;
+            let files = self.files.walk(folder, hidden)?;
             snapshot.folders.insert(name, files.iter().map(|it| portable(it, self)).collect());
             Ok(files)
         })
@@ -80,8 +101,14 @@ impl Files for Replay {
         self.snapshot.read(&portable(path, self))
     }
 
-    fn walk(&self, folder: &Path) -> io::Result<Vec<PathBuf>> {
-        self.snapshot.walk(&portable(folder, self))
+    fn open(&self, path: &Path) -> io::Result<Reader> {
+        self.snapshot.open(&portable(path, self))
+    }
+
+    /// Version 1 listed hidden files too, and its steps have the hash of that listing.
+    fn walk(&self, folder: &Path, hidden: Hidden) -> io::Result<Vec<PathBuf>> {
+        let name = portable(folder, self);
+        self.snapshot.walk(&listing(name.clone(), hidden)).or_else(|_| self.snapshot.walk(&name))
     }
 
     fn root(&self) -> &Path {
@@ -106,6 +133,13 @@ impl Snapshot {
         }
     }
 
+    fn open(&self, name: &str) -> io::Result<Reader> {
+        match self.attachments.as_ref().zip(self.attached.get(name)) {
+            Some((attachments, range)) => Ok(attachments.open(range.clone())),
+            None => Ok(Box::new(io::Cursor::new(self.read(name)?))),
+        }
+    }
+
     fn walk(&self, name: &str) -> io::Result<Vec<PathBuf>> {
         match self.folders.get(name) {
             Some(files) => Ok(files.iter().map(PathBuf::from).collect()),
@@ -113,6 +147,10 @@ impl Snapshot {
             None => Err(missing(name)),
         }
     }
+}
+
+fn listing(folder: String, hidden: Hidden) -> String {
+    if hidden == Hidden::Skipped { folder + "/*" } else { folder }
 }
 
 fn missing(name: &str) -> io::Error {

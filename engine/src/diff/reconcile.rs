@@ -48,6 +48,16 @@ impl Basis<'_> {
                 (inputs.get(name), rule.member_of(earlier, name), rule.member_of(live, name));
             let value = match (input, before, now) {
                 (None, None, Some(_)) if rule.is_map() && self.owns_entries(rule) => now.cloned(),
+                // The cloud may withhold a secret entry, and respell a key that is not the user's own.
+                (Some(input), _, None)
+                    if matches!(self, Self::Sent | Self::Unsent)
+                        && rule.is_map()
+                        && rule.cloud_default
+                        && (input.has_secret()
+                            || live.keys().any(|key| key.eq_ignore_ascii_case(name))) =>
+                {
+                    Some(input.clone())
+                }
                 (_, Some(_), None) if rule.is_map() && !rule.withheld => None,
                 _ => self.place(member, input, before, now),
             };

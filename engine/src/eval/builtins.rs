@@ -23,7 +23,11 @@ pub(super) fn apply(builtin: Builtin, argument: Value, stack: &Stack) -> Result<
         (Builtin::ResourceType, Value::Resource(own)) => {
             Ok(access::identity(own.node, stack).0.into())
         }
-        (Builtin::AssetOrFolder, given) if !matches!(given, Value::String(_)) => Ok(argument),
+        (Builtin::AssetOrFolder | Builtin::AssetOrVisibleFiles, given)
+            if !matches!(given, Value::String(_)) =>
+        {
+            Ok(argument)
+        }
         // A list's length does not wait for its items.
         (Builtin::Length, Value::List(items)) if !argument.has_secret() => {
             Ok((items.len() as i64).into())
@@ -73,7 +77,7 @@ fn compute(
         _ => files::read(builtin, &string()?, stack).map_err(|cause| {
             let cause = if secret { "its secret path cannot be read".to_owned() } else { cause };
             match builtin {
-                Builtin::AssetOrFolder => fault_with_hint(
+                Builtin::AssetOrFolder | Builtin::AssetOrVisibleFiles => fault_with_hint(
                     format!("a string here names a folder, but {cause}"),
                     "for one file use `fn::fileAsset`, and for text `fn::stringAsset`",
                 ),

@@ -1,5 +1,7 @@
 //! The builtins that read files or make assets.
 
+use crate::files::Hidden;
+use crate::schema::FileUse;
 use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -11,6 +13,19 @@ use crate::asset::{Asset, Reading};
 use crate::limits;
 use crate::stack::{Builtin, Stack};
 use crate::value::Value;
+
+/// What a builtin makes of the file that its argument names, if it names one.
+pub(super) fn usage(builtin: Builtin) -> Option<FileUse> {
+    match builtin {
+        Builtin::ReadFile | Builtin::FileBase64 => Some(FileUse::Text),
+        Builtin::FileBase64Sha256
+        | Builtin::FileAsset
+        | Builtin::FileArchive
+        | Builtin::AssetOrFolder
+        | Builtin::AssetOrVisibleFiles => Some(FileUse::Digest),
+        _ => None,
+    }
+}
 
 /// Applies a builtin whose argument is a path, a URL or an asset's text. The error is the cause.
 pub(super) fn read(builtin: Builtin, argument: &str, stack: &Stack) -> Result<Value, String> {
@@ -35,7 +50,8 @@ pub(super) fn read(builtin: Builtin, argument: &str, stack: &Stack) -> Result<Va
         Builtin::FileAsset => asset(Reading::File),
         Builtin::FileArchive => asset(archive_form(argument)?),
         Builtin::RemoteAsset | Builtin::RemoteArchive => remote(builtin, argument, stack),
-        _ => asset(Reading::Folder),
+        Builtin::AssetOrVisibleFiles => asset(Reading::Folder(Hidden::Skipped)),
+        _ => asset(Reading::Folder(Hidden::Included)),
     }
 }
 
@@ -45,7 +61,7 @@ fn archive_form(path: &str) -> Result<Reading, String> {
         return Err("tar archives are not supported; give a folder or a zip file".to_owned());
     }
     let is_zip = [".zip", ".jar"].iter().any(|extension| path.ends_with(extension));
-    Ok(if is_zip { Reading::Zip } else { Reading::Folder })
+    Ok(if is_zip { Reading::Zip } else { Reading::Folder(Hidden::Included) })
 }
 
 fn remote(builtin: Builtin, url: &str, stack: &Stack) -> Result<Value, String> {

@@ -6,7 +6,7 @@ mod files;
 mod near_keys;
 
 use crate::diagnostic::Diagnostic;
-use crate::stack::{Builtin, Expr, ExprKind, Stack, within_limit};
+use crate::stack::{Expr, ExprKind, Stack, within_limit};
 use crate::value::scalar::{kind_of, text_of};
 use crate::value::{Map, Symbol, Value};
 
@@ -67,8 +67,8 @@ impl Evaluator<'_> {
             ExprKind::Builtin(builtin, argument) => {
                 let argument = self.value(argument);
                 budget.check()?;
-                if matches!(builtin, Builtin::ReadFile | Builtin::FileBase64) {
-                    self.stack.note_text_read(expr.span, &argument);
+                if let Some(usage) = files::usage(*builtin) {
+                    self.stack.note_file_read(usage, expr.span, &argument);
                 }
                 let result = builtins::apply(*builtin, argument, self.stack)?;
                 budget.charge(expr, &result, self.depth)?;

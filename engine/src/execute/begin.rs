@@ -33,7 +33,7 @@ pub(crate) fn require_key(planned: &Planned, ledger: &Ledger) -> Result<(), Engi
             error
         })?;
     }
-    if !work.options.destroy && (stored().any(Value::has_sealed) || !plan.uncompared.is_empty()) {
+    if !work.options.destroy && (stored().any(Value::has_sealed) || plan.lacks_key()) {
         return Err(EngineError::state(
             "some secrets cannot be opened, so it is not known whether they changed",
         )
@@ -60,11 +60,22 @@ pub(super) fn record_what_needs_no_call(run: &Run<'_>, recorded_providers: &BTre
         edits.push(Edit::Providers(work.state.providers.clone()));
     }
     edits.extend(next_generations(run));
+    edits.extend(dependency_lists(run));
     let records = rekeyed(work, |node| &stack.nodes[node].key).into_iter();
     let mut records = records.map(|record| (record.instance, record)).collect();
     doubt_givers(run, &mut records);
     edits.extend(records.into_values().map(put));
     context.state.apply(edits);
+}
+
+/// The lists that the records have, under the keys that they move to, and those that they will have.
+fn dependency_lists(Run { work, stack, planned, .. }: &Run<'_>) -> Option<Edit> {
+    let moves = planned.plan.steps.iter().filter_map(|it| Some((it.moved_from.as_ref()?, &it.key)));
+    let moves: HashMap<_, _> = moves.collect();
+    let mut lists =
+        work.state.relinked_lists(|key| Some(moves.get(key).map_or(key, |to| *to).clone()));
+    lists.extend(work.needs.lists(stack));
+    (lists != work.state.dependency_lists).then_some(Edit::DependencyLists(lists))
 }
 
 /// Once another declaration has written to what a record hands over, that record is no longer

@@ -3,8 +3,6 @@
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use jiff::Timestamp;
-
 use super::working_state::{WorkingState, put};
 use crate::events::{Activity, Controls, Event, Failure};
 use crate::mask::SecretTexts;
@@ -42,6 +40,10 @@ impl<'a> Context<'a> {
 
     pub(super) fn secrets(&self) -> MutexGuard<'_, SecretTexts> {
         self.secrets.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(super) fn require_key(&self) -> Result<(), ProviderError> {
+        Ok(self.ledger.require_key()?)
     }
 
     pub(super) fn notice(&self, key: &str, text: &str) {
@@ -104,6 +106,10 @@ impl<'a> Context<'a> {
         Record { id, live, outputs, private, status, ..record }.with_private_marked()
     }
 
+    pub(super) fn pending(&self) -> Pending {
+        Pending { since: self.environment.clock.now(), operation: None }
+    }
+
     pub(super) fn tracker<'t>(&'t self, key: &'t str, instance: Instance) -> Tracker<'t> {
         Tracker { context: self, key, instance }
     }
@@ -132,6 +138,10 @@ impl Progress for Tracker<'_> {
         (self.context.controls.observer)(Event::Waiting { key: self.key, reason: &reason });
     }
 
+    fn is_watched(&self) -> bool {
+        true
+    }
+
     fn may_write(&self) -> bool {
         self.context.ledger.holds_lock()
     }
@@ -150,8 +160,4 @@ impl Progress for Tracker<'_> {
             self.context.state.apply([put(record)]);
         }
     }
-}
-
-pub(super) fn pending() -> Pending {
-    Pending { since: Timestamp::now(), operation: None }
 }

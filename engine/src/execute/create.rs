@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::context::{Tracker, pending};
+use super::context::Tracker;
 use super::pending_create::{Ownership, may_still_land, probe};
 use super::resource::Job;
 use super::verify;
@@ -72,7 +72,10 @@ impl Job<'_, '_> {
                 ..Record::clone(old)
             })
         });
-        let withdrawal = match resumed.clone().filter(|earlier| may_still_land(earlier)) {
+        let withdrawal = match resumed
+            .clone()
+            .filter(|earlier| may_still_land(earlier, &context.environment.clock))
+        {
             Some(earlier) => Edit::Put(earlier),
             None => Edit::Remove(intent.instance),
         };
@@ -164,7 +167,7 @@ impl Attempt<'_, '_> {
                     .await?;
             }
             let creating =
-                put(Record { status: Status::Creating(pending()), ..self.intent.clone() });
+                put(Record { status: Status::Creating(context.pending()), ..self.intent.clone() });
             context.write_ahead(retirement.take().into_iter().chain([creating]).collect()).await?;
         }
         let call =

@@ -3,7 +3,6 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::context::pending;
 use super::pending_create::{Ownership, wait_for_outcome};
 use super::run::Run;
 use super::working_state::put;
@@ -127,7 +126,8 @@ impl Run<'_> {
         let call = tracker.call(&settings, record.delete_timeout);
         let mut record = record.clone();
         if resource_type.schema().is_container() && matches!(record.status, Status::Creating(_)) {
-            match wait_for_outcome(resource_type, call, &record).await? {
+            match wait_for_outcome(resource_type, call, &record, &context.environment.clock).await?
+            {
                 Ownership::Ours(found) if record.id.is_empty() => {
                     record = Arc::new(Record { id: found.id, ..Record::clone(&record) });
                 }
@@ -140,7 +140,8 @@ impl Run<'_> {
         }
         self.check_reach(operation, &record)?;
         if !self.went_with_another(operation, &record, call).await {
-            let deleting = Record { status: Status::Deleting(pending()), ..Record::clone(&record) };
+            let deleting =
+                Record { status: Status::Deleting(context.pending()), ..Record::clone(&record) };
             context.write_ahead(vec![put(deleting)]).await?;
             let inputs = covering(&record.inputs, &record.attempts, &Map::new());
             let prior = PriorState { inputs: &inputs, spared: &operation.spared, ..record.prior() };

@@ -26,6 +26,12 @@ pub(super) fn record_outputs(run: &Run<'_>, state: State) {
     if providers != state.providers {
         edits.push(Edit::Providers(providers));
     }
+    if !state.dependency_lists.is_empty() {
+        let used = state.reached_from(records.values().flat_map(|record| &record.dependencies));
+        let mut lists = state.dependency_lists.clone();
+        lists.retain(|name, _| used.contains(name));
+        edits.extend((lists != state.dependency_lists).then_some(Edit::DependencyLists(lists)));
+    }
     let is_destroyed =
         work.options.destroy && records.is_empty() && !run.planned.operations.is_empty();
     edits.extend(is_destroyed.then(|| Edit::Seed(uuid::Uuid::new_v4().simple().to_string())));

@@ -1,8 +1,9 @@
 //! A create that may or may not have landed: does the resource exist, and is it ours?
 
+use crate::provider::Clock;
 use std::time::Duration;
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::SignedDuration;
 
 use super::verify;
 use crate::path::PropertyPath;
@@ -28,8 +29,8 @@ pub(super) enum Ownership {
     Absent,
 }
 
-pub(super) fn may_still_land(record: &Record) -> bool {
-    let age = |pending: &Pending| Timestamp::now().duration_since(pending.since);
+pub(super) fn may_still_land(record: &Record, clock: &Clock) -> bool {
+    let age = |pending: &Pending| clock.now().duration_since(pending.since);
     record.status.pending().is_some_and(|pending| age(pending) < LANDING_TIME)
 }
 
@@ -49,11 +50,13 @@ pub(super) async fn wait_for_outcome(
     resource_type: &dyn ResourceType,
     call: Call<'_>,
     record: &Record,
+    clock: &Clock,
 ) -> Result<Ownership, ProviderError> {
     // Counted, not timed, so that a clock that was set back cannot prolong it.
     let while_landing =
         std::iter::repeat_n(Duration::from_secs(1), LANDING_TIME.as_secs() as usize);
-    let mut pauses = PAUSES.into_iter().chain(while_landing.take_while(|_| may_still_land(record)));
+    let mut pauses =
+        PAUSES.into_iter().chain(while_landing.take_while(|_| may_still_land(record, clock)));
     loop {
         let found = match record.id.is_empty() {
             true => probe(resource_type, call, record).await?,

@@ -49,6 +49,10 @@ impl<'a> Run<'a> {
             expressions,
         );
         self.context.secrets().learn(resource.declared.values());
+        // A value that was unknown in the plan may have turned out to be a secret.
+        if resource.declared.values().any(Value::has_secret) {
+            self.context.require_key()?;
+        }
         self.refuse(&declaration.properties, std::mem::take(&mut resource.problems), diagnostics)?;
         Ok(Job { run: self, node, key: &self.stack.nodes[node].key, resource, decision })
     }
@@ -263,6 +267,7 @@ impl Job<'_, '_> {
         }
         let inputs = &record.inputs;
         record.unreadable.retain(|path| path.matches(inputs).is_empty());
+        record.trusted = None;
         nodes::mark_additional(self.resource.declaration, &mut record.outputs);
         record
     }

@@ -44,6 +44,8 @@ pub(super) struct Run<'a> {
     /// The records that were deleted from the cloud, and their keys.
     pub(super) deleted: RefCell<HashSet<Instance>>,
     pub(super) deleted_keys: RefCell<HashSet<String>>,
+    /// By node: it needs a resource that `--target` leaves uncreated.
+    lacks_need: Vec<bool>,
     pub(super) shortfalls: RefCell<Vec<Failure>>,
 }
 
@@ -87,6 +89,7 @@ impl<'a> Run<'a> {
             deleted: RefCell::default(),
             deleted_keys: RefCell::default(),
             shortfalls: RefCell::default(),
+            lacks_need: work.needing(|it| it.held && it.record.is_none()),
             context,
             planned,
             work,
@@ -131,11 +134,6 @@ impl<'a> Run<'a> {
 
     async fn node(&self, node: NodeId) -> Result<(Value, Option<Op>), ProviderError> {
         let planned = || self.work.values[node].clone();
-        let lacks_need = || {
-            let mut needs =
-                self.work.needs[node].iter().filter_map(|need| self.work.decisions[*need].as_ref());
-            needs.any(|decision| decision.held && decision.record.is_none())
-        };
         let value = match (&self.stack.nodes[node].kind, &self.work.decisions[node]) {
             (_, Some(decision)) if decision.held => planned(),
             (NodeKind::Resource(declaration), Some(decision)) => {
@@ -151,7 +149,7 @@ impl<'a> Run<'a> {
                 nodes::existing(node, key, own)
             }
             _ if self.work.answered.contains(&node) => planned(),
-            _ if lacks_need() => Value::UNKNOWN,
+            _ if self.lacks_need[node] => Value::UNKNOWN,
             (NodeKind::Call(invoke), _) => self.call(invoke).await?,
             (NodeKind::Resource(declaration), None) => self.get(node, declaration).await?,
             (NodeKind::Invalid, _) => Value::UNKNOWN,

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::context::{Tracker, pending};
+use super::context::Tracker;
 use super::resource::{Job, off_plan};
 use super::verify;
 use super::working_state::put;
@@ -64,7 +64,7 @@ impl Job<'_, '_> {
         if schema.existence != Existence::Local {
             context
                 .write_ahead(vec![put(Record {
-                    status: Status::Updating(pending()),
+                    status: Status::Updating(context.pending()),
                     ..in_doubt.clone()
                 })])
                 .await?;

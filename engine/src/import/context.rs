@@ -133,9 +133,7 @@ impl<'a> Importer<'a> {
             record.retain_on_delete = own.options.retain_on_delete;
             record.deleted_with = own.options.deleted_with.map(|it| self.key_of(it));
             record.delete_timeout = own.options.timeouts.delete;
-            let needs = self.survey.needs.get(node).map_or(&[][..], |needs| needs);
-            record.dependencies = needs.iter().map(|need| self.key_of(*need)).collect();
-            record.dependencies.sort();
+            record.dependencies = self.survey.needs.of(node, self.stack);
         }
         let settings = self.settings(&record.token, record.provider.as_ref());
         let subscription = settings.get(SUBSCRIPTION).and_then(Value::as_str);

@@ -1,5 +1,7 @@
 //! Gives each candidate a key and a declaration, and puts them in an order with no cycle.
 
+use crate::resource;
+use crate::state::Origin;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
@@ -36,6 +38,7 @@ impl Importer<'_> {
         for (instance, (rank, mut candidate, draft)) in instances.zip(ranked) {
             candidate.record.instance = instance;
             let mut imported = self.summary(&candidate);
+            candidate.record.trusted = self.trusted(&candidate);
             if let Some(Generated { properties, unwritten }) = draft {
                 let is_earlier = |node: usize| ranks[node] < rank;
                 let (properties, needs) =
@@ -164,6 +167,19 @@ impl Importer<'_> {
         (Fragment::Map(writer.properties(properties)), writer.named)
     }
 
+    /// See [`Record::trusted`].
+    fn trusted(
+        &self,
+        Candidate { record, resource_type, declaration, .. }: &Candidate,
+    ) -> Option<Vec<PropertyPath>> {
+        let declared =
+            declaration.and_then(|node| self.decision(node)).map(|it| &it.desired.inputs);
+        let trusted =
+            declared.map(|it| resource::unconfirmed(&resource_type.schema().signature, record, it));
+        (record.origin == Origin::Imported || !record.unreadable.is_empty())
+            .then(|| trusted.unwrap_or_default())
+    }
+
     fn summary(&self, candidate: &Candidate) -> Imported {
         let Record { key, token, id, unreadable, .. } = &candidate.record;
         let decision = candidate.declaration.and_then(|node| self.decision(node));
@@ -194,6 +210,11 @@ impl Importer<'_> {
         }
         if providers != self.state.providers {
             self.import.edits.push(Edit::Providers(providers));
+        }
+        let mut lists = self.state.dependency_lists.clone();
+        lists.extend(self.survey.needs.lists(self.stack));
+        if !self.import.edits.is_empty() && lists != self.state.dependency_lists {
+            self.import.edits.push(Edit::DependencyLists(lists));
         }
         if !self.import.edits.is_empty() && self.state.owner.is_none() {
             let (project, stack) = (self.stack.project.clone(), self.stack.instance.clone());

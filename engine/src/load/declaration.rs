@@ -179,7 +179,11 @@ impl Loader<'_> {
 
 /// Lets each input that wants an asset be given the path of a folder.
 fn accept_folders(properties: &mut Expr, inputs: &ObjectShape) {
-    for (name, _) in inputs.properties.iter().filter(|(_, input)| input.shape == Shape::Asset) {
-        properties.wrap_member(name, Builtin::AssetOrFolder);
+    for (name, input) in inputs.properties.iter().filter(|(_, input)| input.shape == Shape::Asset) {
+        let builtin = match input.hidden_files_if {
+            Some(flag) if properties.is_member_off(flag) => Builtin::AssetOrVisibleFiles,
+            _ => Builtin::AssetOrFolder,
+        };
+        properties.wrap_member(name, builtin);
     }
 }

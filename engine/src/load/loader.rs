@@ -114,7 +114,7 @@ impl<'a> Loader<'a> {
             folder: PathBuf::new(),
             assets: Default::default(),
             budget: Default::default(),
-            text_reads: Default::default(),
+            file_reads: Default::default(),
             faulty_paths: Default::default(),
             unsent_texts: Default::default(),
         };

@@ -1,5 +1,6 @@
 //! Seeded properties of the parsers and of the editor. `PROPTEST_CASES` makes a fuzzer of them.
 
+use crate::files::Hidden;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -28,7 +29,7 @@ impl Files for OneFile {
         if path == "cairn.yaml" { Ok(self.0.clone()) } else { Err(io::ErrorKind::NotFound.into()) }
     }
 
-    fn walk(&self, _: &Path) -> io::Result<Vec<PathBuf>> {
+    fn walk(&self, _: &Path, _: Hidden) -> io::Result<Vec<PathBuf>> {
         Err(io::ErrorKind::NotFound.into())
     }
 }

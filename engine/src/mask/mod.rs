@@ -1,5 +1,6 @@
 //! Keeps secrets secret when they come back from the cloud, in an answer or in an error.
 
+pub(crate) mod evidence;
 mod search;
 
 use std::collections::HashSet;
@@ -156,6 +157,7 @@ impl SecretTexts {
             own.is_in(text, SHORTEST)
                 || (!signature.is_id(text) && self.is_in(text, SHORTEST_FOREIGN))
         };
+        evidence::mark(signature, answer);
         for (name, value) in answer {
             let property = object.properties.get(name);
             let public = PUBLIC_OUTPUTS.contains(&name.as_str())
@@ -191,10 +193,7 @@ impl Marker<'_> {
             *value = Value::secret(std::mem::take(value));
             return;
         }
-        property
-            .and_then(|it| it.secret_under)
-            .into_iter()
-            .for_each(|it| value.mark_secret_under(it));
+
         if property.is_some_and(|it| it.secret_unless_declared) {
             mark_undeclared(value, input.unwrap_or(&Value::Null));
         }

@@ -3,9 +3,11 @@
 use super::fixpoint::Dag;
 use super::holdings::Holdings;
 use super::inputs::Inputs;
+use super::needs::Needs;
 use super::operations::{Builder, summarize};
 use super::pass::Outcome;
 use super::{Op, Plan, Planned, Work, deletions, targets};
+use super::{Uncompared, UncomparedKind};
 use crate::diagnostic::Diagnostic;
 use crate::diff;
 use crate::schema::Signature;
@@ -39,7 +41,13 @@ pub(super) fn assemble(
     for node in &dag.order {
         let Some(decision) = &mut found.decisions[*node] else { continue };
         let key = &stack.nodes[*node].key;
-        plan.uncompared.extend(decision.uncompared.drain(..).map(|path| (key.clone(), path)));
+        let remote = decision.remote_assets().map(|path| (path, UncomparedKind::RemoteAsset));
+        let secrets = decision.uncompared.iter().map(|path| (path.clone(), UncomparedKind::Secret));
+        plan.uncompared.extend(secrets.chain(remote).map(|(path, kind)| Uncompared {
+            key: key.clone(),
+            path,
+            kind,
+        }));
         plan.same += usize::from(decision.step.is_none() && decision.record.is_some());
         let Some(step) = &mut decision.step else { continue };
         // A create's changes repeat its inputs, and only the views need them.
@@ -78,7 +86,7 @@ pub(super) fn assemble(
         },
         seed: inputs.seed.clone(),
         options: options.clone(),
-        needs: dag.resources_needed(&found.decisions),
+        needs: Needs::new(&dag, &found.decisions, stack),
         dag,
         values: found.values,
         decisions: found.decisions,

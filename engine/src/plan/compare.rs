@@ -3,6 +3,7 @@
 //! The base is planned against nothing, and its plan is taken for state. Whatever the cloud would
 //! have decided is a symbol there, which the head sees again wherever nothing it comes from changed.
 
+use super::{Decision, Uncompared, UncomparedKind};
 use std::sync::Arc;
 
 use super::assemble::assemble;
@@ -36,13 +37,31 @@ pub(crate) fn compare<'a>(
     let state = as_state(&offline(base, &nothing, &whole, Mode::Base)?, base.0);
     let mut planned = offline(head, &state, options, Mode::Head)?;
     symbolic::conceal(&mut planned.plan);
+    let ignored = from_ignored_files(&planned, head.0, base.0);
+    planned.plan.uncompared.extend(ignored);
     Ok(planned)
+}
+
+/// The inputs that look unchanged only because both sides read one file from the disk.
+fn from_ignored_files(planned: &Planned, head: &Stack, base: &Stack) -> Vec<Uncompared> {
+    let places = privacy::places(&PrivateReads::unversioned(head, &*base.files)).inputs;
+    let of_resource = |(node, decision): (usize, &Decision)| {
+        let key = &head.nodes[node].key;
+        let paths =
+            places.get(key).into_iter().flatten().filter(|path| decision.leaves_alone(path));
+        let kind = UncomparedKind::IgnoredFile;
+        paths
+            .map(|path| Uncompared { key: key.clone(), path: path.clone(), kind })
+            .collect::<Vec<_>>()
+    };
+    planned.work.declared().flat_map(of_resource).collect()
 }
 
 fn as_state(planned: &Planned, stack: &Stack) -> State {
     let work = &planned.work;
     let mut state =
         State { seed: Some(work.seed.clone()), outputs: work.outputs.clone(), ..State::default() };
+    state.dependency_lists = work.needs.lists(stack);
     state.private_places = privacy::places(&PrivateReads::of(stack));
     for (node, decision) in work.decisions.iter().enumerate() {
         let (Some(decision), NodeKind::Resource(declaration), Value::Resource(value)) =

@@ -55,6 +55,28 @@ impl Decision {
         self.step.as_ref().is_some_and(|step| matches!(step.op, Op::Create | Op::Replace))
     }
 
+    /// Whether it has a resource that stays, with what that has at `path`.
+    pub(crate) fn leaves_alone(&self, path: &PropertyPath) -> bool {
+        let mut changes = self.step.iter().flat_map(|step| &step.changes);
+        self.record.is_some()
+            && !self.held
+            && !self.creates()
+            && !changes.any(|it| it.path.overlaps(path))
+    }
+
+    /// The inputs that are left alone because their URL is the same, and that no hash pins.
+    pub(crate) fn remote_assets(&self) -> impl Iterator<Item = PropertyPath> {
+        let (inputs, schema) =
+            (&self.desired.inputs, &self.resource_type.schema().signature.inputs);
+        let is_pinned = move |asset: &str| {
+            inputs.keys().any(|name| {
+                schema.properties.get(name).is_some_and(|it| it.digest_of == Some(asset))
+            })
+        };
+        let remote = inputs.iter().filter(move |(name, value)| matches!(value.exposed(), Value::Asset(asset) if asset.url().is_some() && !is_pinned(name)));
+        remote.map(|(name, _)| PropertyPath::of(name)).filter(|path| self.leaves_alone(path))
+    }
+
     /// Whether its step sends anything.
     pub(crate) fn writes(&self) -> bool {
         self.step.as_ref().is_some_and(Step::sends)

@@ -110,13 +110,19 @@ fn in_order<'a>(
     records: &[&'a Arc<Record>],
     replaced: &HashSet<ResourceId>,
 ) -> Vec<&'a Arc<Record>> {
-    let by_key: HashMap<_, _> =
-        records.iter().enumerate().map(|(at, it)| (it.key.as_str(), at)).collect();
+    let lists = &inputs.state.dependency_lists;
+    let names = records.iter().map(|it| &it.key).chain(lists.keys());
+    let by_key: HashMap<_, _> = names.enumerate().map(|(at, name)| (name.as_str(), at)).collect();
     let ids: Vec<_> = records.iter().map(|record| inputs.environment.id_of(record)).collect();
     let by_id: HashMap<_, _> =
         ids.iter().enumerate().filter_map(|(at, id)| Some((id.as_ref()?.as_str(), at))).collect();
     let ancestors = |at: usize| ids[at].iter().flat_map(ResourceId::ancestors);
-    let mut graph = Graph::with_nodes(records.len());
+    let mut graph = Graph::with_nodes(records.len() + lists.len());
+    for (at, keys) in (records.len()..).zip(lists.values()) {
+        keys.iter()
+            .filter_map(|key| by_key.get(key.as_str()))
+            .for_each(|need| graph.add_edge(*need, at, Edge::Dependency));
+    }
     for (at, record) in records.iter().enumerate() {
         let needs = record.dependencies.iter().filter_map(|key| by_key.get(key.as_str()));
         for need in needs.chain(ancestors(at).find_map(|above| by_id.get(above))) {
@@ -128,7 +134,11 @@ fn in_order<'a>(
             || inputs.targets.contains(records[*at].key.as_str())
             || ancestors(*at).any(|above| replaced.contains(above))
     };
-    graph.closure((0..records.len()).filter(is_wanted)).into_iter().map(|at| records[at]).collect()
+    graph
+        .closure((0..records.len()).filter(is_wanted))
+        .into_iter()
+        .filter_map(|at| records.get(at).copied())
+        .collect()
 }
 
 fn step(

@@ -1,6 +1,6 @@
 //! Repeats the pass until its order and its matching agree with the IDs that it finds.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::decide::Decision;
@@ -209,25 +209,6 @@ impl Dag {
         let loops = dag.graph.break_cycles();
         dag.order = dag.graph.order();
         (dag, loops)
-    }
-
-    /// For each node, the resources that it needs, directly or through other kinds of node.
-    pub(super) fn resources_needed(
-        &self,
-        decisions: &[Option<Box<Decision>>],
-    ) -> Vec<Arc<[NodeId]>> {
-        let mut needs: Vec<Arc<[NodeId]>> = vec![Arc::default(); self.order.len()];
-        for node in &self.order {
-            let mut all = BTreeSet::new();
-            for need in self.graph.needs(*node) {
-                match decisions[need] {
-                    Some(_) => _ = all.insert(need),
-                    None => all.extend(needs[need].iter()),
-                }
-            }
-            needs[*node] = all.into_iter().collect();
-        }
-        needs
     }
 
     /// Whether this order puts each node after all that it needs in `graph`.

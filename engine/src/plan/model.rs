@@ -16,12 +16,34 @@ pub struct Plan {
     pub outputs: Vec<Change>,
     /// What changed outside cairn, if the plan was refreshed.
     pub drift: Vec<Drift>,
-    /// Secrets that could not be compared for want of the key, by resource key.
-    pub uncompared: Vec<(String, PropertyPath)>,
+    /// The inputs that may have changed, though no step shows it.
+    pub uncompared: Vec<Uncompared>,
     /// The stack's warnings, in the order of its files.
     pub warnings: Vec<Diagnostic>,
     /// How much of the cloud was read for it.
     pub evidence: Evidence,
+}
+
+/// An input that could not be compared.
+#[derive(Clone, Debug)]
+pub struct Uncompared {
+    /// Its resource's key.
+    pub key: String,
+    /// Its place.
+    pub path: PropertyPath,
+    /// What it is.
+    pub kind: UncomparedKind,
+}
+
+/// What kept an input from being compared.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum UncomparedKind {
+    /// It is a secret, and there is no key.
+    Secret,
+    /// It is the content at a URL, which was not fetched.
+    RemoteAsset,
+    /// It comes from a file that git ignores, so that the base revision lacks it.
+    IgnoredFile,
 }
 
 /// How much of the cloud a plan has read, beyond functions, `get` and `import`.
@@ -140,6 +162,11 @@ pub enum Reason {
 }
 
 impl Plan {
+    /// Whether a secret could not be compared.
+    pub(crate) fn lacks_key(&self) -> bool {
+        self.uncompared.iter().any(|it| it.kind == UncomparedKind::Secret)
+    }
+
     /// How many steps are of one kind.
     pub fn count(&self, op: Op) -> usize {
         self.steps.iter().filter(|step| step.op == op).count()

@@ -158,6 +158,7 @@ impl<'a> Schedule<'a> {
         deletes.iter().for_each(|it| by_key.entry(&it.record.key).or_default().push(*it));
         let with_key = |key: &String| by_key.get(key.as_str()).into_iter().flatten();
         let containers = self.containers(deletes);
+        let mut dependents = Vec::new();
 
         for delete in deletes {
             let PlannedDelete { task, operation, record, .. } = *delete;
@@ -179,21 +180,41 @@ impl<'a> Schedule<'a> {
                     reason,
                 );
             }
-            for needed in record.dependencies.iter().flat_map(with_key) {
-                // An old half that goes last usually waits for what replaces its dependency.
-                let goes_last = delete.successor.is_some() && !delete.goes_first;
-                let reason = if goes_last && needed.goes_first {
-                    Edge::OldHalfDependency
-                } else {
-                    Edge::Dependency
-                };
-                self.wait(needed.task, [task], reason);
-            }
+            let goes_last = delete.successor.is_some() && !delete.goes_first;
+            dependents.push((
+                task,
+                &record.dependencies,
+                if goes_last { Dependent::OldHalf } else { Dependent::Deleted },
+            ));
         }
         for (node, decision) in self.planned.work.declared().filter(|(_, it)| it.writes()) {
-            let needs = decision.record.iter().flat_map(|record| &record.dependencies);
-            for needed in needs.flat_map(with_key).filter(|it| !it.goes_first) {
-                self.wait(needed.task, [node], Edge::Caution);
+            dependents.extend(
+                decision.record.iter().map(|it| (node, &it.dependencies, Dependent::Written)),
+            );
+        }
+        // A list that records share is one more dependent, which waits for all of those records.
+        let mut joins = HashMap::new();
+        while let Some((task, names, kind)) = dependents.pop() {
+            for (name, list) in names
+                .iter()
+                .filter_map(|it| self.planned.work.state.dependency_lists.get_key_value(it))
+            {
+                let join = *joins.entry((name, kind)).or_insert_with(|| {
+                    let join = self.add(Task::Join);
+                    dependents.push((join, list, kind));
+                    join
+                });
+                self.wait(join, [task], Edge::Dependency);
+            }
+            for needed in names.iter().flat_map(with_key) {
+                let reason = match (kind, needed.goes_first) {
+                    // An old half that goes last usually waits for what replaces its dependency.
+                    (Dependent::OldHalf, true) => Edge::OldHalfDependency,
+                    (Dependent::OldHalf | Dependent::Deleted, _) => Edge::Dependency,
+                    (Dependent::Written, true) => continue,
+                    (Dependent::Written, false) => Edge::Caution,
+                };
+                self.wait(needed.task, [task], reason);
             }
         }
     }
@@ -258,6 +279,15 @@ impl<'a> Schedule<'a> {
         }
         remaining
     }
+}
+
+/// What happens to a record that depends on one which is deleted.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Dependent {
+    Deleted,
+    /// It is deleted once its replacement exists.
+    OldHalf,
+    Written,
 }
 
 #[derive(PartialEq, Eq, Hash)]

@@ -3,8 +3,8 @@
 //! An import needs this before any plan can be made: a declaration may be complete only once its
 //! record says which of its inputs cannot be read.
 
+use super::needs::Needs;
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use super::decide::Decision;
 use super::facts::Facts;
@@ -13,15 +13,14 @@ use super::{PlanOptions, fixpoint};
 use crate::graph::Graph;
 use crate::mask::SecretTexts;
 use crate::provider::{Environment, Settings};
-use crate::stack::{NodeId, Stack};
+use crate::stack::Stack;
 use crate::state::State;
 
 pub(crate) struct Survey {
     /// By node. One may be missing after an error.
     pub(crate) decisions: Vec<Option<Box<Decision>>>,
     pub(crate) graph: Graph,
-    /// For each node, the resources that it needs.
-    pub(crate) needs: Vec<Arc<[NodeId]>>,
+    pub(crate) needs: Needs,
     /// The own properties of each explicit provider, by key.
     pub(crate) providers: BTreeMap<String, Settings>,
     pub(crate) secrets: SecretTexts,
@@ -44,7 +43,7 @@ impl Survey {
     fn of(inputs: &Inputs<'_>, (mut found, dag): (super::pass::Outcome, fixpoint::Dag)) -> Self {
         found.decisions.resize_with(dag.order.len(), || None);
         Self {
-            needs: dag.resources_needed(&found.decisions),
+            needs: Needs::new(&dag, &found.decisions, inputs.stack),
             decisions: found.decisions,
             graph: dag.graph,
             providers: inputs.environment.providers_to_record(inputs.state, found.providers),

@@ -1,5 +1,6 @@
 //! What a plan holds beyond its views: the decisions that the executor follows.
 
+use super::needs::Needs;
 use std::collections::HashSet;
 use std::sync::Arc;
 
@@ -24,14 +25,26 @@ pub(crate) struct Work {
     /// The nodes whose reads were made while planning.
     pub(crate) answered: HashSet<NodeId>,
     pub(crate) outputs: Map,
-    /// For each node, the resources that it needs, directly or through variables and calls.
-    pub(crate) needs: Vec<Arc<[NodeId]>>,
+    pub(crate) needs: Needs,
 }
 
 impl Work {
     /// Each decision, with its node.
     pub(crate) fn declared(&self) -> impl Iterator<Item = (NodeId, &Decision)> + Clone {
         self.decisions.iter().enumerate().filter_map(|(node, it)| Some((node, &**it.as_ref()?)))
+    }
+
+    /// For each node, whether `test` holds for a resource that it needs.
+    pub(crate) fn needing(&self, test: impl Fn(&Decision) -> bool) -> Vec<bool> {
+        let mut needing = vec![false; self.values.len()];
+        for node in &self.dag.order {
+            needing[*node] = self
+                .dag
+                .graph
+                .needs(*node)
+                .any(|need| self.decisions[need].as_deref().map_or(needing[need], &test));
+        }
+        needing
     }
 
     /// `record`, under a declaration's names and options.
@@ -44,8 +57,7 @@ impl Work {
     ) -> Record {
         let key_of = |node: &NodeId| stack.nodes[*node].key.clone();
         let options = &declaration.options;
-        let mut dependencies: Vec<_> = self.needs[node].iter().map(key_of).collect();
-        dependencies.sort();
+        let dependencies = self.needs.of(node, stack);
         Record {
             key: key_of(&node),
             name: declaration.name.clone(),
@@ -69,10 +81,12 @@ impl Planned {
         let key = |node: &NodeId| stack.nodes[*node].key.clone();
         let work = &self.work;
         let declared = work.dag.order.iter().filter(|node| work.decisions[**node].is_some());
+        let planned = State { dependency_lists: work.needs.lists(stack), ..State::default() };
         let declared =
-            declared.map(|node| (key(node), work.needs[*node].iter().map(key).collect()));
-        let deleted =
-            self.deleted().map(|(_, record)| (record.key.clone(), record.dependencies.clone()));
+            declared.map(|node| (key(node), planned.keys_in(&work.needs.of(*node, stack))));
+        let deleted = self
+            .deleted()
+            .map(|(_, record)| (record.key.clone(), work.state.keys_in(&record.dependencies)));
         declared.chain(deleted).collect()
     }
 

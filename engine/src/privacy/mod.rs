@@ -7,6 +7,8 @@ mod repository;
 
 mod taint;
 
+use crate::files::Files;
+use crate::schema::FileUse;
 use std::collections::HashSet;
 use std::path::PathBuf;
 
@@ -31,17 +33,27 @@ pub(crate) struct PrivateReads<'a> {
     /// The expressions that made them.
     sites: HashSet<Span>,
     files: HashSet<PathBuf>,
+    /// The least that a place has to tell of a file, to count.
+    usage: FileUse,
 }
 
 impl<'a> PrivateReads<'a> {
     pub(crate) fn of(stack: &'a Stack) -> Self {
-        let reads = stack.text_reads.all();
-        let files = stack.text_reads.private(|paths| {
+        let reads = stack.file_reads.telling(FileUse::Text);
+        let files = stack.file_reads.private(|paths| {
             let known = paths.iter().filter(|path| stack.files.is_known_private(path)).cloned();
             known.chain(private_among(stack.files.root(), paths.iter())).collect()
         });
         let sites = reads.iter().filter(|(_, path)| files.contains(path)).map(|it| it.0).collect();
-        Self { stack, sites, files }
+        Self { stack, sites, files, usage: FileUse::Text }
+    }
+
+    /// The reads by `stack` of the files that `revision` lacks, and took from the disk instead.
+    pub(crate) fn unversioned(stack: &'a Stack, revision: &dyn Files) -> Self {
+        let mut reads = stack.file_reads.telling(FileUse::Digest);
+        reads.retain(|(_, path)| revision.is_known_private(path));
+        let (sites, files) = reads.into_iter().unzip();
+        Self { stack, sites, files, usage: FileUse::Digest }
     }
 
     pub(crate) fn is_empty(&self) -> bool {

@@ -2,6 +2,7 @@
 
 use super::PrivateReads;
 use crate::path::{PropertyPath, Segment};
+use crate::schema::FileUse;
 use crate::stack::{Builtin, Expr, ExprKind, NodeId, NodeKind, Reference};
 use crate::state::PrivatePlaces;
 
@@ -67,7 +68,7 @@ impl Taint<'_> {
                 }
             }
             // A plan shows only the hash of an asset.
-            ExprKind::Builtin(Builtin::StringAsset, _) => {}
+            ExprKind::Builtin(Builtin::StringAsset, _) if self.reads.usage == FileUse::Text => {}
             _ => found.extend(self.holds(expr).then_some(at)),
         }
     }

@@ -21,6 +21,11 @@ pub trait Progress: Send + Sync {
     /// The call is waiting, for this reason.
     fn waiting(&self, _reason: &str) {}
 
+    /// Whether [`Self::waiting`] reaches the user. If not, a provider has to tell of long waits.
+    fn is_watched(&self) -> bool {
+        false
+    }
+
     /// The cloud accepted the write and is working on it. `operation` goes to the journal, and
     /// comes back to [`super::ResourceType::recover`] after a crash.
     fn accepted(&self, _operation: &str) {}

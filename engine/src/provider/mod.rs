@@ -3,6 +3,7 @@
 //! A [`Package`] hands out each [`ResourceType`] and [`Function`] on demand.
 
 mod call;
+mod clock;
 mod planning;
 mod resource_type;
 
@@ -12,6 +13,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 
 pub use self::call::{Call, Effect, Progress, ProviderError};
+pub use self::clock::Clock;
 pub use self::planning::{
     Description, Entry, Forecast, Identity, Intent, Note, Proposal, Request, Share,
 };
@@ -119,6 +121,8 @@ pub struct Environment {
     pub settings: BTreeMap<String, Settings>,
     /// Names the cloud. State refuses any other than its own.
     pub cloud: String,
+    /// The cloud's time.
+    pub clock: Clock,
     /// The environment variable that chooses the subscription, for hints.
     pub subscription_variable: &'static str,
 }

@@ -1,8 +1,9 @@
 //! How a record differs from what its declaration asks for, and whether that replaces it.
 
 use super::{Desired, EvaluatedResource};
-use crate::diff::{self, Basis, Change, Sides};
+use crate::diff::{self, Change, Sides};
 use crate::id;
+use crate::mask::{SecretTexts, evidence};
 use crate::path::PropertyPath;
 use crate::provider::{Intent, Proposal};
 use crate::schema::Signature;
@@ -35,17 +36,8 @@ pub(crate) enum ForcedBy {
 }
 
 impl EvaluatedResource<'_> {
-    /// The inputs that `record` stands for. An import has only the cloud's answer to go by.
     pub(crate) fn baseline(&self, record: &Record, desired: &Map) -> Map {
-        let signature = &self.schema().signature;
-        let mut inputs = match record.origin {
-            Origin::Declared => record.inputs.clone(),
-            Origin::Imported => diff::reconcile(signature, desired, Basis::Unsent, &record.inputs),
-        };
-        for path in &record.unreadable {
-            path.copy(desired, &mut inputs);
-        }
-        inputs
+        super::prior::baseline(&self.schema().signature, record, desired)
     }
 
     pub(crate) fn diff(&self, record: &Record, desired: &Desired) -> ResourceDiff {
@@ -66,7 +58,12 @@ impl EvaluatedResource<'_> {
         changes.retain(|change| !(keeps_id && self.is_in_id(change) && is_respelling(change)));
         if !changes.is_empty() {
             self.mark_replacing(record, desired, &mut changes);
+            // What was never seen may be the same, which is no ground for a replacement.
+            changes.retain(|it| {
+                !(it.forces_replacement && it.old.is_none() && record.unreadable.contains(&it.path))
+            });
             show_preserved(record, &mut changes);
+            hide_evident_secrets(&schema.signature, &baseline, &mut changes);
         }
         if let Some(property) = schema
             .version_output
@@ -145,6 +142,23 @@ fn show_preserved(record: &Record, changes: &mut [Change]) {
     for change in changes.iter_mut().filter(|it| it.old.is_none() && it.neighbours.is_none()) {
         let preserved = change.path.find_marked(&record.preserved);
         change.old = preserved.filter(|preserved| Some(preserved) != change.new.as_ref());
+    }
+}
+
+/// An earlier release, or an import, may have recorded a secret with no mark.
+fn hide_evident_secrets(signature: &Signature, recorded: &Map, changes: &mut [Change]) {
+    let mut marked = recorded.clone();
+    evidence::mark(signature, &mut marked);
+    if marked != *recorded {
+        let secrets = SecretTexts::of(marked.values());
+        let hide = |leaf: &Value| match leaf.as_str() {
+            Some(text) if secrets.reveals(text) => Value::secret(leaf.clone()),
+            _ => leaf.clone(),
+        };
+        changes
+            .iter_mut()
+            .filter_map(|change| change.old.as_mut())
+            .for_each(|old| *old = old.map_leaves(&hide));
     }
 }
 

@@ -1,5 +1,6 @@
 //! One declaration, evaluated and checked, and the complete inputs that it asks for.
 
+use crate::mask::evidence;
 use std::sync::Arc;
 
 use crate::check::conform;
@@ -78,8 +79,9 @@ impl<'a> EvaluatedResource<'a> {
                 || schema.naming.as_ref().is_some_and(|naming| name == Some(&naming.property))
         };
         let waived = |path: &PropertyPath| is_filled_in(path) || is_unreadable(path);
-        let (declared, mut problems) =
+        let (mut declared, mut problems) =
             conform(properties, &schema.signature, &schema.token, &waived);
+        evidence::mark(&schema.signature, &mut declared);
         problems.retain(|problem| !names_what_exists(&problem.path, &declared, schema, record));
         let mut description = resource_type.describe(&settings, &declared, &Value::Null);
         let faults = std::mem::take(&mut description.problems).into_iter();

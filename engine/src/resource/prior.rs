@@ -2,15 +2,77 @@
 //! write that did not finish.
 
 use super::inline_children;
+use crate::diff::Change;
 use crate::diff::{self, Basis};
+use crate::path::PropertyPath;
 use crate::schema::ResourceSchema;
+use crate::schema::Signature;
 use crate::state::{Origin, Record};
 use crate::value::{Map, Value};
+
+/// The inputs that `record` stands for. An import has only the cloud's answer to go by.
+pub(crate) fn baseline(signature: &Signature, record: &Record, desired: &Map) -> Map {
+    let mut inputs = trusting(signature, record, desired);
+    declared_late(signature, record, &inputs)
+        .iter()
+        .for_each(|path| path.copy(&record.inputs, &mut inputs));
+    inputs
+}
+
+/// The same, if all that could not be read is as `desired` has it.
+fn trusting(signature: &Signature, record: &Record, desired: &Map) -> Map {
+    let mut inputs = match record.origin {
+        Origin::Declared => record.inputs.clone(),
+        Origin::Imported => diff::reconcile(signature, desired, Basis::Unsent, &record.inputs),
+    };
+    record.unreadable.iter().for_each(|path| path.copy(desired, &mut inputs));
+    inputs
+}
+
+/// Where `desired` has a value that no read could confirm, and that an update can carry.
+pub(crate) fn unconfirmed(
+    signature: &Signature,
+    record: &Record,
+    desired: &Map,
+) -> Vec<PropertyPath> {
+    unconfirmed_in(signature, record, &trusting(signature, record, desired))
+}
+
+fn unconfirmed_in(signature: &Signature, record: &Record, trusting: &Map) -> Vec<PropertyPath> {
+    let is_unread = |change: &Change| {
+        let is_withheld = || {
+            change.new.as_ref().is_some_and(Value::has_secret)
+                || diff::is_withheld(signature, trusting, &change.path)
+        };
+        record.unreadable.iter().any(|path| path.overlaps(&change.path))
+            || (change.old.is_none() && is_withheld())
+    };
+    let changes = diff::between_inputs(signature, &record.inputs, trusting).into_iter();
+    let sendable =
+        changes.filter(|it| it.new.is_some() && !it.forces_replacement && it.neighbours.is_none());
+    sendable.filter(is_unread).map(|change| change.path).collect()
+}
+
+/// Those of the unconfirmed values that were not declared at the import, and so must be sent.
+fn declared_late(signature: &Signature, record: &Record, trusting: &Map) -> Vec<PropertyPath> {
+    let trusted = match (&record.trusted, record.origin) {
+        (Some(trusted), _) => trusted.as_slice(),
+        (None, Origin::Declared) if !record.unreadable.is_empty() => &[],
+        (None, _) => return Vec::new(),
+    };
+    let mut paths = unconfirmed_in(signature, record, trusting);
+    paths.retain(|path| !trusted.iter().any(|it| it.overlaps(path)));
+    paths
+}
 
 /// An imported record, as if `declared` had been applied to it. What the resource has beyond the
 /// declaration was set by somebody else, so it is preserved, and such children are unmanaged.
 pub(crate) fn declared_import(schema: &ResourceSchema, record: &Record, declared: &Map) -> Record {
-    let inputs = diff::reconcile(&schema.signature, declared, Basis::Unsent, &record.inputs);
+    let mut inputs = diff::reconcile(&schema.signature, declared, Basis::Unsent, &record.inputs);
+    let baseline = baseline(&schema.signature, record, declared);
+    unconfirmed(&schema.signature, record, declared)
+        .iter()
+        .for_each(|path| path.copy(&baseline, &mut inputs));
     let ours = inline_children(schema, &record.id, declared).known;
     let listed = inline_children(schema, &record.id, &inputs).known.into_keys();
     let unmanaged = listed.filter(|child| !ours.contains_key(child));

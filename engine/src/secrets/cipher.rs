@@ -54,7 +54,12 @@ impl Cipher {
         Self::derive(passphrase, KeyKind::Passphrase { rounds: ROUNDS, salt })
     }
 
-    pub(super) fn from_key_file(line: &str) -> Option<Self> {
+    /// A new random key, for [`Self::from_key_file`].
+    pub(crate) fn new_key() -> Option<String> {
+        random::<32>().map(hex::encode)
+    }
+
+    pub(crate) fn from_key_file(line: &str) -> Option<Self> {
         Self::derive(line, KeyKind::File)
     }
 

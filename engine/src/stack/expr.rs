@@ -60,6 +60,8 @@ pub(crate) enum Builtin {
     AssetArchive,
     /// Stands around an input that wants an asset, so that it can be given a folder's path.
     AssetOrFolder,
+    /// The same, without a folder's hidden files.
+    AssetOrVisibleFiles,
 }
 
 impl Builtin {
@@ -136,6 +138,15 @@ impl Expr {
     pub(crate) fn keys(&self) -> impl Iterator<Item = &str> + Clone {
         let members = if let ExprKind::Object(members) = &self.kind { &members[..] } else { &[] };
         members.iter().filter_map(|(key, _)| key.as_str())
+    }
+
+    /// Whether this is an object that is sure to lack the member `name`, or to have it false.
+    pub(crate) fn is_member_off(&self, name: &str) -> bool {
+        match self.child(&Segment::Key(name.to_owned())).map(|(_, member)| &member.kind) {
+            Some(ExprKind::Literal(value)) => value.clone().settled().as_bool() == Some(false),
+            Some(_) => false,
+            None => self.is_written_out(),
+        }
     }
 
     /// Puts the member `name` of an object under a builtin, if it is written out.

@@ -2,10 +2,10 @@
 
 mod budget;
 mod expr;
+mod file_reads;
 mod place;
 pub(crate) mod reserved;
 pub(crate) mod source;
-mod text_reads;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
@@ -63,7 +63,7 @@ pub struct Stack {
     /// Where relative paths in the program start.
     pub(crate) folder: PathBuf,
     pub(crate) assets: Assets,
-    pub(crate) text_reads: text_reads::TextReads,
+    pub(crate) file_reads: file_reads::FileReads,
     pub(crate) budget: Arc<Budget>,
     /// The references whose paths were reported as wrong. They evaluate to unknown.
     pub(crate) faulty_paths: BTreeSet<Span>,

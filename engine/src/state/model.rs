@@ -1,6 +1,7 @@
 //! State in memory, and the edits that change it.
 
 use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -27,6 +28,8 @@ pub struct State {
     pub generations: BTreeMap<String, u32>,
     /// Every resource, the retired ones too.
     pub records: BTreeMap<Instance, Arc<Record>>,
+    /// Long runs of [`Record::dependencies`] that records share, by a name that is no key.
+    pub dependency_lists: BTreeMap<String, Vec<String>>,
     /// The own properties of each explicit provider that a record uses, by key.
     pub providers: BTreeMap<String, Settings>,
     /// The stack's outputs.
@@ -130,7 +133,10 @@ pub struct Record {
     pub private: Value,
     /// Inputs that the resource has and that cairn has never seen.
     pub unreadable: Vec<PropertyPath>,
-    /// The keys of the resources that it needs.
+    /// Until an apply has seen an import: the inputs that could not be read and were declared at
+    /// the time, which are taken on trust. With `None`, all of them are.
+    pub trusted: Option<Vec<PropertyPath>>,
+    /// The keys of the resources that it needs, and names of [`State::dependency_lists`].
     pub dependencies: Vec<String>,
     /// How many times it has been replaced.
     pub generation: u32,
@@ -192,6 +198,8 @@ pub enum Edit {
     Cloud(String),
     /// Sets [`State::private_places`].
     PrivatePlaces(PrivatePlaces),
+    /// Replaces [`State::dependency_lists`].
+    DependencyLists(BTreeMap<String, Vec<String>>),
     /// Sets [`State::owner`].
     Owner(Owner),
     /// Sets [`State::seed`].
@@ -212,6 +220,7 @@ impl State {
             Edit::Remove(instance) => drop(self.records.remove(&instance)),
             Edit::Cloud(cloud) => self.cloud = Some(cloud),
             Edit::PrivatePlaces(places) => self.private_places = places,
+            Edit::DependencyLists(lists) => self.dependency_lists = lists,
             Edit::Owner(owner) => self.owner = Some(owner),
             Edit::Seed(seed) => self.seed = Some(seed),
             Edit::Generation(name, Some(next)) => drop(self.generations.insert(name, next)),
@@ -225,6 +234,26 @@ impl State {
     pub(crate) fn values(&self) -> impl Iterator<Item = &Value> {
         let own = self.providers.values().chain([&self.outputs]).flat_map(Map::values);
         own.chain(self.records.values().flat_map(|record| record.values()))
+    }
+
+    /// `names`, and all that is in the dependency lists among them, at any depth.
+    pub(crate) fn reached_from<'a>(
+        &'a self,
+        names: impl IntoIterator<Item = &'a String>,
+    ) -> BTreeSet<&'a String> {
+        let (mut reached, mut next) = (BTreeSet::new(), Vec::from_iter(names));
+        while let Some(name) = next.pop() {
+            if reached.insert(name) {
+                next.extend(self.dependency_lists.get(name).into_iter().flatten());
+            }
+        }
+        reached
+    }
+
+    /// The keys that a record's dependencies come to.
+    pub fn keys_in(&self, dependencies: &[String]) -> Vec<String> {
+        let reached = self.reached_from(dependencies).into_iter();
+        reached.filter(|name| !self.dependency_lists.contains_key(*name)).cloned().collect()
     }
 
     /// A number that no record has.

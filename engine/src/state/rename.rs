@@ -1,5 +1,6 @@
 //! Changes of key and removals by hand, which keep the records' links to each other whole.
 
+use std::collections::BTreeMap;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
@@ -67,6 +68,7 @@ impl State {
             name: if record.key == from { follow(&record.name) } else { record.name.clone() },
             ..record.relinked(|key| Some(follow(key)))
         });
+        edits.extend(self.relinking_lists(|key| Some(follow(key))));
         edits.push(Edit::PrivatePlaces(self.private_places.clone().following(from, to).tidy()));
         Ok(edits)
     }
@@ -79,8 +81,26 @@ impl State {
         rest.records.values().for_each(|record| _ = gone.remove(&record.key));
         let mut edits =
             rest.revising(|it| it.relinked(|key| (!gone.contains(key)).then(|| key.clone())));
+        edits.extend(self.relinking_lists(|key| (!gone.contains(key)).then(|| key.clone())));
         edits.extend(records.iter().map(|record| Edit::Remove(record.instance)));
         edits
+    }
+
+    /// The dependency lists, changed as [`Record::relinked`] changes a record.
+    pub(crate) fn relinked_lists(
+        &self,
+        follow: impl Fn(&String) -> Option<String>,
+    ) -> BTreeMap<String, Vec<String>> {
+        let lists = self.dependency_lists.iter();
+        lists
+            .map(|(name, keys)| (name.clone(), keys.iter().filter_map(&follow).collect()))
+            .collect()
+    }
+
+    fn relinking_lists(&self, follow: impl Fn(&String) -> Option<String>) -> Option<Edit> {
+        Some(self.relinked_lists(follow))
+            .filter(|it| *it != self.dependency_lists)
+            .map(Edit::DependencyLists)
     }
 
     /// An edit for each record that `change` changes.

@@ -64,7 +64,10 @@ pub(super) fn as_edits(state: &State) -> impl Iterator<Item = Edit> {
     records
         .chain(state.cloud.clone().map(Edit::Cloud))
         .chain(state.owner.clone().map(Edit::Owner))
-        .chain([Edit::PrivatePlaces(state.private_places.clone())])
+        .chain([
+            Edit::PrivatePlaces(state.private_places.clone()),
+            Edit::DependencyLists(state.dependency_lists.clone()),
+        ])
         .chain(state.seed.clone().map(Edit::Seed))
         .chain(
             state
@@ -115,6 +118,7 @@ fn visit_edit(edit: &mut Edit, visit: &mut Visit<'_>) -> Result<(), EngineError>
         | Edit::Cloud(_)
         | Edit::Owner(_)
         | Edit::PrivatePlaces(_)
+        | Edit::DependencyLists(_)
         | Edit::Seed(_)
         | Edit::Generation(..) => Ok(()),
     }

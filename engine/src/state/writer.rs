@@ -105,6 +105,7 @@ impl Writer {
             Edit::Remove(instance) => state.records.contains_key(instance),
             Edit::Cloud(cloud) => state.cloud.as_ref() != Some(cloud),
             Edit::PrivatePlaces(places) => state.private_places != *places,
+            Edit::DependencyLists(lists) => state.dependency_lists != *lists,
             Edit::Owner(owner) => state.owner.as_ref() != Some(owner),
             Edit::Seed(seed) => state.seed.as_ref() != Some(seed),
             Edit::Generation(name, next) => state.generations.get(name) != next.as_ref(),

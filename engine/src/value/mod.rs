@@ -94,24 +94,6 @@ impl Value {
         }
     }
 
-    /// Marks as secret each text, at any depth, whose key `is_secret` accepts.
-    pub(crate) fn mark_secret_under(&mut self, is_secret: fn(&str) -> bool) {
-        match self {
-            Self::List(items) => items.iter_mut().for_each(|it| it.mark_secret_under(is_secret)),
-            Self::Object(members) => {
-                for (key, member) in members {
-                    match member {
-                        Self::String(text) if !text.is_empty() && is_secret(key) => {
-                            *member = Self::secret(std::mem::take(member));
-                        }
-                        _ => member.mark_secret_under(is_secret),
-                    }
-                }
-            }
-            _ => {}
-        }
-    }
-
     /// The value with `change` made to each part that has no parts of its own.
     pub fn map_leaves(&self, change: &impl Fn(&Self) -> Self) -> Self {
         match self {

@@ -1,5 +1,6 @@
 //! One cloud with one state, and the commands that a user would run against them.
 
+use cairn_engine::files::Hidden;
 use std::cell::RefCell;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -49,7 +50,7 @@ impl Files for OneFile {
         is_stack.then(|| self.0.clone().into_bytes()).ok_or(io::ErrorKind::NotFound.into())
     }
 
-    fn walk(&self, _: &Path) -> io::Result<Vec<PathBuf>> {
+    fn walk(&self, _: &Path, _: Hidden) -> io::Result<Vec<PathBuf>> {
         Ok(Vec::new())
     }
 }

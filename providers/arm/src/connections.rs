@@ -1,5 +1,6 @@
 //! What all the calls of a run share: connections, tokens and quota.
 
+use cairn_engine::provider::Clock;
 use std::sync::{Arc, Mutex};
 
 use cairn_engine::provider::{Call, LOCATION, SUBSCRIPTION, Settings};
@@ -23,6 +24,9 @@ const ACCESS_TOKEN: &str = "CAIRN_ACCESS_TOKEN";
 /// The way to Azure for a whole run. Making one costs nothing: TLS is set up and credentials are
 /// read when the first request needs them.
 pub struct Connections {
+    /// Resource Manager's time, as its replies give it.
+    pub clock: Clock,
+    pub(crate) on_long_wait: Option<WaitListener>,
     pub(crate) variables: Variables,
     redirect: Option<Redirect>,
     pub(crate) transport: Arc<dyn Transport>,
@@ -31,6 +35,8 @@ pub struct Connections {
     pub(crate) recent_writes: RecentWrites,
     clients: Mutex<Vec<(Settings, Arc<Client>)>>,
 }
+
+type WaitListener = Box<dyn Fn(&str) + Send + Sync>;
 
 struct Redirect {
     cloud_name: String,
@@ -74,6 +80,8 @@ impl Connections {
             .map(|(name, value)| (name.into(), value.as_ref().trim().to_owned()))
             .filter(|(_, value)| !value.is_empty());
         Self {
+            clock: Clock::default(),
+            on_long_wait: None,
             variables: variables.collect(),
             redirect: None,
             transport: Arc::new(Network::default()),
@@ -82,6 +90,11 @@ impl Connections {
             recent_writes: RecentWrites::default(),
             clients: Mutex::default(),
         }
+    }
+
+    /// Tells `listener` what a call that nobody watches is waiting for, once it has taken long.
+    pub fn telling_of_waits(self, listener: impl Fn(&str) + Send + Sync + 'static) -> Self {
+        Self { on_long_wait: Some(Box::new(listener)), ..self }
     }
 
     /// Sends everything to one endpoint with one token, whatever the settings and the variables

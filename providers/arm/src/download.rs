@@ -1,6 +1,10 @@
 //! Fetches a remote asset.
 
+use crate::http::spool_error;
 use reqwest::Method;
+use std::fs::File;
+use std::io::Seek;
+use std::sync::Arc;
 use url::Url;
 
 use crate::error::{Error, Result};
@@ -11,16 +15,22 @@ use crate::session::Session;
 const MAX_REDIRECTS: usize = 10;
 
 impl Session<'_> {
-    /// The content at an HTTP address. No credentials go with it, so redirects are followed,
+    /// The content at an HTTP address, in a temporary file. No credentials go with it, so redirects are followed,
     /// except from HTTPS to plain HTTP.
-    pub async fn download(&self, address: &str) -> Result<Vec<u8>> {
+    pub async fn download(&self, address: &str) -> Result<File> {
         let invalid = |error| Error::invalid(format!("the asset's address is not a URL: {error}"));
         let mut url = Url::parse(address).map_err(invalid)?;
         for _ in 0..=MAX_REDIRECTS {
-            let outgoing =
-                Outgoing { reply_limit: CONTENT_LIMIT, ..Outgoing::new(Method::GET, url) };
+            let sink = Arc::new(tempfile::tempfile().map_err(spool_error)?);
+            let outgoing = Outgoing {
+                reply_limit: CONTENT_LIMIT,
+                sink: Some(sink.clone()),
+                ..Outgoing::new(Method::GET, url)
+            };
             let error = match self.exchange(Service::Anonymous, Purpose::Read, &outgoing).await {
-                Ok(reply) => return Ok(reply.body),
+                Ok(_) => {
+                    return (&*sink).rewind().and_then(|()| sink.try_clone()).map_err(spool_error);
+                }
                 Err(error) => error.context("cannot download the asset"),
             };
             let next =

@@ -1,5 +1,7 @@
 //! One request, repeated until it has an answer that waiting would not change.
 
+use crate::lock;
+use std::fmt;
 use std::time::Duration;
 
 use cairn_engine::provider::{Effect, Progress};
@@ -12,6 +14,7 @@ use crate::http::{Outgoing, Reply};
 use crate::retry::{Retries, Setback};
 use crate::session::Session;
 
+const REMINDER: Duration = Duration::from_secs(30);
 const LOCK_POLL: Duration = Duration::from_millis(200);
 
 /// What a request is for.
@@ -61,11 +64,11 @@ impl Session<'_> {
             if let (Setback::Throttled, Service::ResourceManager) = (setback, service) {
                 self.slow_down(outgoing, &error, delay);
             }
-            self.progress.waiting(&match error.code() {
+            let awaited = match error.code() {
                 Some(code) => format!("{} ({code})", setback.awaits()),
                 None => setback.awaits().to_owned(),
-            });
-            sleep(delay).await;
+            };
+            self.wait(&awaited, delay).await.map_err(|_| locate(error, outgoing))?;
         }
     }
 
@@ -99,12 +102,13 @@ impl Session<'_> {
             self.wait("the lock on state to be renewed", LOCK_POLL).await?;
         }
         let sent = Instant::now();
-        let sending = self.in_time("a reply", self.connections.transport.send(signed));
+        let sending = self.in_time(ReplyTo(outgoing), self.connections.transport.send(signed));
         let reply = sending.await.and_then(|reply| reply);
         trace(outgoing, &reply, sent.elapsed(), self.progress);
         let reply = reply.map_err(|error| doubt(error, purpose))?;
         if let Some(ticket) = ticket {
             ticket.answered(&reply);
+            reply.date().into_iter().for_each(|date| self.connections.clock.set(date));
         }
         if reply.is_success() {
             return Ok(reply);
@@ -134,18 +138,45 @@ impl Session<'_> {
         Ok(Some(token))
     }
 
+    /// Waits for `work` until the deadline, and says what for once the call has taken long.
     pub(crate) async fn in_time<T>(
         &self,
-        awaited: &str,
+        awaited: impl fmt::Display,
         work: impl Future<Output = T>,
     ) -> Result<T> {
-        timeout_at(self.deadline, work).await.map_err(|_| Cause::Timeout(awaited.to_owned()).into())
+        let mut work = std::pin::pin!(work);
+        loop {
+            let reminder = *lock(&self.next_reminder);
+            match timeout_at(self.deadline.min(reminder), &mut work).await {
+                Ok(outcome) => return Ok(outcome),
+                Err(_) if self.deadline <= reminder => {
+                    return Err(Cause::Timeout(awaited.to_string()).into());
+                }
+                Err(_) => self.remind(&awaited.to_string()),
+            }
+        }
+    }
+
+    fn remind(&self, awaited: &str) {
+        *lock(&self.next_reminder) = Instant::now() + REMINDER;
+        match self.connections.on_long_wait.as_ref().filter(|_| !self.progress.is_watched()) {
+            Some(listener) => listener(&self.progress.redact(awaited)),
+            None => self.progress.waiting(awaited),
+        }
     }
 
     /// Sleeps, saying what for, unless the deadline comes first.
     pub async fn wait(&self, awaited: &str, delay: Duration) -> Result<()> {
         self.progress.waiting(awaited);
         self.in_time(awaited, sleep(delay)).await
+    }
+}
+
+struct ReplyTo<'a>(&'a Outgoing);
+
+impl fmt::Display for ReplyTo<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "a reply to {}", self.0.describe())
     }
 }
 

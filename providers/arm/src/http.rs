@@ -1,6 +1,9 @@
 //! One HTTP request and its reply, over pooled connections.
 
 use std::borrow::Cow;
+use std::fs::File;
+use std::io::{Seek, Write};
+use std::sync::Arc;
 use std::sync::OnceLock;
 use std::time::Duration;
 
@@ -34,6 +37,8 @@ pub(crate) struct Outgoing {
     pub(crate) headers: HeaderMap,
     pub(crate) body: Bytes,
     pub(crate) reply_limit: usize,
+    /// Takes the body of a success, in place of memory.
+    pub(crate) sink: Option<Arc<File>>,
 }
 
 impl Outgoing {
@@ -44,6 +49,7 @@ impl Outgoing {
             headers: HeaderMap::new(),
             body: Bytes::new(),
             reply_limit: REPLY_LIMIT,
+            sink: None,
         }
     }
 
@@ -101,13 +107,22 @@ impl Reply {
         })
     }
 
+    /// The server's time.
+    pub(crate) fn date(&self) -> Option<Timestamp> {
+        jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(self.header("date")?).ok()
+    }
+
     /// How long the server asks us to wait.
     pub(crate) fn retry_after(&self) -> Option<Duration> {
         let number = |name| self.header(name)?.trim().parse::<f64>().ok();
         let until_date = || {
             let parser = jiff::fmt::rfc2822::DateTimeParser::new();
             let date = parser.parse_timestamp(self.header("retry-after")?).ok()?;
-            Some(date.duration_since(Timestamp::now()).as_secs_f64().max(0.0))
+            Some(
+                date.duration_since(self.date().unwrap_or_else(Timestamp::now))
+                    .as_secs_f64()
+                    .max(0.0),
+            )
         };
         let milliseconds = number("retry-after-ms").or_else(|| number("x-ms-retry-after-ms"));
         let seconds = milliseconds.map(|ms| ms / 1000.0).or_else(|| number("retry-after"));
@@ -161,7 +176,7 @@ fn build(adjust: fn(reqwest::ClientBuilder) -> reqwest::ClientBuilder) -> Result
 #[async_trait]
 impl Transport for Network {
     async fn send(&self, outgoing: Outgoing) -> Result<Reply> {
-        let Outgoing { method, url, mut headers, body, reply_limit } = outgoing;
+        let Outgoing { method, url, mut headers, body, reply_limit, sink } = outgoing;
         let pool = self.pool(&url)?;
         let authority = &url[url::Position::BeforeHost..url::Position::AfterPort];
         let silent = |_| Cause::Lost { host: authority.to_owned(), reason: "it is silent".into() };
@@ -173,19 +188,32 @@ impl Transport for Network {
         let sending = pool.request(method, url.clone()).headers(headers).body(body).send();
         let mut response =
             timeout(SILENCE_TIMEOUT + upload, sending).await.map_err(silent)?.map_err(broken)?;
-        let mut body = Vec::new();
+        let (mut body, mut length) = (Vec::new(), 0);
+        let mut sink = sink.as_deref().filter(|_| response.status().is_success());
+        // An earlier attempt may have broken off.
+        sink.iter_mut()
+            .try_for_each(|file| file.set_len(0).and_then(|()| file.rewind()))
+            .map_err(spool_error)?;
         while let Some(chunk) =
             timeout(SILENCE_TIMEOUT, response.chunk()).await.map_err(silent)?.map_err(broken)?
         {
-            if body.len() + chunk.len() > reply_limit {
+            length += chunk.len();
+            if length > reply_limit {
                 let megabytes = reply_limit >> 20;
                 return Err(Error::unexpected(format!("the reply is over {megabytes} MB")));
             }
-            body.extend_from_slice(&chunk);
+            match &mut sink {
+                Some(file) => file.write_all(&chunk).map_err(spool_error)?,
+                None => body.extend_from_slice(&chunk),
+            }
         }
         let headers = std::mem::take(response.headers_mut());
         Ok(Reply { status: response.status().as_u16(), headers, body })
     }
+}
+
+pub(crate) fn spool_error(error: std::io::Error) -> Error {
+    Error::invalid(format!("cannot keep the download in a temporary file: {error}"))
 }
 
 /// Tells a request that was never sent from one that may have arrived.

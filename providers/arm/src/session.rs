@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::sync::Arc;
+use std::sync::Mutex;
 use std::time::Duration;
 
 use cairn_engine::provider::{Call, Effect, Progress, Settings};
@@ -20,6 +21,7 @@ use crate::request::Request;
 use crate::retry::{backoff, is_worth_restarting};
 
 const LONGEST_TIMEOUT: Duration = Duration::from_secs(365 * 24 * 3600);
+const FIRST_REMINDER: Duration = Duration::from_secs(10);
 const MAX_RESTARTS: u32 = 3;
 const MAX_PAGES: usize = 100_000;
 /// Reads of something just written that may say 404 or 403: about two minutes' worth.
@@ -34,12 +36,21 @@ pub struct Session<'a> {
     pub(crate) settings: &'a Settings,
     pub(crate) progress: &'a dyn Progress,
     pub(crate) deadline: Instant,
+    /// When the user is next told what it waits for.
+    pub(crate) next_reminder: Mutex<Instant>,
 }
 
 impl<'a> Session<'a> {
     pub(crate) fn new(connections: &'a Connections, client: Arc<Client>, call: Call<'a>) -> Self {
         let deadline = Instant::now() + call.timeout.min(LONGEST_TIMEOUT);
-        Self { connections, client, settings: call.settings, progress: call.progress, deadline }
+        Self {
+            connections,
+            client,
+            settings: call.settings,
+            progress: call.progress,
+            deadline,
+            next_reminder: Mutex::new(Instant::now() + FIRST_REMINDER),
+        }
     }
 
     /// Reads a resource. `None` means that Azure said, for certain, that it does not exist.

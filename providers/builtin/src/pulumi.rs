@@ -48,7 +48,7 @@ pub(crate) fn functions(stacks: &Arc<dyn StackReader>) -> Functions {
     let schema = FunctionSchema {
         file_argument: None,
         token: "pulumi:pulumi:getStackReference".to_owned(),
-        signature: Signature { inputs, outputs, ..Signature::default() },
+        signature: Signature { inputs, outputs, is_derived: true, ..Signature::default() },
         unaffected_by_updates: true,
     };
     vec![Arc::new(StackReference { schema, stacks: Arc::clone(stacks) })]

@@ -17,6 +17,8 @@ use crate::{address, wire};
 /// Parts of the names of actions whose result only a rotation changes.
 const LISTS_CREDENTIALS: &[&str] = &["Credential", "Key", "SAS"];
 
+const LISTS_SETTINGS: &[&str] = &["ApplicationSettings", "AppSettings"];
+
 pub(crate) struct GenericFunction {
     entry: &'static cairn_catalog::Function,
     version: String,
@@ -35,6 +37,11 @@ impl GenericFunction {
         // A call's path is never stored, so it may hold a secret.
         for argument in signature.inputs.properties.values_mut() {
             (argument.in_id, argument.force_new) = (false, ForceNew::No);
+        }
+        // People put passwords among an app's settings under any name.
+        if let Some(settings) = signature.outputs.properties.get_mut("properties") {
+            settings.secret_unless_declared =
+                LISTS_SETTINGS.iter().any(|part| entry.token.contains(part));
         }
         let schema = FunctionSchema {
             file_argument: None,

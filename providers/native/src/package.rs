@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
+use tokio::sync::Semaphore;
 
 use cairn_arm::Connections;
 use cairn_catalog::{Found, Missing};
@@ -15,6 +16,8 @@ use crate::refusal::refusal;
 use crate::resource::Generic;
 use crate::{custom, hooks};
 
+const TRANSFERS_AT_ONCE: usize = 24;
+
 /// The package of `azure-native:*`. It decodes and connects to nothing until it is used.
 pub fn package(connections: Arc<Connections>) -> Arc<dyn Package> {
     let shared = Shared::new(connections);
@@ -25,11 +28,17 @@ pub fn package(connections: Arc<Connections>) -> Arc<dyn Package> {
 pub(crate) struct Shared {
     pub(crate) connections: Arc<Connections>,
     pub(crate) parent_locks: ParentLocks,
+    /// One for each request to a Blob service. Each holds a block, a file and a connection.
+    pub(crate) transfers: Semaphore,
 }
 
 impl Shared {
     pub(crate) fn new(connections: Arc<Connections>) -> Arc<Self> {
-        Arc::new(Self { connections, parent_locks: ParentLocks::default() })
+        Arc::new(Self {
+            connections,
+            parent_locks: ParentLocks::default(),
+            transfers: Semaphore::new(TRANSFERS_AT_ONCE),
+        })
     }
 }
 

@@ -56,7 +56,13 @@ pub(crate) fn signature(
         property.volatile = VOLATILE.iter().any(|part| name.contains(part));
     }
     let is_id = Some(cairn_arm::id::is_id as _);
-    Signature { objects: builder.finish(), inputs: inputs_shape, outputs: outputs_shape, is_id }
+    Signature {
+        objects: builder.finish(),
+        inputs: inputs_shape,
+        outputs: outputs_shape,
+        is_id,
+        is_derived: false,
+    }
 }
 
 /// Whether a member holds text that is the user's own, even where that looks like an ID.

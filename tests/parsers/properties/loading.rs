@@ -1,5 +1,6 @@
 //! Loads and plans a stack from memory, with the packages that need no cloud.
 
+use cairn_engine::files::Hidden;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
@@ -42,7 +43,7 @@ impl Files for Project {
         }
     }
 
-    fn walk(&self, _: &Path) -> io::Result<Vec<PathBuf>> {
+    fn walk(&self, _: &Path, _: Hidden) -> io::Result<Vec<PathBuf>> {
         Err(io::ErrorKind::NotFound.into())
     }
 }

@@ -39,6 +39,8 @@ const PART_ENDINGS: [&str; 6] = [
 #[derive(Deserialize)]
 struct File {
     version: u64,
+    /// Earlier formats lack it.
+    #[serde(default)]
     resources: Vec<Resource>,
 }
 

@@ -37,7 +37,7 @@ pub(crate) struct Args {
     #[arg(long, value_name = "GIT_REF", conflicts_with_all = ["out", "refresh"])]
     base: Option<String>,
 
-    /// Exit with 2 if there are changes, or secrets that could not be compared
+    /// Exit with 2 if there are changes, or inputs that could not be compared
     #[arg(long)]
     detailed_exitcode: bool,
 

@@ -66,7 +66,10 @@ pub(super) async fn migrate(
     locking: LockOptions<'_>,
 ) -> Result<()> {
     let console = &workspace.context.console;
-    let (from, to) = (workspace.store()?, store_at(workspace.stack, &args.destination)?);
+    let (from, to) = (
+        workspace.store()?,
+        store_at(workspace.stack, &args.destination, &workspace.context.console)?,
+    );
     let (origin, destination) = (from.describe(Part::State), to.describe(Part::State));
     console.confirm(&format!("Move {origin} to {destination}?"), args.writing.yes).await?;
     let count = maintenance::transfer(from, to, is_shared(&args.destination), locking).await?;

@@ -1,6 +1,6 @@
 //! `cairn state list` and `cairn state show`.
 
-use std::sync::Arc;
+use cairn_engine::state::State;
 
 use cairn_engine::state::{Origin, Record, Status};
 use cairn_engine::value::{Map, Value};
@@ -86,10 +86,13 @@ pub(super) async fn list(args: &ListArgs, workspace: &Workspace<'_>) -> Result<(
 pub(super) async fn show(args: &ShowArgs, workspace: &Workspace<'_>) -> Result<()> {
     let console = &workspace.context.console;
     let PrintOptions { json, show_secrets } = args.printing;
-    let record = match show_secrets {
+    let state = match show_secrets {
         true => opened(&args.name, workspace).await?,
-        false => find(&read_sealed(workspace.store()?).await?, &args.name)?.clone(),
+        false => read_sealed(workspace.store()?).await?,
     };
+    let record = find(&state, &args.name)?.clone();
+    let record =
+        Record { dependencies: state.keys_in(&record.dependencies), ..Record::clone(&record) };
     let shown = |value: Value| if show_secrets { value.revealed() } else { value };
     let fields = fields(&record).map(|(name, value)| (name, shown(value)));
     if json {
@@ -112,15 +115,15 @@ pub(super) async fn show(args: &ShowArgs, workspace: &Workspace<'_>) -> Result<(
     Ok(())
 }
 
-/// A record with its secrets open. It takes the key only if it has any.
-async fn opened(name: &str, workspace: &Workspace<'_>) -> Result<Arc<Record>> {
+/// State with its secrets open. It takes the key only if this record has any.
+async fn opened(name: &str, workspace: &Workspace<'_>) -> Result<State> {
     let ledger = workspace.read_state().await?;
     let record = find(&ledger.state(), name)?.clone();
     let mut is_locked = |value: &Value| matches!(value, Value::Sealed(text) if !text.is_empty());
     if record.inputs.values().chain(record.outputs.values()).any(|it| it.any(&mut is_locked)) {
         ledger.require_key()?;
     }
-    Ok(record)
+    Ok(ledger.state())
 }
 
 /// What a user may want to know of a record, less what is not set.

@@ -3,6 +3,7 @@
 use cairn_engine::diff::{Change, Drift};
 use cairn_engine::path::PropertyPath;
 use cairn_engine::plan::{Op, Plan, Reason, Step};
+use cairn_engine::plan::{Uncompared, UncomparedKind};
 use cairn_engine::provider::Note;
 use cairn_engine::value::Value;
 use proptest::prelude::*;
@@ -61,7 +62,7 @@ fn plan_around(text: &str) -> Plan {
             vanished: false,
             changes: vec![changed],
         }],
-        uncompared: vec![(name(), path)],
+        uncompared: vec![Uncompared { key: name(), path, kind: UncomparedKind::Secret }],
         ..Plan::default()
     }
 }

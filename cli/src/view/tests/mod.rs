@@ -5,6 +5,7 @@ mod large;
 
 use cairn_engine::diff::{Change, Drift, Neighbours};
 use cairn_engine::plan::{Op, Plan, Reason, Step};
+use cairn_engine::plan::{Uncompared, UncomparedKind};
 use cairn_engine::provider::Note;
 use cairn_engine::value::Value;
 use serde_json::json;
@@ -152,7 +153,11 @@ fn dangers_and_drift_are_explained() {
         vanished: false,
         changes,
     }];
-    let uncompared = vec![("pool".to_owned(), "password".parse().unwrap())];
+    let uncompared = vec![Uncompared {
+        key: "pool".to_owned(),
+        path: "password".parse().unwrap(),
+        kind: UncomparedKind::Secret,
+    }];
     insta::assert_snapshot!(text(
         &review(&Plan { steps, drift, uncompared, ..Plan::default() }),
         false

@@ -2,6 +2,7 @@
 
 mod export;
 
+use crate::mask::evidence;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
@@ -221,7 +222,9 @@ fn inputs_of(resource: &Resource, schema: &ResourceSchema) -> (Map, Vec<Property
     let (misfits, given): (Map, Map) =
         given.into_iter().partition(|(name, it)| is_misfit(name, it));
     let unreadable = misfits.keys().map(|name| PropertyPath::of(name)).collect();
-    (check(&given).0, unreadable)
+    let mut inputs = check(&given).0;
+    evidence::mark(&schema.signature, &mut inputs);
+    (inputs, unreadable)
 }
 
 /// Cairn fills in defaults of its own, on both sides of a comparison.

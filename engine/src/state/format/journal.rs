@@ -5,6 +5,7 @@
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
+use std::collections::BTreeMap;
 
 use super::record::{StoredMap, StoredOwner, StoredPlaces, StoredProviders, StoredRecord};
 use super::{Refusal, Stored, VERSION, damaged, newer_version, unstorable};
@@ -29,6 +30,7 @@ enum Entry {
     Cloud(String),
     Owner(StoredOwner),
     PrivatePlaces(StoredPlaces),
+    DependencyLists(BTreeMap<String, Vec<String>>),
     Seed(String),
     Generation(String, Option<u32>),
     Providers(StoredProviders),
@@ -43,6 +45,7 @@ impl From<Edit> for Entry {
             Edit::Remove(instance) => Self::Remove(instance),
             Edit::Cloud(cloud) => Self::Cloud(cloud),
             Edit::PrivatePlaces(places) => Self::PrivatePlaces(places.into()),
+            Edit::DependencyLists(lists) => Self::DependencyLists(lists),
             Edit::Owner(owner) => Self::Owner(StoredOwner(owner)),
             Edit::Seed(seed) => Self::Seed(seed),
             Edit::Generation(name, next) => Self::Generation(name, next),
@@ -73,6 +76,7 @@ impl Journal {
             Entry::Remove(instance) => Edit::Remove(instance),
             Entry::Cloud(cloud) => Edit::Cloud(cloud),
             Entry::PrivatePlaces(places) => Edit::PrivatePlaces(places.into()),
+            Entry::DependencyLists(lists) => Edit::DependencyLists(lists),
             Entry::Owner(owner) => Edit::Owner(owner.0),
             Entry::Seed(seed) => Edit::Seed(seed),
             Entry::Generation(name, next) => Edit::Generation(name, next),

@@ -44,6 +44,8 @@ struct Document {
     #[serde(default, skip_serializing_if = "is_default")]
     cloud: Option<String>,
     #[serde(default, skip_serializing_if = "is_default")]
+    dependency_lists: BTreeMap<String, Vec<String>>,
+    #[serde(default, skip_serializing_if = "is_default")]
     encryption: Option<Encryption>,
     format_version: u64,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -81,6 +83,7 @@ pub(super) fn render(stored: &Stored) -> Result<Vec<u8>, EngineError> {
     resources.sort_by(|left, right| left.0.key.cmp(&right.0.key));
     render_document(&Document {
         cloud: state.cloud.clone(),
+        dependency_lists: state.dependency_lists.clone(),
         // With the last secret goes the tie to its key.
         encryption: stored.encryption.clone().filter(|_| sealing::has_ciphertext(state)),
         format_version: least_version(state),
@@ -99,10 +102,12 @@ pub(super) fn render(stored: &Stored) -> Result<Vec<u8>, EngineError> {
 fn least_version(state: &State) -> u64 {
     let needs_more = |record: &Arc<Record>| {
         !(record.attempts.is_empty()
+            && record.trusted.is_none()
             && record.preserved.is_empty()
             && record.unmanaged_children.is_empty())
     };
     if state.owner.is_some()
+        || !state.dependency_lists.is_empty()
         || !is_default(&state.private_places)
         || state.records.values().any(needs_more)
     {
@@ -142,6 +147,7 @@ pub(super) fn parse(bytes: &[u8]) -> Result<Stored, Refusal> {
     }
     let mut state = State {
         cloud: document.cloud,
+        dependency_lists: document.dependency_lists,
         owner: document.owner.map(|owner| owner.0),
         private_places: document.private_places.into(),
         seed: document.seed,

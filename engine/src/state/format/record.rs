@@ -65,6 +65,8 @@ struct RecordFormat {
     subscription: Option<String>,
     #[serde(default, skip_serializing_if = "is_default", with = "value")]
     trigger: Value,
+    #[serde(default, skip_serializing_if = "is_default", with = "optional_paths")]
+    trusted: Option<Vec<PropertyPath>>,
     #[serde(rename = "type")]
     token: String,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -179,6 +181,25 @@ mod maps {
 
     pub(super) fn deserialize<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<Map>, D::Error> {
         Ok(Vec::<StoredMap>::deserialize(input)?.into_iter().map(|stored| stored.0).collect())
+    }
+}
+
+mod optional_paths {
+    use serde::{Deserializer, Serializer};
+
+    use super::{PropertyPath, paths};
+
+    pub(super) fn serialize<S: Serializer>(
+        list: &Option<Vec<PropertyPath>>,
+        out: S,
+    ) -> Result<S::Ok, S::Error> {
+        paths::serialize(list.as_deref().unwrap_or_default(), out)
+    }
+
+    pub(super) fn deserialize<'de, D: Deserializer<'de>>(
+        input: D,
+    ) -> Result<Option<Vec<PropertyPath>>, D::Error> {
+        paths::deserialize(input).map(Some)
     }
 }
 

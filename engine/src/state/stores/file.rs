@@ -21,9 +21,7 @@ impl FileStore {
     /// The store whose state file is `path`. A link is followed, so that all who reach one state
     /// share one lock, and saving does not replace the link.
     pub fn new(path: impl Into<PathBuf>) -> Self {
-        let path = path.into();
-        let target = path.read_link().map(|target| disk::folder_of(&path).join(target));
-        Self { state: target.map_or(path, |target| target.canonicalize().unwrap_or(target)) }
+        Self { state: disk::link_target(&path.into()) }
     }
 
     fn beside(&self, suffix: &str) -> PathBuf {
@@ -82,6 +80,14 @@ impl Store for FileStore {
 
     async fn try_lock(&self, holder: &Holder) -> Result<Attempt, EngineError> {
         Ok(match self.take_lock(holder).map_err(failure)? {
+            Some(_) if disk::is_mount_point(&self.state) => {
+                let message = format!(
+                    "{} is mounted as a single file, so it cannot be saved",
+                    self.state.display()
+                );
+                return Err(EngineError::state(message)
+                    .hint("mount its folder, which also keeps the journal and the lock"));
+            }
             Some(file) => {
                 Attempt::Taken(Box::new(FileLock { store: self.clone(), file, journal: None }))
             }

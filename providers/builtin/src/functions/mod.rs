@@ -6,6 +6,7 @@ mod format;
 mod network;
 mod text;
 
+use cairn_engine::schema::FileUse;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -110,10 +111,14 @@ pub(crate) fn all() -> Functions {
         let signature = Signature {
             inputs: object(parameters.iter().map(|parameter| parameter.property())),
             outputs: object([("result", Property::new(Shape::Any))]),
+            is_derived: true,
             ..Signature::default()
         };
         let token = format!("std:index:{name}");
-        let file_argument = matches!(name, "file" | "filebase64").then_some("input");
+        let file_argument = match name {
+            "file" | "filebase64" => Some(("input", FileUse::Text)),
+            _ => name.starts_with("file").then_some(("input", FileUse::Digest)),
+        };
         let schema =
             FunctionSchema { token, signature, unaffected_by_updates: true, file_argument };
         Arc::new(Pure { schema, compute })

@@ -19,6 +19,8 @@ pub struct Facts {
     pub global_name: bool,
     /// Members of its `properties` whose values, taken together, no two siblings can share.
     pub unique_among_siblings: &'static [&'static str],
+    /// Members of its `properties` whose value in an answer says nothing of what was sent.
+    pub overridden: &'static [&'static str],
     /// A deleted one is kept for a while, and keeps its name taken.
     pub soft_deletes: bool,
     /// Deleting it deletes users' data.
@@ -71,6 +73,7 @@ pub fn of(arm_type: &str) -> Facts {
         children_take_turns: listed(tables::ONE_WRITE_AT_A_TIME),
         global_name: listed(tables::GLOBAL_NAMES),
         unique_among_siblings: row(tables::UNIQUE_AMONG_SIBLINGS, arm_type).unwrap_or_default(),
+        overridden: row(tables::OVERRIDDEN, arm_type).unwrap_or_default(),
         soft_deletes: listed(tables::SOFT_DELETING),
         holds_data: listed(tables::HOLDING_DATA),
         name_rule: row(tables::NAMES, arm_type),

@@ -111,6 +111,10 @@ pub(super) const UNIQUE_AMONG_SIBLINGS: &[(&str, &[&str])] = &[
     ("Microsoft.Network/virtualNetworks/virtualNetworkPeerings", &["remoteVirtualNetwork"]),
 ];
 
+/// Members of `properties` that a request may have, and that Azure decides all the same.
+pub(super) const OVERRIDDEN: &[(&str, &[&str])] =
+    &[("Microsoft.ServiceBus/namespaces", &["zoneRedundant"])];
+
 pub(super) const SOFT_DELETING: &[&str] = &[
     "Microsoft.ApiManagement/service",
     "Microsoft.AppConfiguration/configurationStores",

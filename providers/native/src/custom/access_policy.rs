@@ -1,5 +1,9 @@
 //! `keyvault:AccessPolicy`: one entry of a vault's list of access policies.
 
+use cairn_engine::id;
+use cairn_engine::provider::Listed;
+use futures::{StreamExt, stream};
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -23,6 +27,11 @@ const PATH: &str = "Microsoft.KeyVault/vaults/{vaultName}/accessPolicy/{objectId
 const API_VERSION: &str = "2023-07-01";
 /// A new entry may not show in the first reads of the vault.
 const UNSEEN_READS: u32 = 9;
+
+const VAULTS_AT_ONCE: usize = 16;
+
+/// A vault's entries, by object ID in lower case.
+type Policies = HashMap<String, Vec<Json>>;
 
 pub(super) struct AccessPolicy(Base);
 
@@ -51,21 +60,32 @@ impl AccessPolicy {
     }
 }
 
-/// The entry for the ID's object: that of the declared application, or any if nothing is declared.
-async fn entry(place: &Place<'_>, inputs: Option<&Map>) -> Result<Option<Json>, ProviderError> {
+async fn policies(place: &Place<'_>) -> Result<Policies, ProviderError> {
     let vault =
         place.session.get(&Request::new(place.owner(), API_VERSION)).await?.unwrap_or_default();
-    let application =
-        inputs.map(|inputs| inputs.get("policy").and_then(|it| it.get("applicationId")?.as_str()));
-    let has = |entry: &Json, name: &str, wanted: &str| {
-        entry[name].as_str().unwrap_or_default().eq_ignore_ascii_case(wanted)
-    };
-    let mut entries = vault["properties"]["accessPolicies"].as_array().into_iter().flatten();
-    let entry = entries.find(|entry| {
-        has(entry, "objectId", place.input("objectId"))
-            && application.is_none_or(|id| has(entry, "applicationId", id.unwrap_or_default()))
+    let mut policies = Policies::new();
+    for entry in vault["properties"]["accessPolicies"].as_array().into_iter().flatten() {
+        let object = entry["objectId"].as_str().unwrap_or_default().to_ascii_lowercase();
+        policies.entry(object).or_default().push(entry.clone());
+    }
+    Ok(policies)
+}
+
+/// The entry for the ID's object: that of the declared application, or any if nothing is declared.
+fn entry_in(policies: &Policies, place: &Place<'_>, inputs: Option<&Map>) -> Option<Json> {
+    let application = inputs.map(|inputs| {
+        inputs["policy"].get("applicationId").and_then(Value::as_str).unwrap_or_default()
     });
-    Ok(entry.cloned())
+    let is_it = |entry: &&Json| {
+        application.is_none_or(|id| {
+            entry["applicationId"].as_str().unwrap_or_default().eq_ignore_ascii_case(id)
+        })
+    };
+    policies.get(&place.input("objectId").to_ascii_lowercase())?.iter().find(is_it).cloned()
+}
+
+async fn entry(place: &Place<'_>, inputs: Option<&Map>) -> Result<Option<Json>, ProviderError> {
+    Ok(entry_in(&policies(place).await?, place, inputs))
 }
 
 fn change(place: &Place<'_>, action: &str, entry: &Json) -> Request {
@@ -124,6 +144,30 @@ impl ResourceType for AccessPolicy {
     ) -> Result<Option<Observed>, ProviderError> {
         let place = self.0.open(call, id)?;
         Ok(entry(&place, hint.inputs()).await?.map(|entry| observe(place, entry)))
+    }
+
+    /// Each vault is read once for all its entries.
+    async fn list(&self, call: Call<'_>, wanted: &[(&str, ReadHint<'_>)]) -> Vec<Listed> {
+        let places: Vec<_> = wanted.iter().map(|(id, _)| self.0.open(call, id).ok()).collect();
+        let vaults: HashMap<_, _> =
+            places.iter().flatten().map(|it| (id::fold(it.owner()), it)).collect();
+        let reads: Vec<_> = vaults
+            .into_iter()
+            .map(|(vault, place)| async move { (vault, policies(place).await.ok()) })
+            .collect();
+        let vaults: HashMap<_, _> =
+            stream::iter(reads).buffer_unordered(VAULTS_AT_ONCE).collect().await;
+        let listed = |(place, (_, hint)): (Option<Place<'_>>, &(&str, ReadHint<'_>))| {
+            let place = place?;
+            let entry =
+                entry_in(vaults.get(&id::fold(place.owner()))?.as_ref()?, &place, hint.inputs());
+            Some(
+                entry.map_or(Listed::Missing, |entry| {
+                    Listed::Whole(Box::new(observe(place, entry)))
+                }),
+            )
+        };
+        places.into_iter().zip(wanted).map(|it| listed(it).unwrap_or(Listed::Unknown)).collect()
     }
 
     async fn apply(

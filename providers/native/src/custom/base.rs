@@ -33,6 +33,7 @@ pub(super) struct Place<'a> {
     pub(super) id: String,
     /// The inputs that the ID holds.
     pub(super) inputs: Map,
+    pub(super) transfers: &'a tokio::sync::Semaphore,
 }
 
 impl Base {
@@ -45,7 +46,12 @@ impl Base {
         let parsed = address::parse(&self.path, id, None).filter(|it| id::same(&it.id, id));
         let Parsed { id, mut inputs } = parsed.ok_or_else(|| self.misfit(id))?;
         inputs.remove(SUBSCRIPTION);
-        Ok(Place { session: self.shared.connections.open(call)?, id, inputs })
+        Ok(Place {
+            session: self.shared.connections.open(call)?,
+            id,
+            inputs,
+            transfers: &self.shared.transfers,
+        })
     }
 
     pub(super) fn misfit(&self, id: &str) -> ProviderError {

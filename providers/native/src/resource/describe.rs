@@ -28,7 +28,7 @@ pub(super) fn schema(entry: &Resource, version: &Version, facts: &Facts) -> Reso
     if let Some(result) = outputs.properties.get_mut("properties").filter(|_| facts.is_deployment) {
         result.volatile = true;
     }
-    key_inline_children(&mut signature, facts);
+    amend_properties(&mut signature, facts);
     let usual = if entry.long_running { LONG_RUNNING_WRITE } else { PLAIN_WRITE };
     ResourceSchema {
         token: entry.token.clone(),
@@ -48,12 +48,15 @@ pub(super) fn schema(entry: &Resource, version: &Version, facts: &Facts) -> Reso
     }
 }
 
-fn key_inline_children(signature: &mut Signature, facts: &Facts) {
+fn amend_properties(signature: &mut Signature, facts: &Facts) {
     let holder = match signature.inputs.properties.get("properties").map(|it| &it.shape) {
         Some(Shape::Object(object)) => signature.objects.get_mut(object.0),
         _ => Some(&mut signature.inputs),
     };
     let Some(holder) = holder else { return };
+    for name in facts.overridden {
+        holder.properties.get_mut(*name).into_iter().for_each(|it| it.write_only = true);
+    }
     for list in &facts.inline_children {
         if let Some(property) = holder.properties.get_mut(list.property) {
             // The other keys are optional, and only tell apart items that agree in the first.

@@ -82,9 +82,48 @@ impl Cloud {
         Ok(Reply::empty(202))
     }
 
+    /// Unlike a blob that is put whole, this one gets no MD5 of the service's own.
+    fn commit_blocks(&mut self, call: &Call, key: &str) -> Answer {
+        let list = String::from_utf8_lossy(&call.body);
+        let ids = list.split("<Latest>").skip(1).filter_map(|rest| rest.split('<').next());
+        let keys: Vec<_> = ids.map(|id| block_key(key, id)).collect();
+        let mut content = Vec::new();
+        for key in &keys {
+            let block =
+                self.store.get(key).and_then(|it| BASE64_STANDARD.decode(it.sent.as_str()?).ok());
+            content.extend(block.ok_or_else(|| error(400, "InvalidBlockList"))?);
+        }
+        keys.iter().for_each(|key| _ = self.store.remove(key));
+        let usual = [
+            ("x-ms-blob-type", "BlockBlob"),
+            ("x-ms-access-tier", "Hot"),
+            ("content-type", "application/octet-stream"),
+        ];
+        let headers = usual
+            .into_iter()
+            .map(|(name, value)| (name.to_owned(), value.into()))
+            .chain(described(call));
+        let sent = BASE64_STANDARD.encode(content).into();
+        self.store.insert(
+            key,
+            Resource { body: headers.collect::<Map<_, _>>().into(), sent, ..Resource::default() },
+        );
+        Ok(Reply::empty(201))
+    }
+
     /// A blob's `body` holds the headers that describe it, and its `sent` the content in base64.
     fn blob(&mut self, call: &Call, key: &str) -> Answer {
         let old = self.store.get(key);
+        if let (&Method::PUT, Some("block"), Some(id)) =
+            (&call.method, call.parameter("comp"), call.parameter("blockid"))
+        {
+            let sent = BASE64_STANDARD.encode(&call.body).into();
+            self.store.insert(&block_key(key, id), Resource { sent, ..Resource::default() });
+            return Ok(Reply::empty(201));
+        }
+        if call.method == Method::PUT && call.parameter("comp") == Some("blocklist") {
+            return self.commit_blocks(call, key);
+        }
         if call.method == Method::PUT && call.parameter("comp").is_none() {
             if old.is_some() && call.header("if-none-match") == Some("*") {
                 return Err(error(409, "BlobAlreadyExists"));
@@ -147,14 +186,21 @@ fn upload(call: &Call) -> Answer<Resource> {
         headers.insert("content-md5".into(), hash.into());
         headers.insert("x-ms-access-tier".into(), "Hot".into());
     }
-    headers.extend(
-        properties(call).chain(copied(call, METADATA)).chain(copied(call, "x-ms-access-tier")),
-    );
+    headers.extend(described(call));
     Ok(Resource {
         body: headers.into(),
         sent: BASE64_STANDARD.encode(&call.body).into(),
         ..Resource::default()
     })
+}
+
+fn block_key(blob: &str, id: &str) -> String {
+    format!("{blob}.{}", utf8_percent_encode(id, NON_ALPHANUMERIC))
+}
+
+/// The headers that a write gives its blob.
+fn described(call: &Call) -> impl Iterator<Item = (String, Value)> {
+    properties(call).chain(copied(call, METADATA)).chain(copied(call, "x-ms-access-tier"))
 }
 
 fn properties(call: &Call) -> impl Iterator<Item = (String, Value)> {

@@ -11,20 +11,6 @@ use crate::wire;
 
 const ASSIGNED: &str = "userAssignedIdentities";
 
-/// How the names of credentials end. The catalog's generator goes by the same endings.
-#[rustfmt::skip]
-const CREDENTIALS: [&str; 21] = [
-    "password", "passphrase", "secret", "connectionstring", "securevalue",
-    "sastoken", "accesstoken", "refreshtoken", "authtoken", "bearertoken", "apitoken",
-    "accesskey", "accountkey", "apikey", "masterkey", "primarykey", "privatekey", "secondarykey",
-    "secretkey", "sharedkey", "workspacekey",
-];
-
-fn names_a_credential(key: &str) -> bool {
-    let key = key.to_ascii_lowercase();
-    CREDENTIALS.iter().any(|ending| key.ends_with(ending))
-}
-
 /// The members that any resource's body may have.
 pub(super) fn shape() -> ObjectShape {
     // Nothing is known of the type, so whatever Azure adds is taken for a default.
@@ -37,10 +23,7 @@ pub(super) fn shape() -> ObjectShape {
         (LOCATION, Property { cloud_default: true, ..location }),
         ("managedBy", Property { cloud_default: true, ..string() }),
         ("plan", free()),
-        (
-            "properties",
-            Property { volatile: true, secret_under: Some(names_a_credential), ..free() },
-        ),
+        ("properties", Property { volatile: true, ..free() }),
         ("sku", free()),
         ("tags", string_map()),
     ])

@@ -4,6 +4,7 @@ mod blob;
 mod legal_hold;
 mod static_website;
 mod synced_folder;
+mod upload;
 
 use std::sync::Arc;
 
@@ -22,6 +23,7 @@ use crate::outcome::found;
 impl Place<'_> {
     /// Sends a request to the account's Blob service.
     async fn send(&self, request: BlobRequest) -> cairn_arm::Result<Reply> {
+        let _turn = self.transfers.acquire().await;
         self.session.account_blob(self.owner(), request).await
     }
 
@@ -43,14 +45,6 @@ impl Place<'_> {
         let request = self.blob_request(Method::DELETE, name);
         found(self.send(request.header("x-ms-delete-snapshots", "include")).await)?;
         Ok(())
-    }
-
-    /// The bytes of an asset, wherever they are.
-    async fn content(&self, asset: &Asset) -> Result<Vec<u8>, ProviderError> {
-        match asset.url() {
-            Some(url) => Ok(self.session.download(url).await?),
-            None => asset.bytes().map_err(|error| ProviderError::refused(error.to_string())),
-        }
     }
 }
 

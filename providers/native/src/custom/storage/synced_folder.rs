@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use cairn_arm::{Connections, Method};
+use cairn_arm::Connections;
 use cairn_engine::asset::Asset;
 use cairn_engine::diagnostic::Problem;
 use cairn_engine::error::EngineError;
@@ -27,9 +27,7 @@ use crate::custom::base::{Base, Place, path_in_group};
 use crate::outcome::after_write;
 use crate::package::Shared;
 use crate::properties::{in_id, object, required};
-use base64::prelude::{BASE64_STANDARD, Engine};
 use cairn_engine::id::ResourceId;
-use md5::{Digest, Md5};
 
 const TOKEN: &str = "synced-folder:index:AzureBlobFolder";
 const SPELLINGS: [&str; 3] =
@@ -48,7 +46,13 @@ pub fn synced_folder_package(connections: Arc<Connections>) -> Arc<dyn Package> 
         ("disableManagedObjectAliases", flag()),
         ("includeHiddenFiles", flag()),
         ("managedObjects", flag()),
-        ("path", required(Property::new(Shape::Asset))),
+        (
+            "path",
+            required(Property {
+                hidden_files_if: Some("includeHiddenFiles"),
+                ..Property::new(Shape::Asset)
+            }),
+        ),
         ("resourceGroupName", in_id()),
         ("storageAccountName", in_id()),
     ]);
@@ -126,12 +130,10 @@ async fn upload(
     file: &Asset,
 ) -> Result<(String, Value), ProviderError> {
     let content_type = mime_guess::from_path(name).first_raw().unwrap_or("text/plain");
-    let request = (container.blob_request(Method::PUT, name))
-        .header("x-ms-blob-type", "BlockBlob")
-        .header("x-ms-blob-content-type", content_type)
-        .body(container.content(file).await?);
-    let reply = container.send(request).await?;
-    let hashes = [("sha256", file.sha256()), ("md5", reply.header("content-md5").unwrap_or(""))];
+    let md5 = container
+        .upload(name, file, |it| it.header("x-ms-blob-content-type", content_type))
+        .await?;
+    let hashes = [("sha256", file.sha256()), ("md5", &md5)];
     let hashes = hashes.map(|(name, hash)| (name.to_owned(), hash.into()));
     Ok((name.to_owned(), Map::from(hashes).into()))
 }
@@ -157,7 +159,7 @@ async fn other_content(
     file: &Asset,
 ) -> Result<Option<String>, ProviderError> {
     let Some(blob) = container.find_blob(name).await? else { return Ok(None) };
-    let md5 = BASE64_STANDARD.encode(Md5::digest(container.content(file).await?));
+    let md5 = container.md5_of(file).await?;
     Ok((blob.header("content-md5") != Some(&md5)).then(|| name.to_owned()))
 }
 

@@ -3,6 +3,8 @@
 mod observe;
 mod write;
 
+use super::changed_content;
+use cairn_engine::asset::Asset;
 use std::sync::Arc;
 
 use async_trait::async_trait;
@@ -98,13 +100,27 @@ fn misplaced_inputs(inputs: &Map) -> Vec<Problem> {
     misplaced.map(refuse).collect()
 }
 
+fn remote_source(inputs: &Map) -> Option<&Asset> {
+    match inputs["source"].exposed() {
+        Value::Asset(asset) if asset.url().is_some() => Some(asset),
+        _ => None,
+    }
+}
+
 /// Uploads the content unless the blob is known to hold it already.
 async fn write(
     place: &Place<'_>,
     inputs: &Map,
     prior: Option<PriorState<'_>>,
 ) -> Result<Value, ProviderError> {
-    let content = |inputs: &Map| inputs.get("source").map(|source| source.exposed().clone());
+    // A declared MD5 is all that tells one content at a URL from the next.
+    let is_remote = remote_source(inputs).is_some();
+    let content = |inputs: &Map| {
+        [
+            inputs["source"].revealed(),
+            if is_remote { inputs["contentMd5"].revealed() } else { Value::Null },
+        ]
+    };
     if let Some(prior) = prior.filter(|prior| content(prior.inputs) == content(inputs))
         && let Some(current) = place.find_blob(place.input(NAME)).await?
         && observe::holds(&current, prior.private) != Some(false)
@@ -145,7 +161,17 @@ impl ResourceType for Blob {
         hint: ReadHint<'_>,
     ) -> Result<Option<Observed>, ProviderError> {
         let uploaded = hint.prior().map_or(&Value::Null, |prior| prior.private);
-        observe(&self.open(call, id)?, hint.inputs(), uploaded).await
+        let place = self.open(call, id)?;
+        let mut observed = observe(&place, hint.inputs(), uploaded).await?;
+        let unpinned =
+            hint.inputs().filter(|it| !it.contains_key("contentMd5")).and_then(remote_source);
+        if let (Some(observed), Some(asset), Some(uploaded)) =
+            (&mut observed, unpinned, uploaded.as_str())
+            && place.md5_of(asset).await? != uploaded
+        {
+            observed.live.insert("source".to_owned(), changed_content());
+        }
+        Ok(observed)
     }
 
     async fn apply(

@@ -37,18 +37,19 @@ pub(super) async fn upload(
     place: &Place<'_>,
     inputs: &Map,
 ) -> Result<Option<String>, ProviderError> {
-    let kind = format!("{}Blob", text(inputs, "type").unwrap_or("Block"));
-    let mut request = with_metadata(with_properties(put(place), inputs), inputs);
-    if let Some(tier) = text(inputs, "accessTier") {
-        request = request.header("x-ms-access-tier", tier);
-    }
-    let source = inputs.get("source").map(Value::exposed);
-    if let Some(Value::Asset(asset)) = source {
-        request = request.body(place.content(asset).await?);
-    }
-    let reply = place.send(request.header("x-ms-blob-type", kind)).await?;
-    let md5 = text(inputs, "contentMd5").or(reply.header("content-md5"));
-    Ok(source.and(md5).map(str::to_owned))
+    let describe = |request| {
+        let request = with_metadata(with_properties(request, inputs), inputs);
+        text(inputs, "accessTier")
+            .into_iter()
+            .fold(request, |request, tier| request.header("x-ms-access-tier", tier))
+    };
+    let Some(Value::Asset(asset)) = inputs.get("source").map(Value::exposed) else {
+        let kind = format!("{}Blob", text(inputs, "type").unwrap_or("Block"));
+        place.send(describe(put(place)).header("x-ms-blob-type", kind)).await?;
+        return Ok(None);
+    };
+    let md5 = place.upload(place.input(NAME), asset, describe).await?;
+    Ok(Some(text(inputs, "contentMd5").map_or(md5, str::to_owned)))
 }
 
 /// Changes all but the content.

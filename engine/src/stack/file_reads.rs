@@ -1,5 +1,6 @@
-//! The files whose text has become a value.
+//! The files that have become values.
 
+use crate::schema::FileUse;
 use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
@@ -11,15 +12,18 @@ use crate::value::{Map, Value};
 
 /// Each read, by the expression that made it. A path may be known only during an apply.
 #[derive(Default)]
-pub(crate) struct TextReads {
-    reads: Mutex<BTreeSet<(Span, PathBuf)>>,
+pub(crate) struct FileReads {
+    reads: Mutex<BTreeSet<(FileUse, Span, PathBuf)>>,
     /// The private files, and how many reads there were when they were found.
     private: Mutex<(usize, HashSet<PathBuf>)>,
 }
 
-impl TextReads {
-    pub(crate) fn all(&self) -> BTreeSet<(Span, PathBuf)> {
-        self.reads.lock().unwrap_or_else(PoisonError::into_inner).clone()
+impl FileReads {
+    /// The reads that tell at least as much as `least` does.
+    pub(crate) fn telling(&self, least: FileUse) -> Vec<(Span, PathBuf)> {
+        let reads = self.reads.lock().unwrap_or_else(PoisonError::into_inner);
+        let telling = reads.iter().take_while(|(usage, ..)| *usage <= least);
+        telling.map(|(_, site, path)| (*site, path.clone())).collect()
     }
 
     /// Those of the files that `find` picks. It runs git, so it is asked only after a new read.
@@ -27,7 +31,7 @@ impl TextReads {
         &self,
         find: impl FnOnce(&[PathBuf]) -> HashSet<PathBuf>,
     ) -> HashSet<PathBuf> {
-        let paths: Vec<_> = self.all().into_iter().map(|(_, path)| path).collect();
+        let paths: Vec<_> = self.telling(FileUse::Text).into_iter().map(|(_, path)| path).collect();
         let mut private = self.private.lock().unwrap_or_else(PoisonError::into_inner);
         if private.0 != paths.len() {
             *private = (paths.len(), find(&paths));
@@ -37,10 +41,10 @@ impl TextReads {
 }
 
 impl Stack {
-    /// Notes that the expression at `site` gives the text of the file at `path`.
-    pub(crate) fn note_text_read(&self, site: Span, path: &Value) {
-        let read = path.as_str().map(|path| (site, self.folder.join(path)));
-        self.text_reads.reads.lock().unwrap_or_else(PoisonError::into_inner).extend(read);
+    /// Notes that the expression at `site` reads the file or the folder at `path`.
+    pub(crate) fn note_file_read(&self, usage: FileUse, site: Span, path: &Value) {
+        let read = path.as_str().map(|path| (usage, site, self.folder.join(path)));
+        self.file_reads.reads.lock().unwrap_or_else(PoisonError::into_inner).extend(read);
     }
 
     /// The result of a call, if its function needs no network.
@@ -49,8 +53,8 @@ impl Stack {
         invoke: &Invoke,
         arguments: &Map,
     ) -> Option<Result<Value, ProviderError>> {
-        if let Some(name) = invoke.function.schema().file_argument {
-            self.note_text_read(invoke.arguments.span, &arguments[name]);
+        if let Some((name, usage)) = invoke.function.schema().file_argument {
+            self.note_file_read(usage, invoke.arguments.span, &arguments[name]);
         }
         invoke.function.compute(arguments, &*self.files, &self.folder)
     }

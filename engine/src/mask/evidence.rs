@@ -1,0 +1,224 @@
+//! The one rule for secrets that neither a schema nor the stack marks. It holds for inputs, and
+//! for whatever the cloud answers. A value is secret if:
+//!
+//! - its key is a credential's name, or it is the `value` under or beside such a name;
+//! - it is the value of a parameter whose type is a secure one;
+//! - its text holds a credential, as a connection string, a signed URL or a private key does.
+
+use std::collections::HashSet;
+
+use crate::schema::Signature;
+use crate::value::{Map, Value};
+
+/// How the names of credentials end. The catalog's generator goes by the same endings.
+#[rustfmt::skip]
+const ENDINGS: [&str; 21] = [
+    "password", "passphrase", "secret", "connectionstring", "securevalue", "sastoken",
+    "accesstoken", "refreshtoken", "authtoken", "bearertoken", "apitoken", "accesskey",
+    "accountkey", "apikey", "masterkey", "primarykey", "privatekey", "secondarykey", "secretkey",
+    "sharedkey", "workspacekey",
+];
+/// The same, where they are a word of their own, as in `DB_PASS`.
+const LAST_WORDS: [&str; 5] = ["pass", "passwd", "pwd", "token", "credentials"];
+/// A shorter value under a name such as `PARTITION_KEY` is hardly a credential.
+const SHORTEST_KEY: usize = 20;
+/// The parts of a connection string or of a query that hold a credential.
+const FIELDS: [&str; 8] = [
+    "password",
+    "pwd",
+    "accountkey",
+    "accesskey",
+    "sharedaccesskey",
+    "sharedaccesssignature",
+    "sig",
+    "client_secret",
+];
+const SECURE_TYPES: [&str; 2] = ["securestring", "secureobject"];
+/// The members that declare the `parameters` beside them.
+const TEMPLATES: [&str; 2] = ["template", "definition"];
+/// They identify a resource, and are public whatever they hold.
+const PUBLIC: [&str; 3] = ["id", "name", "type"];
+
+/// Marks the evident secrets among a resource's inputs or outputs, or in a function's result.
+pub(crate) fn mark(signature: &Signature, members: &mut Map) {
+    let is_public = |name: &str| {
+        PUBLIC.contains(&name) || signature.inputs.properties.get(name).is_some_and(|it| it.in_id)
+    };
+    // The schema has judged the names at the top.
+    let marked = marked_members(members, false).into_iter();
+    members.extend(marked.filter(|(name, _)| !signature.is_derived && !is_public(name)));
+}
+
+/// The value with its secrets marked. Most have none, and stay shared: that is `None`.
+fn marked(value: &Value, by_name: bool) -> Option<Value> {
+    match value {
+        Value::String(text) => holds_credential(text).then(|| Value::secret(value.clone())),
+        Value::List(items) => {
+            let mut marked_items: Option<Vec<Value>> = None;
+            for (at, item) in
+                items.iter().enumerate().filter_map(|(at, it)| Some((at, marked(it, true)?)))
+            {
+                marked_items.get_or_insert_with(|| items.clone())[at] = item;
+            }
+            marked_items.map(Value::List)
+        }
+        Value::Object(members) => with(members, marked_members(members, by_name)),
+        _ => None,
+    }
+}
+
+fn with(members: &Map, changed: Vec<(String, Value)>) -> Option<Value> {
+    (!changed.is_empty())
+        .then(|| members.clone().into_iter().chain(changed).collect::<Map>().into())
+}
+
+/// The members that change.
+fn marked_members(members: &Map, by_name: bool) -> Vec<(String, Value)> {
+    let member = |(name, value): (&String, &Value)| {
+        let is_secret = match name.as_str() {
+            "value" | "defaultValue" if is_secure(members) => {
+                !value.is_blank() && !is_reference(value)
+            }
+            "value" => members["name"].as_str().is_some_and(|name| is_credential(name, value)),
+            _ => by_name && is_credential(name, value),
+        };
+        let marked = match value {
+            Value::Secret(_) | Value::Sealed(_) => None,
+            _ if is_secret => Some(Value::secret(value.clone())),
+            Value::Object(inner) if by_name && is_credential(name, &inner["value"]) => {
+                with_secret_value(value)
+            }
+            Value::Object(given) if name == "parameters" => marked_parameters(given, members),
+            // A tag's name says what a resource is for, and tags are public by nature.
+            _ => marked(value, name != "tags"),
+        };
+        Some((name.clone(), marked?))
+    };
+    members.iter().filter_map(member).collect()
+}
+
+fn with_secret_value(holder: &Value) -> Option<Value> {
+    let value = holder.get("value").filter(|it| !it.has_secret() && !is_reference(it))?;
+    with(holder.as_object()?, vec![("value".to_owned(), Value::secret(value.clone()))])
+}
+
+/// `parameters`, of which a template among their `siblings` may call some secure.
+fn marked_parameters(parameters: &Map, siblings: &Map) -> Option<Value> {
+    let declared =
+        TEMPLATES.iter().filter_map(|name| siblings.get(name)?.get("parameters")?.as_object());
+    let secure = declared.flatten().filter(|(_, it)| it.as_object().is_some_and(is_secure));
+    let secure: HashSet<_> = secure.map(|(name, _)| name.to_lowercase()).collect();
+    let given = parameters.iter().filter(|(name, _)| secure.contains(&name.to_lowercase()));
+    let by_type = given.filter_map(|(name, it)| Some((name.clone(), with_secret_value(it)?)));
+    with(parameters, marked_members(parameters, true).into_iter().chain(by_type).collect())
+}
+
+fn is_secure(parameter: &Map) -> bool {
+    parameter["type"]
+        .as_str()
+        .is_some_and(|it| SECURE_TYPES.iter().any(|secure| it.eq_ignore_ascii_case(secure)))
+}
+
+/// Whether a value only says where to find one: a template's or a workflow's expression, a
+/// reference to a vault, or a named value.
+fn is_reference(value: &Value) -> bool {
+    value.as_str().is_some_and(is_reference_text)
+}
+
+fn is_reference_text(text: &str) -> bool {
+    let is_between = |start, end| text.starts_with(start) && text.ends_with(end);
+    let is_call = text.contains('(')
+        && (is_between("[", "]") || is_between("@", ")") || is_between("@{", "}"));
+    is_call || is_between("{{", "}}")
+}
+
+fn is_credential(name: &str, value: &Value) -> bool {
+    let Value::String(text) = value else { return false };
+    let backwards =
+        || name.bytes().rev().filter(u8::is_ascii_alphanumeric).map(|it| it.to_ascii_lowercase());
+    let ends_in = |ending: &&str| backwards().take(ending.len()).eq(ending.bytes().rev());
+    let last_word = name.rsplit(['_', '-', '.', ':']).next().unwrap_or_default();
+    let is_key = last_word.len() < name.len()
+        && last_word.eq_ignore_ascii_case("key")
+        && text.len() >= SHORTEST_KEY
+        && !ends_in(&"publickey");
+    let is_named = is_key
+        || ENDINGS.iter().any(ends_in)
+        || LAST_WORDS.iter().any(|word| last_word.eq_ignore_ascii_case(word));
+    let is_flag = || ["", "true", "false"].iter().any(|it| text.eq_ignore_ascii_case(it));
+    let is_address = || {
+        text.starts_with("/subscriptions/")
+            || (text.starts_with("https://") && text.contains("/secrets/"))
+    };
+    is_named && !is_flag() && !is_address() && !is_reference_text(text)
+}
+
+fn holds_credential(text: &str) -> bool {
+    // A script's variable or a placeholder is no credential.
+    let is_literal =
+        |value: &str| value.chars().next().is_some_and(|first| !"$%{<'\"`(*".contains(first));
+    let has_field = || {
+        let mut fields =
+            text.split([';', '&', '?', ',']).filter_map(|part| part.trim_start().split_once('='));
+        fields.any(|(name, value)| {
+            is_literal(value) && FIELDS.iter().any(|it| name.eq_ignore_ascii_case(it))
+        })
+    };
+    let has_login = || {
+        let authority =
+            text.split_once("://").and_then(|(_, rest)| rest.split(['/', ' ', '\n']).next());
+        authority
+            .and_then(|it| it.rsplit_once('@')?.0.split_once(':'))
+            .is_some_and(|(_, it)| is_literal(it))
+    };
+    let is_evident = (text.contains('=') && has_field())
+        || (text.contains('@') && has_login())
+        || text.contains("PRIVATE KEY-----");
+    is_evident && !is_reference_text(text)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    /// The texts that are still in the clear.
+    fn shown(inputs: serde_json::Value) -> String {
+        let mut members = Value::from(inputs).as_object().cloned().unwrap();
+        mark(&Signature::default(), &mut members);
+        format!("{:?}", Value::from(members))
+    }
+
+    #[test]
+    fn each_kind_of_evidence_makes_a_secret() {
+        for inputs in [
+            json!({"properties": {"nested": [{"adminPassword": "HUSH"}]}}),
+            json!({"appSettings": [{"name": "DB_PASS", "value": "HUSH"}]}),
+            json!({"properties": {"GITHUB_TOKEN": "HUSH", "MAPS_KEY": "HUSH-that-is-long-enough"}}),
+            json!({"parameters": {"sqlPassword": {"value": "HUSH"}}}),
+            json!({"template": {"parameters": {"Login": {"type": "secureString"}}}, "parameters": {"login": {"value": "HUSH"}}}),
+            json!({"template": {"parameters": {"all": {"type": "secureObject", "defaultValue": {"a": "HUSH"}}}}}),
+            json!({"tags": {"db": "Server=x;User ID=sa;Password=HUSH"}}),
+            json!({"package": "https://acme.blob.core.windows.net/a/b.zip?sv=2024&sig=HUSH"}),
+            json!({"env": [{"name": "DATABASE", "value": "postgres://app:HUSH@db/shop"}]}),
+        ] {
+            assert!(!shown(inputs.clone()).contains("HUSH"), "{inputs}");
+        }
+    }
+
+    #[test]
+    fn what_only_points_to_a_secret_stays_readable() {
+        let inputs = json!({
+            "tags": {"secret": "no"},
+            "appSettings": [
+                {"name": "DB_PASSWORD", "value": "@Microsoft.KeyVault(SecretUri=https://v/secrets/db)"},
+                {"name": "PARTITION_KEY", "value": "customer"},
+                {"name": "USE_TOKEN", "value": "true"},
+            ],
+            "template": {"resources": [{"adminPassword": "[parameters('login')]", "a": "[concat('x;Password=', variables('y'))]"}]},
+            "script": "connect 'Server=x;Password=$PASSWORD' https://user@host:22/",
+        });
+        assert!(!shown(inputs).contains("$secret"));
+    }
+}
