@@ -82,9 +82,12 @@ pub(crate) fn fixed_strings<T>(
 }
 
 /// Whether the cloud keeps to itself what is, or would be, at `path` in `inputs`.
-pub(crate) fn is_withheld(signature: &Signature, inputs: &Map, path: &PropertyPath) -> bool {
-    let root = Rule::root(signature);
-    let Some(name) = path.root() else { return false };
+pub(crate) fn is_withheld(signature: &Signature, inputs: &Map, path: &PropertyPath) -> bool { rule_at(signature, inputs, path).withheld }
+
+/// Whether `inputs` has at `path` what it would have if the stack left that out.
+pub(crate) fn is_default(signature: &Signature, inputs: &Map, path: &PropertyPath) -> bool { rule_at(signature, inputs, path).default == path.find(inputs) }
+
+fn rule_at<'a>(signature: &'a Signature, inputs: &Map, path: &PropertyPath) -> Rule<'a> { let root = Rule::root(signature); let Some(name) = path.root() else { return root };
     let (mut rule, mut value) = (root.member(root.inputs(), name), inputs.get(name));
     for segment in path.0.iter().skip(1) {
         let Some(around) = value else { break };
@@ -94,8 +97,7 @@ pub(crate) fn is_withheld(signature: &Signature, inputs: &Map, path: &PropertyPa
             Segment::Any => break,
         };
     }
-    rule.withheld
-}
+    rule }
 
 struct Walk {
     sides: Sides,
