@@ -1,0 +1,1 @@
+"""The live suite: whole lifecycles against a subscription, with the traffic recorded."""

@@ -1,0 +1,1 @@
+"""Tests on the sandbox. `CAIRN_BINARY` names the cairn to run."""
