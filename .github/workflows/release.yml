@@ -12,8 +12,8 @@ jobs:
     strategy:
       matrix:
         include:
-          - { os: ubuntu-22.04, target: x86_64-unknown-linux-gnu }
-          - { os: ubuntu-22.04-arm, target: aarch64-unknown-linux-gnu }
+          - { os: ubuntu-24.04, target: x86_64-unknown-linux-gnu }
+          - { os: ubuntu-24.04-arm, target: aarch64-unknown-linux-gnu }
           - { os: macos-latest, target: aarch64-apple-darwin }
           - { os: windows-latest, target: x86_64-pc-windows-msvc, suffix: .exe }
     runs-on: ${{ matrix.os }}
@@ -24,7 +24,7 @@ jobs:
       BINARY: cairn${{ matrix.suffix }}
       ARCHIVE: cairn-${{ github.ref_name }}-${{ matrix.target }}.tar.gz
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
         with:
           persist-credentials: false
       - run: rustup update stable
@@ -34,7 +34,7 @@ jobs:
           "target/release/$BINARY" -C examples/batch apply --sandbox --yes
           "target/release/$BINARY" -C examples/batch plan --sandbox --detailed-exitcode
       - run: tar -czf "$ARCHIVE" LICENSE README.md -C target/release "$BINARY"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: ${{ matrix.target }}
           path: ${{ env.ARCHIVE }}
@@ -45,7 +45,7 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v7
         with:
           merge-multiple: true
       - run: |

@@ -52,6 +52,9 @@ impl Comments {
     }
 
     fn route(&self, method: &str, path: &str, body: &[u8], may_write: bool) -> (u16, Value) {
+        if let Some(run) = path.strip_prefix("/repos/team/infra/actions/runs/") {
+            return reviews(run);
+        }
         let path = path.strip_prefix("/repos/team/infra/issues/").unwrap();
         if let Some(page) = path.strip_prefix("7/comments?per_page=100&page=") {
             let all = self.0.lock().unwrap();
@@ -73,15 +76,25 @@ impl Comments {
     }
 }
 
-/// Runs one of the plan action's scripts as a runner would, with the real binary on its path.
+/// Each run's ID says how it was reviewed.
+fn reviews(path: &str) -> (u16, Value) {
+    let review = |state, name| json!([{"state": state, "environments": [{"name": name}]}]);
+    match path.strip_suffix("/approvals").unwrap() {
+        "approved" => (200, review("approved", "Production")),
+        "rejected" => (200, review("rejected", "production")),
+        "elsewhere" => (200, review("approved", "staging")),
+        "unreviewed" => (200, json!([])),
+        _ => (403, json!({})),
+    }
+}
+
+/// Runs one of the actions' scripts as a runner would, with the real binary on its path.
 fn script(project: &Project, name: &str, variables: &[(&str, &str)]) -> Run {
     let binary = std::path::Path::new(env!("CARGO_BIN_EXE_cairn")).parent().unwrap().to_owned();
     let system = std::env::var_os("PATH").unwrap();
     let path = std::env::join_paths([binary].into_iter().chain(std::env::split_paths(&system)));
     let mut bash = Command::new("bash");
-    bash.arg(repository(".github/actions/plan").join(name))
-        .current_dir(project.path(""))
-        .env_clear();
+    bash.arg(repository(".github/actions").join(name)).current_dir(project.path("")).env_clear();
     bash.envs(project.command(&[]).get_envs().map(|(name, value)| (name, value.unwrap())));
     bash.env("PATH", path.unwrap()).env("RUNNER_TEMP", project.path(""));
     Running::start(bash.envs(variables.iter().copied())).wait()
@@ -92,7 +105,8 @@ fn plan_step(project: &Project, inputs: &[(&str, &str)]) -> Run {
     project.write("summary", "");
     let runner = [("GITHUB_OUTPUT", "outputs"), ("GITHUB_STEP_SUMMARY", "summary")];
     let defaults = [("PLAN_DIRECTORY", "."), ("PLAN_STACK", "dev")];
-    script(project, "plan.sh", &[&runner, &defaults, inputs].concat())
+    let event = [("GITHUB_RUN_ID", "1"), ("PLAN_COMMENT", "true")];
+    script(project, "plan/plan.sh", &[&runner, &defaults, &event, inputs].concat())
 }
 
 fn comment_step(api: &str, plan: &str, overrides: &[(&str, &str)]) -> Run {
@@ -110,7 +124,7 @@ fn comment_step(api: &str, plan: &str, overrides: &[(&str, &str)]) -> Run {
         ("COMMENT_AUTHOR", BOT),
         ("COMMENT_TOKEN", "writer"),
     ];
-    script(&project, "comment.sh", &[&defaults, overrides].concat())
+    script(&project, "plan/comment.sh", &[&defaults, overrides].concat())
 }
 
 #[test]
@@ -135,6 +149,71 @@ fn the_plan_step_reports_changes_a_digest_a_denial_and_a_failure() {
     plan_step(&project, &[]).failure().says("tgas");
     assert!(project.read("summary").contains("The plan failed"));
     assert!(project.read("outputs").contains("markdown="));
+}
+
+#[test]
+fn the_log_has_the_whole_plan_and_the_summary_as_much_as_github_takes() {
+    let plan = |count: usize| {
+        let mut stack = "name: large\nruntime: yaml\nresources:\n".to_owned();
+        for n in 0..count {
+            let tags = format!("{{note: note-{n}-{}}}", "x".repeat(50));
+            stack += &format!("  group{n}:\n    type: azure-native:resources:ResourceGroup\n");
+            stack += &format!("    properties: {{location: westus2, tags: {tags}}}\n");
+        }
+        let project = Project::new(&stack);
+        let run = plan_step(&project, &[]);
+        let outputs = project.read("outputs");
+        let comment = outputs.lines().find_map(|line| line.strip_prefix("markdown=")).unwrap();
+        (run, project.read("summary"), fs_err::read_to_string(comment).unwrap())
+    };
+    let notes = |text: &str| text.matches("note-").count();
+
+    let (run, summary, comment) = plan(600);
+    run.success().says("note-599-");
+    assert!(notes(&summary) == 600 && notes(&comment) < 600);
+
+    let (run, summary, _) = plan(5_000);
+    run.success().says("note-4999-");
+    assert!(summary.len() < 1 << 20 && summary.contains("only the start"));
+}
+
+#[test]
+fn the_summary_names_each_of_many_steps_that_are_alike() {
+    let stack = |tier: &str| {
+        let mut stack = "name: alike\nruntime: yaml\nresources:\n".to_owned();
+        for n in 0..30 {
+            stack += &format!("  group{n}:\n    type: azure-native:resources:ResourceGroup\n");
+            stack += &format!("    properties: {{location: westus2, tags: {{tier: {tier}}}}}\n");
+        }
+        stack
+    };
+    let project = Project::new(&stack("old"));
+    project.apply();
+    project.set_stack(&stack("new"));
+    for out in ["", "saved.plan"] {
+        plan_step(&project, &[("PLAN_OUT", out)]).success();
+        assert_eq!(project.read("summary").matches("update \"group").count(), 30);
+    }
+}
+
+#[test]
+fn a_run_passes_only_if_it_was_approved_for_its_environment() {
+    let (api, project) = (Comments::default().serve(), Project::empty());
+    let check = |run: &str| {
+        let variables = [
+            ("GITHUB_API_URL", api.as_str()),
+            ("GITHUB_REPOSITORY", "team/infra"),
+            ("GITHUB_RUN_ID", run),
+            ("APPROVED_ENVIRONMENT", "production"),
+            ("APPROVED_TOKEN", "reader"),
+        ];
+        script(&project, "approved/approved.sh", &variables)
+    };
+    check("approved").success();
+    for run in ["unreviewed", "rejected", "elsewhere"] {
+        check(run).failure().says("Nobody approved");
+    }
+    check("forbidden").failure().says("403");
 }
 
 #[test]
@@ -180,8 +259,9 @@ fn the_workflows_and_scripts_pass_their_linters() {
     Running::start(actionlint.arg("-verbose").current_dir(project.path("")))
         .wait()
         .success()
-        .says("0 errors in 3 files");
+        .says("0 errors in 4 files");
     let mut shellcheck = Command::new("shellcheck");
-    shellcheck.args(["plan.sh", "comment.sh"]).current_dir(project.path("actions/plan"));
+    shellcheck.args(["plan/plan.sh", "plan/comment.sh", "approved/approved.sh"]);
+    shellcheck.current_dir(project.path("actions"));
     Running::start(&mut shellcheck).wait().success();
 }

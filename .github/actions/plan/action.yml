@@ -48,8 +48,9 @@ runs:
         PLAN_REFRESH: ${{ inputs.refresh }}
         PLAN_OUT: ${{ inputs.out }}
         PLAN_DENY: ${{ inputs.deny }}
+        PLAN_COMMENT: ${{ inputs.comment == 'true' && github.event.pull_request.number > 0 }}
     # Also after a failure, so that an earlier plan never stands for a later commit.
-    - if: ${{ !cancelled() && inputs.comment == 'true' && github.event.pull_request.number && steps.plan.outputs.markdown }}
+    - if: ${{ !cancelled() && steps.plan.outputs.markdown }}
       shell: bash
       run: bash "$GITHUB_ACTION_PATH/comment.sh"
       env:

@@ -1,35 +1,74 @@
 #!/usr/bin/env bash
-# Plans, and writes the job summary and this step's outputs.
+# Plans, and writes the log, the job summary, the comment's text and this step's outputs.
 set -euo pipefail
 
-arguments=("--directory=$PLAN_DIRECTORY" "--stack=$PLAN_STACK" --format=markdown --detailed-exitcode)
+# GitHub drops a summary of more than 1 MiB altogether.
+most_summary_bytes=1000000
+
+arguments=("--directory=$PLAN_DIRECTORY" "--stack=$PLAN_STACK" --color=never)
 [ -z "${PLAN_BASE:-}" ] || arguments+=("--base=$PLAN_BASE")
-[ -z "${PLAN_OUT:-}" ] || arguments+=("--out=$PLAN_OUT")
-[ -z "${PLAN_DENY:-}" ] || arguments+=("--deny=$PLAN_DENY")
 [ "${PLAN_REFRESH:-}" != true ] || arguments+=(--refresh)
+gates=(--detailed-exitcode)
+[ -z "${PLAN_OUT:-}" ] || gates+=("--out=$PLAN_OUT")
+[ -z "${PLAN_DENY:-}" ] || gates+=("--deny=$PLAN_DENY")
+scratch=$(mktemp -d "$RUNNER_TEMP/cairn-plan.XXXXXX")
 
-# Errors quote the stack, and the runner must not take that for commands to itself.
+saved() { (cd -- "$PLAN_DIRECTORY" && jq -r "$1" < "$PLAN_OUT"); }
+
+# Plans and errors quote the stack, and the runner must not take that for commands to itself.
 pause=$(od -An -N16 -tx1 /dev/urandom | tr -d ' \n')
-markdown=$(mktemp "$RUNNER_TEMP/cairn-plan.XXXXXX")
-status=0
 echo "::stop-commands::$pause"
-{ cairn plan "${arguments[@]}" > "$markdown"; } 2>&1 || status=$?
-echo "::$pause::"
+trap 'echo "::$pause::"' EXIT
+exec 2>&1
 
-if [ ! -s "$markdown" ]; then
-  printf '### The plan failed\n\nThe log of the job says why.\n' > "$markdown"
-elif [ "$status" = 1 ]; then
-  printf '\n**This job fails, because the plan has a kind of step that it denies.**\n' >> "$markdown"
+# The run that is saved is the one shown as text, which has no limit on its size.
+status=0
+cairn plan "${arguments[@]}" "${gates[@]}" --format=text > "$scratch/text" || status=$?
+case $status in
+  0 | 2) failure= ;;
+  *) failure='**This job fails, because the plan has a kind of step that it denies.**' ;;
+esac
+[ -s "$scratch/text" ] || failure='**The plan failed.** The log of the job says why.'
+
+# The text names only the first of many harmless steps that are alike.
+if grep -q -e '--format json lists them all' "$scratch/text"; then
+  steps='"", "Every step", "", (.steps[] | "\(.op) \(.key | @json)")'
+  if [ -n "${PLAN_OUT:-}" ] && [ -z "$failure" ]; then
+    saved ".plan | $steps"
+  else
+    cairn plan "${arguments[@]}" --format=json | jq -r "$steps"
+  fi >> "$scratch/text"
 fi
-cat "$markdown" >> "$GITHUB_STEP_SUMMARY"
-echo "markdown=$markdown" >> "$GITHUB_OUTPUT"
+cat "$scratch/text"
+
+digest=
+[ -z "${PLAN_OUT:-}" ] || [ -n "$failure" ] || digest=$(saved .digest)
+# Indented, the plan is a code block that nothing in it can end.
+sed 's/^/    /' "$scratch/text" > "$scratch/block"
+{
+  [ -z "$failure" ] || printf '%s\n\n' "$failure"
+  [ -z "$digest" ] || printf 'Saved by run %s, with the digest %s\n\n' "$GITHUB_RUN_ID" "\`$digest\`"
+  if [ "$(wc -c < "$scratch/block")" -gt "$most_summary_bytes" ]; then
+    printf '**This is only the start of the plan. The log of the job has all of it.**\n\n'
+    head -c "$most_summary_bytes" "$scratch/block" | LC_ALL=C sed '$d'
+  else
+    cat "$scratch/block"
+  fi
+} >> "$GITHUB_STEP_SUMMARY"
+
+if [ "${PLAN_COMMENT:-}" = true ]; then
+  # Named first, so that a failure below still replaces the comment of an earlier commit.
+  echo "markdown=$scratch/markdown" >> "$GITHUB_OUTPUT"
+  printf '### The plan failed\n\nThe log of the job says why.\n' > "$scratch/markdown"
+  if [ -s "$scratch/text" ]; then
+    comment=$(cairn plan "${arguments[@]}" --format=markdown)
+    printf '%s\n\n%s\n' "$comment" "$failure" > "$scratch/markdown"
+  fi
+fi
 
 case $status in
   0) echo changes=false >> "$GITHUB_OUTPUT" ;;
   2) echo changes=true >> "$GITHUB_OUTPUT" ;;
   *) exit "$status" ;;
 esac
-if [ -n "${PLAN_OUT:-}" ]; then
-  digest=$(cd -- "$PLAN_DIRECTORY" && jq -r .digest < "$PLAN_OUT")
-  echo "digest=$digest" >> "$GITHUB_OUTPUT"
-fi
+[ -z "$digest" ] || echo "digest=$digest" >> "$GITHUB_OUTPUT"

@@ -12,7 +12,7 @@ runs:
         echo "digest=$digest" >> "$GITHUB_OUTPUT"
         echo "$RUNNER_TEMP/cairn/bin" >> "$GITHUB_PATH"
     - id: cache
-      uses: actions/cache@v4
+      uses: actions/cache@v5
       with:
         path: ${{ runner.temp }}/cairn
         key: cairn-${{ runner.os }}-${{ runner.arch }}-${{ steps.source.outputs.digest }}
