@@ -1,6 +1,8 @@
 //! The values that references see of resources, providers and calls, while planning and while
 //! executing alike.
 
+use crate::provider::Timeouts;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::mask::SecretTexts;
@@ -78,6 +80,19 @@ pub(crate) fn outputs(stack: &Stack, values: &[Value], earlier: Option<&Map>) ->
 }
 
 impl Stack {
+    /// See [`crate::provider::Environment::timeouts`].
+    pub fn timeouts(&self) -> BTreeMap<String, Timeouts> {
+        let declared = self
+            .nodes
+            .iter()
+            .enumerate()
+            .filter_map(|(node, it)| Some((&it.key, self.declaration(node)?.options.timeouts)));
+        declared
+            .filter(|(_, it)| *it != Timeouts::default())
+            .map(|(key, it)| (key.clone(), it))
+            .collect()
+    }
+
     /// The declaration of a node that is a resource.
     pub(crate) fn declaration(&self, node: NodeId) -> Option<&Declaration> {
         match &self.nodes.get(node)?.kind {

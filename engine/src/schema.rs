@@ -85,6 +85,10 @@ pub struct Property {
     /// For a scalar that only some changes replace: given the old and the new value, with null
     /// for "not set", whether this change does.
     pub replaces_when: Option<fn(&Value, &Value) -> bool>,
+    /// Given a declared text and the cloud's, whether the second is only its spelling of the first.
+    pub respelled_as: Option<fn(&str, &str) -> bool>,
+    /// A null in it is data, and is sent.
+    pub keeps_nulls: bool,
     /// The value is part of the resource's ID, so it cannot be secret.
     pub in_id: bool,
     /// Its value is secret, whether or not the stack says so.
@@ -120,6 +124,8 @@ pub enum ForceNew {
     Always,
     /// Adding or removing it, or an item of it. Its members speak for themselves.
     Presence,
+    /// Removing it. It can be added with any members, which then speak for themselves.
+    Removal,
 }
 
 /// When two strings are the same.
@@ -173,6 +179,8 @@ pub struct Limits {
     pub max_items: Option<usize>,
     /// In the syntax of the `regex` crate.
     pub pattern: Option<String>,
+    /// What is wrong with a text, in words that follow the property's name and quote no value.
+    pub fault_of: Option<fn(&str) -> Option<&'static str>>,
 }
 
 /// A resource type.
@@ -190,6 +198,9 @@ pub struct ResourceSchema {
     pub id_format: IdFormat,
     /// Its inputs whose items are also resources of their own.
     pub child_lists: Vec<ChildList>,
+    /// The inputs that take a read of their own, which may be refused. An answer that lacks one
+    /// says nothing of it.
+    pub read_apart: Vec<PropertyPath>,
     /// Its inputs and outputs.
     pub signature: Signature,
     /// How its name is generated, if that may be omitted.
@@ -217,6 +228,8 @@ pub struct ChildList {
     pub path: PropertyPath,
     /// The segment of a child's path before its name.
     pub collection: &'static str,
+    /// If set, this member of each item ends in its collection, whose name ends in `collection`.
+    pub collection_member: Option<&'static str>,
     /// The members that identify an item. The first is its name, and the others are optional.
     pub keys: &'static [&'static str],
     /// An update of the parent deletes the children that its list no longer has.
@@ -247,7 +260,10 @@ impl ResourceSchema {
     /// The list whose items include the child with this path, if there is one.
     pub(crate) fn list_of(&self, child: &str) -> Option<&ChildList> {
         let collection = id::name(id::ancestors(child).next()?);
-        self.child_lists.iter().find(|list| id::same(list.collection, collection))
+        self.child_lists.iter().find(|list| match list.collection_member {
+            Some(_) => id::fold(collection).ends_with(&id::fold(list.collection)),
+            None => id::same(list.collection, collection),
+        })
     }
 }
 

@@ -1,5 +1,6 @@
 //! Which provider, with which settings, reaches a declaration or a record.
 
+use crate::provider::Timeouts;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
@@ -90,6 +91,10 @@ impl Environment {
     /// The type of a record, at the version that it was written with.
     pub(crate) fn type_of(&self, record: &Record) -> Result<Arc<dyn ResourceType>, ProviderError> {
         Ok(self.packages.resource(&record.token, record.version.as_deref())?)
+    }
+
+    pub(crate) fn timeouts_of(&self, record: &Record) -> Timeouts {
+        self.timeouts.get(&record.key).copied().unwrap_or_default()
     }
 
     /// A record's ID in canonical form, unless it has none yet.

@@ -1,5 +1,6 @@
 //! Diagnostics, each with an excerpt of its source.
 
+use super::commands::qualified;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
@@ -127,7 +128,12 @@ impl Excerpts<'_> {
                 group = group.element(snippet.path(path).line_start(line).annotations(marks));
             }
         }
-        group.elements(diagnostic.hint.iter().map(|hint| Level::HELP.message(many_lines(hint))))
+        group.elements(
+            diagnostic
+                .hint
+                .iter()
+                .map(|hint| Level::HELP.message(many_lines(&qualified(hint)).into_owned())),
+        )
     }
 }
 

@@ -1,5 +1,6 @@
 //! The terminal: results go to standard output and everything else to standard error.
 
+pub(crate) mod commands;
 mod diagnostics;
 pub(crate) mod log;
 pub(crate) mod progress;
@@ -120,9 +121,11 @@ impl Console {
 
     fn labelled(&self, style: Style, label: &str, message: &str, hint: Option<&str>) {
         let mut text = self.message_text();
-        text.add(style.bold(), label).add(PLAIN, ": ").paragraph(2, message);
+        text.add(style.bold(), label).add(PLAIN, ": ").paragraph(2, &commands::qualified(message));
         if let Some(hint) = hint {
-            text.add(CYAN.bold(), "  help").add(PLAIN, ": ").paragraph(4, hint);
+            text.add(CYAN.bold(), "  help")
+                .add(PLAIN, ": ")
+                .paragraph(4, &commands::qualified(hint));
         }
         self.tell(&text);
     }

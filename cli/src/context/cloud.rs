@@ -136,7 +136,14 @@ impl Workspace<'_> {
         let (packages, subscription_variable) =
             (self.cloud.packages.clone(), "ARM_SUBSCRIPTION_ID");
         let clock = self.cloud.connections.clock.clone();
-        Ok(Environment { packages, settings, cloud, clock, subscription_variable })
+        Ok(Environment {
+            packages,
+            settings,
+            cloud,
+            clock,
+            timeouts: self.stack.timeouts(),
+            subscription_variable,
+        })
     }
 
     /// A stack that does not may still be about to, by an import.

@@ -5,6 +5,7 @@ mod instances;
 mod locked;
 mod options;
 mod other_stacks;
+mod passphrase;
 mod runner;
 mod storage;
 
@@ -49,6 +50,7 @@ pub(crate) struct Workspace<'a> {
 impl Context {
     /// Enters the directory of `-C`.
     pub(crate) fn new(options: Options, console: Console, background: Handle) -> Result<Self> {
+        passphrase::read_file()?;
         if let Some(directory) = &options.directory {
             std::env::set_current_dir(directory).map_err(|error| {
                 Error::new(format!("cannot change to `{}`: {error}", directory.display()))
@@ -71,10 +73,7 @@ impl Context {
             file: self.options.stack_file.clone(),
             instance: self.options.stack.as_deref().unwrap_or("dev").to_owned(),
             overrides,
-            // Pulumi seals config with an empty passphrase too.
-            passphrase: variable("PULUMI_CONFIG_PASSPHRASE")
-                .or_else(|| variable("CAIRN_PASSPHRASE"))
-                .or_else(|| std::env::var("PULUMI_CONFIG_PASSPHRASE").ok()),
+            passphrase: passphrase::for_config(),
         })
     }
 

@@ -1,5 +1,6 @@
 //! Where stack references find the state of other stacks.
 
+use super::storage::expanded;
 use crate::console::Console;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -95,7 +96,9 @@ impl OtherStacks {
                 .hint(format!("run `cairn validate -s {instance}`")));
         }
         Ok(match setting(&other, "state") {
-            Some(Value::String(place)) if !self.sandbox => place,
+            Some(Value::String(place)) if !self.sandbox => {
+                expanded(&place, &other.project, instance)?
+            }
             _ => default_place(&self.data_folder, instance),
         })
     }

@@ -42,6 +42,16 @@ pub(crate) fn store_at(stack: &Stack, place: &str, console: &Console) -> Result<
     Ok(Arc::new(FileStore::new(place)))
 }
 
+/// The value of `cairn:state`, with the names of the project and the instance filled in.
+pub(super) fn expanded(place: &str, project: &str, instance: &str) -> Result<String> {
+    let place = place.replace("${pulumi.project}", project).replace("${pulumi.stack}", instance);
+    if place.contains("${") {
+        let error = Error::new("the config key `cairn:state` has a reference that it cannot have");
+        return Err(error.hint("only ${pulumi.project} and ${pulumi.stack} are filled in"));
+    }
+    Ok(place)
+}
+
 fn sandbox_folder() -> PathBuf {
     Path::new(DATA_FOLDER).join("sandbox")
 }
@@ -53,7 +63,7 @@ pub(super) fn default_place(data_folder: &Path, instance: &str) -> String {
 
 /// A key that exists already: the passphrase, or else the one in `key_file`.
 pub(super) fn existing_keys(key_file: Option<PathBuf>) -> KeySource {
-    let passphrase = variable("CAIRN_PASSPHRASE").or_else(|| variable("PULUMI_CONFIG_PASSPHRASE"));
+    let passphrase = super::passphrase::for_state();
     KeySource { passphrase, key_file, may_generate: false }
 }
 
@@ -181,7 +191,9 @@ impl Workspace<'_> {
         }
         let configured = self.stack.settings.get("cairn").and_then(|cairn| cairn.get("state"));
         match configured.map(|place| place.as_str()) {
-            Some(Some(place)) => Ok(Some(place.to_owned())),
+            Some(Some(place)) => {
+                expanded(place, &self.stack.project, &self.stack.instance).map(Some)
+            }
             Some(None) => {
                 Err(Error::new("the config key `cairn:state` cannot be read as a path or a URL"))
             }

@@ -10,6 +10,8 @@ use crate::console::text::counted;
 
 /// Unchanged lines that are kept on each side of a changed one.
 const CONTEXT: usize = 2;
+/// The same for the words of a long line.
+const WORD_CONTEXT: usize = 5;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Mark {
@@ -173,6 +175,29 @@ fn comparable(old: &Value, new: &Value, depth: usize) -> (Vec<Line>, Vec<Line>) 
     (split(old), split(new))
 }
 
+/// Two versions of a long line, with what they share left out but for a few words of context.
+fn changed_words(old: &str, new: &str) -> [String; 2] {
+    let [old, new] =
+        [old, new].map(|line| line.split_inclusive([' ', ',', ';']).collect::<Vec<_>>());
+    let mut shown = [String::new(), String::new()];
+    for operation in similar::capture_diff_slices(Algorithm::Myers, &old, &new) {
+        let (tag, removed, added) = operation.as_tag_tuple();
+        for (text, words) in shown.iter_mut().zip([old.get(removed), new.get(added)]) {
+            let words = words.unwrap_or_default();
+            match words.split_first_chunk::<WORD_CONTEXT>().zip(words.last_chunk::<WORD_CONTEXT>())
+            {
+                Some(((head, rest), tail))
+                    if tag == DiffTag::Equal && rest.len() > 2 * WORD_CONTEXT =>
+                {
+                    *text += &format!("{}… {}", head.concat(), tail.concat())
+                }
+                _ => *text += &words.concat(),
+            }
+        }
+    }
+    shown
+}
+
 fn line_diff(old: &[Line], new: &[Line], depth: usize, out: &mut Vec<Line>) {
     fn texts(lines: &[Line]) -> Vec<(usize, &str)> {
         lines.iter().map(|line| (line.depth, line.text.as_str())).collect()
@@ -185,8 +210,16 @@ fn line_diff(old: &[Line], new: &[Line], depth: usize, out: &mut Vec<Line>) {
         let (tag, removed, added) = operation.as_tag_tuple();
         let removed = old.get(removed).unwrap_or_default();
         if tag != DiffTag::Equal {
-            out.extend(marked(removed, Mark::Removed));
-            out.extend(marked(new.get(added).unwrap_or_default(), Mark::Added));
+            let (mut removed, mut added) =
+                (removed.to_vec(), new.get(added).unwrap_or_default().to_vec());
+            if removed.len() == added.len() {
+                for (old, new) in
+                    removed.iter_mut().zip(&mut added).filter(|(old, _)| old.text.len() > 2 * WIDTH)
+                {
+                    [old.text, new.text] = changed_words(&old.text, &new.text);
+                }
+            }
+            out.extend(marked(&removed, Mark::Removed).chain(marked(&added, Mark::Added)));
             continue;
         }
         let head = if position == 0 { 0 } else { CONTEXT };

@@ -1,5 +1,6 @@
 //! What a reviewer is told about a step or a plan, beyond the changed properties.
 
+use crate::console::commands::qualified;
 use cairn_engine::diff::Drift;
 use cairn_engine::plan::UncomparedKind;
 use cairn_engine::plan::{Evidence, Op, Plan, Reason, Step};
@@ -39,7 +40,7 @@ pub(super) fn of_step(step: &Step) -> Vec<Fact> {
         _ => "Also deletes what cairn does not manage: ",
     };
     let facts = [
-        step.blocked.as_ref().map(|why| Fact::says(format!("Blocked: {why}")).grave()),
+        step.blocked.as_ref().map(|why| Fact::says(format!("Blocked: {}", qualified(why))).grave()),
         Fact::naming("Moved from ", &step.moved_from, "."),
         cause(step),
         forced_by(step),

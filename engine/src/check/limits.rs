@@ -1,5 +1,6 @@
 //! Enumerations, ranges, lengths and patterns.
 
+use crate::diagnostic::is_near_miss;
 use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError};
 
@@ -23,6 +24,12 @@ pub(crate) fn violation(value: &Value, limits: &Limits, hidden: bool) -> Option<
             .map(|bound| (format!("must be {bound}"), None))
             .or_else(|| not_allowed(&number.to_string(), limits, hidden)),
         Value::String(text) => not_allowed(text, limits, hidden).or_else(|| {
+            if let Some(fault) = limits.fault_of.and_then(|fault_of| fault_of(text)) {
+                return Some((
+                    fault.to_owned(),
+                    (!hidden).then(|| format!("`{}` is not", shortened(text))),
+                ));
+            }
             let length = text.chars().count();
             if let Some(bound) = outside(length, limits.min_length, limits.max_length) {
                 let actual = (!hidden).then(|| format!("`{}` has {length}", shortened(text)));
@@ -59,6 +66,18 @@ fn not_allowed(text: &str, limits: &Limits, hidden: bool) -> Option<Violation> {
     let meant = closest(text, allowed.iter().map(String::as_str));
     let hint = meant.map_or(all, |meant| format!("did you mean `{meant}`?"));
     Some((format!("cannot be `{}`", shortened(text)), Some(hint)))
+}
+
+/// The known value of an open enumeration that `text` is one slip from. Sizes and versions differ
+/// from each other by a character, so a text with a digit is never taken for a slip.
+pub(super) fn slip_for<'a>(text: &str, limits: &'a Limits) -> Option<&'a str> {
+    let mut known = limits.allowed.iter().map(String::as_str);
+    if text.contains(|it: char| it.is_ascii_digit())
+        || known.clone().any(|it| it.eq_ignore_ascii_case(text))
+    {
+        return None;
+    }
+    known.find(|it| is_near_miss(text, it))
 }
 
 fn shortened(text: &str) -> String {

@@ -71,6 +71,8 @@ struct Checker<'a> {
     path: PropertyPath,
     /// The current value lies inside a secret, so no message may quote it.
     in_secret: bool,
+    /// It lies inside a property that keeps nulls.
+    keeps_nulls: bool,
     problems: Vec<Problem>,
 }
 
@@ -81,7 +83,7 @@ impl<'a> Checker<'a> {
         waived: &'a dyn Fn(&PropertyPath) -> bool,
     ) -> Self {
         let (path, problems) = Default::default();
-        Self { signature, owner, waived, path, in_secret: false, problems }
+        Self { signature, owner, waived, path, in_secret: false, keeps_nulls: false, problems }
     }
 
     /// Reports a fault of the current value, in words that follow its path.
@@ -105,7 +107,7 @@ impl<'a> Checker<'a> {
         let mut misspelt = Vec::new();
         for (name, member) in members {
             match shape.properties.get(&name) {
-                Some(_) if *member.exposed() == Value::Null => {}
+                Some(property) if *member.exposed() == Value::Null && !property.keeps_nulls => {}
                 Some(property) => {
                     let (name, member) = self.under(name, |this| this.property(member, property));
                     inputs.insert(name, member);
@@ -161,7 +163,9 @@ impl<'a> Checker<'a> {
     }
 
     fn property(&mut self, value: Value, property: &Property) -> Value {
+        let outer = std::mem::replace(&mut self.keeps_nulls, property.keeps_nulls);
         let value = self.value(value, &property.shape);
+        self.keeps_nulls = outer;
 
         if property.in_id && (self.in_secret || value.has_secret()) {
             let hint = "IDs are shown and stored in the clear; if that is fine, use `fn::unsecret`";
@@ -172,6 +176,15 @@ impl<'a> Checker<'a> {
         let broken = property.limits.as_ref().and_then(|limits| violation(&value, limits, hidden));
         if let Some((fault, hint)) = broken {
             self.report(&fault, hint);
+        } else if let (Value::String(text), Some(limits), false) =
+            (&value, &property.limits, hidden)
+            && let Some(meant) = limits::slip_for(text, limits)
+        {
+            let message = format!("`{text}` is not a known value of `{}`", self.path);
+            self.problems.push(
+                Problem::warning(self.path.clone(), message)
+                    .hint(format!("did you mean `{meant}`?")),
+            );
         }
         if property.secret { Value::secret(value) } else { value }
     }
@@ -226,7 +239,10 @@ impl<'a> Checker<'a> {
     }
 
     fn values(&mut self, members: Map, shape: &Shape) -> Value {
-        let present = members.into_iter().filter(|(_, member)| *member.exposed() != Value::Null);
+        let keeps_nulls = self.keeps_nulls;
+        let present = members
+            .into_iter()
+            .filter(|(_, member)| keeps_nulls || *member.exposed() != Value::Null);
         let member = |(key, member)| match self.in_secret {
             // The keys of a secret map are secret too.
             true => (key, self.under("[secret]".to_owned(), |this| this.value(member, shape)).1),

@@ -39,7 +39,10 @@ pub(super) async fn read_touched(
             .collect();
         let unread: HashSet<_> =
             overwritten.filter_map(instance).filter(|it| done.insert(*it)).collect();
-        let wanted = |record: &Record| unread.contains(&record.instance);
+        // What is still pending after recovery has just been looked at, or cannot be.
+        let wanted = |record: &Record| {
+            unread.contains(&record.instance) && record.status.pending().is_none()
+        };
         let found =
             read(session, &session.ledger.state(), &wanted, Purpose::Write(&listed)).await?;
         if found.edits.is_empty() {

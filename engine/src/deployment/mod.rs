@@ -15,6 +15,7 @@ mod snapshot;
 mod staleness;
 mod unmanaged;
 
+use crate::execute::Unrecovered;
 use crate::plan::UncomparedKind;
 use std::path::Path;
 use std::sync::Arc;
@@ -124,6 +125,7 @@ pub struct PreparedPlan {
     /// The plan, with what stands against it.
     pub checked: CheckedPlan,
     vacancies: Vacancies,
+    unrecovered: Unrecovered,
 }
 
 impl Deployment {
@@ -159,7 +161,8 @@ impl Deployment {
         policy: &Policy,
     ) -> Result<CheckedPlan, Stop> {
         let scope = &self.widened(scope);
-        let (mut planned, mut refreshed) = self.refresh_and_plan(session, scope).await?;
+        let (mut planned, mut refreshed) =
+            self.refresh_and_plan(session, scope, &Unrecovered::new()).await?;
         if scope.refresh || self.recorder.is_some() {
             planned = self.compare_remote_assets(session, scope, planned, &mut refreshed).await?;
             planned.plan.uncompared.retain(|it| it.kind != UncomparedKind::RemoteAsset);
@@ -207,12 +210,13 @@ impl Deployment {
         later: Option<LaterState>,
     ) -> Result<PreparedPlan, Stop> {
         let scope = &self.widened(scope);
-        recover(session).await?;
+        let unrecovered = try_to_recover(session).await?;
         let prepare = async {
             if !scope.refresh {
                 staleness::check(session, later).await?;
             }
-            let (mut planned, mut refreshed) = self.refresh_and_plan(session, scope).await?;
+            let (mut planned, mut refreshed) =
+                self.refresh_and_plan(session, scope, &unrecovered).await?;
             planned = self.compare_remote_assets(session, scope, planned, &mut refreshed).await?;
             match scope.refresh {
                 true => planned.plan.evidence = Evidence::Refreshed,
@@ -232,7 +236,11 @@ impl Deployment {
                 }
                 listed => listed.map_err(unmanaged::offer_consent)?,
             }
-            Ok(PreparedPlan { checked: self.check(planned, refreshed, policy), vacancies })
+            Ok(PreparedPlan {
+                checked: self.check(planned, refreshed, policy),
+                vacancies,
+                unrecovered,
+            })
         };
         unless_stopped(session, prepare).await
     }
@@ -243,7 +251,7 @@ impl Deployment {
         session: Session<'_>,
         prepared: &mut PreparedPlan,
     ) -> Result<Report, EngineError> {
-        let PreparedPlan { checked, vacancies } = prepared;
+        let PreparedPlan { checked, vacancies, unrecovered } = prepared;
         let CheckedPlan { planned, findings, refreshed, private_places, hidden_ids, .. } = checked;
         findings::refuse_blocked(findings)?;
         execute::require_key(planned, session.ledger)?;
@@ -268,9 +276,16 @@ impl Deployment {
             }
         };
         record_places(private_places.clone());
-        let mut report =
-            execute::execute(planned, findings, vacancies, stack, ledger, environment, controls)
-                .await;
+        let mut report = execute::execute(
+            planned,
+            findings,
+            (vacancies, unrecovered),
+            stack,
+            ledger,
+            environment,
+            controls,
+        )
+        .await;
 
         // A path that was unknown in the plan may have led to another private file.
         let (reads, options) = (PrivateReads::of(stack), &planned.work.options);
@@ -302,11 +317,20 @@ impl Deployment {
         &self,
         session: Session<'_>,
         scope: &Scope,
+        unrecovered: &Unrecovered,
     ) -> Result<(Planned, Refreshed), Stop> {
         // A stack with errors is not worth the wait for a refresh.
         let is_sound = scope.destroy || !self.stack.diagnostics.iter().any(Diagnostic::is_error);
         let refreshed = match scope.refresh && is_sound {
-            true => read(session, &session.ledger.state(), &|_| true, Purpose::Drift).await?,
+            true => {
+                read(
+                    session,
+                    &session.ledger.state(),
+                    &|it| !unrecovered.contains_key(&it.instance),
+                    Purpose::Drift,
+                )
+                .await?
+            }
             false => Refreshed::default(),
         };
         Ok((self.plan_after(session, scope, &refreshed).await?, refreshed))
@@ -364,13 +388,24 @@ impl From<EngineError> for Stop {
 
 /// Finds out what became of a dead run's writes. Every command that writes calls it first.
 pub async fn recover(session: Session<'_>) -> Result<(), Stop> {
-    execute::recover(session.ledger, session.environment, session.controls).await.map_err(
-        |failures| {
-            let error =
-                findings::blocked("could not find out what became of an earlier run's writes")
-                    .hint("they are still on record: remove the cause above and run this again");
-            Stop::Unread(failures, error)
-        },
+    let unrecovered = try_to_recover(session).await?;
+    if unrecovered.is_empty() {
+        Ok(())
+    } else {
+        Err(not_recovered(unrecovered.into_values().collect()))
+    }
+}
+
+async fn try_to_recover(session: Session<'_>) -> Result<Unrecovered, Stop> {
+    execute::recover(session.ledger, session.environment, session.controls)
+        .await
+        .map_err(not_recovered)
+}
+
+fn not_recovered(failures: Vec<Failure>) -> Stop {
+    Stop::Unread(
+        failures,
+        findings::blocked("nothing was changed: an earlier run's writes are unfinished"),
     )
 }
 

@@ -1,4 +1,5 @@
 //! Looks at the IDs that a plan creates, before it writes to any.
+use crate::provider::Observed;
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
@@ -10,7 +11,7 @@ use crate::execute::Vacancies;
 
 use crate::plan::{Decision, Obstacle, OperationKind, Planned};
 use crate::provider::{Call, Listed, ReadHint};
-use crate::schema::{Existence, ResourceSchema, Shape};
+use crate::schema::{ResourceSchema, Shape};
 use crate::value::{Map, Value};
 
 /// A create whose ID can be looked at before the run.
@@ -42,7 +43,7 @@ pub(super) async fn look_for_taken_ids(planned: &mut Planned, session: Session<'
                     .read(call, id, hint)
                     .await
                     .ok()
-                    .map(|found| found.is_some_and(|it| is_taken(decision, &it.live)))
+                    .map(|found| found.is_some_and(|it| is_taken(decision, &it)))
             }
             Listed::Missing => None,
         };
@@ -75,19 +76,16 @@ fn owned_maps(schema: &ResourceSchema) -> impl Iterator<Item = &String> {
         .map(|(name, _)| name)
 }
 
-fn can_be_taken(schema: &ResourceSchema) -> bool {
-    schema.is_container()
-        || (schema.existence == Existence::WithParent && owned_maps(schema).next().is_some())
-}
-
-/// What exists with its parent is taken once it has an entry that the create would erase.
-fn is_taken(decision: &Decision, live: &Map) -> bool {
+/// What exists with its parent is taken once it has something that the create would erase.
+fn is_taken(decision: &Decision, Observed { live, would_be_overwritten, .. }: &Observed) -> bool {
     let (schema, declared) = (decision.resource_type.schema(), &decision.desired.inputs);
     let would_lose = |name: &String| {
         let mut keys = live[name].as_object().into_iter().flat_map(Map::keys);
         !declared[name].is_opaque() && keys.any(|key| declared[name].get(key).is_none())
     };
-    schema.is_container() || owned_maps(schema).any(would_lose)
+    (schema.is_container() && !decision.desired.exists_with_parent)
+        || *would_be_overwritten
+        || owned_maps(schema).any(would_lose)
 }
 
 /// By type and provider. What is at an ID now says nothing if the run first creates a parent of
@@ -113,7 +111,7 @@ fn candidates<'a>(
     for (at, operation) in creates() {
         let decision = operation.node.and_then(|node| work.decisions[node].as_deref());
         let Some((decision, id)) = decision.zip(operation.writes.as_ref()) else { continue };
-        let is_telling = can_be_taken(decision.resource_type.schema())
+        let is_telling = decision.resource_type.schema().has_own_id()
             && !recorded.contains(id)
             && !id.and_ancestors().any(|it| removed.contains(it))
             && !id.ancestors().any(|above| created.contains(above))

@@ -58,7 +58,11 @@ impl Deployment {
             check_unmanaged(&planned, inputs)?;
             planned.plan.evidence =
                 if inputs.unmanaged.is_some() { Evidence::Refreshed } else { Evidence::Touched };
-            Ok(PreparedPlan { checked: self.check(planned, refreshed, policy), vacancies })
+            Ok(PreparedPlan {
+                checked: self.check(planned, refreshed, policy),
+                vacancies,
+                unrecovered: Default::default(),
+            })
         };
         unless_stopped(session, prepare).await
     }

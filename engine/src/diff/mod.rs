@@ -82,12 +82,18 @@ pub(crate) fn fixed_strings<T>(
 }
 
 /// Whether the cloud keeps to itself what is, or would be, at `path` in `inputs`.
-pub(crate) fn is_withheld(signature: &Signature, inputs: &Map, path: &PropertyPath) -> bool { rule_at(signature, inputs, path).withheld }
+pub(crate) fn is_withheld(signature: &Signature, inputs: &Map, path: &PropertyPath) -> bool {
+    rule_at(signature, inputs, path).withheld
+}
 
 /// Whether `inputs` has at `path` what it would have if the stack left that out.
-pub(crate) fn is_default(signature: &Signature, inputs: &Map, path: &PropertyPath) -> bool { rule_at(signature, inputs, path).default == path.find(inputs) }
+pub(crate) fn is_default(signature: &Signature, inputs: &Map, path: &PropertyPath) -> bool {
+    rule_at(signature, inputs, path).default == path.find(inputs)
+}
 
-fn rule_at<'a>(signature: &'a Signature, inputs: &Map, path: &PropertyPath) -> Rule<'a> { let root = Rule::root(signature); let Some(name) = path.root() else { return root };
+fn rule_at<'a>(signature: &'a Signature, inputs: &Map, path: &PropertyPath) -> Rule<'a> {
+    let root = Rule::root(signature);
+    let Some(name) = path.root() else { return root };
     let (mut rule, mut value) = (root.member(root.inputs(), name), inputs.get(name));
     for segment in path.0.iter().skip(1) {
         let Some(around) = value else { break };
@@ -97,7 +103,8 @@ fn rule_at<'a>(signature: &'a Signature, inputs: &Map, path: &PropertyPath) -> R
             Segment::Any => break,
         };
     }
-    rule }
+    rule
+}
 
 struct Walk {
     sides: Sides,
@@ -181,7 +188,12 @@ impl Walk {
         let unset = self.sides == Sides::Answers
             && !rule.is_map()
             && (only.is_blank() || rule.default == Some(only));
-        let forces = rule.presence_forces(only) || rule.transition_forces(old, new);
+        let forces = match rule.force_new {
+            ForceNew::Removal => new.is_none(),
+            // A switch that is not set is nearly always off, and a guess is no reason to replace.
+            ForceNew::Always if *only == Value::Bool(false) && rule.default.is_none() => false,
+            _ => rule.presence_forces(only) || rule.transition_forces(old, new),
+        };
         match only {
             _ if unset => {}
             // Each entry is named, and so is the member that forces a replacement.

@@ -78,7 +78,7 @@ impl Basis<'_> {
         earlier: Option<&Value>,
         live: Option<&Value>,
     ) -> Option<Value> {
-        if Walk::agree(rule, earlier, live) {
+        if Walk::agree(rule, earlier, live) || rule.is_respelled(input, live) {
             return input.cloned();
         }
         let none = Value::Object(Map::new());

@@ -17,6 +17,7 @@ pub(super) struct Rule<'a> {
     pub(super) order: &'a Order,
     pub(super) force_new: ForceNew,
     replaces_when: Option<fn(&Value, &Value) -> bool>,
+    respelled_as: Option<fn(&str, &str) -> bool>,
     /// The cloud does not return it, or may hide it.
     pub(super) withheld: bool,
     pub(super) write_only: bool,
@@ -35,6 +36,7 @@ impl<'a> Rule<'a> {
             order: &Order::Significant,
             force_new: ForceNew::No,
             replaces_when: None,
+            respelled_as: None,
             withheld: false,
             write_only: false,
             cloud_default: false,
@@ -73,6 +75,7 @@ impl<'a> Rule<'a> {
             order: &property.order,
             force_new: if self.always_forces() { ForceNew::Always } else { property.force_new },
             replaces_when: property.replaces_when,
+            respelled_as: property.respelled_as,
             withheld: self.withheld || property.write_only || property.secret,
             write_only: self.write_only || property.write_only,
             cloud_default: property.cloud_default,
@@ -85,6 +88,14 @@ impl<'a> Rule<'a> {
     pub(super) fn element(self) -> Self {
         let shape = Some(self.shape.map_or(&Shape::Any, Shape::element));
         Self { shape, order: &Order::Significant, default: None, ..self }
+    }
+
+    /// Whether `answer` is the cloud's spelling of `declared`.
+    pub(super) fn is_respelled(self, declared: Option<&Value>, answer: Option<&Value>) -> bool {
+        let texts = declared.and_then(Value::as_str).zip(answer.and_then(Value::as_str));
+        self.respelled_as
+            .zip(texts)
+            .is_some_and(|(is_same, (declared, answer))| is_same(declared, answer))
     }
 
     pub(super) fn always_forces(self) -> bool {

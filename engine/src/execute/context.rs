@@ -1,5 +1,6 @@
 //! What every call of a run shares: the working state, the secrets to hide, and the observer.
 
+use crate::findings::shell_word;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -52,6 +53,9 @@ impl<'a> Context<'a> {
 
     pub(super) fn failure(&self, key: &str, error: ProviderError) -> Failure {
         let ProviderError { message, hint, .. } = self.secrets().redact_error(error);
+        // A provider does not know the key.
+        let hint = hint
+            .map(|hint| hint.replace("--replace KEY", &format!("--replace {}", shell_word(key))));
         Failure { key: key.to_owned(), message, hint }
     }
 
@@ -89,7 +93,8 @@ impl<'a> Context<'a> {
         record: Record,
         observed: Observed,
     ) -> Record {
-        let Observed { id, mut live, mut outputs, private, failed, .. } = observed;
+        let failed = observed.failed || observed.fault.is_some();
+        let Observed { id, mut live, mut outputs, private, .. } = observed;
         let signature = &schema.signature;
         let mut secrets = self.secrets();
         secrets.mark_after(&record.live, &mut live, signature, &signature.inputs, &record.inputs);

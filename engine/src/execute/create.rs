@@ -1,5 +1,6 @@
 //! A create: read, journal, write, record.
 
+use crate::value::Value;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -123,6 +124,11 @@ impl Job<'_, '_> {
         let Some(id) = schema.id(text).filter(|_| schema.has_own_id()) else { return Ok(()) };
         // The cloud may go on showing what this run has just deleted.
         let needs_read = schema.is_container()
+            && !self
+                .resource
+                .resource_type
+                .describe(call.settings, inputs, &Value::Null)
+                .exists_with_parent
             && !context.state.has_deleted(&id)
             && !self.run.vacancies.has(self.node);
         let read = || self.resource.resource_type.read(call, text, ReadHint::Declared(inputs));
@@ -182,7 +188,8 @@ impl Attempt<'_, '_> {
             outcome => outcome,
         };
         match outcome {
-            Ok(observed) => {
+            Ok(mut observed) => {
+                run.report_fault(key, &mut observed);
                 let mut record = self.recorded(observed);
                 for path in verify::dropped(&resource.schema().signature, &record) {
                     let text =

@@ -147,13 +147,32 @@ impl Run<'_> {
             let prior = PriorState { inputs: &inputs, spared: &operation.spared, ..record.prior() };
             if let Err(error) = resource_type.apply(call, &record.id, Action::Delete(prior)).await {
                 if error.effect == Effect::Refused {
-                    context.state.apply([Edit::Put(record)]);
+                    context.state.apply([Edit::Put(record.clone())]);
+                    if self.goes_with_parent(operation) {
+                        context.notice(
+                            &record.key,
+                            "it cannot be deleted by itself, and goes with its parent",
+                        );
+                        self.left_to_parents.borrow_mut().push(record);
+                        return Ok(());
+                    }
                 }
                 return Err(error);
             }
         }
         self.note_deleted(&context.state.with_contents(resource_type.schema(), &record));
         Ok(())
+    }
+
+    /// Whether a plain delete's own parent is deleted after it. Some children, such as a cluster's
+    /// last pool, can go in no other way.
+    fn goes_with_parent(&self, operation: &Operation) -> bool {
+        let id = operation
+            .recorded_id()
+            .filter(|_| self.planned.plan.steps[operation.step].op == Op::Delete);
+        id.is_some_and(|id| {
+            id.ancestors().nth(1).is_some_and(|parent| self.doomed.contains(parent))
+        })
     }
 
     /// `deletedWith` is the user's forecast. A resource that is seen to outlive the other is

@@ -15,13 +15,14 @@ mod verify;
 mod working_state;
 
 use std::collections::HashMap;
+use std::collections::HashSet;
 use std::time::Duration;
 
 use tokio::time::Instant;
 
 pub(crate) use self::begin::require_key;
 use self::context::Context;
-pub(crate) use self::recover::recover;
+pub(crate) use self::recover::{Unrecovered, recover};
 use self::run::Run;
 use crate::events::{Controls, Failure};
 use crate::findings::Finding;
@@ -63,19 +64,26 @@ impl Vacancies {
 pub(crate) async fn execute(
     planned: &Planned,
     findings: &[Finding],
-    vacancies: &Vacancies,
+    preflight: (&Vacancies, &Unrecovered),
     stack: &Stack,
     ledger: &Ledger,
     environment: &Environment,
     controls: &Controls<'_>,
 ) -> Report {
     let context = Context::new(ledger, &planned.work.state, environment, controls);
-    let run = Run::new(context, planned, findings, vacancies, stack);
+    let run = Run::new(context, planned, findings, preflight, stack);
     begin::record_what_needs_no_call(&run, &ledger.state().providers);
     let schedule = Schedule::new(planned, |node| &stack.nodes[node].key);
     let mut report = dispatch::dispatch(&run, &schedule).await;
     finalize::record_outputs(&run, ledger.state());
     report.done.extend(run.half_replaced().map(|key| (key.to_owned(), Op::Delete)));
+    let stayed = run
+        .left_to_parents
+        .take()
+        .into_iter()
+        .filter(|it| run.context.state.get(it.instance).is_some());
+    let stayed: HashSet<_> = stayed.map(|record| record.key.clone()).collect();
+    report.done.retain(|(key, op)| *op != Op::Delete || !stayed.contains(key));
     report.failed.extend(run.shortfalls.take());
 
     report

@@ -1,5 +1,7 @@
 //! Finds out what became of the writes that a dead run left in flight.
 
+use crate::state::Instance;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use futures::StreamExt;
@@ -13,17 +15,21 @@ use crate::provider::{Call, Environment, ProviderError, ResourceType};
 use crate::schema::Existence;
 use crate::state::{Edit, Ledger, Record, State, Status};
 
+/// The records of whose unfinished writes nothing could be found out, each with the cause. They
+/// stay as they are, and so does whatever needs them.
+pub(crate) type Unrecovered = BTreeMap<Instance, Failure>;
+
 /// Waits for each write whose end was not seen, and records what it finds. Only reads the cloud.
 /// Every command that writes runs it before it plans.
 pub(crate) async fn recover(
     ledger: &Ledger,
     environment: &Environment,
     controls: &Controls<'_>,
-) -> Result<(), Vec<Failure>> {
+) -> Result<Unrecovered, Vec<Failure>> {
     let state = ledger.state();
     let in_flight: Vec<_> =
         state.records.values().filter(|it| it.status.pending().is_some()).collect();
-    let Some(first) = in_flight.first() else { return Ok(()) };
+    let Some(first) = in_flight.first() else { return Ok(Unrecovered::new()) };
     let refusal = |message, hint| vec![Failure { key: first.key.clone(), message, hint }];
     environment.admit(&state).map_err(|error| refusal(error.message, error.hint))?;
     let yields_secrets = |record: &&Arc<Record>| {
@@ -36,12 +42,16 @@ pub(crate) async fn recover(
     let recover = async |record: &&Arc<Record>| {
         let outcome =
             context.watched(&record.key, Activity::Recover, recover_one(&context, &state, record));
-        outcome.await.err().map(|error| context.failure(&record.key, error))
+        let mut error = outcome.await.err()?;
+        error.message.insert_str(0, "could not find out what became of an earlier run's write: ");
+        error.hint.get_or_insert_with(|| {
+            "it is still on record: remove the cause and run this again".to_owned()
+        });
+        Some((record.instance, context.failure(&record.key, error)))
     };
     let outcomes =
         futures::stream::iter(&in_flight).map(recover).buffer_unordered(controls.parallel.max(1));
-    let failures: Vec<_> = outcomes.filter_map(async |failure| failure).collect().await;
-    if failures.is_empty() { Ok(()) } else { Err(failures) }
+    Ok(outcomes.filter_map(async |failure| failure).collect().await)
 }
 
 async fn recover_one(
@@ -52,7 +62,13 @@ async fn recover_one(
     let resource_type = context.environment.type_of(record)?;
     let settings = context.environment.settings_of(record, state);
     let tracker = context.tracker(&record.key, record.instance);
-    let call = tracker.call(&settings, None);
+    let timeouts = context.environment.timeouts_of(record);
+    let timeout = match record.status {
+        Status::Creating(_) => timeouts.create,
+        Status::Updating(_) => timeouts.update,
+        _ => timeouts.delete.or(record.delete_timeout),
+    };
+    let call = tracker.call(&settings, timeout);
     if matches!(record.status, Status::Creating(_)) {
         let finding = recover_create(context, &*resource_type, call, record).await?;
         context.notice(&record.key, &finding);
@@ -60,6 +76,7 @@ async fn recover_one(
     }
     let operation = record.status.pending().and_then(|pending| pending.operation.as_deref());
     let left = resource_type.recover(call, &record.id, record.prior(), operation).await?;
+    let left = left.filter(|left| !left.is_forgotten);
     let is_delete = matches!(record.status, Status::Deleting(_));
     let finding = if is_delete && left.is_none() {
         context.state.remove_deleted(&context.state.with_contents(resource_type.schema(), record));

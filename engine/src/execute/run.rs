@@ -1,7 +1,12 @@
 //! One run of a plan: the values found so far, and the work of each kind of task.
 
+use super::Unrecovered;
+use crate::id::ResourceId;
+use crate::provider::Observed;
+use crate::state::Record;
 use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::sync::Arc;
 
 use super::Vacancies;
 use super::context::Context;
@@ -25,6 +30,7 @@ pub(super) struct Run<'a> {
     pub(super) work: &'a Work,
     pub(super) findings: &'a [Finding],
     pub(super) vacancies: &'a Vacancies,
+    unrecovered: &'a Unrecovered,
     pub(super) stack: &'a Stack,
     /// Each declaration's update.
     pub(super) writes: BTreeMap<NodeId, &'a Operation>,
@@ -46,6 +52,10 @@ pub(super) struct Run<'a> {
     pub(super) deleted_keys: RefCell<HashSet<String>>,
     /// By node: it needs a resource that `--target` leaves uncreated.
     lacks_need: Vec<bool>,
+    /// The IDs that the plan is certain to delete with all that is under them.
+    pub(super) doomed: HashSet<ResourceId>,
+    /// The children whose own delete was refused, and that are to go with their parent.
+    pub(super) left_to_parents: RefCell<Vec<Arc<Record>>>,
     pub(super) shortfalls: RefCell<Vec<Failure>>,
 }
 
@@ -54,7 +64,7 @@ impl<'a> Run<'a> {
         context: Context<'a>,
         planned: &'a Planned,
         findings: &'a [Finding],
-        vacancies: &'a Vacancies,
+        (vacancies, unrecovered): (&'a Vacancies, &'a Unrecovered),
         stack: &'a Stack,
     ) -> Self {
         let Planned { plan, operations, work } = planned;
@@ -89,12 +99,22 @@ impl<'a> Run<'a> {
             deleted: RefCell::default(),
             deleted_keys: RefCell::default(),
             shortfalls: RefCell::default(),
+            left_to_parents: RefCell::default(),
+            doomed: dropping()
+                .filter(|it| {
+                    it.kind == OperationKind::Delete
+                        && it.certain
+                        && it.resource_type.schema().is_container()
+                })
+                .filter_map(Operation::recorded_id)
+                .collect(),
             lacks_need: work.needing(|it| it.held && it.record.is_none()),
             context,
             planned,
             work,
             findings,
             vacancies,
+            unrecovered,
             stack,
         }
     }
@@ -119,6 +139,17 @@ impl<'a> Run<'a> {
 
     /// Carries out a task, and returns the step that it completes.
     pub(super) async fn perform(&self, task: &Task<'_>) -> Result<Option<Op>, Failure> {
+        let record = match task {
+            Task::Node(node) | Task::Gate(node) => self.work.decisions[*node]
+                .as_ref()
+                .filter(|it| !it.held)
+                .and_then(|it| it.record.as_ref()),
+            Task::Remove(operation) => operation.record.as_ref(),
+            Task::Join => None,
+        };
+        if let Some(failure) = record.and_then(|record| self.unrecovered.get(&record.instance)) {
+            return Err(failure.clone());
+        }
         let result = match task {
             Task::Node(node) => self.node(*node).await.map(|(value, done)| {
                 self.context.secrets().learn([&value]);
@@ -239,6 +270,15 @@ impl<'a> Run<'a> {
             }
             Answer::Result(_) => Value::UNKNOWN,
         })
+    }
+
+    /// Fails the run if a write has left its resource faulty.
+    pub(super) fn report_fault(&self, key: &str, observed: &mut Observed) {
+        if let Some(fault) = observed.fault.take() {
+            let error = ProviderError::refused(fault).hint("remove the cause, and apply again");
+            self.shortfalls.borrow_mut().push(self.context.failure(key, error));
+            observed.failed = true;
+        }
     }
 
     /// Fails the run, but not the step: the resource exists, so what needs it can go on.

@@ -94,6 +94,7 @@ impl Job<'_, '_> {
             }
         };
 
+        run.report_fault(key, &mut observed);
         let live = without_children(schema, &old.id, old.live.clone(), is_spared);
         shares
             .ignore_in(&Record { inputs: inputs.clone(), live, ..old.clone() }, &mut observed.live);
@@ -209,6 +210,9 @@ impl Job<'_, '_> {
             return Err(ProviderError::refused(format!("{} no longer exists", old.id))
                 .hint("run `cairn apply --refresh` to create it again"));
         };
+        if observed.is_forgotten {
+            return Ok(());
+        }
         let live = verify::present_inputs(&resource.schema().signature, old, &observed.live);
         for inputs in into {
             options.ignore_changes.iter().for_each(|pattern| pattern.copy(&live, inputs));

@@ -34,7 +34,9 @@ impl<'a> Checker<'a> {
         for operation in planned.operations.iter().filter(|it| it.loses_data) {
             let is_unprotected =
                 checker.options(operation).is_some_and(|it| it.protect == Some(false));
-            if is_unprotected || checker.named.contains(&operation.key) {
+            if (is_unprotected && !follows_drift(planned, operation))
+                || checker.named.contains(&operation.key)
+            {
                 // The data in an account is the data in its containers.
                 let inside = operation.removes.iter().filter_map(|removal| match &removal.kind {
                     RemovalKind::Managed(key) => Some(key.as_str()),
@@ -249,12 +251,30 @@ impl<'a> Checker<'a> {
             return None;
         }
 
+        if follows_drift(self.planned, operation) {
+            let message = format!(
+                "a change outside cairn would replace it, which deletes its data; put that change in the stack or under `ignoreChanges`, or pass `--replace {}`",
+                shell_word(&operation.key)
+            );
+            return Some((self.severity(operation), message));
+        }
         let message = format!(
             "replacing it deletes its data; if that is meant, pass `--replace {}` or give it `protect: false`",
             shell_word(&operation.key)
         );
         Some((self.severity(operation), message))
     }
+}
+
+/// Whether a replacement is forced only where the resource has drifted.
+fn follows_drift(planned: &Planned, operation: &Operation) -> bool {
+    let Some(drift) = planned.plan.drift.iter().find(|it| it.key == operation.key) else {
+        return false;
+    };
+    let changes = planned.plan.steps[operation.step].changes.iter();
+    let mut forcing = changes.filter(|it| it.forces_replacement).peekable();
+    forcing.peek().is_some()
+        && forcing.all(|change| drift.changes.iter().any(|it| it.path.overlaps(&change.path)))
 }
 
 fn kept(operation: &Operation) -> Option<String> {

@@ -1,5 +1,6 @@
 //! What every source of an import shares: the stack's declarations, and the records so far.
 
+use super::pulumi::options::Inherited;
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -35,6 +36,7 @@ pub(super) struct Candidate {
     /// The optional inputs to declare, if not all.
     pub(super) properties: Option<Vec<String>>,
     pub(super) is_broken: bool,
+    pub(super) inherited: Inherited,
 }
 
 impl<'a> Importer<'a> {

@@ -21,6 +21,9 @@ use crate::stack::NodeKind;
 use crate::state::{Edit, Owner, Record};
 use crate::value::{Map, Value};
 
+/// The node and the key of each candidate, by the name that its former tool gave it.
+type FormerNames = HashMap<String, (usize, String)>;
+
 impl Importer<'_> {
     pub(super) fn finish(mut self) -> Import {
         self.separate_children();
@@ -28,7 +31,13 @@ impl Importer<'_> {
         let mut candidates = std::mem::take(&mut self.candidates);
         let drafts: Vec<_> = candidates.iter().map(draft).collect();
         let targets = self.targets(&candidates);
-        let ranks = self.ranks(&candidates, &drafts, &targets);
+        let former = candidates.iter().enumerate().filter(|(_, it)| !it.record.retired);
+        let former: FormerNames = former
+            .map(|(at, it)| {
+                (it.inherited.name.clone(), (self.node_of(at, it), it.record.key.clone()))
+            })
+            .collect();
+        let ranks = self.ranks(&candidates, &drafts, &targets, &former);
         let mut ranked = Vec::new();
         for (at, (candidate, draft)) in candidates.drain(..).zip(drafts).enumerate() {
             ranked.push((ranks[self.node_of(at, &candidate)], candidate, draft));
@@ -45,11 +54,19 @@ impl Importer<'_> {
                     self.write(&candidate, &properties, &targets, &is_earlier);
                 let record = &mut candidate.record;
                 record.dependencies = needs.into_iter().map(|(_, key)| key.to_owned()).collect();
+                let earlier = |name: &String| {
+                    former.get(name).filter(|(node, _)| is_earlier(*node)).map(|it| it.1.clone())
+                };
+                let mut depends_on: Vec<_> =
+                    candidate.inherited.depends_on.iter().filter_map(earlier).collect();
+                depends_on.retain(|key| !record.dependencies.contains(key));
+                record.deleted_with = candidate.inherited.deleted_with.as_ref().and_then(earlier);
+                record.dependencies.extend(depends_on.iter().cloned());
                 record.dependencies.sort();
                 // What the stack is not given must not be erased by its next write.
                 record.unreadable.extend(unwritten.iter().cloned());
                 imported.unwritten = unwritten;
-                let entry = (record.key.clone(), declaration(&candidate, properties));
+                let entry = (record.key.clone(), declaration(&candidate, properties, &depends_on));
                 self.import.declarations.push(entry);
             }
             self.import.imported.push(imported);
@@ -123,6 +140,7 @@ impl Importer<'_> {
         candidates: &[Candidate],
         drafts: &[Option<Generated>],
         targets: &Targets,
+        former: &FormerNames,
     ) -> Vec<usize> {
         let mut graph = Graph::with_nodes(self.stack.nodes.len() + candidates.len());
         for node in 0..self.stack.nodes.len() {
@@ -145,6 +163,11 @@ impl Importer<'_> {
             needs
                 .into_iter()
                 .for_each(|(need, _)| graph.add_edge(node, need, Edge::InferredReference));
+            let inherited =
+                candidate.inherited.depends_on.iter().chain(&candidate.inherited.deleted_with);
+            inherited
+                .filter_map(|name| former.get(name))
+                .for_each(|(need, _)| graph.add_edge(node, *need, Edge::Dependency));
         }
         graph.break_cycles();
         let order = graph.order();
@@ -245,15 +268,24 @@ fn draft(candidate: &Candidate) -> Option<Generated> {
     Some(tidy(signature, &inputs))
 }
 
-fn declaration(candidate: &Candidate, properties: Fragment) -> Fragment {
+fn declaration(candidate: &Candidate, properties: Fragment, depends_on: &[String]) -> Fragment {
     let record = &candidate.record;
     let set = |flag: bool| flag.then_some(Fragment::Data(true.into()));
-    let provider = record.provider.as_ref().map(|key| format!("${{{}}}", PropertyPath::of(key)));
-    let options = present([
+    let reference = |key: &String| Fragment::Expression(format!("${{{}}}", PropertyPath::of(key)));
+    let mut options = present([
         ("protect", set(record.protect)),
         ("retainOnDelete", set(record.retain_on_delete)),
-        ("provider", provider.map(Fragment::Expression)),
+        ("provider", record.provider.as_ref().map(reference)),
+        (
+            "dependsOn",
+            (!depends_on.is_empty())
+                .then(|| Fragment::List(depends_on.iter().map(reference).collect())),
+        ),
+        ("deletedWith", record.deleted_with.as_ref().map(reference)),
     ]);
+    if let Fragment::Map(entries) = &mut options {
+        entries.extend(candidate.inherited.literal.iter().cloned());
+    }
     let unless_empty = |it: Fragment| (it != Fragment::Map(Vec::new())).then_some(it);
     present([
         ("type", Some(Fragment::Expression(candidate.token.clone()))),

@@ -98,6 +98,7 @@ impl<'a> Index<'a> {
             preferred_key: wanted.key.clone(),
             properties: wanted.properties.clone(),
             is_broken: false,
+            inherited: Default::default(),
         })))
     }
 

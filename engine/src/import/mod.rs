@@ -39,6 +39,8 @@ pub struct Wanted {
     pub is_chosen: bool,
     /// The key of an explicit provider in the stack.
     pub provider: Option<String>,
+    /// Its declaration gets `retainOnDelete`.
+    pub retain_on_delete: bool,
     /// Values for inputs that a read does not return.
     pub inputs: Map,
     /// The optional inputs to declare, if not all.

@@ -115,8 +115,18 @@ impl Importer<'_> {
             nodes::mark_additional(declaration, &mut outputs);
         }
         let (origin, inputs) = (Origin::Imported, live.clone());
-        let record =
-            Record { id, origin, inputs, live, outputs, private, unreadable, ..candidate.record };
+        let retain_on_delete = wanted.retain_on_delete || candidate.record.retain_on_delete;
+        let record = Record {
+            id,
+            origin,
+            inputs,
+            live,
+            outputs,
+            private,
+            unreadable,
+            retain_on_delete,
+            ..candidate.record
+        };
         self.check_subscription(&*candidate.resource_type, &record)?;
         Ok(Candidate { record, is_broken: failed, ..candidate })
     }

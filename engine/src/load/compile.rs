@@ -1,5 +1,6 @@
 //! YAML to expressions. Each invoke is lifted into a node of its own.
 
+use crate::provider::without_local_package;
 use std::sync::Arc;
 
 use super::loader::Loader;
@@ -197,6 +198,7 @@ impl Loader<'_> {
     }
 
     fn function(&mut self, token: &str, span: Span) -> Option<Arc<dyn Function>> {
+        let token = &*without_local_package(token);
         let function = self.packages.of(token).and_then(|package| package.function(token));
         function.map_err(|error| self.token_error(span, error)).ok()
     }

@@ -1,5 +1,6 @@
 //! One entry of `resources`.
 
+use crate::provider::without_local_package;
 use std::sync::Arc;
 
 use super::loader::Loader;
@@ -48,6 +49,7 @@ impl Loader<'_> {
             return NodeKind::Invalid;
         };
         let Some(token) = self.literal(token_yaml, "`type`") else { return NodeKind::Invalid };
+        let token = &*without_local_package(token);
         let name = body.get("name").and_then(|name| self.logical_name(name));
         let name = name.as_deref().unwrap_or(key);
         let declared = classify(token);

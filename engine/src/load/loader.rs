@@ -108,6 +108,7 @@ impl<'a> Loader<'a> {
             unused_overrides: Vec::new(),
             program_file: None,
             config_file: PathBuf::from(format!("cairn.{}.yaml", options.instance)),
+            has_config_file: false,
             nodes: Vec::new(),
             autonaming: Default::default(),
             files,

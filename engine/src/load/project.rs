@@ -226,6 +226,7 @@ impl Loader<'_> {
             return Err(self.stop(error.hint(format!("move it to `{}`", folder.display()))));
         };
         self.stack.config_file.clone_from(&path);
+        self.stack.has_config_file = true;
         let instance = self.read_yaml(&path, &bytes, true)?;
         self.hide_values(&instance);
         if let Some(entry) = instance.entry("environment").filter(|entry| !entry.value.is_null()) {

@@ -146,9 +146,7 @@ fn is_credential(name: &str, value: &Value) -> bool {
         || ENDINGS.iter().any(ends_in)
         || LAST_WORDS.iter().any(|word| last_word.eq_ignore_ascii_case(word));
     let is_flag = || ["", "true", "false"].iter().any(|it| text.eq_ignore_ascii_case(it));
-    let is_address = || {
-        text.starts_with(['/', 'h']) && text.contains("/secrets/")
-    };
+    let is_address = || text.starts_with(['/', 'h']) && text.contains("/secrets/");
     is_named && !name.contains("::") && !is_flag() && !is_address() && !is_reference_text(text)
 }
 

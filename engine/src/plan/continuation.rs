@@ -88,6 +88,11 @@ impl<'a> Pass<'a> {
         resource: &EvaluatedResource<'_>,
         generation: u32,
     ) -> Result<Desired, Problem> {
+        if let Some(problem) =
+            resource.lacking_location().filter(|_| self.inputs.mode == Mode::Live)
+        {
+            return Err(problem);
+        }
         let source = resource.location_source().map(|(_, id)| ResourceId::path(id));
         let declared = source.and_then(|source| self.found.declared.get(&source));
         let decision = declared.and_then(|node| self.found.decisions[*node].as_ref());

@@ -73,7 +73,8 @@ impl Decision {
                 schema.properties.get(name).is_some_and(|it| it.digest_of == Some(asset))
             })
         };
-        let remote = inputs.iter().filter(move |(name, value)| is_remote(value) && !is_pinned(name));
+        let remote =
+            inputs.iter().filter(move |(name, value)| is_remote(value) && !is_pinned(name));
         remote.map(|(name, _)| PropertyPath::of(name)).filter(|path| self.leaves_alone(path))
     }
 
@@ -166,7 +167,9 @@ impl<'a> Pass<'a> {
         };
 
         // State has only the hash of a remote asset, and its URL is needed to compare it.
-if !decision.desired.inputs.values().any(is_remote) { decision.desired.inputs.share(&record.inputs); }
+        if !decision.desired.inputs.values().any(is_remote) {
+            decision.desired.inputs.share(&record.inputs);
+        }
         let mut diff = resource.diff(&record, &decision.desired);
         // Going back to the original of a replacement drops its successor: `--replace` consents.
         let is_requested = self.inputs.requested.contains(key.as_str()) && !record.retired;
@@ -292,7 +295,9 @@ if !decision.desired.inputs.values().any(is_remote) { decision.desired.inputs.sh
     }
 }
 
-fn is_remote(value: &Value) -> bool { matches!(value.exposed(), Value::Asset(asset) if asset.url().is_some()) }
+fn is_remote(value: &Value) -> bool {
+    matches!(value.exposed(), Value::Asset(asset) if asset.url().is_some())
+}
 
 pub(super) fn creation(inputs: &Map) -> Step {
     let set = |(name, value): (&String, &Value)| Change {

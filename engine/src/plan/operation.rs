@@ -42,6 +42,8 @@ pub struct Operation {
     pub(crate) hands_over: bool,
     /// A write that deletes whatever else is in this scope.
     pub(crate) clears: Option<ResourceId>,
+    /// A delete that lifts a guard on what is at and under this path.
+    pub(crate) unguards: Option<ResourceId>,
     /// A delete that may be half of a rename to this key.
     pub(crate) maybe_renamed_to: Option<String>,
     /// A delete after which the cloud goes on holding the name that its replacement needs.
@@ -139,6 +141,7 @@ impl Operation {
             takers: Vec::new(),
             hands_over: false,
             clears: None,
+            unguards: None,
             maybe_renamed_to: None,
             keeps_needed_name: false,
             loses_data: false,

@@ -130,6 +130,7 @@ impl<'a> Builder<'a> {
             return operation;
         }
         operation.claim = description.claim;
+        operation.unguards = description.guards.as_deref().map(ResourceId::path);
         operation.loses_data = (schema.holds_data || description.holds_data)
             && !(successor.is_some()
                 && (description.declares_content || matches!(record.status, Status::Creating(_))));

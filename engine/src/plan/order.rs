@@ -56,6 +56,7 @@ impl<'a> Schedule<'a> {
             schedule.order_leftovers(&deletes, key_of);
             schedule.order_deletes(&deletes);
             schedule.order_claims(&deletes);
+            schedule.order_guards(&deletes);
         }
         schedule.graph.break_cycles();
         schedule
@@ -254,6 +255,28 @@ impl<'a> Schedule<'a> {
                 .then(|| write.writes.clone().map_or(Claim::AnyIdOf(write.token()), Claim::Id));
             let claims = id.into_iter().chain(write.claim.as_deref().map(Claim::Named));
             self.wait(node, claims.filter_map(|claim| joins.get(&claim).copied()), Edge::Claim);
+        }
+    }
+
+    /// A guard that is deleted for good goes before anything in its scope is changed.
+    fn order_guards(&mut self, deletes: &[PlannedDelete<'a>]) {
+        let mut guards = HashMap::<&str, Vec<usize>>::new();
+        for delete in deletes.iter().filter(|it| it.successor.is_none()) {
+            delete
+                .operation
+                .unguards
+                .iter()
+                .for_each(|scope| guards.entry(scope.as_str()).or_default().push(delete.task));
+        }
+        if guards.is_empty() {
+            return;
+        }
+        let guarded = deletes.iter().filter(|it| it.operation.unguards.is_none());
+        let guarded = guarded.map(|it| (it.task, it.operation.recorded_id()));
+        for (task, id) in guarded.chain(self.writes().map(|(node, it)| (node, it.writes.clone()))) {
+            let above =
+                id.iter().flat_map(ResourceId::and_ancestors).filter_map(|scope| guards.get(scope));
+            self.wait(task, above.flatten().copied(), Edge::Claim);
         }
     }
 

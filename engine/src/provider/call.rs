@@ -16,6 +16,15 @@ pub struct Call<'a> {
     pub progress: &'a dyn Progress,
 }
 
+/// A declaration's `customTimeouts`.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Timeouts {
+    pub(crate) create: Option<Duration>,
+    pub(crate) update: Option<Duration>,
+    pub(crate) delete: Option<Duration>,
+    pub(crate) read: Option<Duration>,
+}
+
 /// How a provider keeps in touch with the engine during a call.
 pub trait Progress: Send + Sync {
     /// The call is waiting, for this reason.

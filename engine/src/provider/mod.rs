@@ -7,12 +7,13 @@ mod clock;
 mod planning;
 mod resource_type;
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use async_trait::async_trait;
 
-pub use self::call::{Call, Effect, Progress, ProviderError};
+pub use self::call::{Call, Effect, Progress, ProviderError, Timeouts};
 pub use self::clock::Clock;
 pub use self::planning::{
     Description, Entry, Forecast, Identity, Intent, Note, Proposal, Request, Share,
@@ -106,6 +107,20 @@ impl Packages {
     }
 }
 
+/// `PACKAGE:MODULE/VERSION:NAME` for a token of the local package `PACKAGE_MODULE_VERSION`, by
+/// which Pulumi pins an API version. Any other token stays as it is.
+pub(crate) fn without_local_package(token: &str) -> Cow<'_, str> {
+    let pinned = || {
+        let (local, rest) = token.split_once(':')?;
+        let (module, name) = rest.split_once(':')?;
+        let (start, version) = local.rsplit_once('_').filter(|(_, it)| it.starts_with('v'))?;
+        let (package, _) =
+            start.split_once('_').filter(|(_, it)| it.eq_ignore_ascii_case(module))?;
+        Some(format!("{package}:{module}/{version}:{name}"))
+    };
+    pinned().map_or(Cow::Borrowed(token), Cow::Owned)
+}
+
 /// The first part of a token.
 pub fn package_name(token: &str) -> &str {
     token.split(':').next().unwrap_or(token)
@@ -121,6 +136,9 @@ pub struct Environment {
     pub settings: BTreeMap<String, Settings>,
     /// Names the cloud. State refuses any other than its own.
     pub cloud: String,
+    /// The `customTimeouts` of each declaration that has any, by key, for calls that start from
+    /// a record.
+    pub timeouts: BTreeMap<String, Timeouts>,
     /// The cloud's time.
     pub clock: Clock,
     /// The environment variable that chooses the subscription, for hints.

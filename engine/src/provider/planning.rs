@@ -22,6 +22,12 @@ pub struct Description {
     pub share: Option<Share>,
     /// The type and ID of the resource that an omitted `location` is copied from.
     pub location_source: Option<(&'static str, String)>,
+    /// It cannot be created without a `location`, and has no resource to copy one from.
+    pub needs_location: bool,
+    /// It comes into being with its parent, though others of its type do not.
+    pub exists_with_parent: bool,
+    /// The path at and under which it keeps resources from being changed or deleted.
+    pub guards: Option<String>,
     /// It holds data, though the schema cannot say so of every resource of its type.
     pub holds_data: bool,
     /// The inputs hold all of its content, so a replacement loses no data.
@@ -38,6 +44,9 @@ impl Description {
             entries: Vec::new(),
             share: None,
             location_source: None,
+            needs_location: false,
+            exists_with_parent: false,
+            guards: None,
             holds_data: false,
             declares_content: false,
         }

@@ -171,6 +171,12 @@ pub struct Observed {
     pub unreadable: Vec<PropertyPath>,
     /// Its last operation failed, so it needs another write.
     pub failed: bool,
+    /// Why it is not as declared, though its last write was accepted. It needs another.
+    pub fault: Option<String>,
+    /// It exists with its parent, and somebody has set what a write of the declared inputs erases.
+    pub would_be_overwritten: bool,
+    /// The cloud has dropped its record of it, which undoes nothing. No other member is set.
+    pub is_forgotten: bool,
     /// When it was created, if the cloud says.
     pub created_at: Option<Timestamp>,
     /// Who created it, if the cloud shows that it was not the identity that cairn runs as.

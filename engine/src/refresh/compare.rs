@@ -1,5 +1,6 @@
 //! Holds one answer against one record.
 
+use crate::path::PropertyPath;
 use std::borrow::Cow;
 use std::sync::Arc;
 
@@ -26,6 +27,7 @@ pub(super) fn compare(
     secrets: &SecretTexts,
 ) -> Update {
     match answer {
+        Some(observed) if observed.is_forgotten => Update::default(),
         // It may yet land, and only its record would show that it is ours.
         None if matches!(record.status, Status::Creating(_)) => Update::default(),
         None => {
@@ -74,7 +76,7 @@ fn present(
     secrets: &SecretTexts,
 ) -> Update {
     let signature = &schema.signature;
-    let Observed { mut live, mut outputs, private, .. } = observed;
+    let Observed { mut live, mut outputs, private, fault, .. } = observed;
     for (answer, object, earlier) in [
         (&mut live, &signature.inputs, &record.live),
         (&mut outputs, &signature.outputs, &record.outputs),
@@ -82,11 +84,27 @@ fn present(
         secrets.mark(answer, signature, object, &record.inputs);
         keyless::keep_marks(answer, earlier, &record.inputs);
     }
-    let earlier = match record.live.is_empty() {
+    let mut earlier = match record.live.is_empty() {
         true => Cow::Owned(presumed_answer(signature, record, &live, &outputs)),
         false => Cow::Borrowed(&record.live),
     };
-    let changes = diff::between_answers(signature, &earlier, &live);
+    for path in schema.read_apart.iter().filter(|path| path.find(&record.inputs).is_some()) {
+        if path.find(&earlier).is_none() {
+            path.copy(&record.inputs, earlier.to_mut());
+        }
+        if path.find(&live).is_none() {
+            path.copy(&earlier, &mut live);
+        }
+    }
+    let mut changes = diff::between_answers(signature, &earlier, &live);
+    let fault =
+        fault.filter(|_| record.status == Status::Ready).map(|fault| secrets.redact(&fault));
+    let status = if fault.is_some() { Status::Failed } else { record.status.clone() };
+    changes.extend(fault.map(|it| Change {
+        path: PropertyPath::of("error"),
+        new: Some(it.into()),
+        ..Change::default()
+    }));
     let is_first_answer = record.live.is_empty() && !live.is_empty();
     if changes.is_empty() && !is_first_answer && !has_news(signature, &record.outputs, &outputs) {
         return Update::default();
@@ -99,7 +117,7 @@ fn present(
     // Without the key, the provider could not read its private state, and so has none to give.
     let private = if record.private.has_sealed() { record.private.clone() } else { private };
     let mut refreshed =
-        Record { inputs, live, outputs, private, ..record.clone() }.with_private_marked();
+        Record { inputs, live, outputs, private, status, ..record.clone() }.with_private_marked();
     if record.origin == Origin::Declared && !changes.is_empty() {
         let whole = if record.preserved.is_empty() { &record.inputs } else { &record.preserved };
         let whole =

@@ -6,6 +6,7 @@
 mod compare;
 mod keyless;
 
+use crate::reads::READ_TIMEOUT;
 use std::cell::Cell;
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
@@ -78,7 +79,7 @@ pub async fn refresh(
     };
     let batches = batches(&chosen, state, environment).map_err(|error| vec![failure(error)])?;
     let shares = Shares::of(state.records.values(), state, environment);
-    let reading = read(&batches, &secrets, &shares, purpose, controls);
+    let reading = read(&batches, environment, &secrets, &shares, purpose, controls);
     let updates = controls.stop.run_until_cancelled(reading).await;
     let updates = updates.ok_or_else(|| whole("interrupted".to_owned(), None))?;
     let mut updates =
@@ -128,6 +129,7 @@ fn batches<'a>(
 
 async fn read<'a>(
     batches: &[Batch<'a>],
+    environment: &Environment,
     secrets: &SecretTexts,
     shares: &Shares<'_>,
     purpose: Purpose<'_>,
@@ -143,8 +145,13 @@ async fn read<'a>(
         let mut answer = match listed {
             Some(observed) => Ok(Some(observed)),
             None => {
+                let timeout = environment.timeouts_of(record).read.unwrap_or(READ_TIMEOUT);
                 resource_type
-                    .read(batch.call(), &record.id, ReadHint::Recorded(record.prior()))
+                    .read(
+                        Call { timeout, ..batch.call() },
+                        &record.id,
+                        ReadHint::Recorded(record.prior()),
+                    )
                     .await
             }
         };

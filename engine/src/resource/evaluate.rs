@@ -1,6 +1,7 @@
 //! One declaration, evaluated and checked, and the complete inputs that it asks for.
 
 use crate::mask::evidence;
+use crate::provider::package_name;
 use std::sync::Arc;
 
 use crate::check::conform;
@@ -41,6 +42,8 @@ pub(crate) struct Desired {
     pub(crate) inputs: Map,
     pub(crate) identity: Identity,
     pub(crate) claim: Option<String>,
+    /// See [`Description::exists_with_parent`].
+    pub(crate) exists_with_parent: bool,
     pub(crate) generation: u32,
     /// Its name was generated, and a replacement would get another.
     pub(crate) name_varies: bool,
@@ -138,6 +141,21 @@ impl<'a> EvaluatedResource<'a> {
         self.description.location_source.as_ref().filter(|_| inherits)
     }
 
+    /// The fault of a new resource that needs a location and is given none.
+    pub(crate) fn lacking_location(&self) -> Option<Problem> {
+        (self.description.needs_location
+            && self.omits_location()
+            && !self.settings.contains_key(LOCATION))
+        .then(|| {
+            let hint = format!(
+                "set its `{LOCATION}`, or the config key `{}:{LOCATION}`",
+                package_name(&self.schema().token)
+            );
+            Problem::error(PropertyPath::of(LOCATION), "it has no location, and none to inherit")
+                .hint(hint)
+        })
+    }
+
     /// What is desired of the resource that `record` describes: it keeps its name, its location
     /// and whatever is ignored.
     pub(crate) fn continuing(&self, record: &Record) -> Result<Desired, Problem> {
@@ -187,11 +205,19 @@ impl<'a> EvaluatedResource<'a> {
     }
 
     fn desired(&self, inputs: Map, generation: u32) -> Result<Desired, Problem> {
-        let Description { identity, claim, .. } = match inputs == self.declared {
+        let Description { identity, claim, exists_with_parent, .. } = match inputs == self.declared
+        {
             true => self.description.clone(),
             false => self.resource_type.describe(&self.settings, &inputs, &Value::Null),
         };
-        Ok(Desired { inputs, identity: identity?, claim, generation, name_varies: false })
+        Ok(Desired {
+            inputs,
+            identity: identity?,
+            claim,
+            exists_with_parent,
+            generation,
+            name_varies: false,
+        })
     }
 
     /// Whether `desired` is known to have the ID of `record`.

@@ -105,8 +105,10 @@ pub(crate) fn listed_child(
 /// An item that needs a further key to tell it apart has an ID that no resource of its own has.
 fn child_id(list: &ChildList, parent: &str, item: &Value) -> Option<String> {
     let (first, others) = list.keys.split_first()?;
-    let mut child =
-        format!("{parent}/{}/{}", list.collection, id::name(item.get(first)?.as_str()?));
+    let collection = list
+        .collection_member
+        .map_or(Some(list.collection), |it| Some(id::name(item.get(it)?.as_str()?)))?;
+    let mut child = format!("{parent}/{collection}/{}", id::name(item.get(first)?.as_str()?));
     for other in others.iter().filter_map(|key| item.get(key)).filter(|it| !it.is_blank()) {
         child.extend([";", other.as_str()?]);
     }

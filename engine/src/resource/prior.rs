@@ -45,7 +45,9 @@ fn unconfirmed_in(signature: &Signature, record: &Record, trusting: &Map) -> Vec
                 || diff::is_withheld(signature, trusting, &change.path)
         };
         record.unreadable.iter().any(|path| path.overlaps(&change.path))
-            || (change.old.is_none() && is_withheld() && !diff::is_default(signature, trusting, &change.path))
+            || (change.old.is_none()
+                && is_withheld()
+                && !diff::is_default(signature, trusting, &change.path))
     };
     let changes = diff::between_inputs(signature, &record.inputs, trusting).into_iter();
     let sendable =

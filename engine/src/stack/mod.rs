@@ -7,10 +7,10 @@ mod place;
 pub(crate) mod reserved;
 pub(crate) mod source;
 
+use crate::provider::Timeouts;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Duration;
 
 pub(crate) use budget::{Budget, Metered, VALUE_OVERHEAD, within_limit};
 pub(crate) use expr::{Builtin, Expr, ExprKind, Reference};
@@ -57,6 +57,8 @@ pub struct Stack {
     pub program_file: Option<PathBuf>,
     /// The instance's config file, which need not exist.
     pub config_file: PathBuf,
+    /// Whether it does.
+    pub has_config_file: bool,
     pub(crate) nodes: Vec<Node>,
     pub(crate) autonaming: Autonaming,
     pub(crate) files: Arc<dyn Files>,
@@ -213,12 +215,4 @@ pub(crate) struct Alias {
     /// Canonical where the token still resolves.
     pub(crate) token: String,
     pub(crate) name: String,
-}
-
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Timeouts {
-    pub(crate) create: Option<Duration>,
-    pub(crate) update: Option<Duration>,
-    pub(crate) delete: Option<Duration>,
-    pub(crate) read: Option<Duration>,
 }

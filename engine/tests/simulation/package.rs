@@ -80,6 +80,7 @@ impl Kind {
                 inputs.push(("parts", Property { cloud_default: true, ..list }));
                 let (path, keys) = (PropertyPath::of("parts"), &["name"]);
                 schema.child_lists.push(ChildList {
+                    collection_member: None,
                     path,
                     collection: "parts",
                     keys,

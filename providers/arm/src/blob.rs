@@ -108,8 +108,18 @@ impl BlobRequest {
 impl Connections {
     /// What the environment offers: `ARM_ACCESS_KEY`, else `ARM_SAS_TOKEN`, else the identity.
     /// `ARM_USE_AZUREAD` asks for the identity in any case.
-    pub fn blob_auth(&self) -> BlobAuth {
-        let first = |names: [&str; 2]| names.iter().find_map(|n| self.variables.get(*n)).cloned();
+    /// The Azure CLI's variables count too, unless they name another account than `account`.
+    pub fn blob_auth(&self, account: &str) -> BlobAuth {
+        let is_for_another = self
+            .variables
+            .get("AZURE_STORAGE_ACCOUNT")
+            .is_some_and(|it| !it.eq_ignore_ascii_case(account));
+        let first = |[own, of_cli]: [&str; 2]| {
+            self.variables
+                .get(own)
+                .or(self.variables.get(of_cli).filter(|_| !is_for_another))
+                .cloned()
+        };
         let entra = self.variables.get("ARM_USE_AZUREAD");
         if entra.is_some_and(|flag| flag == "1" || flag.eq_ignore_ascii_case("true")) {
             return BlobAuth::Entra;

@@ -128,6 +128,8 @@ impl Session<'_> {
             Service::SharedKey(key) => return key.sign(outgoing).map(|()| None),
             Service::Scope(scope) => self.token_for(scope, None).await?,
             Service::ResourceManager => {
+                // Some services answer in XML unless they are asked for JSON.
+                outgoing.set_header("accept", "application/json")?;
                 if let Some(tokens) = self.auxiliary_tokens().await? {
                     outgoing.set_header("x-ms-authorization-auxiliary", &tokens)?;
                 }

@@ -1,5 +1,6 @@
 //! An error as Azure reports it, in any of the shapes that it uses.
 
+use crate::replies::UNREGISTERED;
 use std::fmt;
 use std::time::Duration;
 
@@ -43,10 +44,14 @@ const HINTS: &[(&[&str], &str)] = &[
         "check the subscription ID, and that the identity belongs to its tenant",
     ),
     (
-        &["MissingSubscriptionRegistration"],
+        UNREGISTERED,
         "ask an owner of the subscription to run `az provider register --namespace NAMESPACE`",
     ),
     (&["RequestDisallowedByPolicy"], "change the resource to meet the policy, or get an exemption"),
+    (
+        &["AuthorizationFailure"],
+        "the storage account's firewall may not admit this machine; allow its address, or run inside the account's network",
+    ),
     (&["ScopeLocked"], "remove the management lock first"),
     (&["RoleAssignmentExists"], "the same grant exists under another name; import that one"),
     (
@@ -179,12 +184,22 @@ fn collect(error: &Json, depth: usize, reasons: &mut Vec<Reason>) {
         return;
     }
     let message = text(error, "message").or_else(|| error.as_str().map(str::to_owned));
+    // A deployment quotes the error of a resource as JSON.
+    let quoted = message.as_deref().and_then(|it| it.parse::<Json>().ok());
+    let quoted = quoted
+        .as_ref()
+        .map(|it| member_at(it, ["error"]).unwrap_or(it))
+        .filter(|it| text(it, "message").is_some());
+    let message = message.clone().filter(|_| quoted.is_none());
     let reason =
         Reason { depth, code: text(error, "code"), message, target: text(error, "target") };
     if reason.code.is_some() || reason.message.is_some() {
         reasons.push(reason);
     }
-    for detail in member_at(error, ["details"]).and_then(Json::as_array).into_iter().flatten() {
+    for detail in quoted
+        .into_iter()
+        .chain(member_at(error, ["details"]).and_then(Json::as_array).into_iter().flatten())
+    {
         collect(detail, depth + 1, reasons);
     }
 }

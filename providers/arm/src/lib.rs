@@ -8,6 +8,7 @@
 
 mod account;
 mod auth;
+pub mod batch;
 mod blob;
 pub mod children;
 mod cloud;
@@ -26,6 +27,7 @@ mod member;
 mod operation;
 mod pace;
 mod register;
+mod replies;
 mod request;
 mod retry;
 mod schedule;

@@ -28,6 +28,8 @@ const MADE_BY_AZURE: &[(&str, &[&str])] = &[
     ("/consumergroups", &["$default"]),
     ("/subscriptions/rules", &["$default"]),
     ("servers/databases", SYSTEM_DATABASES),
+    ("sql/servers/administrators", &["activedirectory"]),
+    ("/managedinstances/administrators", &["activedirectory"]),
     ("servers/keys", &["servicemanaged"]),
     ("zones/ns", &["@"]),
     ("zones/soa", &["*"]),

@@ -18,6 +18,8 @@ use crate::session::Session;
 const STATUS_PREFIX: &str = "status ";
 const LOCATION_PREFIX: &str = "location ";
 
+/// The states, besides `Succeeded`, at which a few types come to rest.
+const AT_REST: [&str; 3] = ["Ready", "Complete", "Completed"];
 /// A new operation's URL may answer 404 at first.
 const EARLY_MISSES: u32 = 5;
 /// A write that landed just before a crash may not show in the first reads.
@@ -60,8 +62,7 @@ impl Stage {
 
     pub(crate) fn of_resource(body: &Json) -> Self {
         match provisioning_state(body) {
-            // A few types come to rest at `Ready`.
-            Some(word) if !word.eq_ignore_ascii_case("ready") => Self::of(word),
+            Some(word) if !AT_REST.iter().any(|it| word.eq_ignore_ascii_case(it)) => Self::of(word),
             _ => Self::Succeeded,
         }
     }

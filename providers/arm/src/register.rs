@@ -1,5 +1,6 @@
 //! Registers a resource provider in a subscription, when a write is refused for want of it.
 
+use crate::replies::UNREGISTERED;
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
@@ -24,7 +25,7 @@ pub(crate) const MAX_REFUSALS: u32 = 16;
 pub(crate) struct Registrations(Mutex<HashMap<String, Arc<OnceCell<bool>>>>);
 
 pub(crate) fn is_unregistered(error: &Error) -> bool {
-    error.fault().is_some_and(|fault| fault.is(&["MissingSubscriptionRegistration"]))
+    error.fault().is_some_and(|fault| fault.is(UNREGISTERED))
 }
 
 fn named_namespace(fault: &Fault) -> Option<&str> {

@@ -15,18 +15,31 @@ pub struct Request {
     pub(crate) path: String,
     pub(crate) api_version: String,
     query: Vec<(String, String)>,
+    headers: Vec<(&'static str, String)>,
     pub(crate) body: Option<Json>,
 }
 
 impl Request {
     /// `path` is an ID, or an ID and an action, with nothing escaped.
     pub fn new(path: impl Into<String>, api_version: impl Into<String>) -> Self {
-        Self { path: path.into(), api_version: api_version.into(), query: Vec::new(), body: None }
+        Self {
+            path: path.into(),
+            api_version: api_version.into(),
+            query: Vec::new(),
+            headers: Vec::new(),
+            body: None,
+        }
     }
 
     /// Adds a query parameter.
     pub fn query(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
         self.query.push((name.into(), value.into()));
+        self
+    }
+
+    /// Adds a header.
+    pub fn header(mut self, name: &'static str, value: impl Into<String>) -> Self {
+        self.headers.push((name, value.into()));
         self
     }
 
@@ -46,6 +59,7 @@ impl Request {
             .append_pair("api-version", &self.api_version)
             .extend_pairs(&self.query);
         let mut outgoing = Outgoing::new(method, url);
+        self.headers.iter().try_for_each(|(name, value)| outgoing.set_header(name, value))?;
         if let Some(body) = &self.body {
             outgoing.set_header("content-type", "application/json")?;
             outgoing.body = Bytes::from(body.to_string());

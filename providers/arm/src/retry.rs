@@ -1,5 +1,7 @@
 //! Which failures pass by themselves, and how long each is worth waiting for.
 
+use crate::replies::{BUSY, BUSY_WORDS, IN_USE, NOT_READY, WORTH_RESTARTING};
+use cairn_engine::id;
 use std::collections::{BTreeMap, HashMap};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Mutex;
@@ -22,38 +24,8 @@ const OUTAGE: Duration = Duration::from_secs(10);
 /// An operation that is under way is not given up over a short outage.
 const POLL_OUTAGE: Duration = Duration::from_secs(300);
 
-const BUSY: &[&str] = &[
-    "ReferencedResourceNotProvisioned",
-    "RetryableError",
-    "RetryableErrorDueToAnotherOperation",
-    "StorageAccountIsNotProvisioned",
-];
-const NOT_READY: &[&str] = &[
-    "FailedIdentityOperation",
-    "InvalidResourceReference",
-    "ManagedEnvironmentNotProvisioned",
-    "PrincipalNotFound",
-    "ReferencedResourceNotProvisioned",
-];
-const IN_USE: &[&str] = &[
-    "CannotDeleteResource",
-    "InUseNetworkSecurityGroupCannotBeDeleted",
-    "InUseRouteTableCannotBeDeleted",
-    "InUseSubnetCannotBeDeleted",
-    "NicInUse",
-    "NicReservedForAnotherVm",
-    "PublicIPAddressCannotBeDeleted",
-];
-/// An operation that ends with one of these often passes when it is started again.
-const WORTH_RESTARTING: &[&str] = &[
-    "AnotherOperationInProgress",
-    "Conflict",
-    "ConflictingDatabaseOperation",
-    "ConflictingServerOperation",
-    "InternalServerError",
-    "RetryableError",
-    "ServerIsBusy",
-];
+/// How long a new role may take to count.
+const ROLE_PROPAGATION: Duration = Duration::from_secs(600);
 
 /// A failure that may pass.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -68,6 +40,9 @@ pub(crate) enum Setback {
     InUse,
     /// A parent of the request's resource was only just created.
     ParentUnseen,
+    /// A management lock bars the write.
+    Locked,
+    NoDataRole,
     TokenLapsed,
 }
 
@@ -86,7 +61,9 @@ impl Setback {
             401 if fault.has(&["ExpiredAuthenticationToken", "InvalidAuthenticationInfo"]) => {
                 Self::TokenLapsed
             }
-            409 | 429 if fault.has(BUSY) || says_in_progress(fault) => Self::Busy,
+            409 | 412 | 429 if says_busy(fault) => Self::Busy,
+            409 if fault.is(&["ScopeLocked"]) => Self::Locked,
+            403 if fault.is(&["AuthorizationPermissionMismatch"]) => Self::NoDataRole,
             429 => Self::Throttled,
             408 | 500 | 502 | 503 | 504 => Self::Outage,
             400 | 409 if fault.has(NOT_READY) => Self::NotReady,
@@ -103,7 +80,7 @@ impl Setback {
     fn passes_for(self, purpose: Purpose, method: &Method) -> bool {
         match (purpose, self) {
             (Purpose::Write, Self::ParentUnseen) => method != Method::DELETE,
-            (Purpose::Write, _) | (Purpose::Read, Self::Busy) => true,
+            (Purpose::Write, _) | (Purpose::Read, Self::Busy | Self::NoDataRole) => true,
             _ => matches!(self, Self::Outage | Self::Throttled | Self::TokenLapsed),
         }
     }
@@ -117,6 +94,8 @@ impl Setback {
             Self::NotReady => "a dependency to become ready",
             Self::InUse => "its last user to be deleted",
             Self::ParentUnseen => "its new parent to appear",
+            Self::Locked => "a deleted lock to lift",
+            Self::NoDataRole => "a new role to take effect",
             Self::TokenLapsed => "a new token",
         }
     }
@@ -161,21 +140,34 @@ impl<'a> Retries<'a> {
             // this run's own writes can explain.
             Setback::NotReady => waited < PROPAGATION / 4 || self.writes.any(),
             Setback::InUse => waited < PROPAGATION || self.writes.any(),
+            Setback::Locked => is_within(&self.writes.unlocked, PROPAGATION),
+            Setback::NoDataRole => is_within(&self.writes.granted, ROLE_PROPAGATION),
             Setback::ParentUnseen => self.writes.any_above(&self.outgoing.path()),
         }
     }
 }
 
-fn says_in_progress(fault: &Fault) -> bool {
-    fault.reasons.iter().any(|reason| {
-        let message = reason.message.as_deref().unwrap_or_default().to_ascii_lowercase();
-        reason.code.as_deref().is_some_and(|code| code.ends_with("InProgress"))
-            || message.contains("operation") && message.contains("in progress")
-    })
+fn says_busy(fault: &Fault) -> bool {
+    fault.has(BUSY)
+        || fault.reasons.iter().any(|reason| {
+            let message = reason.message.as_deref().unwrap_or_default().to_ascii_lowercase();
+            reason.code.as_deref().is_some_and(|code| code.ends_with("InProgress"))
+                || BUSY_WORDS.iter().any(|words| words.iter().all(|word| message.contains(word)))
+        })
 }
 
-pub(crate) fn is_worth_restarting(error: &Error) -> bool {
-    error.fault().is_some_and(|fault| fault.is(WORTH_RESTARTING))
+/// How many more times an operation is started that ended with `error`. With the waits between
+/// them, one that met another operation is tried for about a quarter of an hour.
+pub(crate) fn restarts_after(error: &Error) -> u32 {
+    match error.fault() {
+        Some(fault) if says_busy(fault) => 60,
+        Some(fault) if fault.is(WORTH_RESTARTING) => 3,
+        _ => 0,
+    }
+}
+
+fn is_within(event: &Mutex<Option<Instant>>, time: Duration) -> bool {
+    lock(event).is_some_and(|at| at.elapsed() < time)
 }
 
 /// The wait after the `count`th failure. Jitter keeps requests that failed together apart.
@@ -188,12 +180,23 @@ pub(crate) fn backoff(count: u32) -> Duration {
 #[derive(Default)]
 pub(crate) struct RecentWrites {
     latest: Mutex<Option<Instant>>,
+    /// When it last deleted a management lock, and when it last assigned a role.
+    unlocked: Mutex<Option<Instant>>,
+    granted: Mutex<Option<Instant>>,
     by_path: Mutex<HashMap<u64, Instant>>,
 }
 
 impl RecentWrites {
     pub(crate) fn note(&self, method: &Method, path: &str) {
         *lock(&self.latest) = Some(Instant::now());
+        let is_in = |collection| {
+            id::ancestors(path).next().is_some_and(|it| id::same(id::name(it), collection))
+        };
+        match *method {
+            Method::DELETE if is_in("locks") => *lock(&self.unlocked) = Some(Instant::now()),
+            Method::PUT if is_in("roleAssignments") => *lock(&self.granted) = Some(Instant::now()),
+            _ => {}
+        }
         let mut by_path = lock(&self.by_path);
         if method == Method::DELETE {
             by_path.remove(&key(path));
@@ -203,19 +206,19 @@ impl RecentWrites {
     }
 
     fn any(&self) -> bool {
-        lock(&self.latest).is_some_and(|at| at.elapsed() < PROPAGATION)
+        is_within(&self.latest, PROPAGATION)
     }
 
     /// Whether the resource that `path` lies directly under was just written.
     fn any_above(&self, path: &str) -> bool {
         let by_path = lock(&self.by_path);
-        let parent = cairn_engine::id::ancestors(path).find(|id| crate::id::parse(id).is_some());
+        let parent = id::ancestors(path).find(|id| crate::id::parse(id).is_some());
         parent.and_then(|id| by_path.get(&key(id))).is_some_and(|at| at.elapsed() < PROPAGATION / 3)
     }
 }
 
 fn key(path: &str) -> u64 {
     let mut hasher = DefaultHasher::new();
-    cairn_engine::id::fold(path).hash(&mut hasher);
+    id::fold(path).hash(&mut hasher);
     hasher.finish()
 }

@@ -1,5 +1,6 @@
 //! The requests of one provider call.
 
+use cairn_engine::id;
 use std::collections::HashSet;
 use std::sync::Arc;
 use std::sync::Mutex;
@@ -18,11 +19,12 @@ use crate::http::{Outgoing, Reply};
 use crate::operation::Outcome;
 use crate::register;
 use crate::request::Request;
-use crate::retry::{backoff, is_worth_restarting};
+use crate::retry::{backoff, restarts_after};
 
 const LONGEST_TIMEOUT: Duration = Duration::from_secs(365 * 24 * 3600);
 const FIRST_REMINDER: Duration = Duration::from_secs(10);
-const MAX_RESTARTS: u32 = 3;
+/// Azure may send empty pages while it searches, but not so many in a row.
+const MAX_EMPTY_PAGES: usize = 200;
 const MAX_PAGES: usize = 100_000;
 /// Reads of something just written that may say 404 or 403: about two minutes' worth.
 const UNSEEN_READS: u32 = 22;
@@ -60,13 +62,43 @@ impl<'a> Session<'a> {
 
     /// [`Self::get`] by any method. A HEAD that finds the resource gives an empty object.
     pub async fn read(&self, method: Method, request: &Request) -> Result<Option<Json>> {
-        let is_head = method == Method::HEAD;
-        match self.query(method, request).await {
-            Ok(_) if is_head => Ok(Some(Json::Object(serde_json::Map::new()))),
-            // Some providers answer for what does not exist with 204, or with 200 and no body.
+        let is_bare = |error: &Error| error.code().is_none() && method == Method::GET;
+        match self.query(method.clone(), request).await {
+            Ok(_) if method == Method::HEAD => Ok(Some(Json::Object(serde_json::Map::new()))),
+            Ok(Json::Null) if method == Method::GET => Box::pin(self.read_again(request)).await,
             Ok(body) => Ok(Some(body).filter(|body| !body.is_null())),
+            Err(error) if is_absent(&error) && is_bare(&error) => {
+                Box::pin(self.read_again(request)).await
+            }
             Err(error) if is_absent(&error) => Ok(None),
             Err(error) => Err(error),
+        }
+    }
+
+    /// Some providers answer for what does not exist with no body, and so may a gateway for what
+    /// does. It is absent only if a second read finds nothing, and its collection does not list it.
+    async fn read_again(&self, request: &Request) -> Result<Option<Json>> {
+        let is_refusal = match self.query(Method::GET, request).await {
+            Ok(Json::Null) => false,
+            Ok(body) => return Ok(Some(body)),
+            Err(error) if is_absent(&error) => true,
+            Err(error) => return Err(error),
+        };
+        let collection = id::ancestors(&request.path).next().unwrap_or_default();
+        let is_it = |item: &Json| item["id"].as_str().is_some_and(|it| id::same(it, &request.path));
+        match self.list(&Request::new(collection, &request.api_version)).await {
+            Ok(items) if !items.iter().any(is_it) => Ok(None),
+            Err(error)
+                if error.status() == Some(404)
+                    || (is_refusal && matches!(error.status(), Some(400..=405))) =>
+            {
+                Ok(None)
+            }
+            _ => Err(Error::unexpected(format!(
+                "GET {}: the reply has no body, which does not show that the resource is gone",
+                request.path
+            ))
+            .hint("try again; if it was deleted, use `cairn state rm`")),
         }
     }
 
@@ -87,8 +119,9 @@ impl<'a> Session<'a> {
     pub async fn list(&self, request: &Request) -> Result<Vec<Json>> {
         let mut outgoing = request.outgoing(Method::GET, self.endpoint())?;
         let broken = |why: &str| Error::unexpected(format!("the list {} {why}", request.path));
-        let (mut items, mut seen) = (Vec::new(), HashSet::new());
+        let (mut items, mut seen, mut empty_pages) = (Vec::new(), HashSet::new(), 0);
         loop {
+            let before = items.len();
             let mut page = self.call(Purpose::Read, &outgoing).await?.json()?;
             match page.get_mut("value") {
                 Some(Json::Array(more)) => items.append(more),
@@ -100,7 +133,11 @@ impl<'a> Session<'a> {
             };
             let next = self.own_url(&outgoing.url, link, &request.api_version);
             outgoing.url = next.ok_or_else(|| broken("goes on at another host"))?;
-            if !seen.insert(link.to_owned()) || seen.len() > MAX_PAGES {
+            empty_pages = if items.len() == before { empty_pages + 1 } else { 0 };
+            if !seen.insert(link.to_owned())
+                || empty_pages > MAX_EMPTY_PAGES
+                || seen.len() > MAX_PAGES
+            {
                 return Err(broken("never ends"));
             }
         }
@@ -183,8 +220,10 @@ impl<'a> Session<'a> {
             };
             earlier = error.effect();
             restarts += 1;
-            let again = earlier == Effect::Failed && is_worth_restarting(&error);
-            if !again || restarts > MAX_RESTARTS || outgoing.method == Method::POST {
+            if earlier != Effect::Failed
+                || restarts > restarts_after(&error)
+                || outgoing.method == Method::POST
+            {
                 return Err(error);
             }
             let awaited = format!("another try ({})", error.code().unwrap_or_default());

@@ -35,7 +35,8 @@ impl BlobStore {
         settings: Settings,
     ) -> Result<Self, EngineError> {
         let address = Address::parse(url)?;
-        let (endpoint, auth) = (address.endpoint.as_deref(), connections.blob_auth());
+        let (endpoint, auth) =
+            (address.endpoint.as_deref(), connections.blob_auth(&address.account));
         let service = connections.blob_service(&settings, &address.account, endpoint, auth);
         let service = service.map_err(|error| EngineError {
             kind: ErrorKind::State,

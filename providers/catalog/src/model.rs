@@ -35,6 +35,8 @@ pub struct Resource {
     pub auto_name: Option<AutoName>,
     /// What tells it from the other types at its path.
     pub tag: Option<Tag>,
+    /// The inputs that Azure may refuse to change in place, each as the names on the way to it.
+    pub may_refuse: Vec<Vec<String>>,
     /// Its inputs, under Pulumi's names.
     pub inputs: ObjectRef,
     /// Its outputs, under Pulumi's names.

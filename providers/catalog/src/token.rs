@@ -115,6 +115,10 @@ fn api_version(text: &str) -> Option<String> {
     {
         return None;
     }
-    let date = format!("{}-{}-{}", &date[..4], &date[4..6], &date[6..]);
+    let (year, month, day) = (&date[..4], &date[4..6], &date[6..]);
+    if !("01"..="12").contains(&month) || !("01"..="31").contains(&day) {
+        return None;
+    }
+    let date = format!("{year}-{month}-{day}");
     Some(if stage.is_empty() { date } else { format!("{date}-{stage}") })
 }

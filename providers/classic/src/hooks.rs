@@ -56,12 +56,17 @@ pub(crate) trait Hooks: Send + Sync {
 
     /// What to try after Azure refused an update of a restricted input.
     fn way_out(&self) -> &'static str {
-        "use --replace to replace it"
+        "pass `--replace KEY` to replace it"
     }
 
     /// Waits for work that goes on after a write has ended, and gives the resource as it is then.
     async fn finish(&self, _target: &Target<'_>, body: Json) -> Result<Json, ProviderError> {
         Ok(body)
+    }
+
+    /// See [`cairn_engine::provider::Observed::fault`]. It comes with the patch that tries again.
+    fn fault(&self, _body: &Json) -> Option<(String, Json)> {
+        None
     }
 
     /// Whether the resource has keys that `listKeys` gives.

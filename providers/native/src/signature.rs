@@ -1,6 +1,8 @@
 //! The catalog's shapes as the engine's schema.
 
+use cairn_engine::id;
 use std::collections::HashMap;
+use std::net::Ipv4Addr;
 
 use cairn_catalog::{self as catalog, Member, Template};
 use cairn_engine::schema::{
@@ -155,7 +157,8 @@ impl Builder {
             } else {
                 Order::Keyed(member.keys.clone())
             },
-            limits: self.limits(member).map(Box::new),
+            limits: self.limits(member).or_else(|| range_limits(name)).map(Box::new),
+            respelled_as: (name == "roleDefinitionId").then_some(is_same_role),
             ..Property::default()
         }
     }
@@ -191,6 +194,29 @@ impl Builder {
             }
         }
     }
+}
+
+/// Azure puts a subscription in front of a built-in role's ID.
+fn is_same_role(declared: &str, answer: &str) -> bool {
+    id::same(id::name(declared), id::name(answer))
+}
+
+/// The limits of a member that holds address ranges. It may also hold a service tag or `*`.
+fn range_limits(name: &str) -> Option<Limits> {
+    let name = name.to_ascii_lowercase();
+    let is_range =
+        ["addressprefix", "addressprefixes", "cidr", "cidrs"].iter().any(|end| name.ends_with(end));
+    is_range.then(|| Limits { fault_of: Some(range_fault), ..Limits::default() })
+}
+
+fn range_fault(text: &str) -> Option<&'static str> {
+    let (address, bits) = text.split_once('/')?;
+    let is_numeric = address.contains('.')
+        && address.bytes().all(|it| it.is_ascii_digit() || it == b'.')
+        && !bits.contains(',');
+    let is_valid = address.parse::<Ipv4Addr>().is_ok()
+        && bits.trim().parse::<u8>().is_ok_and(|bits| bits <= 32);
+    (is_numeric && !is_valid).then_some("must be an address range, such as 10.0.1.0/24")
 }
 
 /// Patterns are left out: in bodies, Azure accepts and returns much that they would refuse.

@@ -22,7 +22,9 @@ const KEEPS_SUBNETS: &str = "2023-09-01";
 
 fn lists_of(id: &Id) -> Vec<InlineChildren> {
     // A vault's policies have no names, and so no IDs.
-    if id.kind == VAULT { Vec::new() } else { facts::of(&id.kind).inline_children }
+    let mut lists = facts::of(&id.kind).inline_children;
+    lists.retain(|list| id.kind != VAULT && list.collection_member.is_none());
+    lists
 }
 
 fn child_id(collection: &Id, item: &Value) -> Option<Id> {

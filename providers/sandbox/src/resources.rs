@@ -22,6 +22,9 @@ impl Cloud {
         if let Some(resource) = self.store.get(&id.key) {
             return Ok(resource);
         }
+        if let Some(role) = services::authorization::built_in_role(id) {
+            return Ok(Arc::new(role));
+        }
         self.require_parents(id)?;
         let exists = if id.kind == GROUP {
             self.assumptions.grants(id, id)
@@ -101,6 +104,7 @@ impl Cloud {
         let id = &call.id;
         self.require_parents(id)?;
         self.require_idle(id)?;
+        services::authorization::require_unlocked(&self.store, id)?;
         let old = self.store.get(&id.key);
         let entry = kinds::entry(id, old.as_ref().map_or(&Value::Null, |old| &old.sent));
         if services::vaults::is_item(id)
@@ -115,6 +119,13 @@ impl Cloud {
         let Some(old) = old else {
             return if id.kind == GROUP { Err(not_found(id)) } else { Ok(Reply::empty(204)) };
         };
+        if facts::of(&id.kind).deleted_by_etag && call.header("if-match").is_none() {
+            return Err(Reply::error(
+                412,
+                "PreconditionFailed",
+                "The delete needs an If-Match header.",
+            ));
+        }
         check_preconditions(call, Some(&old))?;
         self.store.remove(&id.key);
         let form = kinds::delete_form(id, entry);

@@ -3,6 +3,8 @@
 mod saved;
 mod summary;
 
+use crate::error::Error;
+use cairn_engine::state::{Part, State};
 use std::path::PathBuf;
 use std::time::Instant;
 
@@ -73,6 +75,9 @@ pub(super) async fn plan_and_apply(
     refuse_broken_stack(&workspace, scope).await?;
     let work = async |locked: &Locked<'_>| {
         workspace.refuse_misspelt_instance(&locked.ledger.state())?;
+        if scope.destroy {
+            refuse_missing_state(&workspace, &locked.ledger.state())?;
+        }
         let environment = workspace.environment(&locked.ledger.state(), Reach::Azure).await?;
         let runner = locked.runner(&environment, execution.parallel);
         let (scope, policy) = (scope.to_engine(), execution.policy());
@@ -82,6 +87,21 @@ pub(super) async fn plan_and_apply(
         execution.carry_out(runner.run(prepare).await?, None, &runner, locked).await
     };
     workspace.locked(execution.writing.lock_timeout, work).await
+}
+
+/// A destroy leaves a state behind, so none at all means that the state is elsewhere, or lost.
+fn refuse_missing_state(workspace: &Workspace<'_>, state: &State) -> Result<()> {
+    if *state != State::default() {
+        return Ok(());
+    }
+    let place = workspace.store()?.describe(Part::State);
+    let error = Error::new(format!(
+        "nothing was destroyed: `{}` has no state at {place}",
+        workspace.stack.instance
+    ));
+    Err(error.hint(
+        "check -s and the place of state; an instance that was never applied needs no destroy",
+    ))
 }
 
 /// A stack that cannot be planned takes no lock and leaves no files. What is in state can be

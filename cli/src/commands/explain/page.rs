@@ -131,6 +131,7 @@ fn marks(
     let force_new = match property.force_new {
         ForceNew::Always => Some("force-new"),
         _ if property.in_id => Some("force-new"),
+        ForceNew::Removal => Some("force-new when removed"),
         ForceNew::Presence => Some("force-new when added or removed"),
         ForceNew::No if property.replaces_when.is_some() => Some("force-new for some changes"),
         ForceNew::No => {

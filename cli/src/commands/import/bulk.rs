@@ -59,6 +59,7 @@ pub(super) fn parse(text: &str) -> Result<Vec<Wanted>> {
             logical_name: entry.logical_name,
             key: Some(key),
             is_chosen: true,
+            retain_on_delete: false,
             provider: entry.provider.map(provider_key),
             inputs: entry.inputs.into_iter().map(|(name, it)| (name, Value::from(it))).collect(),
             properties: entry.properties.filter(|names| !names.is_empty()),

@@ -1,5 +1,6 @@
 //! The state file of Terraform and OpenTofu.
 
+use std::collections::HashMap;
 use std::collections::HashSet;
 
 use cairn_engine::id;
@@ -26,15 +27,9 @@ const CLASSIC: [(&str, &str); 5] = [
 const ID_ATTRIBUTES: [&str; 4] =
     ["resource_manager_id", "resource_versionless_id", "role_definition_resource_id", "id"];
 
-/// Types that set a part of another resource, and borrow its ID.
-const PART_ENDINGS: [&str; 6] = [
-    "_association",
-    "_customer_managed_key",
-    "_key_vault_access_policy",
-    "_network_rules",
-    "_static_website",
-    "_update_resource",
-];
+/// The azurerm types that own the resource at their ID. Many others record the ID of what they
+/// only set a part of, or one that they made up.
+const OWNERS: &str = include_str!("azurerm-types.tsv");
 
 #[derive(Deserialize)]
 struct File {
@@ -60,6 +55,10 @@ struct Instance {
     #[serde(default)]
     index_key: Json,
     deposed: Option<String>,
+    status: Option<String>,
+    /// OpenTofu's `lifecycle { destroy = false }`.
+    #[serde(default)]
+    skip_destroy: bool,
     #[serde(default)]
     attributes: Json,
 }
@@ -80,21 +79,32 @@ pub(super) fn parse(text: &str) -> Result<Source> {
         let message = format!("it has format version {}, and cairn reads {VERSION}", file.version);
         return Err(Error::new(message).hint(hint));
     }
-    let mut resources: Vec<_> = file.resources.iter().filter(|it| it.mode == "managed").collect();
-    // Of the types that share an ID, the resource's own has the shortest name.
-    resources.sort_by_key(|resource| resource.kind.len());
+    let rows = OWNERS.lines().filter(|line| !line.starts_with('#'));
+    let owners: HashMap<_, _> = rows.map(|row| row.split_once('\t').unwrap_or((row, ""))).collect();
     let (mut wanted, mut left_out, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
-    for resource in resources {
+    for resource in file.resources.iter().filter(|it| it.mode == "managed") {
+        let respelling = match resource.kind.strip_prefix("azurerm_") {
+            Some(kind) => owners.get(kind).copied(),
+            None => (resource.kind == "azapi_resource").then_some(""),
+        };
         for instance in &resource.instances {
-            let is_part = PART_ENDINGS.iter().any(|end| resource.kind.ends_with(end));
-            let reason = match resource.id_of(instance) {
+            let reason = match (resource.id_of(instance), respelling) {
                 _ if instance.deposed.is_some() => "the old half of an unfinished replacement",
-                None if !is_part => "not a resource of Azure Resource Manager",
-                Some(id) if !is_part && seen.insert(id::fold(&id)) => {
-                    wanted.push(resource.wanted(instance, id));
+                (Some(id), Some(respelling)) if seen.insert(id::fold(&id)) => {
+                    if instance.status.as_deref() == Some("tainted") {
+                        left_out.push((
+                            format!("the taint of {}", resource.address(instance)),
+                            "apply with --replace to replace it".to_owned(),
+                        ));
+                    }
+                    wanted.push(resource.wanted(instance, respelled(&id, respelling)));
                     continue;
                 }
-                _ => "a part of another resource",
+                (Some(_), Some(_)) => "another resource of the state has its ID",
+                (_, None) if resource.is_of_azure() => {
+                    "a part of another resource, or a type that is not known to own its ID"
+                }
+                _ => "not a resource of Azure Resource Manager",
             };
             left_out.push((resource.address(instance), reason.to_owned()));
         }
@@ -102,11 +112,23 @@ pub(super) fn parse(text: &str) -> Result<Source> {
     Ok(Source::Listed { wanted, left_out })
 }
 
+/// `respelling` is empty, or `FROM>TO` for a segment that azurerm names in its own way.
+fn respelled(id: &str, respelling: &str) -> String {
+    let segments =
+        respelling.split_once('>').map(|(from, to)| [from, to].map(|it| format!("/{it}/")));
+    let respelled = segments.and_then(|[from, to]| {
+        let (parent, name) = id.rsplit_once(&from)?;
+        Some(format!("{parent}{to}{name}"))
+    });
+    respelled.unwrap_or_else(|| id.to_owned())
+}
+
 impl Resource {
+    fn is_of_azure(&self) -> bool {
+        ["azurerm_", "azapi_"].iter().any(|start| self.kind.starts_with(start))
+    }
+
     fn id_of(&self, instance: &Instance) -> Option<String> {
-        if !["azurerm_", "azapi_"].iter().any(|start| self.kind.starts_with(start)) {
-            return None;
-        }
         let mut texts = ID_ATTRIBUTES.iter().filter_map(|name| instance.attributes[name].as_str());
         let text = texts.find(|text| cairn_arm::id::looks_like_id(text))?;
         match text.split_once('|') {
@@ -131,6 +153,7 @@ impl Resource {
             id,
             token: classic.map_or("", |(_, token)| token).to_owned(),
             key: Some(words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("_")),
+            retain_on_delete: instance.skip_destroy,
             ..Wanted::default()
         }
     }

@@ -1,5 +1,8 @@
 //! `cairn plan --base`: what the working tree changes, with no state, credentials or network.
 
+use cairn_engine::diagnostic::Diagnostic;
+use cairn_engine::files::Files;
+use cairn_engine::stack::Stack;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -51,17 +54,31 @@ pub(super) async fn compare(
     Ok(checked)
 }
 
-/// A stack that the revision does not have yet is an empty one.
+/// Whether the working tree starts this instance, by adding its config file. The default instance
+/// and one with committed state may have run with no file, if the stack lets them.
+fn is_new_instance(head: &Stack, base: &Stack, revision: &Revision) -> bool {
+    let instance = &head.instance;
+
+    let may_have_run = instance == "dev"
+        || revision.read(format!(".cairn/{instance}.state.json").as_ref()).is_ok();
+    head.has_config_file
+        && !base.has_config_file
+        && (!may_have_run || base.diagnostics.iter().any(Diagnostic::is_error))
+}
+
+/// A stack or an instance that the revision does not have yet is an empty one.
 fn at_revision<'a>(head: &Workspace<'a>, load: &LoadOptions, revision: Revision) -> Workspace<'a> {
     let revision = Arc::new(revision);
     let base = head.reloaded(load, Source::Other(revision.clone()));
     let unused = &base.stack.unused_overrides;
-    if base.stack.program_file.is_some() && !unused.is_empty() {
+    let exists =
+        base.stack.program_file.is_some() && !is_new_instance(head.stack, base.stack, &revision);
+    if exists && !unused.is_empty() {
         // These keys are new in the working tree.
         let mut load = load.clone();
         load.overrides.retain(|(key, _)| !unused.contains(key));
         return head.reloaded(&load, Source::Other(revision));
-    } else if base.stack.program_file.is_some() {
+    } else if exists {
         return base;
     }
     let file = Some(PathBuf::from(EmptyStack::FILE));

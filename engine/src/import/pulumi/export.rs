@@ -1,6 +1,7 @@
 //! The format of `pulumi stack export`.
 
 use std::cell::OnceCell;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::Deserialize;
@@ -24,6 +25,8 @@ const BOOKKEEPING: [&str; 6] = [
     "__orig_state",
     "__pulumi_raw_state_delta",
 ];
+/// The features of format 4 that leave the meaning of a record as it is.
+const FEATURES: [&str; 5] = ["hooks", "refreshBeforeUpdate", "replaceWith", "taint", "views"];
 /// Secrets hold JSON as text, so nesting is not bounded by the parser alone.
 const DEEPEST: usize = 256;
 
@@ -36,6 +39,9 @@ pub enum ExportError {
     /// It has this format version, which is not known.
     #[error("it has format version {0}, and cairn reads versions 3 and 4")]
     Version(u64),
+    /// It uses this feature of Pulumi, which is not known.
+    #[error("it uses the feature `{0}`, which cairn does not know")]
+    Feature(String),
     /// The passphrase is missing or wrong.
     #[error("its secrets are encrypted, and PULUMI_CONFIG_PASSPHRASE does not open them")]
     Locked,
@@ -47,6 +53,8 @@ pub enum ExportError {
 #[derive(Deserialize)]
 struct File {
     version: u64,
+    #[serde(default)]
+    features: Vec<String>,
     #[serde(default)]
     deployment: Json,
     /// A state file of a self-managed backend has the deployment here.
@@ -94,6 +102,16 @@ pub(super) struct Marks {
     pub(super) protect: bool,
     pub(super) retain_on_delete: bool,
     pub(super) init_errors: Vec<String>,
+    pub(super) taint: bool,
+    pub(super) resource_hooks: BTreeMap<String, Json>,
+    pub(super) ignore_changes: Vec<String>,
+    pub(super) replace_on_changes: Vec<String>,
+    pub(super) hide_diff: Vec<String>,
+    pub(super) additional_secret_outputs: Vec<String>,
+    /// In seconds.
+    pub(super) custom_timeouts: BTreeMap<String, f64>,
+    pub(super) dependencies: Vec<String>,
+    pub(super) deleted_with: Option<String>,
 }
 
 impl Head {
@@ -114,6 +132,9 @@ pub(super) fn parse(text: &str, passphrase: Option<&str>) -> Result<Vec<Resource
     };
     if !matches!(file.version, 3 | 4) {
         return Err(ExportError::Version(file.version));
+    }
+    if let Some(feature) = file.features.into_iter().find(|it| !FEATURES.contains(&it.as_str())) {
+        return Err(ExportError::Feature(feature));
     }
     let deployment = Deployment::deserialize(deployment).map_err(malformed)?;
     if !deployment.pending_operations.is_empty() {

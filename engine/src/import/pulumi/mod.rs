@@ -1,6 +1,7 @@
 //! Takes over the state of a Pulumi stack, with no read.
 
 mod export;
+pub(super) mod options;
 
 use crate::mask::evidence;
 use std::collections::{BTreeMap, HashMap, HashSet};
@@ -136,6 +137,13 @@ impl Importer<'_> {
             record.name = if is_first { name.to_owned() } else { String::new() };
             record.origin = if marks.delete { Origin::Declared } else { Origin::Imported };
         }
+        if marks.taint {
+            self.leave_out(&format!("the taint of {name}"), "apply with --replace to replace it");
+        }
+        if !marks.resource_hooks.is_empty() {
+            self.leave_out(&format!("the hooks of {name}"), "cairn runs no hooks");
+        }
+        let inherited = options::inherited(&resource.head.urn, marks, &schema.signature);
         let pinned = resource_type.schema().version_pinned.then(|| token.clone());
         self.candidates.push(Candidate {
             record,
@@ -145,6 +153,7 @@ impl Importer<'_> {
             preferred_key: Some(name.to_owned()),
             properties: None,
             is_broken: false,
+            inherited,
         });
         Ok(())
     }

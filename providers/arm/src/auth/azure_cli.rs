@@ -1,6 +1,7 @@
 //! The identity and the subscription that the Azure CLI is signed in to.
 
 use std::ffi::OsStr;
+use std::ffi::OsString;
 use std::io;
 use std::process::{Output, Stdio};
 use std::sync::Arc;
@@ -37,9 +38,20 @@ impl Runner {
 impl Executor for Runner {
     async fn run(&self, program: &OsStr, arguments: &[&OsStr]) -> io::Result<Output> {
         let mut command = tokio::process::Command::new(program);
+        let arguments = arguments.iter().map(|argument| for_shell(program, argument));
         command.args(arguments).envs(self.0.iter().map(|path| ("PATH", path)));
         tokio::time::timeout(TIMEOUT, command.stdin(Stdio::null()).kill_on_drop(true).output())
             .await?
+    }
+}
+
+/// Rust escapes a quote in an argument, and `cmd` hands the escape on. What the library quotes
+/// is an ID, which needs none.
+fn for_shell(shell: &OsStr, argument: &OsStr) -> OsString {
+    if shell == "cmd" {
+        argument.to_string_lossy().replace('"', "").into()
+    } else {
+        argument.to_owned()
     }
 }
 
@@ -75,4 +87,19 @@ pub(crate) async fn cli_subscription(variables: &Variables, cloud: &Cloud) -> Re
     }
     let id = account["id"].as_str().map(str::to_owned);
     id.ok_or_else(|| failed("`az account show` names no subscription"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_cmd_gets_its_command_without_quotes() {
+        let command = OsStr::new(r#"az account get-access-token --subscription "0-1""#);
+        assert_eq!(
+            for_shell("cmd".as_ref(), command),
+            "az account get-access-token --subscription 0-1"
+        );
+        assert_eq!(for_shell("/bin/sh".as_ref(), command), command);
+    }
 }

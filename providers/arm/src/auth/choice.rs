@@ -7,10 +7,10 @@ use crate::cloud::{self, Cloud};
 use crate::error::{Error, Result};
 use crate::settings::{Lookup, describe};
 
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq)]
 pub(crate) struct Credential(pub(super) Kind);
 
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq)]
 pub(super) enum Kind {
     Application(Box<Application>),
     ManagedIdentity {
@@ -28,7 +28,7 @@ pub(super) enum Kind {
     },
 }
 
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq)]
 pub(super) struct Application {
     pub(super) authority: Url,
     pub(super) tenant: String,
@@ -36,7 +36,7 @@ pub(super) struct Application {
     pub(super) proof: Proof,
 }
 
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq)]
 pub(super) enum Proof {
     /// A file, or its content in base64.
     Certificate {

@@ -115,7 +115,11 @@ async fn managed_identity(client_id: Option<String>, context: Context<'_>) -> Re
         user_assigned_id: client_id.map(UserAssignedId::ClientId),
         client_options: bridge.options(),
     }));
-    token_of(credential, context.scope).await.map_err(|error| bridge.explain(&error))
+    let hint = "in Cloud Shell, on an Arc server, in Azure ML or in Service Fabric, turn `useMsi` off and run `az login --identity`";
+    token_of(credential, context.scope).await.map_err(|error| match bridge.explain(&error) {
+        error if error.advice().is_none() => error.hint(hint),
+        error => error,
+    })
 }
 
 /// `azure_identity` cannot be given another address for the metadata service.

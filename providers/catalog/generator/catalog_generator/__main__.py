@@ -17,7 +17,7 @@ _CATALOG = _GENERATOR.parent / "catalog.bin"
 def main() -> None:
     parser = argparse.ArgumentParser(prog="catalog_generator", description=f"Writes {_CATALOG}.")
     parser.add_argument("wheel", type=Path, help="the pulumi-azure-native wheel")
-    parser.add_argument("data", type=Path, help="the folder of arm-types.tar.xz and force-new.tsv")
+    parser.add_argument("data", type=Path, help="the folder of arm-types.tar.xz and the tables")
     parser.add_argument("--check", action="store_true", help="write nothing; fail if it differs")
     arguments = parser.parse_args()
     # Nearly all that is built stays in use, so collecting only costs time.

@@ -8,6 +8,7 @@ from fnmatch import fnmatchcase
 
 from . import sdk, wire
 from .join import Joiner, tags_of, wire_paths
+from .mutability import Mutability, as_paths, judge
 from .placement import ENVELOPE, Place, fold
 from .shapes import NO_PATHS, Json, Object, Paths, WireShapes, compact, limits
 from .sources import Row, Sources
@@ -39,6 +40,7 @@ def _short(token: str) -> str:
 
 class Entries:
     def __init__(self, module: sdk.Module, sources: Sources) -> None:
+        self._module = module
         self._sources = sources
         self._fixes = sources.corrections
         self._inputs = Joiner(module, sources, for_inputs=True)
@@ -52,7 +54,8 @@ class Entries:
         body = self._sources.body(row)
         arm_type = row["armType"] or type_of(row["path"])
         tags = tags_of(item.inputs) | _fixed_name(row["path"], body)
-        create_only = self._create_only(item, arm_type)
+        mutability = self._mutability(item, arm_type)
+        create_only = mutability.create_only
         inputs = self._request(item, row, body, tags, create_only)
         auto_name = _auto_name(row, inputs, body, tags)
         method, _, suffix = (row["read"] or "GET").partition(" ")
@@ -71,6 +74,7 @@ class Entries:
             "singleton": self._singleton(row, arm_type),
             "auto_name": auto_name,
             "tag": _tag(inputs),
+            "may_refuse": sorted(mutability.may_refuse),
             "inputs": inputs,
             "outputs": self._response(item.outputs, item, body, tags, is_body=True),
             "body": self._wire.body(body, tags, wire_paths(inputs, create_only)) if body else "any",
@@ -190,14 +194,20 @@ class Entries:
             for name in names
         }
 
-    def _create_only(self, item: sdk.Item, arm_type: str) -> Paths:
+    def _mutability(self, item: sdk.Item, arm_type: str) -> Mutability:
         token, location = _short(item.token), self._fixes["location"]
-        marked = self._sources.force_new[item.token] - set(self._fixes["updatable"].get(token, ()))
+        updatable = self._fixes["updatable"].get(token, ())
+        marked = {
+            path
+            for path in self._sources.force_new[item.token]
+            if path not in updatable and path.split(".")[0] not in updatable
+        }
         marked |= set(self._fixes["create_only"].get(token, ()))
         top_level = arm_type.count("/") == 1 and arm_type not in location["ignored"]
         if top_level or arm_type in location["fixed_children"]:
             marked.add("location")
-        return frozenset(tuple(re.sub(r"\[\]|\{\}", "", path).split(".")) for path in marked)
+        witnesses = self._sources.azurerm[token], self._sources.second_sources[token]
+        return judge(self._module, item.inputs, as_paths(marked), *witnesses)
 
     def _singleton(self, row: Row, arm_type: str) -> dict[str, Json] | None:
         token = _short(row["token"])

@@ -21,6 +21,13 @@ def _rows(text: str) -> list[Row]:
     return list(csv.DictReader(text.splitlines(), delimiter="\t", quoting=csv.QUOTE_NONE))
 
 
+def _by_token(table: Path) -> dict[str, list[Row]]:
+    rows = defaultdict(list)
+    for row in _rows(table.read_text(encoding="utf-8")):
+        rows[row["token"].removeprefix("azure-native:")].append(row)
+    return rows
+
+
 class Sources:
     def __init__(self, data: Path, corrections: Path) -> None:
         with tarfile.open(data / "arm-types.tar.xz") as archive:
@@ -43,6 +50,8 @@ class Sources:
         for row in _rows((data / "force-new.tsv").read_text(encoding="utf-8")):
             if row["effect"].startswith("replace"):
                 self.force_new[row["token"]].add(row["property"])
+        self.azurerm = _by_token(data / "azurerm-facts" / "mutability.tsv")
+        self.second_sources = _by_token(corrections.with_name("create-only.tsv"))
         self.client_names = self._client_names()
         self.array_keys = {
             member.key: row["keys"].split(",")

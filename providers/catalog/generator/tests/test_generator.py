@@ -2,9 +2,10 @@
 
 import json
 import unittest
+from collections.abc import Sequence
 from typing import Any
 
-from catalog_generator import aliases, archive, sdk, wire
+from catalog_generator import aliases, archive, mutability, sdk, wire
 from catalog_generator.placement import Placer
 from catalog_generator.shapes import Object
 
@@ -130,3 +131,43 @@ class Merging(unittest.TestCase):
         numbers = archive.merge_equal([first, twin, other])
         self.assertEqual(numbers[first], numbers[twin])
         self.assertNotEqual(numbers[first], numbers[other])
+
+
+Verdicts = Sequence[tuple[str, str]]
+
+
+class Witnesses(unittest.TestCase):
+    def judge(
+        self, marked: list[str], azurerm: Verdicts, sourced: Verdicts = ()
+    ) -> list[list[str]]:
+        module = sdk.Module()
+        module.classes["Disk"] = sdk.Class(
+            "Disk", (sdk.Field("size", sdk.STRING), sdk.Field("kind", sdk.STRING))
+        )
+        fields = (sdk.Field("disk", sdk.Named("Disk")), sdk.Field("zone", sdk.STRING))
+        rows = [
+            {
+                "input path": path,
+                "azurerm verdict": verdict,
+                "first write of the update": "",
+                "who is right (model-labelled)": "",
+                "note": "",
+            }
+            for path, verdict in azurerm
+        ]
+        further = [{"input": path, "verdict": verdict} for path, verdict in sourced]
+        found = mutability.judge(
+            module, sdk.Class("Args", fields), mutability.as_paths(marked), rows, further
+        )
+        return [sorted(map(".".join, it)) for it in (found.create_only, found.may_refuse)]
+
+    def test_what_azurerm_updates_is_taken_out_of_a_create_only_object(self) -> None:
+        self.assertEqual(self.judge(["disk"], [("disk.size", "update")]), [["disk.kind"], []])
+
+    def test_azurerm_alone_only_casts_doubt(self) -> None:
+        self.assertEqual(self.judge([], [("zone", "replace")]), [[], ["zone"]])
+
+    def test_a_further_source_settles_it(self) -> None:
+        replaces = [("zone", "replace")]
+        self.assertEqual(self.judge([], replaces, replaces), [["zone"], []])
+        self.assertEqual(self.judge([], replaces, [("zone", "update")]), [[], []])

@@ -2,6 +2,7 @@
 //!
 //! The facts are keyed by Resource Manager type, so they hold for any token that reaches it.
 
+mod habits;
 mod tables;
 
 use std::time::Duration;
@@ -15,6 +16,20 @@ pub struct Facts {
     pub takes_turns: bool,
     /// Azure refuses a write to it while a child that takes turns is being written.
     pub children_take_turns: bool,
+    /// It takes turns with others of its kind at the ancestor that is this many levels up.
+    pub takes_turns_at: Option<usize>,
+    /// What it holds so that no other resource of its type can.
+    pub exclusive: Option<Exclusive>,
+    /// The inputs that Azure keeps when a PUT leaves them out, each with the JSON of its default.
+    pub kept_if_omitted: &'static [(&'static str, &'static str)],
+    /// Its DELETE needs its ETag.
+    pub deleted_by_etag: bool,
+    /// The `$expand` without which its GET is partial.
+    pub expand: Option<&'static str>,
+    /// Azure answers 403 for one that does not exist.
+    pub forbidden_if_absent: bool,
+    /// It keeps what is in its scope from being changed or deleted.
+    pub is_lock: bool,
     /// Its name is unique in the whole cloud, not just in its group.
     pub global_name: bool,
     /// Members of its `properties` whose values, taken together, no two siblings can share.
@@ -42,10 +57,30 @@ pub struct InlineChildren {
     pub property: &'static str,
     /// The last part of the children's type.
     pub collection: &'static str,
+    /// If set, each item has its own collection at the end of this member.
+    pub collection_member: Option<&'static str>,
     /// The members that identify an item.
     pub keys: &'static [&'static str],
     /// Azure refuses a parent that has no such list, not even an empty one.
     pub required: bool,
+}
+
+/// Inputs whose values, taken together, only one resource can have.
+#[derive(Clone, Copy, Debug)]
+pub struct Exclusive {
+    /// Among which resources of its type.
+    pub among: Among,
+    /// Their paths, under Pulumi's names.
+    pub inputs: &'static [&'static str],
+}
+
+/// The reach of an [`Exclusive`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Among {
+    /// Those of one collection.
+    Siblings,
+    /// All of them.
+    All,
 }
 
 /// What a name may be.
@@ -71,9 +106,16 @@ pub fn of(arm_type: &str) -> Facts {
         inline_children: inline.map(|(_, children)| *children).collect(),
         takes_turns: tables::ONE_WRITE_AT_A_TIME.iter().any(|p| p.eq_ignore_ascii_case(parent)),
         children_take_turns: listed(tables::ONE_WRITE_AT_A_TIME),
+        takes_turns_at: row(habits::TAKE_TURNS, arm_type),
+        exclusive: row(habits::EXCLUSIVE, arm_type),
+        kept_if_omitted: row(habits::KEPT_IF_OMITTED, arm_type).unwrap_or_default(),
+        deleted_by_etag: listed(habits::DELETED_BY_ETAG),
+        expand: row(habits::EXPANDED, arm_type),
+        forbidden_if_absent: listed(habits::FORBIDDEN_IF_ABSENT),
+        is_lock: is("Microsoft.Authorization/locks"),
         global_name: listed(tables::GLOBAL_NAMES),
         unique_among_siblings: row(tables::UNIQUE_AMONG_SIBLINGS, arm_type).unwrap_or_default(),
-        overridden: row(tables::OVERRIDDEN, arm_type).unwrap_or_default(),
+        overridden: row(habits::OVERRIDDEN, arm_type).unwrap_or_default(),
         soft_deletes: listed(tables::SOFT_DELETING),
         holds_data: listed(tables::HOLDING_DATA),
         name_rule: row(tables::NAMES, arm_type),
@@ -81,6 +123,12 @@ pub fn of(arm_type: &str) -> Facts {
         complete_in_lists: listed(tables::COMPLETE_IN_LISTS),
         is_deployment: is("Microsoft.Resources/deployments"),
     }
+}
+
+/// The name of the built-in role with this GUID.
+pub fn built_in_role(guid: &str) -> Option<&'static str> {
+    let mut rows = include_str!("roles.tsv").lines().filter_map(|line| line.split_once('\t'));
+    rows.find(|(known, _)| known.eq_ignore_ascii_case(guid)).map(|(_, name)| name)
 }
 
 fn row<T: Copy>(table: &[(&str, T)], arm_type: &str) -> Option<T> {

@@ -3,7 +3,13 @@
 use super::{InlineChildren, NameRule};
 
 const fn named(property: &'static str) -> InlineChildren {
-    InlineChildren { property, collection: property, keys: &["name"], required: false }
+    InlineChildren {
+        property,
+        collection: property,
+        keys: &["name"],
+        required: false,
+        collection_member: None,
+    }
 }
 
 const fn named_in(property: &'static str, collection: &'static str) -> InlineChildren {
@@ -16,16 +22,27 @@ const ACCESS_POLICIES: InlineChildren = InlineChildren {
     ..named("accessPolicies")
 };
 
+/// Lists that a parent's PUT replaces. A row with no source of its own matches a child type of
+/// the specification by name.
 pub(super) const INLINE_CHILDREN: &[(&str, InlineChildren)] = &[
     ("Microsoft.KeyVault/vaults", ACCESS_POLICIES),
     ("Microsoft.Network/expressRouteCircuits", named("authorizations")),
     ("Microsoft.Network/expressRouteCircuits", named("peerings")),
+    // azurerm sends these back, in `express_route_circuit_peering_resource.go`.
+    ("Microsoft.Network/expressRouteCircuits/peerings", named("connections")),
+    // terraform-provider-azurerm#13368
+    ("Microsoft.Network/expressRouteGateways", named("expressRouteConnections")),
     ("Microsoft.Network/loadBalancers", named("backendAddressPools")),
     ("Microsoft.Network/loadBalancers", named("inboundNatRules")),
     ("Microsoft.Network/networkSecurityGroups", named("securityRules")),
     ("Microsoft.Network/routeFilters", named_in("rules", "routeFilterRules")),
     ("Microsoft.Network/routeTables", named("routes")),
     ("Microsoft.Network/serviceEndpointPolicies", named("serviceEndpointPolicyDefinitions")),
+    // terraform-provider-azurerm#6041
+    (
+        "Microsoft.Network/trafficmanagerprofiles",
+        InlineChildren { collection_member: Some("type"), ..named("endpoints") },
+    ),
     ("Microsoft.Network/virtualNetworkGateways", named("natRules")),
     ("Microsoft.Network/virtualNetworks", named("subnets")),
     ("Microsoft.Network/virtualNetworks", named("virtualNetworkPeerings")),
@@ -33,7 +50,8 @@ pub(super) const INLINE_CHILDREN: &[(&str, InlineChildren)] = &[
     ("Microsoft.Network/vpnGateways", named("natRules")),
 ];
 
-/// Parents that allow one write at a time, to themselves or to a child.
+/// Parents that allow one write at a time, to themselves or to a child. azurerm locks most of
+/// them; the others are model-labelled.
 pub(super) const ONE_WRITE_AT_A_TIME: &[&str] = &[
     "Microsoft.Cache/redis",
     "Microsoft.CognitiveServices/accounts",
@@ -58,11 +76,12 @@ pub(super) const ONE_WRITE_AT_A_TIME: &[&str] = &[
     "Microsoft.Web/sites/slots",
 ];
 
-/// Types whose name becomes a host name.
+/// Types whose name is unique in the whole cloud, after Microsoft's page `resource-name-rules`.
 pub(super) const GLOBAL_NAMES: &[&str] = &[
     "Microsoft.ApiManagement/service",
     "Microsoft.AppConfiguration/configurationStores",
     "Microsoft.AppPlatform/Spring",
+    "Microsoft.BotService/botServices",
     "Microsoft.Cache/redis",
     "Microsoft.Cdn/profiles/endpoints",
     "Microsoft.ContainerRegistry/registries",
@@ -71,16 +90,20 @@ pub(super) const GLOBAL_NAMES: &[&str] = &[
     "Microsoft.DBforPostgreSQL/flexibleServers",
     "Microsoft.DBforPostgreSQL/serverGroupsv2",
     "Microsoft.DataFactory/factories",
+    "Microsoft.DataLakeAnalytics/accounts",
+    "Microsoft.DataLakeStore/accounts",
     "Microsoft.Devices/IotHubs",
     "Microsoft.Devices/provisioningServices",
     "Microsoft.DocumentDB/databaseAccounts",
     "Microsoft.DocumentDB/mongoClusters",
     "Microsoft.EventHub/namespaces",
     "Microsoft.HDInsight/clusters",
+    "Microsoft.IoTCentral/iotApps",
     "Microsoft.KeyVault/managedHSMs",
     "Microsoft.KeyVault/vaults",
     "Microsoft.Kusto/clusters",
     "Microsoft.Network/frontDoors",
+    "Microsoft.Network/trafficmanagerprofiles",
     "Microsoft.NotificationHubs/namespaces",
     "Microsoft.Purview/accounts",
     "Microsoft.Relay/namespaces",
@@ -111,10 +134,6 @@ pub(super) const UNIQUE_AMONG_SIBLINGS: &[(&str, &[&str])] = &[
     ("Microsoft.Network/virtualNetworks/virtualNetworkPeerings", &["remoteVirtualNetwork"]),
 ];
 
-/// Members of `properties` that a request may have, and that Azure decides all the same.
-pub(super) const OVERRIDDEN: &[(&str, &[&str])] =
-    &[("Microsoft.ServiceBus/namespaces", &["zoneRedundant"])];
-
 pub(super) const SOFT_DELETING: &[&str] = &[
     "Microsoft.ApiManagement/service",
     "Microsoft.AppConfiguration/configurationStores",
@@ -127,14 +146,24 @@ pub(super) const SOFT_DELETING: &[&str] = &[
     "Microsoft.OperationalInsights/workspaces",
 ];
 
+/// Types whose delete loses data that no stack declares. Microsoft publishes no such list, so all
+/// of it is model-labelled.
 pub(super) const HOLDING_DATA: &[&str] = &[
     "Microsoft.AppConfiguration/configurationStores",
     "Microsoft.Cache/redis",
     "Microsoft.Cache/redisEnterprise",
     "Microsoft.Cache/redisEnterprise/databases",
     "Microsoft.Compute/disks",
+    "Microsoft.Compute/galleries/images/versions",
+    "Microsoft.Compute/images",
+    "Microsoft.Compute/restorePointCollections",
+    "Microsoft.Compute/restorePointCollections/restorePoints",
     "Microsoft.Compute/snapshots",
+    "Microsoft.ConfidentialLedger/ledgers",
     "Microsoft.ContainerRegistry/registries",
+    "Microsoft.ContainerService/managedClusters",
+    "Microsoft.DBforMariaDB/servers",
+    "Microsoft.DBforMariaDB/servers/databases",
     "Microsoft.DBforMySQL/flexibleServers",
     "Microsoft.DBforMySQL/flexibleServers/databases",
     "Microsoft.DBforMySQL/servers",
@@ -142,8 +171,14 @@ pub(super) const HOLDING_DATA: &[&str] = &[
     "Microsoft.DBforPostgreSQL/flexibleServers",
     "Microsoft.DBforPostgreSQL/flexibleServers/databases",
     "Microsoft.DBforPostgreSQL/serverGroupsv2",
+    "Microsoft.DBforPostgreSQL/servers",
+    "Microsoft.DBforPostgreSQL/servers/databases",
     "Microsoft.DataLakeStore/accounts",
     "Microsoft.DataProtection/backupVaults",
+    "Microsoft.DataProtection/backupVaults/backupInstances",
+    "Microsoft.Databricks/workspaces",
+    "Microsoft.Devices/IotHubs",
+    "Microsoft.DigitalTwins/digitalTwinsInstances",
     "Microsoft.DocumentDB/cassandraClusters",
     "Microsoft.DocumentDB/databaseAccounts",
     "Microsoft.DocumentDB/databaseAccounts/cassandraKeyspaces",
@@ -159,15 +194,28 @@ pub(super) const HOLDING_DATA: &[&str] = &[
     "Microsoft.ElasticSan/elasticSans/volumegroups/volumes",
     "Microsoft.EventHub/namespaces",
     "Microsoft.EventHub/namespaces/eventhubs",
+    "Microsoft.FileShares/fileShares",
+    "Microsoft.HealthcareApis/services",
+    "Microsoft.HealthcareApis/workspaces/dicomservices",
+    "Microsoft.HealthcareApis/workspaces/fhirservices",
+    "Microsoft.HorizonDb/clusters",
     "Microsoft.Insights/components",
     "Microsoft.KeyVault/managedHSMs",
     "Microsoft.KeyVault/vaults",
     "Microsoft.KeyVault/vaults/keys",
     "Microsoft.Kusto/clusters",
     "Microsoft.Kusto/clusters/databases",
+    "Microsoft.MachineLearningServices/workspaces",
+    "Microsoft.Monitor/accounts",
+    "Microsoft.NetApp/netAppAccounts/backupVaults/backups",
     "Microsoft.NetApp/netAppAccounts/capacityPools/volumes",
+    "Microsoft.NetApp/netAppAccounts/capacityPools/volumes/snapshots",
+    "Microsoft.NetApp/netAppAccounts/volumeGroups",
     "Microsoft.OperationalInsights/workspaces",
+    "Microsoft.OperationalInsights/workspaces/tables",
+    "Microsoft.Purview/accounts",
     "Microsoft.RecoveryServices/vaults",
+    "Microsoft.RecoveryServices/vaults/backupFabrics/protectionContainers/protectedItems",
     "Microsoft.Search/searchServices",
     "Microsoft.ServiceBus/namespaces",
     "Microsoft.ServiceBus/namespaces/queues",
@@ -182,7 +230,10 @@ pub(super) const HOLDING_DATA: &[&str] = &[
     "Microsoft.Storage/storageAccounts/fileServices/shares",
     "Microsoft.Storage/storageAccounts/queueServices/queues",
     "Microsoft.Storage/storageAccounts/tableServices/tables",
+    "Microsoft.StorageCache/amlFilesystems",
     "Microsoft.Synapse/workspaces",
+    "Microsoft.Synapse/workspaces/kustoPools",
+    "Microsoft.Synapse/workspaces/kustoPools/databases",
     "Microsoft.Synapse/workspaces/sqlPools",
 ];
 

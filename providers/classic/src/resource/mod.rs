@@ -72,6 +72,7 @@ impl ResourceType for ClassicResource {
         Description {
             problems,
             claim: self.definition.hooks.claim(inputs),
+            needs_location: self.schema.token == GROUP_TOKEN,
             location_source: group.map(|group| (GROUP_TOKEN, group)),
             ..Description::new(self.identify(settings, inputs))
         }

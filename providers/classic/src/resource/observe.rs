@@ -58,7 +58,15 @@ impl ClassicResource {
         outputs.extend(inputs.into_iter().filter(|(name, _)| !self.is_mirrored(name)));
         let computed = &self.definition.outputs;
         outputs.extend(computed.restore(&computed.decode(body), None));
-        Observed { id: address.id.clone(), live, outputs, unreadable, ..session.provenance(body) }
+        let fault = self.definition.hooks.fault(body).map(|(fault, _)| fault);
+        Observed {
+            id: address.id.clone(),
+            live,
+            outputs,
+            unreadable,
+            fault,
+            ..session.provenance(body)
+        }
     }
 
     /// Whether the output of this name is the input as it was declared.

@@ -69,7 +69,9 @@ impl ClassicResource {
         inputs: &Map,
     ) -> Result<Json, ProviderError> {
         let hooks = self.definition.hooks;
-        let Some(patch) = update.patch() else { return Ok(current) };
+        let Some(patch) = update.patch().or_else(|| Some(hooks.fault(&current)?.1)) else {
+            return Ok(current);
+        };
         hooks.prepare_update(target, &current, inputs).await?;
         let body = target.session.patch(&target.request().body(patch)).await.map_err(|error| {
             let is_refusal = update.is_restricted() && matches!(error.status(), Some(400 | 409));

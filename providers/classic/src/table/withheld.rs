@@ -44,7 +44,9 @@ impl Block {
         let restored = |field: &Field| {
             let written = written.and_then(|written| written.get(&field.name));
             Some(match (field.members(), read.get(&field.name)) {
-                _ if field.property.write_only => written?.clone(),
+                _ if field.property.write_only => {
+                    written.or(field.property.default.as_ref())?.clone()
+                }
                 (Some(block), Some(Json::Array(items))) => {
                     let item = |(index, item)| {
                         block.restore(item, field.counterpart(item, index, written)).into()

@@ -179,7 +179,10 @@ fn collections_under(found: &Discovered, body: &Json) -> Vec<ChildCollection> {
             collections.retain(|collection| !id::same(&collection.path, &path));
         }
     }
-    if found.arm_type.matches('/').count() == 1 && body["location"].is_string() {
+    // A storage account's services have no region, and logs of their own.
+    let is_service =
+        found.arm_type.starts_with("Microsoft.Storage/") && found.arm_type.ends_with("Services");
+    if body["location"].is_string() || is_service {
         collections.extend(extensions(&found.id, &RESOURCE_EXTENSIONS));
     }
     collections

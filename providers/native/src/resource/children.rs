@@ -16,7 +16,7 @@ use crate::wire;
 
 const PROPERTIES: &str = "properties";
 /// A cluster's answer lists all of its pools here, though its PUT neither adds nor deletes one.
-const POOL_PROFILES: &str = "agentPoolProfiles";
+pub(super) const POOL_PROFILES: &str = "agentPoolProfiles";
 
 /// Where the list is among the inputs: flattened, or inside `properties`.
 fn input_path(list: &InlineChildren, inputs: &Object) -> PropertyPath {
@@ -37,12 +37,14 @@ pub(super) fn lists(inline: &[InlineChildren], inputs: &Object) -> Vec<ChildList
         } else {
             list.collection
         },
+        collection_member: list.collection_member,
         keys: list.keys,
         is_written: true,
     };
     let pools = inputs.members.contains_key(POOL_PROFILES).then(|| ChildList {
         path: PropertyPath::of(POOL_PROFILES),
         collection: "agentPools",
+        collection_member: None,
         keys: &["name"],
         is_written: false,
     });

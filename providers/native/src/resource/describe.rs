@@ -36,6 +36,7 @@ pub(super) fn schema(entry: &Resource, version: &Version, facts: &Facts) -> Reso
         version_pinned: version.pinned,
         version_output: Some(API_VERSION),
         id_format: IdFormat::Path,
+        read_apart: Vec::new(),
         child_lists: children::lists(&facts.inline_children, entry.inputs.get()),
         naming: naming(entry, facts, &mut signature),
         signature,
@@ -54,6 +55,9 @@ fn amend_properties(signature: &mut Signature, facts: &Facts) {
         _ => Some(&mut signature.inputs),
     };
     let Some(holder) = holder else { return };
+    if let Some(pools) = holder.properties.get_mut(children::POOL_PROFILES) {
+        pools.order = Order::Keyed(vec!["name".to_owned()]);
+    }
     for name in facts.overridden {
         holder.properties.get_mut(*name).into_iter().for_each(|it| it.write_only = true);
     }

@@ -2,6 +2,7 @@
 
 use async_trait::async_trait;
 use cairn_engine::diagnostic::Problem;
+use cairn_engine::provider::Description;
 
 use cairn_engine::provider::{
     Note, Observed, PriorState, Proposal, ProviderError, ReadHint, Share,
@@ -30,11 +31,14 @@ pub(crate) trait Hooks: Send + Sync {
         None
     }
 
+    /// Adds what depends on the inputs to the generic description.
+    fn describe(&self, _inputs: &Map, _description: &mut Description) {}
+
     fn share(&self, _inputs: &Map) -> Option<Share> {
         None
     }
 
-    fn note(&self, _write: &Proposal<'_>) -> Option<Note> {
+    fn note(&self, _step: &Proposal<'_>) -> Option<Note> {
         None
     }
 

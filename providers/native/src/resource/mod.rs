@@ -4,9 +4,11 @@ mod advice;
 mod children;
 mod claim;
 mod describe;
+mod doubt;
 pub(crate) mod envelope;
 mod hooks;
 mod observe;
+mod removal;
 mod target;
 
 use std::sync::Arc;
@@ -64,7 +66,13 @@ impl Generic {
     /// Waits until neither its parent, a sibling nor a child is being written, where that matters.
     async fn lock_parents(&self, call: Call<'_>, id: &str) -> Vec<ParentLock> {
         let has_children = self.facts.children_take_turns || !self.facts.inline_children.is_empty();
-        let owners = [(self.facts.takes_turns, address::parent_of(id)), (has_children, id)];
+        let ancestor =
+            (0..self.facts.takes_turns_at.unwrap_or(0)).fold(id, |id, _| address::parent_of(id));
+        let owners = [
+            (self.facts.takes_turns_at.is_some(), ancestor),
+            (self.facts.takes_turns, address::parent_of(id)),
+            (has_children, id),
+        ];
         let mut locks = Vec::new();
         for (needed, owner) in owners {
             if needed {
@@ -72,6 +80,14 @@ impl Generic {
             }
         }
         locks
+    }
+
+    /// Whether a refused read says that there is no such resource. For one that has been read
+    /// before, it is more likely that a role is gone.
+    fn means_absent(&self, error: &cairn_arm::Error, hint: ReadHint<'_>) -> bool {
+        self.facts.forbidden_if_absent
+            && error.status() == Some(403)
+            && hint.prior().is_none_or(|it| it.outputs.is_empty())
     }
 
     fn is_group(&self) -> bool {
@@ -89,13 +105,18 @@ impl ResourceType for Generic {
         let description = Description::new(address::fill(&self.entry.path, settings, inputs));
         let inherits = self.schema.inherits_location && !self.is_group();
         let group = inherits.then(|| address::group(&self.entry.path, settings, inputs)).flatten();
-        Description {
+        let scope = |id: &str| Some(id.rsplit_once("/providers/")?.0.to_owned());
+        let mut description = Description {
             problems: self.hooks.check(inputs).into_iter().collect(),
+            needs_location: self.is_group(),
+            guards: description.id().filter(|_| self.facts.is_lock).and_then(scope),
             claim: self.claim(description.id(), inputs),
             share: self.hooks.share(inputs),
             location_source: group.map(|group| (GROUP_TOKEN, group)),
             ..description
-        }
+        };
+        self.hooks.describe(inputs, &mut description);
+        description
     }
 
     fn plan(&self, proposal: &Proposal<'_>) -> Forecast {
@@ -154,7 +175,8 @@ impl ResourceType for Generic {
         let target = Target::open(self, call, id)?;
         match action {
             Action::Write(inputs, prior) => {
-                self.hooks.write(&target, inputs, prior).await.map(Some)
+                let written = self.hooks.write(&target, inputs, prior).await;
+                written.map(Some).map_err(|error| self.with_way_on(error, id, inputs, prior))
             }
             Action::Delete(prior) => self.hooks.delete(&target, prior).await.map(|()| None),
         }
@@ -168,7 +190,12 @@ impl ResourceType for Generic {
         operation: Option<&str>,
     ) -> Result<Option<Observed>, ProviderError> {
         if locate::is_read_at_its_id(self.entry) || operation.is_some() {
-            self.open(call)?.settle(&Request::new(id, &self.version), operation).await?;
+            match self.open(call)?.settle(&Request::new(id, &self.version), operation).await {
+                Err(error) if self.means_absent(&error, ReadHint::Recorded(prior)) => {
+                    return Ok(None);
+                }
+                settled => settled.map_err(|error| self.with_cancel_hint(error.into(), id))?,
+            }
         }
         self.read(call, id, ReadHint::Recorded(prior)).await
     }

@@ -1,7 +1,9 @@
 //! The requests of a catalog type.
 
+use super::removal;
 use cairn_arm::{Request, Session};
 use cairn_catalog::Method;
+use cairn_engine::diff::between_answers;
 use cairn_engine::provider::{Call, Effect, Observed, PriorState, ProviderError, ReadHint};
 use cairn_engine::value::{Map, Value};
 use serde_json::Value as Json;
@@ -48,6 +50,12 @@ impl<'a> Target<'a> {
     pub(crate) async fn fetch(&self, inputs: Option<&Map>) -> cairn_arm::Result<Option<Json>> {
         let read = &self.generic.entry.read;
         let request = self.request_to(&format!("{}{}", self.id, read.suffix));
+        let request = self
+            .generic
+            .facts
+            .expand
+            .into_iter()
+            .fold(request, |it, expand| it.query("$expand", expand));
         self.session
             .read(address::method(read.method), &self.with_required_query(request, inputs))
             .await
@@ -65,7 +73,11 @@ impl<'a> Target<'a> {
     pub(crate) async fn read(&self, hint: ReadHint<'_>) -> Result<Option<Observed>, ProviderError> {
         let (entry, id) = (self.generic.entry, &self.id);
         let declared = hint.inputs();
-        let Some(body) = self.fetch(declared).await? else { return Ok(None) };
+        let body = match self.fetch(declared).await {
+            Err(error) if self.generic.means_absent(&error, hint) => None,
+            body => body?,
+        };
+        let Some(body) = body else { return Ok(None) };
         if hint.prior().is_none() && !locate::is_of_kind(entry, &body) {
             let error =
                 ProviderError::refused(format!("{id} is not of the kind of {}", entry.token));
@@ -74,10 +86,41 @@ impl<'a> Target<'a> {
             return Err(ProviderError { hint, ..error });
         }
         let mut observed = self.observe(&body, declared)?;
+        if let (ReadHint::Declared(declared), Some(_), Method::Put) =
+            (hint, &entry.singleton, entry.write)
+        {
+            observed.would_be_overwritten = self.loses_items(&observed.live, declared);
+        }
         if let Some(prior) = hint.prior().filter(|_| entry.read.method == Method::Head) {
             observed.outputs = prior.outputs.clone();
         }
         Ok(Some(observed))
+    }
+
+    /// For an update: its prior state and the present body, unless the resource is gone or has
+    /// failed, and so needs a whole write.
+    pub(crate) async fn in_good_order<'p>(
+        &self,
+        previous: Option<PriorState<'p>>,
+    ) -> cairn_arm::Result<Option<(PriorState<'p>, Json)>> {
+        let Some(previous) = previous else { return Ok(None) };
+        let body = self.fetch(Some(previous.inputs)).await?;
+        Ok(body.filter(|body| !self.session.provenance(body).failed).map(|body| (previous, body)))
+    }
+
+    /// Whether a write of `declared` drops a rule, or any other object in a list, that `live` has.
+    pub(crate) fn loses_items(&self, live: &Map, declared: &Map) -> bool {
+        let mut is_rules = |value: &Value| {
+            value.as_list().is_some_and(|items| {
+                items.iter().any(|it| it.as_object().is_some() && !it.is_blank())
+            })
+        };
+        let changes = between_answers(&self.generic.schema.signature, live, declared).into_iter();
+        changes.filter(|change| change.new.is_none()).any(|change| {
+            change.old.is_some_and(|old| {
+                old.any(&mut is_rules) || (change.neighbours.is_some() && old.as_object().is_some())
+            })
+        })
     }
 
     /// Writes the resource and gives its body as read back.
@@ -86,12 +129,25 @@ impl<'a> Target<'a> {
         inputs: &Map,
         previous: Option<PriorState<'_>>,
     ) -> cairn_arm::Result<Json> {
+        let mut body = self.body(inputs, previous.map(|prior| prior.inputs)).await?;
+        let Some(previous) = previous else { return self.send_body(inputs, body).await };
+        let answer = self.send_body(inputs, body.clone()).await?;
+        if !removal::insist(&mut body, &self.encode(previous.inputs), &answer) {
+            return Ok(answer);
+        }
+        match self.send_body(inputs, body).await {
+            // Then what Azure has is its default.
+            Err(error) if error.status() == Some(400) => Ok(answer),
+            again => again.map_err(|error| error.after(Effect::Uncertain)),
+        }
+    }
+
+    async fn send_body(&self, inputs: &Map, body: Json) -> cairn_arm::Result<Json> {
         let entry = self.generic.entry;
         let shape = entry.inputs.get();
-        let body = self.body(inputs, previous.map(|prior| prior.inputs)).await?;
         let request = address::with_query(self.request(), shape, inputs, |_| true).body(body);
         let needs_query = shape.members.values().any(|it| it.required && it.query.is_some());
-        if locate::is_read_at_its_id(entry) && !needs_query {
+        if locate::is_read_at_its_id(entry) && !needs_query && self.generic.facts.expand.is_none() {
             return match entry.write {
                 Method::Patch => self.session.patch(&request).await,
                 _ => self.session.put(&request).await,
@@ -105,7 +161,7 @@ impl<'a> Target<'a> {
         Ok(fetched.map_err(|error| error.after(Effect::Uncertain))?.unwrap_or(reply))
     }
 
-    fn encode(&self, inputs: &Map) -> Json {
+    pub(crate) fn encode(&self, inputs: &Map) -> Json {
         wire::body(self.generic.entry.inputs.get(), inputs, Some(&self.id)).to_revealed_json()
     }
 
@@ -114,6 +170,7 @@ impl<'a> Target<'a> {
         let mut inputs = inputs.clone();
         if let Some(previous) = previous {
             wire::empty_removed_maps(shape, &mut inputs, previous);
+            self.generic.reset_removed(&mut inputs, previous);
         }
         let mut body = self.encode(&inputs);
         let (before, live) = match previous.filter(|_| !lists.is_empty()) {
@@ -129,19 +186,34 @@ impl<'a> Target<'a> {
         Ok(body)
     }
 
-    pub(super) async fn delete(&self, prior: PriorState<'_>) -> Result<(), ProviderError> {
-        let entry = self.generic.entry;
-        let request = self.with_required_query(self.request(), Some(prior.inputs));
-        if entry.deletable {
-            self.session.delete(&request).await?;
-        } else if let Some(reset) = entry.singleton.as_ref().and_then(|it| it.reset.as_ref()) {
-            let shape = entry.inputs.get();
-            let mut inputs = prior.inputs.clone();
-            inputs.retain(|name, _| shape.members.get(name).is_some_and(|member| member.required));
-            inputs.extend(reset.iter().map(|(name, it)| (name.clone(), Value::from(it.clone()))));
-            let request = request.body(self.encode(&inputs));
-            found(self.session.send(address::method(entry.write), &request).await)?;
+    pub(crate) async fn delete(&self, prior: PriorState<'_>) -> Result<(), ProviderError> {
+        if !self.generic.entry.deletable {
+            return self.reset(prior).await;
         }
+        let mut request = self.with_required_query(self.request(), Some(prior.inputs));
+        if self.generic.facts.deleted_by_etag {
+            let Some(body) = self.fetch(Some(prior.inputs)).await? else { return Ok(()) };
+            request = request.header(
+                "if-match",
+                cairn_arm::member_at(&body, ["etag"]).and_then(Json::as_str).unwrap_or("*"),
+            );
+        }
+        Ok(self.session.delete(&request).await?)
+    }
+
+    /// Puts a setting back as it was at first, if that is known.
+    pub(crate) async fn reset(&self, prior: PriorState<'_>) -> Result<(), ProviderError> {
+        let (entry, Some(reset)) = (self.generic.entry, self.generic.reset()) else {
+            return Ok(());
+        };
+        let mut inputs = prior.inputs.clone();
+        inputs.retain(|name, _| {
+            entry.inputs.get().members.get(name).is_some_and(|member| member.required)
+        });
+        inputs.extend(reset.iter().map(|(name, it)| (name.clone(), Value::from(it.clone()))));
+        let request =
+            self.with_required_query(self.request(), Some(prior.inputs)).body(self.encode(&inputs));
+        found(self.session.send(address::method(entry.write), &request).await)?;
         Ok(())
     }
 }

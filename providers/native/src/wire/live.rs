@@ -122,7 +122,8 @@ impl Reader<'_> {
             }
             (Shape::Integer | Shape::Number, _) => number(shape, json),
             (Shape::StringSet, Json::Object(keys)) => {
-                Some(Value::List(keys.keys().map(|key| key.as_str().into()).collect()))
+                let present = keys.iter().filter(|(_, value)| !value.is_null());
+                Some(Value::List(present.map(|(key, _)| key.as_str().into()).collect()))
             }
             (Shape::List(item), Json::Array(items)) => {
                 let mut values = Vec::new();

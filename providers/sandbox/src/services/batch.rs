@@ -15,14 +15,8 @@ pub(crate) const POOL: &str = "microsoft.batch/batchaccounts/pools";
 pub(crate) const CERTIFICATE: &str = "microsoft.batch/batchaccounts/certificates";
 
 /// The properties that can change while a pool has nodes.
-const LIVE: [&str; 6] = [
-    "applicationPackages",
-    "certificates",
-    "metadata",
-    "scaleSettings",
-    "startTask",
-    "targetNodeCommunicationMode",
-];
+const LIVE: [&str; 5] =
+    ["applicationPackages", "certificates", "metadata", "scaleSettings", "startTask"];
 
 /// What a read of a pool leaves out, under its `properties`.
 const WITHHELD: [&str; 10] = [

@@ -32,10 +32,19 @@ pub(super) fn complete(draft: &Draft, body: &mut Value) {
         names.map(|name| (name, typed(&source["parameters"][name], template.parameter(name))));
     set(body, "properties.parameters", parameters.collect::<Value>());
     if source["outputs"].is_object() {
-        let outputs = members(source, "outputs")
-            .map(|(name, output)| (name, typed(output, template.evaluate(&output["value"]))));
+        let outputs = members(source, "outputs").map(|(name, output)| {
+            (lowered(name), typed(output, template.evaluate(&output["value"])))
+        });
         set(body, "properties.outputs", outputs.collect::<Value>());
     }
+}
+
+/// Azure lowers a name's leading capitals, all but the last of several that a word follows.
+fn lowered(name: &str) -> String {
+    let capitals = name.bytes().take_while(u8::is_ascii_uppercase).count();
+    let (start, rest) =
+        name.split_at(if capitals > 1 && capitals < name.len() { capitals - 1 } else { capitals });
+    start.to_ascii_lowercase() + rest
 }
 
 /// A parameter or an output as Azure shows it: with its type, and without its value if that is

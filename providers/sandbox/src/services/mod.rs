@@ -1,5 +1,6 @@
 //! What particular services do that the catalog cannot tell.
 
+pub(crate) mod authorization;
 pub(crate) mod batch;
 mod blobs;
 pub(crate) mod clusters;

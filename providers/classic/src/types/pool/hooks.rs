@@ -1,6 +1,7 @@
 //! A pool goes on resizing after a write has ended, and cannot be updated meanwhile.
 
-use std::time::Duration;
+use cairn_arm::batch::{is_in_state, scaling_fault};
+use serde_json::json;
 
 use async_trait::async_trait;
 use cairn_engine::provider::{Effect, ProviderError};
@@ -10,12 +11,8 @@ use serde_json::Value as Json;
 
 use super::{NEED_EMPTY_POOL, STOP_RESIZE};
 use crate::hooks::{Hooks, Target, updated_among};
-use crate::json::find_text;
 use crate::table::is_set;
-use crate::types::common::{RETIRED_CERTIFICATES, is_word};
-
-const FIRST_PAUSE: Duration = Duration::from_millis(50);
-const LONGEST_PAUSE: Duration = Duration::from_secs(10);
+use crate::types::common::RETIRED_CERTIFICATES;
 
 pub(super) struct Pool;
 
@@ -54,21 +51,15 @@ impl Hooks for Pool {
     }
 
     fn way_out(&self) -> &'static str {
-        "scale the pool to zero nodes and apply again, or use --replace to replace it"
+        "scale the pool to zero nodes and apply again, or pass `--replace KEY`"
     }
 
-    async fn finish(&self, target: &Target<'_>, mut body: Json) -> Result<Json, ProviderError> {
-        let mut pause = Duration::ZERO;
-        while is_in_state(&body, "Resizing") || is_in_state(&body, "Stopping") {
-            target.session.wait("the pool to finish resizing", pause).await?;
-            pause = (pause * 2).clamp(FIRST_PAUSE, LONGEST_PAUSE);
-            let gone = || ProviderError::refused("the pool was deleted while it was resizing");
-            body = target.session.get(&target.request()).await?.ok_or_else(gone)?;
-        }
-        Ok(body)
+    async fn finish(&self, target: &Target<'_>, body: Json) -> Result<Json, ProviderError> {
+        Ok(target.session.steady_pool(&target.request(), body).await?)
     }
-}
 
-fn is_in_state(pool: &Json, state: &str) -> bool {
-    is_word(find_text(pool, "properties.allocationState"), state)
+    fn fault(&self, body: &Json) -> Option<(String, Json)> {
+        let again = json!({"properties": {"scaleSettings": body["properties"]["scaleSettings"]}});
+        Some((scaling_fault(body)?, again))
+    }
 }

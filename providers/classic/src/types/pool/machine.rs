@@ -1,5 +1,6 @@
 //! The inputs that make up a pool's `virtualMachineConfiguration`.
 
+use crate::table::is_set;
 use cairn_engine::schema::Compare;
 use cairn_engine::value::{Map, Value};
 
@@ -47,6 +48,9 @@ fn containers() -> Field {
         blocks("containerRegistries", registry()).keyed("registryServer").force_new(),
     ]);
     let any = Rule::AtLeastOne(&["type", "containerImageNames", "containerRegistries"]);
+    let members = members
+        .rule(Rule::Needs("containerImageNames", &["type"]))
+        .rule(Rule::Needs("containerRegistries", &["type"]));
     block("containerConfiguration", members.rule(any))
 }
 
@@ -94,6 +98,11 @@ fn image() -> Field {
         text("version").cloud_default(),
     ]);
     let any = Rule::AtLeastOne(&["id", "publisher", "offer", "sku", "version"]);
+    let members = members.rule(Rule::Custom("id", |id, image| {
+        let is_mixed =
+            !id.is_blank() && ["publisher", "offer", "sku"].iter().any(|name| is_set(image, name));
+        is_mixed.then_some("cannot be set together with `publisher`, `offer` or `sku`")
+    }));
     block("storageImageReference", members.rule(any)).at("imageReference").required().force_new()
 }
 

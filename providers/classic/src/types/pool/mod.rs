@@ -6,6 +6,8 @@ mod mounts;
 mod network;
 mod start_task;
 
+use cairn_engine::value::{Map, Value};
+use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use cairn_engine::schema::Compare;
@@ -37,6 +39,7 @@ const NEED_EMPTY_POOL: &[&str] = &[
     "networkConfiguration",
     "nodePlacements",
     "osDiskPlacement",
+    "targetNodeCommunicationMode",
     "taskSchedulingPolicies",
     "userAccounts",
     "windows",
@@ -79,7 +82,7 @@ fn properties() -> [Field; 12] {
         certificates(),
         text("displayName").force_new(),
         choice("interNodeCommunication", &["Enabled", "Disabled"]).or("Enabled"),
-        integer("maxTasksPerNode").at("taskSlotsPerNode").or(1).at_least(1).force_new(),
+        integer("maxTasksPerNode").at("taskSlotsPerNode").or(1).between(1, 256).force_new(),
         text_map("metadata").via(codec::PAIRS),
         mounts::field(),
         network::field(),
@@ -101,7 +104,11 @@ fn fixed_scale() -> Field {
         integer("targetDedicatedNodes").or(1).if_unreported(0).between(0, 2000),
         integer("targetLowPriorityNodes").or(0).between(0, 1000),
     ];
-    block("fixedScale", Block::of(members))
+    let too_short = |time: &Value, _: &Map| {
+        (!lasts(time, 5..=i64::MAX)?)
+            .then_some("must be an ISO 8601 duration of at least 5 minutes, such as PT15M")
+    };
+    block("fixedScale", Block::of(members).rule(Rule::Custom("resizeTimeout", too_short)))
 }
 
 fn auto_scale() -> Field {
@@ -109,7 +116,18 @@ fn auto_scale() -> Field {
         text("evaluationInterval").or("PT15M"),
         text("formula").required().compare(Compare::Trimmed),
     ];
-    block("autoScale", Block::of(members))
+    let out_of_range = |time: &Value, _: &Map| {
+        (!lasts(time, 5..=168 * 60)?)
+            .then_some("must be an ISO 8601 duration from 5 minutes to 168 hours, such as PT15M")
+    };
+    block("autoScale", Block::of(members).rule(Rule::Custom("evaluationInterval", out_of_range)))
+}
+
+/// Whether a text is an ISO 8601 duration of so many minutes. `None` if it is not known yet.
+fn lasts(time: &Value, minutes: RangeInclusive<i64>) -> Option<bool> {
+    let span = jiff::fmt::temporal::SpanParser::new().parse_span(time.as_str()?);
+    let length = span.and_then(|span| span.to_duration(jiff::SpanRelativeTo::days_are_24_hours()));
+    Some(length.is_ok_and(|length| minutes.contains(&length.as_mins())))
 }
 
 fn certificates() -> Field {

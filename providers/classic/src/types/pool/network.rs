@@ -3,6 +3,7 @@
 use cairn_engine::schema::ForceNew;
 use cairn_engine::value::{Map, Value};
 use serde_json::json;
+use std::collections::HashSet;
 
 use crate::table::codec::Codec;
 use crate::table::{Block, Field, Rule, block, blocks, choice, flag, integer, text, text_set};
@@ -28,6 +29,7 @@ pub(super) fn field() -> Field {
         text("subnetId").force_new(),
     ])
     .rule(Rule::Custom("endpointConfigurations", overlapping_ranges))
+    .rule(Rule::Custom("endpointConfigurations", repeated_numbers))
     .rule(Rule::Custom("endpointConfigurations", too_many_rules));
     block("networkConfiguration", members).replaces(ForceNew::Presence)
 }
@@ -47,7 +49,7 @@ fn endpoint() -> Block {
         },
     };
     let security_rule = Block::of([
-        integer("priority").required().at_least(150),
+        integer("priority").required().between(150, 4096),
         choice("access", &["Allow", "Deny"]).required(),
         text("sourceAddressPrefix").required().not_empty(),
         text_set("sourcePortRanges").not_empty().cloud_default(),
@@ -97,6 +99,25 @@ fn overlapping_ranges(endpoints: &Value, _network: &Map) -> Option<&'static str>
     ranges.sort_unstable();
     let overlap = ranges.iter().zip(ranges.iter().skip(1)).any(|(lower, upper)| upper.0 <= lower.1);
     overlap.then_some("has frontend port ranges that overlap")
+}
+
+/// A backend port and a rule's priority are each unique in the whole pool.
+fn repeated_numbers(endpoints: &Value, _network: &Map) -> Option<&'static str> {
+    let repeats = |items: Vec<&Value>, name: &str| {
+        let mut seen = HashSet::new();
+        items
+            .iter()
+            .filter_map(|item| item.get(name)?.as_number()?.as_i64())
+            .any(|number| !seen.insert(number))
+    };
+    let endpoints = endpoints.as_list()?;
+    let rules =
+        endpoints.iter().filter_map(|it| it.get("networkSecurityGroupRules")?.as_list()).flatten();
+    let priority =
+        repeats(rules.collect(), "priority").then_some("has two rules with the same `priority`");
+    repeats(endpoints.iter().collect(), "backendPort")
+        .then_some("has the same `backendPort` twice")
+        .or(priority)
 }
 
 fn too_many_rules(endpoints: &Value, _network: &Map) -> Option<&'static str> {

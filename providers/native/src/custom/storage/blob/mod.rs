@@ -32,6 +32,8 @@ const PATH: &str = "Microsoft.Storage/storageAccounts/{accountName}/blobServices
 /// The names in a path ignore case, up to the blob's own.
 pub(super) const ID_FORMAT: IdFormat = IdFormat::ExactNameAfter(13);
 const NAME: &str = "blobName";
+/// These inputs are outputs too.
+const IN_ID: [&str; 4] = ["accountName", NAME, "containerName", "resourceGroupName"];
 const METADATA: &str = "x-ms-meta-";
 
 pub(in crate::custom) struct Blob(Base);
@@ -54,7 +56,7 @@ impl Blob {
             ("source", Property::new(Shape::Asset)),
             ("type", defaulting("Block", kind)),
         ]);
-        let outputs = object([
+        let mut outputs = object([
             ("accessTier", string()),
             ("contentMd5", Property { volatile: true, ..md5() }),
             ("contentType", string()),
@@ -63,6 +65,7 @@ impl Blob {
             ("type", string()),
             ("url", string()),
         ]);
+        outputs.properties.extend(IN_ID.map(|name| (name.to_owned(), string())));
         let schema = ResourceSchema {
             token: token.to_owned(),
             signature: Signature { inputs, outputs, ..Signature::default() },
@@ -98,6 +101,38 @@ fn misplaced_inputs(inputs: &Map) -> Vec<Problem> {
         Problem::error(PropertyPath::of(name), format!("an append blob cannot have `{name}`"))
     };
     misplaced.map(refuse).collect()
+}
+
+/// Metadata and the content type travel in HTTP headers.
+fn unsendable_headers(inputs: &Map) -> Vec<Problem> {
+    let is_plain = |value: &Value| {
+        value.as_str().is_none_or(|it| it.bytes().all(|byte| (b' '..=b'~').contains(&byte)))
+    };
+    let is_name = |name: &str| {
+        !name.is_empty()
+            && !name.starts_with(|it: char| it.is_ascii_digit())
+            && name.bytes().all(|it| it.is_ascii_alphanumeric() || it == b'_')
+    };
+    let entries = || inputs["metadata"].as_object().into_iter().flatten();
+    let faults = [
+        (
+            "metadata",
+            entries().any(|(name, _)| !is_name(name)),
+            "a name in `metadata` can have only ASCII letters, digits and `_`, and no digit first",
+        ),
+        (
+            "metadata",
+            entries().any(|(_, value)| !is_plain(value)),
+            "a value in `metadata` can have only printable ASCII; encode others, as with `std:urlencode`",
+        ),
+        (
+            "contentType",
+            !is_plain(&inputs["contentType"]),
+            "`contentType` can have only printable ASCII",
+        ),
+    ];
+    let faults = faults.into_iter().filter(|(_, is_faulty, _)| *is_faulty);
+    faults.map(|(input, _, message)| Problem::error(PropertyPath::of(input), message)).collect()
 }
 
 fn remote_source(inputs: &Map) -> Option<&Asset> {
@@ -141,14 +176,19 @@ impl ResourceType for Blob {
 
     fn describe(&self, settings: &Settings, inputs: &Map, _: &Value) -> Description {
         Description {
-            problems: misplaced_inputs(inputs),
+            problems: misplaced_inputs(inputs)
+                .into_iter()
+                .chain(unsendable_headers(inputs))
+                .collect(),
             declares_content: inputs.contains_key("source"),
             ..Description::new(check_parts(inputs).and(self.0.describe(settings, inputs).identity))
         }
     }
 
     fn plan(&self, proposal: &Proposal<'_>) -> Forecast {
-        let outputs = present([("name", text(proposal.inputs, NAME).map(Value::from))]);
+        let known = |name| text(proposal.inputs, name).map(Value::from);
+        let mut outputs = present(IN_ID.map(|name| (name, known(name))));
+        outputs.extend(present([("name", known(NAME))]));
         let mut forecast = Forecast { outputs, ..Forecast::of(proposal) };
         forecast.erases.retain(|_| proposal.intent != Intent::Update);
         forecast

@@ -45,6 +45,7 @@ pub(super) async fn observe(
     live.extend(outputs.clone().into_iter().chain(place.inputs.clone()));
     let url = place.session.account_blob_url(place.owner(), &place.blob_path(name)).await?;
     let hex_md5 = md5.and_then(|md5| BASE64_STANDARD.decode(md5).ok()).map(hex::encode);
+    outputs.extend(place.inputs.clone());
     outputs.extend(present([
         ("contentMd5", hex_md5.map(Value::from)),
         ("name", Some(name.into())),
