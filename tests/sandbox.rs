@@ -23,7 +23,10 @@ fn an_undeclared_group_is_assumed_and_resources_last() {
     project.run(&["apply", "--yes", "--sandbox"]).success().says("resource group `lab`");
     assert_eq!(project.run(&["output", "location", "--sandbox"]).success().stdout, "westus2\n");
     project.run(&["plan", "--refresh", "--detailed-exitcode", "--sandbox"]).success();
-    project.run(&["apply", "--yes", "--sandbox", "-s", "other"]).failure().says("cairn import");
+    project
+        .run(&["apply", "--yes", "--sandbox", "-s", "other"])
+        .failure()
+        .says("cairn -s other --sandbox import");
     project.run(&["destroy", "--yes", "--sandbox"]).success();
     project.run(&["apply", "--yes", "--sandbox", "-s", "other"]).success();
     assert!(project.cloud.requests().is_empty());

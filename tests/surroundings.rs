@@ -116,3 +116,25 @@ fn an_old_terraform_state_is_refused_for_its_version() {
         .failure()
         .says("format version 3");
 }
+
+#[test]
+fn a_file_whose_name_is_nearly_right_is_not_passed_over() {
+    for name in ["Main.yml", "pulumi.dev.yaml", "Pulumi-dev.yaml"] {
+        let project = Project::new("name: lab\nruntime: yaml\n");
+        project.write(name, "{}");
+        project.run(&["plan"]).failure().says(&format!("{name} would be ignored"));
+    }
+}
+
+#[test]
+fn a_passphrase_may_be_in_a_file_and_an_output_may_be_an_evident_secret() {
+    let mut project =
+        Project::new("outputs: {adminPassword: hush, shown: {fn::unsecret: 'Password=open'}}\n");
+    project.write("phrase", "words\n");
+    project.set_variable("PULUMI_CONFIG_PASSPHRASE_FILE", "phrase");
+    project.apply().never_says("hush").says("Password=open");
+    project.unset_variable("PULUMI_CONFIG_PASSPHRASE_FILE");
+    project.run(&["plan", "--detailed-exitcode"]).exits(2);
+    project.set_variable("CAIRN_PASSPHRASE", "words");
+    assert_eq!(project.outputs()["adminPassword"], "hush");
+}

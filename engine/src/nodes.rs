@@ -1,7 +1,9 @@
 //! The values that references see of resources, providers and calls, while planning and while
 //! executing alike.
 
+use crate::mask::evidence;
 use crate::provider::Timeouts;
+use crate::stack::{Builtin, ExprKind};
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -69,7 +71,14 @@ pub(crate) fn outputs(stack: &Stack, values: &[Value], earlier: Option<&Map>) ->
     let outputs =
         stack.nodes.iter().zip(values).filter(|(node, _)| matches!(node.kind, NodeKind::Output(_)));
     let entry = |(node, value): (&Node, &Value)| {
+        let mut is_revealed = false;
+        node.expressions().for_each(|it| {
+            it.visit(&mut |part| {
+                is_revealed |= matches!(part.kind, ExprKind::Builtin(Builtin::Unsecret, _))
+            })
+        });
         let value = value.clone().settled();
+        let value = if is_revealed { value } else { evidence::marked_output(&node.key, value) };
         let value = match earlier {
             Some(earlier) if value.has_unknown() => earlier.get(&node.key)?.clone(),
             _ => value,

@@ -87,6 +87,8 @@ pub struct Property {
     pub replaces_when: Option<fn(&Value, &Value) -> bool>,
     /// Given a declared text and the cloud's, whether the second is only its spelling of the first.
     pub respelled_as: Option<fn(&str, &str) -> bool>,
+    /// What the cloud takes it to be when it is not set. It is never sent for that reason.
+    pub unset: Option<Value>,
     /// A null in it is data, and is sent.
     pub keeps_nulls: bool,
     /// The value is part of the resource's ID, so it cannot be secret.

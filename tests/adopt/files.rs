@@ -111,3 +111,18 @@ fn a_file_of_another_kind_is_named_with_its_fault() {
     }
     assert_eq!(project.files().len(), 1);
 }
+
+#[test]
+fn from_terraform_only_owners_are_taken_and_what_was_not_to_be_destroyed_is_retained() {
+    let project = lab();
+    let setting = managed("azurerm_eventgrid_partner_configuration", "partners", &group_id("lab"));
+    let mut owner = managed("azurerm_resource_group", "lab", &group_id("lab"));
+    owner["instances"][0]["skip_destroy"] = true.into();
+    project.write("state.json", json!({"version": 4, "resources": [setting, owner]}).to_string());
+    project
+        .run(&["import", "--from-terraform", "state.json", "--yes"])
+        .success()
+        .says("a part of another resource");
+    assert_eq!(keys(&project), ["lab"]);
+    assert!(project.read(STACK_FILE).contains("retainOnDelete: true"));
+}

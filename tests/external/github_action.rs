@@ -213,7 +213,7 @@ fn a_run_passes_only_if_it_was_approved_for_its_environment() {
     for run in ["unreviewed", "rejected", "elsewhere"] {
         check(run).failure().says("Nobody approved");
     }
-    check("forbidden").failure().says("403");
+    check("forbidden").exits(22).says("403");
 }
 
 #[test]

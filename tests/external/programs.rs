@@ -11,15 +11,19 @@ const CONSENTS: [(&str, &str); 2] = [
     ("native-storage-sa-replace-singleton-child-step2", "store"),
 ];
 
-/// How many programs use a classic type that cairn lacks. Each must be refused by name.
-const REFUSED: usize = 11;
-
-/// The classic types that cairn has.
-const CLASSIC: [&str; 4] = [
-    "azure:core:ResourceGroup",
-    "azure:core:getClientConfig",
-    "azure:storage:Account",
-    "azure:batch:",
+/// The programs that cannot run, each with the classic type that cairn lacks.
+const EXPECTED_FAILURES: [(&str, &str); 11] = [
+    ("classic-appinsights", "azure:appinsights:Insights"),
+    ("classic-appservice", "azure:appservice:Plan"),
+    ("classic-automation-runbook", "azure:automation:Account"),
+    ("classic-cdn-profile", "azure:cdn:Profile"),
+    ("classic-compute-datadiskattachment", "azure:network:VirtualNetwork"),
+    ("classic-dns", "azure:dns:Zone"),
+    ("classic-keyvault", "azure:keyvault:KeyVault"),
+    ("classic-loadbalancer", "azure:network:PublicIp"),
+    ("classic-servicebus", "azure:servicebus:Namespace"),
+    ("classic-sql", "azure:mssql:Server"),
+    ("classic-storage", "azure:storage:Container"),
 ];
 
 /// The folder that a second step is applied over.
@@ -30,23 +34,11 @@ fn first_step(folder: &Path) -> Option<PathBuf> {
     Some(folder.with_file_name(format!("{stem}1")))
 }
 
-/// A classic token in the program that cairn does not have.
-fn foreign_token(program: &str) -> Option<&str> {
-    let words = program.lines().filter_map(|line| line.trim().strip_prefix("type: "));
-    let mut classic = words.map(str::trim).filter(|word| word.starts_with("azure:"));
-    classic.find(|token| !CLASSIC.iter().any(|ours| token.starts_with(ours)))
-}
-
-/// Whether the program ran, and was not refused.
-fn check(folder: &Path) -> bool {
+fn check(folder: &Path) {
     let project = Project::empty();
     let run = |arguments: &[&str]| project.run(&[&["--sandbox"], arguments].concat());
     for step in first_step(folder).iter().map(PathBuf::as_path).chain([folder]) {
         project.copy_in(step);
-        if let Some(token) = foreign_token(&project.read("Pulumi.yaml")) {
-            run(&["plan"]).failure().says(token);
-            return false;
-        }
         let consent = CONSENTS.iter().filter(|(program, _)| step.ends_with(program));
         let consent = consent.flat_map(|(_, key)| ["--replace", key]);
         run(&["apply", "--yes"].into_iter().chain(consent).collect::<Vec<_>>()).success();
@@ -57,31 +49,38 @@ fn check(folder: &Path) -> bool {
     }
     run(&["destroy", "--yes"]).success();
     assert_eq!(run(&["state", "list", "--json"]).success().json(), serde_json::json!([]));
-    true
 }
 
 #[test]
 fn every_program_with_known_types_applies_plans_empty_and_is_destroyed() {
     let entries = fs_err::read_dir(shared("corpus/programs")).unwrap();
-    let folders: Vec<_> =
-        entries.map(|entry| entry.unwrap().path()).filter(|it| it.is_dir()).collect();
+    let folders: Vec<_> = entries
+        .map(|entry| entry.unwrap().path())
+        .filter(|it| it.is_dir() && !EXPECTED_FAILURES.iter().any(|(name, _)| it.ends_with(name)))
+        .collect();
     assert!(!folders.is_empty());
-    let (queue, failed, refused) = (Mutex::new(folders), Mutex::new(Vec::new()), Mutex::new(0));
+    let (queue, failed) = (Mutex::new(folders), Mutex::new(Vec::new()));
     let next = || queue.lock().unwrap().pop();
     std::thread::scope(|scope| {
         for _ in 0..4 {
             scope.spawn(|| {
                 while let Some(folder) = next() {
-                    match std::panic::catch_unwind(|| check(&folder)) {
-                        Ok(ran) => *refused.lock().unwrap() += usize::from(!ran),
-                        Err(_) => failed.lock().unwrap().push(folder),
+                    if std::panic::catch_unwind(|| check(&folder)).is_err() {
+                        failed.lock().unwrap().push(folder);
                     }
                 }
             });
         }
     });
     assert_eq!(failed.into_inner().unwrap(), Vec::<PathBuf>::new());
-    assert_eq!(refused.into_inner().unwrap(), REFUSED);
+}
+
+#[test]
+fn each_expected_failure_still_fails_for_its_reason() {
+    for (name, token) in EXPECTED_FAILURES {
+        let project = Project::copy_of(shared("corpus/programs").join(name));
+        project.run(&["plan", "--sandbox"]).failure().says(token);
+    }
 }
 
 #[test]

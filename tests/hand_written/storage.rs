@@ -83,12 +83,14 @@ fn a_blob_that_someone_overwrote_is_restored_and_one_that_exists_is_not_taken() 
 #[test]
 fn a_remote_asset_is_fetched_through_redirects() {
     let project = in_account(BLOB);
-    let moved = Rule::on("GET", "/old").html(302, "").header("location", "/new");
+    let moved = Rule::on("GET", "/old").html(302, "").header("location", "/new").times(9);
     project.cloud.script(moved);
-    project.cloud.script(Rule::on("GET", "/new").html(200, "a"));
+    project.cloud.script(Rule::on("GET", "/new").html(200, "a").times(9));
     let remote = format!("fn::remoteAsset: '{}/old'", project.cloud.url());
     project.edit("fn::stringAsset: hello", &remote);
-    converge(&project);
+    project.run(&["apply", "--yes"]).success();
+    project.run(&["plan", "--detailed-exitcode"]).exits(2).says("not fetched");
+    project.run(&["plan", "--refresh", "--detailed-exitcode"]).success();
     assert_eq!(project.outputs()["md5"], "0cc175b9c0f1b6a831c399e269772661");
 }
 

@@ -53,7 +53,7 @@ fn a_replacement_that_needs_a_soft_deleted_name_stops_before_the_delete() {
 ";
     let project = applied(&format!("{FLEET}{logs}"));
     project.edit("eastus", "westus");
-    project.run(APPLY).failure().says("keeps its name");
+    project.run(APPLY).failure().says("stays taken");
     assert!(writes(&project).is_empty());
     project.edit("workspaceName: logs", "workspaceName: west");
     project.apply();

@@ -76,6 +76,7 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<()> {
         Action::Get { key, printing } => get(&key, &printing, &stack, context),
         Action::List { printing } => list(&printing, &stack, context),
         Action::Set { key, value, secret } => {
+            context.refuse_misspelt_instance(&stack)?;
             let no_key = || Error::new("a secret needs a passphrase").hint(SET_PASSPHRASE);
             let passphrase = secret.then(|| passphrase.ok_or_else(no_key)).transpose()?;
             set(&key, value, passphrase.as_deref(), &stack, context)

@@ -1,5 +1,7 @@
 //! The other instances of a project.
 
+use super::Context;
+use cairn_engine::stack::Stack;
 use std::path::Path;
 
 use cairn_engine::diagnostic::near_miss;
@@ -10,17 +12,30 @@ use crate::error::{Error, Result};
 
 impl Workspace<'_> {
     /// Refuses to start an instance, with no config file, whose name is one slip from that of an
-    /// instance which has one.
+    /// instance which has one, or has state here.
     pub(crate) fn refuse_misspelt_instance(&self, state: &State) -> Result<()> {
-        let (instance, file) = (&self.stack.instance, &self.stack.config_file);
-        if !state.records.is_empty() || self.context.options.stack.is_none() || file.exists() {
+        if state.records.is_empty() {
+            self.context.refuse_misspelt_instance(self.stack)
+        } else {
+            Ok(())
+        }
+    }
+}
+
+impl Context {
+    /// The same, for an instance that is not known to have state.
+    pub(crate) fn refuse_misspelt_instance(&self, stack: &Stack) -> Result<()> {
+        let (instance, file) = (&stack.instance, &stack.config_file);
+        if self.options.stack.is_none() || file.exists() {
             return Ok(());
         }
         let folder = Path::new(".").join(file.parent().unwrap_or(Path::new("")));
-        let names =
-            fs_err::read_dir(folder).into_iter().flatten().flatten().map(|it| it.file_name());
+        let folders = [folder, self.data_folder()].map(fs_err::read_dir);
+        let names = folders.into_iter().flatten().flatten().flatten().map(|it| it.file_name());
         let others: Vec<_> = names.filter_map(|name| instance_of(name.to_str()?)).collect();
-        match near_miss(instance, others.iter().map(String::as_str)) {
+        match near_miss(instance, others.iter().map(String::as_str))
+            .filter(|_| !others.contains(instance))
+        {
             None => Ok(()),
             Some(meant) => Err(Error::new(format!(
                 "the instance `{instance}` has no config file and no state"
@@ -33,8 +48,11 @@ impl Workspace<'_> {
     }
 }
 
-/// The `prod` of `Pulumi.prod.yaml`.
+/// The `prod` of `Pulumi.prod.yaml` or of `prod.state.json`.
 fn instance_of(file: &str) -> Option<String> {
+    if let Some(instance) = file.strip_suffix(".state.json") {
+        return Some(instance.to_owned());
+    }
     let rest = file.strip_prefix("Pulumi.").or(file.strip_prefix("cairn."))?;
     rest.rsplit_once('.').map(|(instance, _)| instance.to_owned())
 }

@@ -142,11 +142,14 @@ fn altered(label: &str, old: &Value, new: &Value, depth: usize, out: &mut Vec<Li
             let sides = [old, new].map(|side| format!("{label}: {side}"));
             out.push(Line { sides: Some(sides.into()), ..line });
         }
-        (Some(old), Some(new)) => out.extend([
-            heading(),
-            Line::new(Mark::Removed, depth + 1, old),
-            Line::new(Mark::Added, depth + 1, new),
-        ]),
+        (Some(old), Some(new)) => {
+            let [old, new] = changed_words(&old, &new);
+            out.extend([
+                heading(),
+                Line::new(Mark::Removed, depth + 1, old),
+                Line::new(Mark::Added, depth + 1, new),
+            ]);
+        }
         _ => {
             out.push(heading());
             let (old, new) = comparable(old, new, depth + 1);
@@ -175,8 +178,11 @@ fn comparable(old: &Value, new: &Value, depth: usize) -> (Vec<Line>, Vec<Line>) 
     (split(old), split(new))
 }
 
-/// Two versions of a long line, with what they share left out but for a few words of context.
+/// Two versions of a line. If it is long, what they share is left out but for a few words.
 fn changed_words(old: &str, new: &str) -> [String; 2] {
+    if old.len() <= 2 * WIDTH {
+        return [old, new].map(str::to_owned);
+    }
     let [old, new] =
         [old, new].map(|line| line.split_inclusive([' ', ',', ';']).collect::<Vec<_>>());
     let mut shown = [String::new(), String::new()];
@@ -213,9 +219,7 @@ fn line_diff(old: &[Line], new: &[Line], depth: usize, out: &mut Vec<Line>) {
             let (mut removed, mut added) =
                 (removed.to_vec(), new.get(added).unwrap_or_default().to_vec());
             if removed.len() == added.len() {
-                for (old, new) in
-                    removed.iter_mut().zip(&mut added).filter(|(old, _)| old.text.len() > 2 * WIDTH)
-                {
+                for (old, new) in removed.iter_mut().zip(&mut added) {
                     [old.text, new.text] = changed_words(&old.text, &new.text);
                 }
             }

@@ -118,6 +118,7 @@ impl Deployment {
         let snapshot = recorder.snapshot();
         // An ignored asset is usually a build's output, which is no reason to demand a key.
         let is_sealed = (snapshot.has_private_files() && ledger.has_key())
+            || snapshot.has_private_credentials()
             || self.involves_secrets(planned, &state, environment);
         let attachments = snapshot.attachments.clone();
         let no_cipher = || file_error("the system's cryptography failed");

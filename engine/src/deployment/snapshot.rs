@@ -125,6 +125,14 @@ impl Snapshot {
         !self.private.is_empty()
     }
 
+    /// Whether a private file has a name that tools keep credentials under.
+    pub(super) fn has_private_credentials(&self) -> bool {
+        let starts =
+            [".env", ".git-credentials", ".netrc", ".npmrc", ".pypirc", "local.settings.json"];
+        let mut names = self.private.iter().filter_map(|path| path.rsplit('/').next());
+        names.any(|name| starts.iter().any(|start| name.starts_with(start)))
+    }
+
     fn read(&self, name: &str) -> io::Result<Vec<u8>> {
         match self.files.get(name) {
             Some(content) => BASE64_STANDARD.decode(content).map_err(io::Error::other),

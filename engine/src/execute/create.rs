@@ -1,5 +1,6 @@
 //! A create: read, journal, write, record.
 
+use crate::diff;
 use crate::value::Value;
 use std::sync::Arc;
 use std::time::Instant;
@@ -166,6 +167,7 @@ impl Attempt<'_, '_> {
     ) -> Result<Arc<Record>, ProviderError> {
         let Job { run, resource, key, .. } = self.job;
         let context = &run.context;
+        let sent = self.with_what_is_set().await?;
         if resource.schema().existence != Existence::Local {
             if !is_resumed {
                 self.job
@@ -179,7 +181,12 @@ impl Attempt<'_, '_> {
         let call =
             self.tracker.call(&resource.settings, resource.declaration.options.timeouts.create);
         let started = Instant::now();
-        let written = self.job.write(call, &self.intent.id, &self.intent.inputs, None);
+        let written = self.job.write(
+            call,
+            &self.intent.id,
+            sent.as_ref().unwrap_or(&self.intent.inputs),
+            None,
+        );
         let outcome = match written.await {
             Err(error) if error.effect == Effect::Uncertain && error.partial.is_none() => {
                 let timeout = call.timeout.saturating_sub(started.elapsed()).min(READ_TIMEOUT);
@@ -197,6 +204,7 @@ impl Attempt<'_, '_> {
                     run.fall_short(key, text);
                     path.copy(&record.live, &mut record.inputs);
                 }
+                sent.into_iter().for_each(|sent| record.preserve(resource.schema(), sent));
                 let record = Arc::new(record);
                 context.state.apply(retirement.into_iter().chain([Edit::Put(record.clone())]));
                 Ok(record)
@@ -206,6 +214,24 @@ impl Attempt<'_, '_> {
                 Err(error)
             }
         }
+    }
+
+    /// For a setting of a parent that is older than this run: its inputs, with the values that it
+    /// has and the stack leaves out. Somebody may have chosen them.
+    async fn with_what_is_set(&self) -> Result<Option<Map>, ProviderError> {
+        let (Job { run, resource, .. }, Record { id, inputs, .. }) = (self.job, &self.intent);
+        let schema = resource.schema();
+        let Some(path) = schema.id(id).filter(|_| schema.existence == Existence::WithParent) else {
+            return Ok(None);
+        };
+        let mut parents =
+            path.ancestors().flat_map(|above| run.context.state.at(&ResourceId::path(above)));
+        if parents.any(|parent| !run.work.state.records.contains_key(&parent.instance)) {
+            return Ok(None);
+        }
+        let found =
+            resource.resource_type.read(self.read_call(), id, ReadHint::Declared(inputs)).await?;
+        Ok(found.map(|it| diff::with_preserved(&schema.signature, inputs, &it.live, inputs)))
     }
 
     /// The resource, if a create that was never answered is seen to have made it whole.

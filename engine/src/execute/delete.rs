@@ -148,7 +148,7 @@ impl Run<'_> {
             if let Err(error) = resource_type.apply(call, &record.id, Action::Delete(prior)).await {
                 if error.effect == Effect::Refused {
                     context.state.apply([Edit::Put(record.clone())]);
-                    if self.goes_with_parent(operation) {
+                    if !error.is_barred && self.goes_with_parent(operation) {
                         context.notice(
                             &record.key,
                             "it cannot be deleted by itself, and goes with its parent",

@@ -7,6 +7,9 @@ use crate::schema::Signature;
 use crate::state::Record;
 use crate::value::{Map, Value};
 
+/// Flags in words. The one is never a spelling of the other.
+const SWITCHES: [[&str; 2]; 3] = [["Allow", "Deny"], ["Enabled", "Disabled"], ["On", "Off"]];
+
 /// The differences between a read-back and what was `sent`. The cloud may only have rewritten a
 /// value, so none of these proves anything alone.
 pub(super) fn residue(signature: &Signature, sent: &Map, live: &Map) -> Vec<Change> {
@@ -20,6 +23,12 @@ pub(super) fn dropped(signature: &Signature, record: &Record) -> Vec<PropertyPat
     }
     let is_plain = |change: &Change| match (&change.old, &change.new) {
         (None, Some(_)) => change.neighbours.is_none(),
+        (Some(Value::String(theirs)), Some(Value::String(ours))) => SWITCHES.iter().any(|words| {
+            [theirs, ours]
+                .iter()
+                .all(|side| words.iter().any(|word| word.eq_ignore_ascii_case(side)))
+                && !theirs.eq_ignore_ascii_case(ours)
+        }),
         (Some(Value::Bool(_)), Some(Value::Bool(_)))
         | (Some(Value::Number(_)), Some(Value::Number(_))) => true,
         _ => false,
@@ -54,10 +63,33 @@ pub(super) fn not_made(
         residue.iter().any(|left| left.path.overlaps(&change.path) && is_shown(left))
             && !moved.iter().any(|it| it.path.overlaps(&place))
     };
-    if residue.is_empty() {
-        return Vec::new();
-    }
-    changes.iter().filter(is_not_made).map(|change| change.path.clone()).collect()
+    // Where the schema knows what "not set" comes to, an absent value says as much as any.
+    let misses_by_default = |change: &&Change| {
+        let Some(root) = change.path.root() else { return false };
+        let Some(unset) = signature.inputs.properties.get(root).and_then(|it| it.unset.clone())
+        else {
+            return false;
+        };
+        let unset = Map::from([(root.to_owned(), unset)]);
+        let or_unset = |side: &Map| {
+            let mut whole = unset.clone();
+            if change.path.find(side).is_some() {
+                change.path.copy(side, &mut whole);
+            }
+            whole
+        };
+        let misses = diff::between_answers(signature, &or_unset(&new.inputs), &or_unset(&new.live));
+        change.neighbours.is_none()
+            && (change.new.is_none() || change.path.find(&new.live).is_none())
+            && change.path.find(&unset).is_some()
+            && !misses.is_empty()
+            && !moved.iter().any(|it| it.path.overlaps(&change.path))
+    };
+    changes
+        .iter()
+        .filter(|it| is_not_made(it) || misses_by_default(it))
+        .map(|change| change.path.clone())
+        .collect()
 }
 
 /// Where the resource had drifted from its inputs, and an update of something else left it so.

@@ -10,7 +10,7 @@ use crate::state::Origin;
 
 const WAYS_PAST_DRIFT: &str = "pass --refresh to see that and go on, or put it in the stack";
 
-const NAME_IS_KEPT: &str = "a deleted one keeps its name for a while, so the replacement could not have it; give it another name, or delete and purge the old one by hand and pass --refresh";
+const NAME_IS_KEPT: &str = "the replacement needs a name, its own or that of a part such as a disk, which stays taken after the delete; give it another name, or delete and purge the old one by hand and pass --refresh";
 
 pub(super) struct Checker<'a> {
     planned: &'a Planned,

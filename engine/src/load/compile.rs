@@ -43,11 +43,24 @@ impl Loader<'_> {
                 ExprKind::List(items.iter().map(|item| self.compile(item)).collect()),
             ),
             Kind::Map(entries) => self.builtin(entries).unwrap_or_else(|| {
+                entries.iter().for_each(|entry| self.check_colon(entry));
                 let member = |entry: &Entry| {
                     (self.string(unescape_key(&entry.key), entry.span), self.compile(&entry.value))
                 };
                 Expr::new(span, ExprKind::Object(entries.iter().map(member).collect()))
             }),
+        }
+    }
+
+    /// YAML reads `{env:prod}` as one key with no value.
+    fn check_colon(&mut self, Entry { key, span, value }: &Entry) {
+        let source = self.stack.sources.get(span.source as usize).filter(|_| value.is_null());
+        let after = source.and_then(|source| source.text.get(span.end as usize..));
+        if key.contains([':', ' ', '='])
+            && after.is_some_and(|it| it.trim_start().starts_with([',', '}']))
+        {
+            let error = Diagnostic::error(*span, "this would be read as a key with no value");
+            self.report(error.hint("write `: ` between the key and its value"));
         }
     }
 

@@ -38,6 +38,7 @@ impl Loader<'_> {
     pub(super) fn declaration(&mut self, entry: &Entry) -> NodeKind {
         let Entry { key, span, value: body } = entry;
         self.check_fields(body);
+        body.entry("properties").inspect(|inputs| self.refuse_inner_declarations(inputs));
         let properties = self.compile_inputs(body.get("properties"), *span);
         self.pending_options
             .extend(body.get("options").map(|options| (self.current, options.clone())));

@@ -49,6 +49,12 @@ impl Loader<'_> {
             return (!is_output).then(|| Diagnostic { hint, ..no_such(&path.to_string()) });
         }
         let Segment::Key(key) = unwritten else { return None };
+        if key.contains(", ") {
+            return Some(
+                Diagnostic::error(None, format!("`{path}`, which looks like two paths"))
+                    .hint("make each an item of the list"),
+            );
+        }
         let before = path.0.iter().take(path.0.len() - rest.len());
         let place = before.fold(Place::of(&signature.inputs), |at, step| at.step(step, signature));
         let meant = near_miss(key, written.keys().take(MOST_COMPARED))?;

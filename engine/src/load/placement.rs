@@ -44,13 +44,38 @@ impl Loader<'_> {
             } else if key == "components" {
                 let error = Diagnostic::error(entry.span, "`components` are not supported");
                 self.report(error.hint("declare their resources under `resources`"));
-            } else if !METADATA.contains(&key.as_str())
-                && let Some(fault) = self.top_level_fault(entry, above, &absent)
-            {
+            } else if METADATA.contains(&key.as_str()) {
+                self.refuse_inner_declarations(entry);
+            } else if let Some(fault) = self.top_level_fault(entry, above, &absent) {
                 self.report(fault);
                 self.mask_suspects(entry);
             }
         }
+    }
+
+    /// A declaration that is indented into free-form data would count as removed.
+    pub(super) fn refuse_inner_declarations(&mut self, around: &Entry) {
+        let mut open = vec![&around.value];
+        while let Some(yaml) = open.pop() {
+            for Entry { key, span, value } in yaml.entries().unwrap_or_default() {
+                if value.entry("properties").is_some() && self.is_declaration(value) {
+                    let message =
+                        format!("`{key}` looks like a resource, but stands under `{}`", around.key);
+                    self.report(
+                        Diagnostic::error(*span, message).hint("put it directly under `resources`"),
+                    );
+                } else if value.entries().is_some() {
+                    open.push(value);
+                }
+            }
+        }
+    }
+
+    fn is_declaration(&self, yaml: &Yaml) -> bool {
+        let mut keys = yaml.entries().unwrap_or_default().iter();
+        self.is_resource(yaml)
+            && yaml.get("type").and_then(Yaml::text).is_some_and(|it| !it.contains('$'))
+            && keys.all(|field| declaration::FIELDS.contains(&&*field.key))
     }
 
     /// The words of the language ignore case, so YAML does not see every repeat.
@@ -158,18 +183,12 @@ impl Loader<'_> {
                 if node.is_some_and(|node| named[*node]) {
                     continue;
                 }
-                let is_declaration = |yaml: &Yaml| {
-                    let mut keys = yaml.entries().unwrap_or_default().iter();
-                    self.is_resource(yaml)
-                        && yaml.get("type").and_then(Yaml::text).is_some_and(|it| !it.contains('$'))
-                        && keys.all(|field| declaration::FIELDS.contains(&&*field.key))
-                };
                 let mut children = value.entries().unwrap_or_default().iter();
                 let (what, hint) = if SECTIONS.contains(&&**key)
-                    && (value.is_null() || children.any(|child| is_declaration(&child.value)))
+                    && (value.is_null() || children.any(|child| self.is_declaration(&child.value)))
                 {
                     ("a section", "remove its indentation")
-                } else if is_declaration(value) && !self.is_spare(entry) {
+                } else if self.is_declaration(value) && !self.is_spare(entry) {
                     ("a resource", "put it under `resources`")
                 } else {
                     continue;

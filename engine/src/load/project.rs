@@ -94,6 +94,21 @@ impl Loader<'_> {
         Ok(found)
     }
 
+    /// Stops at a file that would go unread because its name is not quite `meant`.
+    fn refuse_misnamed(
+        &mut self,
+        folder: &Path,
+        names: &[impl AsRef<Path>],
+        meant: &str,
+    ) -> Result<(), Stop> {
+        let mut paths = names.iter().map(|name| folder.join(name));
+        let Some(path) = paths.find(|path| self.stack.files.read(path).is_ok()) else {
+            return Ok(());
+        };
+        let error = Diagnostic::error(None, format!("{} would be ignored", path.display()));
+        Err(self.stop(error.hint(format!("rename it to {meant}"))))
+    }
+
     /// Pulumi's `options`, whose one key is `refresh`.
     fn read_project_options(&mut self, manifest: &Yaml) {
         let Some(options) = manifest.get("options") else { return };
@@ -185,7 +200,16 @@ impl Loader<'_> {
             found = self.only_one_of(&folder, &["Pulumi.yaml"])?;
         }
         let Some((path, bytes)) = found else {
-            let Some(main) = main else { return Ok(manifest.clone()) };
+            let Some(main) = main else {
+                if is_pulumi && manifest.get("resources").is_none() {
+                    self.refuse_misnamed(
+                        &folder,
+                        &["Main.yml", "main.yaml", "main.yml"],
+                        "Main.yaml",
+                    )?;
+                }
+                return Ok(manifest.clone());
+            };
             let message = format!("there is no Main.yaml in `{main}`");
             return Err(self.stop(Diagnostic::error(manifest.get("main").map(Yaml::head), message)));
         };
@@ -219,7 +243,12 @@ impl Loader<'_> {
         self.stack.config_file = folder.join(if is_pulumi { names[0] } else { names[3] });
         let Some((path, bytes)) = self.only_one_of(&folder, &names)? else {
             let beside = if folder == root { None } else { self.only_one_of(root, &names)? };
-            let Some((path, _)) = beside else { return Ok(None) };
+            let Some((path, _)) = beside else {
+                let meant = names[if is_pulumi { 0 } else { 3 }];
+                return self
+                    .refuse_misnamed(&folder, &misnamings(&self.stack.instance), meant)
+                    .map(|()| None);
+            };
             let message =
                 format!("{} would be ignored, because of `stackConfigDir`", path.display());
             let error = Diagnostic::error(manifest.get("stackConfigDir").map(Yaml::head), message);
@@ -237,6 +266,25 @@ impl Loader<'_> {
         }
         Ok(Some(instance))
     }
+}
+
+/// What people call an instance's config file by mistake.
+fn misnamings(instance: &str) -> Vec<String> {
+    let (initial, rest) = instance.split_at_checked(1).unwrap_or_default();
+    let cases = [instance.to_lowercase(), instance.to_uppercase(), initial.to_uppercase() + rest];
+    let recased =
+        cases.into_iter().filter(|it| it != instance).map(|it| format!("Pulumi.{it}.yaml"));
+    let around = [
+        ("pulumi.", "yaml"),
+        ("pulumi.", "yml"),
+        ("Pulumi-", "yaml"),
+        ("Pulumi_", "yaml"),
+        ("cairn.", "yml"),
+        ("Cairn.", "yaml"),
+    ];
+    recased
+        .chain(around.map(|(start, extension)| format!("{start}{instance}.{extension}")))
+        .collect()
 }
 
 fn both_exist(one: &Path, other: &Path) -> Diagnostic {

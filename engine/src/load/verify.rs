@@ -1,5 +1,6 @@
 //! Checks that need the whole stack.
 
+use crate::value::Value;
 use std::collections::{BTreeSet, HashMap};
 
 use super::loader::Loader;
@@ -7,10 +8,13 @@ use super::project::Project;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::stack::{ExprKind, Node, NodeId, NodeKind};
 
+const DISABLE_DEFAULTS: &str = "pulumi:disable-default-providers";
+
 impl Loader<'_> {
     pub(super) fn verify(&mut self, project: &Project) {
         self.verify_accesses();
         self.verify_identities();
+        self.verify_explicit_providers();
         let named = self.named_nodes();
         self.verify_config_keys(&named);
         self.verify_nesting(&project.program, &named);
@@ -37,6 +41,34 @@ impl Loader<'_> {
                 faults.push(error.hint("give one of them another `name`"));
             }
         }
+        self.stack.diagnostics.extend(faults);
+    }
+
+    /// Pulumi's `pulumi:disable-default-providers` lists the packages that need a `provider`.
+    fn verify_explicit_providers(&mut self) {
+        let listed = self.stack.config[DISABLE_DEFAULTS].as_list().unwrap_or_default();
+        let is_listed = |package: &str| {
+            package != "pulumi"
+                && listed.iter().filter_map(Value::as_str).any(|it| it == "*" || it == package)
+        };
+        let has_none = |node: &&Node| match &node.kind {
+            NodeKind::Resource(own) => own.options.provider.is_none(),
+            NodeKind::Call(call) => call.provider.is_none(),
+            _ => false,
+        };
+        let nodes = self
+            .stack
+            .nodes
+            .iter()
+            .filter(|it| !listed.is_empty() && it.package().is_some_and(is_listed));
+        let fault = |node: &Node| {
+            Diagnostic::error(
+                node.span,
+                format!("`{DISABLE_DEFAULTS}` forbids the default provider here"),
+            )
+            .hint("give it the option `provider`")
+        };
+        let faults: Vec<_> = nodes.filter(has_none).map(fault).collect();
         self.stack.diagnostics.extend(faults);
     }
 

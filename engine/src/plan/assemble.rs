@@ -19,7 +19,11 @@ pub(super) fn assemble(
     (mut found, dag): (Outcome, Dag),
 ) -> Result<Planned, Vec<Diagnostic>> {
     let Inputs { stack, state, options, .. } = *inputs;
-    found.diagnostics.extend(stack.diagnostics.iter().filter(|_| !options.destroy).cloned());
+    // A destroy needs no sound program, but a slip on its command line may aim it elsewhere.
+    let counts = |it: &&Diagnostic| {
+        !options.destroy || (it.span.is_none() && !stack.unused_overrides.is_empty())
+    };
+    found.diagnostics.extend(stack.diagnostics.iter().filter(counts).cloned());
     found.diagnostics.extend(targets::unknown_keys(stack, state, options));
     let is_faulty = |found: &Outcome| found.diagnostics.iter().any(Diagnostic::is_error);
     let deletions =
@@ -37,6 +41,12 @@ pub(super) fn assemble(
         warnings: in_file_order(found.diagnostics),
         ..Plan::default()
     };
+    let of_outputs = output_diff.uncompared.into_iter();
+    plan.uncompared.extend(of_outputs.map(|path| Uncompared {
+        key: "outputs".to_owned(),
+        path,
+        kind: UncomparedKind::Secret,
+    }));
     let mut changing = Vec::new();
     for node in &dag.order {
         let Some(decision) = &mut found.decisions[*node] else { continue };

@@ -4,6 +4,7 @@
 //! have decided is a symbol there, which the head sees again wherever nothing it comes from changed.
 
 use super::{Decision, Uncompared, UncomparedKind};
+use crate::path::PropertyPath;
 use std::sync::Arc;
 
 use super::assemble::assemble;
@@ -39,6 +40,11 @@ pub(crate) fn compare<'a>(
     symbolic::conceal(&mut planned.plan);
     let ignored = from_ignored_files(&planned, head.0, base.0);
     planned.plan.uncompared.extend(ignored);
+    let config = &head.0.config_file;
+    if head.0.has_config_file && base.0.files.is_known_private(config) {
+        let (key, path) = ("config".to_owned(), PropertyPath::of(&config.to_string_lossy()));
+        planned.plan.uncompared.push(Uncompared { key, path, kind: UncomparedKind::IgnoredFile });
+    }
     Ok(planned)
 }
 

@@ -43,7 +43,7 @@ pub(super) fn find(inputs: &Inputs<'_>, found: &mut Outcome) -> Vec<Deletion> {
     });
     let given_up = read_only(inputs, found);
     let reverted = reverted_keys(found);
-    let doubts = renames::doubtful(inputs, &found.decisions);
+    let doubts = renames::doubtful(inputs, &found.decisions, &unclaimed);
     let mut deletions = Vec::new();
     for record in in_order(inputs, &unclaimed, &replaced) {
         match inputs.type_of(record) {

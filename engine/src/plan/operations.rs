@@ -1,5 +1,6 @@
 //! From decisions and deletions to operations, with all that each of them removes.
 
+use crate::value::Value;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
@@ -72,9 +73,15 @@ impl<'a> Builder<'a> {
             let half = self.removal(record, &resource_type, (at, step), Some(node));
             let is_same_name =
                 step.old_id.is_none() || (half.claim.is_some() && half.claim == own.claim);
+            let left = self.inputs.describe(&*resource_type, record).leaves_behind;
+            let needed = || {
+                own.resource_type
+                    .describe(&decision.settings, &decision.desired.inputs, &Value::Null)
+                    .leaves_behind
+            };
             let keeps_needed_name = half.kind == OperationKind::Delete
-                && resource_type.schema().soft_deletes
-                && is_same_name;
+                && ((resource_type.schema().soft_deletes && is_same_name)
+                    || (left.is_some() && left == needed()));
             Operation { certain: own.certain, node: Some(node), keeps_needed_name, ..half }
         });
         match step.delete_first {

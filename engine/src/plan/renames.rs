@@ -1,6 +1,7 @@
 //! A resource with a generated name or value has no ID to be found by, so renaming its key looks
 //! like a delete and a create. Here the two are put together again.
 
+use crate::id;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
@@ -149,28 +150,56 @@ fn by_written_name(
     renames
 }
 
+/// What a resource has in common with others of its kind: its type's token, or the collection
+/// that it is in, since several tokens may manage one kind.
+fn kinds(schema: &ResourceSchema, id: Option<&str>) -> impl Iterator<Item = String> {
+    let id = id.and_then(|id| schema.id(id));
+    let collection = id.and_then(|id| Some(id::name(id.ancestors().next()?).to_owned()));
+    [schema.token.clone()].into_iter().chain(collection)
+}
+
 /// Each record that holds data or a secret and may have been renamed, with the likeliest
 /// declaration.
 pub(super) fn doubtful(
     inputs: &Inputs<'_>,
     decisions: &[Option<Box<Decision>>],
+    dropped: &[&Arc<Record>],
 ) -> HashMap<Instance, NodeId> {
-    let mut doubts = HashMap::new();
-    for Unmatched { records, declarations } in
-        unmatched(inputs, decisions, is_generated, was_generated)
-    {
-        let Some(&(first, decision)) = declarations.first() else { continue };
-        let schema = decision.resource_type.schema();
-        if schema.holds_data || (schema.existence == Existence::Local && schema.yields_secrets) {
-            let alike: HashMap<_, _> = declarations
-                .iter()
-                .rev()
-                .map(|(node, it)| (likeness(schema, &it.desired.inputs), *node))
-                .collect();
-            let likeliest =
-                |record: &Record| *alike.get(&likeness(schema, &record.inputs)).unwrap_or(&first);
-            doubts.extend(records.iter().map(|record| (record.instance, likeliest(record))));
+    let has_unknown_name = |it: &Decision| {
+        let naming = it.resource_type.schema().naming.as_ref();
+        naming.is_some_and(|naming| it.desired.inputs[&naming.property].has_unknown())
+    };
+    // By kind, and by whether the name is written in the stack.
+    let (mut first, mut alike) = (HashMap::new(), HashMap::new());
+    let declared = decisions.iter().enumerate().filter(|_| !dropped.is_empty());
+    for (node, it) in declared.filter_map(|(node, it)| Some((node, &**it.as_ref()?))) {
+        let has_vanished = inputs.vanished.contains(inputs.stack.nodes[node].key.as_str());
+        let is_new = continued(it).is_none() && it.creates() && !has_vanished;
+        if is_new && (is_generated(it) || has_unknown_name(it)) {
+            let schema = it.resource_type.schema();
+            for kind in kinds(schema, it.desired.id()) {
+                first.entry((kind, !is_generated(it))).or_insert(node);
+            }
+            alike.entry((&schema.token, likeness(schema, &it.desired.inputs))).or_insert(node);
         }
     }
-    doubts
+    let doubt = |record: &&Arc<Record>| {
+        let found = inputs
+            .type_of(record)
+            .ok()
+            .filter(|_| !record.retired && record.status == Status::Ready)?;
+        let schema = found.schema();
+        let is_written = |is_written: &bool| *is_written || was_generated(schema, record);
+        let mut rivals = kinds(schema, Some(&record.id)).flat_map(|kind| {
+            [false, true].into_iter().filter(is_written).map(move |it| (kind.clone(), it))
+        });
+        let rival = rivals.find_map(|key| first.get(&key))?;
+        let is_precious = schema.holds_data
+            || (schema.existence == Existence::Local && schema.yields_secrets)
+            || inputs.describe(&*found, record).holds_data;
+        let likeliest =
+            alike.get(&(&record.token, likeness(schema, &record.inputs))).unwrap_or(rival);
+        is_precious.then_some((record.instance, *likeliest))
+    };
+    dropped.iter().filter(|_| !first.is_empty()).filter_map(doubt).collect()
 }

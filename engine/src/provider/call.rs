@@ -66,6 +66,8 @@ pub struct ProviderError {
     pub hint: Option<String>,
     /// The resource as a write that failed halfway has left it, if the provider knows.
     pub partial: Option<Box<Observed>>,
+    /// Somebody forbids it, by a lock, a policy or a role.
+    pub is_barred: bool,
 }
 
 /// What a failed write may have done.
@@ -82,7 +84,13 @@ pub enum Effect {
 impl ProviderError {
     /// An error of a call that changed nothing.
     pub fn refused(message: impl Into<String>) -> Self {
-        Self { effect: Effect::Refused, message: message.into(), hint: None, partial: None }
+        Self {
+            effect: Effect::Refused,
+            message: message.into(),
+            hint: None,
+            partial: None,
+            is_barred: false,
+        }
     }
 
     /// Adds what to try.

@@ -28,6 +28,8 @@ pub struct Description {
     pub exists_with_parent: bool,
     /// The path at and under which it keeps resources from being changed or deleted.
     pub guards: Option<String>,
+    /// The name of something that outlives its delete, and that its create needs to be free.
+    pub leaves_behind: Option<String>,
     /// It holds data, though the schema cannot say so of every resource of its type.
     pub holds_data: bool,
     /// The inputs hold all of its content, so a replacement loses no data.
@@ -47,6 +49,7 @@ impl Description {
             needs_location: false,
             exists_with_parent: false,
             guards: None,
+            leaves_behind: None,
             holds_data: false,
             declares_content: false,
         }

@@ -1,6 +1,7 @@
 //! How a record differs from what its declaration asks for, and whether that replaces it.
 
 use super::{Desired, EvaluatedResource};
+use crate::diff::Basis;
 use crate::diff::{self, Change, Sides};
 use crate::id;
 use crate::mask::{SecretTexts, evidence};
@@ -104,6 +105,9 @@ impl EvaluatedResource<'_> {
         let by_provider = self.resource_type.plan(&proposal).replaces;
         let patterns = self.declaration.options.replace_on_changes.iter().chain(&by_provider);
         for change in changes {
+            // Writing down what the cloud has chosen changes nothing.
+            change.forces_replacement &= !(change.old.is_none()
+                && is_so_already(&self.schema().signature, record, &desired.inputs, &change.path));
             change.forces_replacement |=
                 self.is_in_id(change) || patterns.clone().any(|pattern| touches(pattern, change));
             // A record that was made before this value was known takes it on trust.
@@ -134,6 +138,20 @@ impl EvaluatedResource<'_> {
 impl Certainty {
     fn of(new: Option<&Value>) -> Self {
         if new.is_some_and(Value::has_unknown) { Self::Conditional } else { Self::Certain }
+    }
+}
+
+fn is_so_already(
+    signature: &Signature,
+    record: &Record,
+    desired: &Map,
+    path: &PropertyPath,
+) -> bool {
+    let is_shown =
+        path.find(&record.live).is_some() && path.find(desired).is_some_and(|it| !it.has_opaque());
+    is_shown && {
+        let seen = diff::reconcile(signature, desired, Basis::Unsent, &record.live);
+        !diff::between_answers(signature, &seen, desired).iter().any(|it| it.path.overlaps(path))
     }
 }
 

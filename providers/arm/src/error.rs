@@ -141,6 +141,8 @@ impl From<Error> for ProviderError {
     fn from(error: Error) -> Self {
         Self {
             partial: None,
+            is_barred: matches!(error.status(), Some(401 | 403))
+                || error.code() == Some("ScopeLocked"),
             effect: error.effect(),
             message: error.to_string(),
             hint: error.advice().map(str::to_owned),

@@ -78,7 +78,7 @@ pub(crate) struct Fault {
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Reason {
-    depth: usize,
+    pub(crate) depth: usize,
     pub(crate) code: Option<String>,
     pub(crate) message: Option<String>,
     pub(crate) target: Option<String>,

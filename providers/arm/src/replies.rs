@@ -11,6 +11,7 @@ pub(crate) const BUSY: &[&str] = &[
     "RetryableError",                       // recorded
     "RetryableErrorDueToAnotherOperation",  // recorded
     "ServerIsBusy",                         // recorded
+    "ServiceLocked",                        // API Management, recorded
     "StorageAccountIsNotProvisioned",       // model-labelled
     "TransientError",                       // pulumi-azure-native, `shouldRetryConflict`
 ];

@@ -1,5 +1,6 @@
 //! Which failures pass by themselves, and how long each is worth waiting for.
 
+use crate::fault::Reason;
 use crate::replies::{BUSY, BUSY_WORDS, IN_USE, NOT_READY, WORTH_RESTARTING};
 use cairn_engine::id;
 use std::collections::{BTreeMap, HashMap};
@@ -147,13 +148,18 @@ impl<'a> Retries<'a> {
     }
 }
 
+/// An error with several causes passes only if each of them does.
 fn says_busy(fault: &Fault) -> bool {
-    fault.has(BUSY)
-        || fault.reasons.iter().any(|reason| {
-            let message = reason.message.as_deref().unwrap_or_default().to_ascii_lowercase();
-            reason.code.as_deref().is_some_and(|code| code.ends_with("InProgress"))
-                || BUSY_WORDS.iter().any(|words| words.iter().all(|word| message.contains(word)))
-        })
+    let is_busy = |reason: &Reason| {
+        let message = reason.message.as_deref().unwrap_or_default().to_ascii_lowercase();
+        let code = reason.code.as_deref().unwrap_or_default();
+        code.ends_with("InProgress")
+            || BUSY.iter().any(|it| it.eq_ignore_ascii_case(code))
+            || BUSY_WORDS.iter().any(|words| words.iter().all(|word| message.contains(word)))
+    };
+    let Some((own, details)) = fault.reasons.split_first() else { return false };
+    let mut causes = details.chunk_by(|_, next| next.depth > 1);
+    is_busy(own) || (!details.is_empty() && causes.all(|cause| cause.iter().any(is_busy)))
 }
 
 /// How many more times an operation is started that ended with `error`. With the waits between

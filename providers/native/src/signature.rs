@@ -21,10 +21,22 @@ const REGIONS: &[&str] = &[
     "regions",
 ];
 /// Members that are not enumerations, and that Azure returns in a case of its own.
-const CASELESS: &[&str] =
-    &["clientId", "objectId", "principalId", "sku", "skuName", "tenantId", "vmSize"];
+const CASELESS: &[&str] = &[
+    "clientId",
+    "objectId",
+    "offer",
+    "principalId",
+    "publisher",
+    "sku",
+    "skuName",
+    "tenantId",
+    "vmSize",
+];
 /// Parts of the names of members whose case matters, though they may hold a path like an ID.
 const VERBATIM: &[&str] = &["path", "pattern", "url"];
+/// Members that hold a document of another language, in which null is a value.
+const DOCUMENTS: &[&str] = &["definition", "mainTemplate", "policyRule", "template"];
+
 /// Lists whose order means nothing.
 const SETS: &[&str] = &["availabilityZones", "zones"];
 /// Maps of text at the top of a resource whose entries are all the user's own.
@@ -123,7 +135,17 @@ impl Builder {
 
     fn object(&mut self, object: catalog::ObjectRef, case: Case) -> ObjectShape {
         let members = object.get().members.iter();
-        let properties = members.map(|(name, it)| (name.clone(), self.property(name, it, case)));
+        let is_parameter = object.get().members.contains_key("reference");
+        let properties = members.map(|(name, it)| {
+            let is_data = DOCUMENTS.contains(&name.as_str()) || (is_parameter && name == "value");
+            (
+                name.clone(),
+                Property {
+                    keeps_nulls: is_data && it.shape == catalog::Shape::Any,
+                    ..self.property(name, it, case)
+                },
+            )
+        });
         ObjectShape { properties: properties.collect(), ..ObjectShape::default() }
     }
 

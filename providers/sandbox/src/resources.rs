@@ -119,7 +119,7 @@ impl Cloud {
         let Some(old) = old else {
             return if id.kind == GROUP { Err(not_found(id)) } else { Ok(Reply::empty(204)) };
         };
-        if facts::of(&id.kind).deleted_by_etag && call.header("if-match").is_none() {
+        if facts::of(&id.kind).needs_etag && call.header("if-match").is_none() {
             return Err(Reply::error(
                 412,
                 "PreconditionFailed",

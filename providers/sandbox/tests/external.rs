@@ -5,6 +5,15 @@ use std::collections::BTreeSet;
 use cairn_sandbox::{Options, Sandbox};
 use serde_json::{Value, json};
 
+/// The members that Azure returns and the sandbox does not, as the specification calls them write-only.
+const WITHHELD: [&str; 5] = [
+    "Microsoft.DBforMariaDB/servers .properties.administratorlogin",
+    "Microsoft.DBforPostgreSQL/flexibleServers/administrators .properties.tenantid",
+    "Microsoft.Network/virtualNetworkGateways .properties.vpnclientconfiguration.radiusserversecret",
+    "Microsoft.Sql/servers/keys .properties.serverkeytype",
+    "Microsoft.Sql/servers/keys .properties.uri",
+];
+
 /// The paths at which a body says something.
 fn leaves(path: &str, value: &Value) -> BTreeSet<String> {
     match value {
@@ -27,7 +36,7 @@ async fn what_azure_took_and_returned_the_sandbox_does_too() {
     );
     let recordings = fs_err::read_to_string(shared.join("corpus/arm/roundtrips.jsonl")).unwrap();
     let http = reqwest::Client::builder().no_proxy().tls_certs_only([]).build().unwrap();
-    let (mut total, mut too_quiet) = (0, Vec::new());
+    let mut too_quiet = BTreeSet::new();
     for line in recordings.lines() {
         let recording: Value = serde_json::from_str(line).unwrap();
         let [path, version] = ["path", "apiVersion"].map(|name| recording[name].as_str().unwrap());
@@ -43,10 +52,8 @@ async fn what_azure_took_and_returned_the_sandbox_does_too() {
             http.get(&url).bearer_auth("any").send().await.unwrap().json().await.unwrap();
         let echoed = &leaves("", &recording["put"]) & &leaves("", &recording["get"]);
         let withheld = &echoed - &leaves("", &read);
-        total += 1;
-        too_quiet
-            .extend((!withheld.is_empty()).then(|| format!("{}: {withheld:?}", recording["type"])));
+        let name = recording["type"].as_str().unwrap();
+        too_quiet.extend(withheld.iter().map(|path| format!("{name} {path}")));
     }
-    // A few specifications call a member write-only although Azure returns it.
-    assert!(total > 0 && too_quiet.len() * 100 <= total * 3, "{too_quiet:#?}");
+    assert_eq!(too_quiet.iter().collect::<Vec<_>>(), WITHHELD);
 }

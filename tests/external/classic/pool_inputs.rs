@@ -104,6 +104,7 @@ fn full_pool() -> Value {
 fn other_pool() -> Value {
     let mut pool = full_pool();
     pool["fixedScale"] = Value::Null;
+    pool["storageImageReference"] = json!({ "id": "/images/base" });
     pool["autoScale"] = json!({ "formula": "nodes = 1", "evaluationInterval": "PT20M" });
     pool["startTask"] = json!({ "commandLine": "warm", "userIdentity": { "userName": "ops" } });
     pool

@@ -1,6 +1,7 @@
 //! azure-native against its registry pages, the specification's examples and the whole catalog.
 
 mod examples;
+mod mutability;
 mod pages;
 mod sweep;
 mod wire_cases;

@@ -17,10 +17,10 @@ const BATCH: usize = 128;
 /// Finding each failure takes several runs, so a fault in common code would take very long.
 const MOST_REPORTED: usize = 20;
 
-/// The types that do not pass. `docs/azure-native.md` says why.
-const LEFT_OVER: [&str; 2] = [
-    "azure-native:applicationinsights:ComponentCurrentBillingFeature",
-    "azure-native:securityinsights:SourceControl",
+/// The types that do not pass, with the stage at which each fails. `docs/azure-native.md` says why.
+const EXPECTED_FAILURES: [(&str, &str); 2] = [
+    ("azure-native:applicationinsights:ComponentCurrentBillingFeature", "import"),
+    ("azure-native:securityinsights:SourceControl", "delete"),
 ];
 
 /// One type, with inputs that no other sample shares an ID with.
@@ -198,8 +198,19 @@ fn every_type_is_created_planned_imported_and_deleted() {
     let connections = cairn_arm::Connections::from_variables::<&str, &str>([]);
     let package = cairn_native::package(Arc::new(connections));
     let tokens = cairn_catalog::resource_tokens().iter().enumerate();
-    let tokens = tokens.filter(|(_, token)| !LEFT_OVER.contains(&token.as_str()));
-    let samples: Vec<_> = tokens.map(|(at, token)| Sample::new(&*package, at, token)).collect();
+    let samples = tokens.map(|(at, token)| Sample::new(&*package, at, token));
+    let stage_of = |sample: &Sample| {
+        EXPECTED_FAILURES
+            .iter()
+            .find(|(token, _)| *token == sample.entry.token)
+            .map(|(_, stage)| *stage)
+    };
+    let (failing, samples): (Vec<_>, Vec<_>) = samples.partition(|it| stage_of(it).is_some());
+    assert!(failing.len() == EXPECTED_FAILURES.len() && !samples.is_empty());
+    for sample in failing.chunks(1) {
+        let cause = live_through(sample).expect_err(&sample[0].entry.token);
+        assert_eq!(cause.split(':').next(), stage_of(&sample[0]), "{cause}");
+    }
     let failures = Mutex::default();
     in_parallel(&samples.chunks(BATCH).collect::<Vec<_>>(), |it| find_failures(it, &failures));
     let failures = failures.into_inner().unwrap();

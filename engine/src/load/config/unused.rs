@@ -13,7 +13,7 @@ use crate::load::placement::SECTIONS;
 use crate::stack::short_key;
 
 /// Providers whose settings, such as `region`, are often named like a project's own keys.
-const OTHER_PROVIDERS: [&str; 12] = [
+const OTHER_PROVIDERS: [&str; 18] = [
     "aws",
     "aws-native",
     "azapi",
@@ -21,6 +21,12 @@ const OTHER_PROVIDERS: [&str; 12] = [
     "azuredevops",
     "cloudflare",
     "databricks",
+    "datadog",
+    "digitalocean",
+    "gitlab",
+    "newrelic",
+    "okta",
+    "vault",
     "docker",
     "gcp",
     "github",
@@ -143,6 +149,8 @@ impl Loader<'_> {
             Some(format!(
                 "this project is named `{project}`, so the key is `{name}` or `{project}:{name}`"
             ))
+        } else if key == "subscriptionId" {
+            known().filter(|it| it.ends_with(":subscriptionId")).last().map(meant)
         } else if self.is_namespace(key) {
             Some(format!("write each of its values as `{key}:NAME`"))
         } else {

@@ -71,7 +71,7 @@ async fn every_form_can_fail() {
         vec![reply(201, &[STATUS], ""), failed("Quota")],
         vec![reply(201, &[STATUS], ""), status("Cancelled")],
         vec![reply(202, &[LOCATION], ""), failed("Quota")],
-        vec![reply(202, &[LOCATION], ""), refusal(409, "AnotherKindOfInProgress")],
+        vec![reply(202, &[LOCATION], ""), refusal(409, "NameTaken")],
         vec![reply(202, &[LOCATION], ""), refusal(500, "Broken")],
         vec![resource("Creating"), resource("Failed")],
         vec![resource("Creating"), resource("Creating"), vanished],

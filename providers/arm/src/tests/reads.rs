@@ -10,8 +10,7 @@ use cairn_engine::value::Map;
 #[tokio::test(start_paused = true)]
 async fn only_a_true_not_found_is_absence() {
     let bare = reply(404, &[("x-ms-request-id", "1")], json!({"Message": "Not found."}));
-    for absent in [refusal(404, "ResourceNotFound"), bare, reply(404, &[], ""), reply(204, &[], "")]
-    {
+    for absent in [refusal(404, "ResourceNotFound"), bare, reply(404, &[], "")] {
         assert_eq!(Azure::answering([absent]).session().get(&request()).await.unwrap(), None);
     }
     let others = [
@@ -203,5 +202,18 @@ fn an_ids_type_is_read_after_its_last_provider() {
     assert_eq!(kind(&format!("{ID}/providers/A.B/locks/providers")).unwrap(), "A.B/locks");
     for broken in ["", "/", "subscriptions/s", "/resourceGroups/g", "/providers/A.B", "/a/b"] {
         assert_eq!(kind(broken), None, "{broken}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_reply_with_no_body_is_absence_only_if_the_list_agrees() {
+    for status in [200, 204, 404] {
+        let empty = || reply(status, &[], "");
+        let listing =
+            |items| Azure::answering([empty(), empty(), reply(200, &[], json!({"value": items}))]);
+        assert_eq!(listing(json!([])).session().get(&request()).await.unwrap(), None);
+        assert!(listing(json!([{"id": request().path}])).session().get(&request()).await.is_err());
+        let flaky = Azure::answering([empty(), resource("Succeeded")]);
+        assert!(flaky.session().get(&request()).await.unwrap().is_some());
     }
 }

@@ -46,6 +46,10 @@ const fn anywhere(inputs: &'static [&'static str]) -> Exclusive {
 
 /// What one resource of a type holds so that no other can.
 pub(super) const EXCLUSIVE: &[(&str, Exclusive)] = &[
+    // The page resource-name-rules: the name is unique in its region.
+    ("Microsoft.Batch/batchAccounts", anywhere(&["accountName"])),
+    // Model-labelled: the subdomain is a host name.
+    ("Microsoft.CognitiveServices/accounts", anywhere(&["properties.customSubDomainName"])),
     // pulumi-azure#811
     ("Microsoft.Compute/virtualMachines", anywhere(&["networkProfile.networkInterfaces[0].id"])),
     // azure-service-operator#4181
@@ -112,8 +116,8 @@ pub(super) const OVERRIDDEN: &[(&str, &[&str])] = &[
     ("Microsoft.ServiceBus/namespaces", &["zoneRedundant"]),
 ];
 
-/// Types whose DELETE needs the resource's ETag in `If-Match`, by the specification.
-pub(super) const DELETED_BY_ETAG: &[&str] = &[
+/// Types whose update and DELETE need the resource's ETag in `If-Match`, by the specification.
+pub(super) const NEEDING_ETAG: &[&str] = &[
     "Microsoft.Devices/IotHubs/certificates",
     "Microsoft.Devices/provisioningServices/certificates",
     "Microsoft.Storage/storageAccounts/blobServices/containers/immutabilityPolicies",

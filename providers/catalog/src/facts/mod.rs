@@ -23,7 +23,7 @@ pub struct Facts {
     /// The inputs that Azure keeps when a PUT leaves them out, each with the JSON of its default.
     pub kept_if_omitted: &'static [(&'static str, &'static str)],
     /// Its DELETE needs its ETag.
-    pub deleted_by_etag: bool,
+    pub needs_etag: bool,
     /// The `$expand` without which its GET is partial.
     pub expand: Option<&'static str>,
     /// Azure answers 403 for one that does not exist.
@@ -109,7 +109,7 @@ pub fn of(arm_type: &str) -> Facts {
         takes_turns_at: row(habits::TAKE_TURNS, arm_type),
         exclusive: row(habits::EXCLUSIVE, arm_type),
         kept_if_omitted: row(habits::KEPT_IF_OMITTED, arm_type).unwrap_or_default(),
-        deleted_by_etag: listed(habits::DELETED_BY_ETAG),
+        needs_etag: listed(habits::NEEDING_ETAG),
         expand: row(habits::EXPANDED, arm_type),
         forbidden_if_absent: listed(habits::FORBIDDEN_IF_ABSENT),
         is_lock: is("Microsoft.Authorization/locks"),

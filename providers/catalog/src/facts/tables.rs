@@ -391,7 +391,10 @@ mod tests {
         let lists =
             [ONE_WRITE_AT_A_TIME, GLOBAL_NAMES, SOFT_DELETING, HOLDING_DATA, COMPLETE_IN_LISTS];
         let keyed = [keys(UNIQUE_AMONG_SIBLINGS), keys(NAMES), keys(SECONDS_TO_CREATE)];
-        let children = INLINE_CHILDREN.iter().map(|(name, it)| format!("{name}/{}", it.collection));
+        let children = INLINE_CHILDREN.iter().map(|(name, it)| match it.collection_member {
+            Some(_) => name.to_string(),
+            None => format!("{name}/{}", it.collection),
+        });
         let names = lists.concat().into_iter().chain(keyed.concat()).map(String::from);
         let unknown: Vec<_> =
             names.chain(children).filter(|name| crate::arm_type(name).is_none()).collect();

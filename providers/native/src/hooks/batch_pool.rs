@@ -60,8 +60,16 @@ impl Hooks for BatchPool {
             }
             None => target.send(inputs, previous).await?,
         };
-        let body =
-            target.session.steady_pool(&target.request(), body).await.map_err(after_write)?;
+        let scale = &body["properties"]["scaleSettings"]["fixedScale"];
+        let counts = ["targetDedicatedNodes", "targetLowPriorityNodes"]
+            .map(|name| scale[name].as_u64().unwrap_or(0));
+        // A new pool that asks for no nodes cannot lack any.
+        let body = match previous.is_none() && scale.is_object() && counts == [0, 0] {
+            true => body,
+            false => {
+                target.session.steady_pool(&target.request(), body).await.map_err(after_write)?
+            }
+        };
         observe(target, &body, Some(inputs))
     }
 }

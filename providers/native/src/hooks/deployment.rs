@@ -5,7 +5,6 @@ use cairn_arm::Request;
 use cairn_engine::diagnostic::Problem;
 use cairn_engine::path::PropertyPath;
 use cairn_engine::provider::{Description, Observed, PriorState, ProviderError, ReadHint};
-use cairn_engine::schema::ResourceSchema;
 use cairn_engine::value::{Map, Value};
 
 use crate::resource::{Hooks, Target};
@@ -54,15 +53,6 @@ fn respelled(mut observed: Observed, inputs: Option<&Map>) -> Observed {
 
 #[async_trait]
 impl Hooks for Deployment {
-    fn amend(&self, schema: &mut ResourceSchema) {
-        for object in &mut schema.signature.objects {
-            let is_parameter = object.properties.contains_key("reference");
-            for (name, property) in &mut object.properties {
-                property.keeps_nulls = name == "template" || (is_parameter && name == "value");
-            }
-        }
-    }
-
     fn describe(&self, inputs: &Map, description: &mut Description) {
         if description.id().is_none_or(|id| group_of(id).is_some()) {
             return;

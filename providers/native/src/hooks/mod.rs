@@ -2,6 +2,7 @@
 
 mod app_settings;
 mod batch_pool;
+mod born_empty;
 pub(crate) mod default_rule;
 mod deployment;
 mod fleet;
@@ -60,6 +61,9 @@ pub(crate) fn of(token: &str) -> &'static dyn Hooks {
         | "web:WebAppApplicationSettingsSlot"
         | "web:WebAppConnectionStrings"
         | "web:WebAppConnectionStringsSlot" => &app_settings::AppSettings,
+        "web:WebAppAzureStorageAccounts"
+        | "web:WebAppAzureStorageAccountsSlot"
+        | "web:WebAppSlotConfigurationNames" => &born_empty::BornEmpty,
         _ => &(),
     }
 }

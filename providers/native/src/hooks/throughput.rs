@@ -67,10 +67,30 @@ impl Hooks for Throughput {
         inputs: &Map,
         previous: Option<PriorState<'_>>,
     ) -> Result<Observed, ProviderError> {
+        let is_added = previous
+            .is_some_and(|it| it.inputs[OPTIONS].is_blank() && !it.outputs.is_empty())
+            && !inputs[OPTIONS].is_blank();
+        if is_added && present(target, Some(inputs)).await?.is_none() {
+            return Err(ProviderError::refused(
+                "it was created without throughput of its own, which Azure cannot add later",
+            )
+            .hint("remove `options`, or pass `--replace KEY`"));
+        }
         let observed = target.observe(&target.send(inputs, previous).await?, Some(inputs))?;
         let wanted = inputs[OPTIONS].to_revealed_json();
         let mut options = present(target, Some(inputs)).await.map_err(after_write)?;
         if previous.is_some() && options.as_ref().is_some_and(|options| *options != wanted) {
+            let is_automatic = |options: &Json| options["autoscaleSettings"].is_object();
+            if options.as_ref().map(is_automatic) != Some(is_automatic(&wanted)) {
+                let action = if is_automatic(&wanted) {
+                    "migrateToAutoscale"
+                } else {
+                    "migrateToManualThroughput"
+                };
+                let request = target
+                    .request_to(&format!("{}/throughputSettings/default/{action}", target.id));
+                target.session.post(&request).await.map_err(after_write)?;
+            }
             let request = child(target).body(json!({"properties": {"resource": wanted}}));
             target.session.send(Method::PUT, &request).await.map_err(after_write)?;
             options = present(target, Some(inputs)).await.map_err(after_write)?;

@@ -27,7 +27,7 @@ impl Generic {
                 .filter(|it| it.new.is_none() && it.path.0.len() == 1)
                 .filter_map(|it| it.path.root());
             notes.extend(removed.filter_map(|name| {
-                Some(Note::Info(format!(
+                Some(Note::Warning(format!(
                     "`{name}` goes back to {}",
                     self.default_of_kept(name)?.to_masked_json()
                 )))
@@ -64,13 +64,20 @@ impl Generic {
 
     /// A deployment can run for days, and meanwhile can be neither written nor deleted.
     pub(super) fn with_cancel_hint(&self, error: ProviderError, id: &str) -> ProviderError {
-        let url = format!("{id}/cancel?api-version={}", self.version).replace('\'', "%27");
         let is_running = self.facts.is_deployment && error.message.contains("timed out");
         if is_running {
-            error.hint(format!("wait for it with `customTimeouts`, or cancel it: az rest --method post --url '{url}'"))
+            error.hint(format!(
+                "wait for it with `customTimeouts`, or cancel it: {}",
+                self.cancel_command(id)
+            ))
         } else {
             error
         }
+    }
+
+    pub(super) fn cancel_command(&self, id: &str) -> String {
+        let url = format!("{id}/cancel?api-version={}", self.version).replace('\'', "%27");
+        format!("az rest --method post --url '{url}'")
     }
 
     pub(super) fn reset(&self) -> Option<&'static serde_json::Map<String, serde_json::Value>> {

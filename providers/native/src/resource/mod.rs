@@ -55,6 +55,7 @@ impl Generic {
     ) -> Self {
         let facts = facts::of(&entry.arm_type);
         let mut schema = describe::schema(entry, version, &facts);
+        removal::note_unset_values(&mut schema, &facts);
         hooks.amend(&mut schema);
         Self { entry, version: version.name.clone(), facts, schema, hooks, shared }
     }
@@ -189,6 +190,12 @@ impl ResourceType for Generic {
         prior: PriorState<'_>,
         operation: Option<&str>,
     ) -> Result<Option<Observed>, ProviderError> {
+        if self.facts.is_deployment {
+            call.progress.waiting(&format!(
+                "the deployment to end, or for you to run {}",
+                self.cancel_command(id)
+            ));
+        }
         if locate::is_read_at_its_id(self.entry) || operation.is_some() {
             match self.open(call)?.settle(&Request::new(id, &self.version), operation).await {
                 Err(error) if self.means_absent(&error, ReadHint::Recorded(prior)) => {

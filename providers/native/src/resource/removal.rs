@@ -1,5 +1,7 @@
 //! Making a removed input go. Some services take what a PUT leaves out for "no change".
 
+use cairn_catalog::facts::Facts;
+use cairn_engine::schema::ResourceSchema;
 use cairn_engine::value::{Map, Value};
 use serde_json::{Value as Json, json};
 
@@ -20,6 +22,18 @@ impl Generic {
         let resets: Vec<_> =
             removed.filter_map(|name| Some((name.clone(), self.default_of_kept(name)?))).collect();
         inputs.extend(resets);
+    }
+}
+
+/// Tells the engine what the inputs come to that Azure may keep after their removal.
+pub(super) fn note_unset_values(schema: &mut ResourceSchema, facts: &Facts) {
+    let inputs = &mut schema.signature.inputs.properties;
+    for (name, default) in
+        facts.kept_if_omitted.iter().chain(&[("identity", r#"{"type": "None"}"#)])
+    {
+        if let Some(input) = inputs.get_mut(*name) {
+            input.unset = default.parse::<Json>().ok().map(Value::from);
+        }
     }
 }
 
@@ -45,6 +59,12 @@ pub(super) fn insist(body: &mut Json, previous: &Json, answer: &Json) -> bool {
             (Some(now), _) => is_changed |= insist(now, before, kept),
             (None, Json::Array(items)) if !items.is_empty() && holds(kept, before) => {
                 body.insert(name.clone(), json!([]));
+                is_changed = true;
+            }
+            (None, _)
+                if name == "identity" && kept["type"].as_str().is_some_and(|it| it != "None") =>
+            {
+                body.insert(name.clone(), json!({"type": "None"}));
                 is_changed = true;
             }
             (None, _) => {}

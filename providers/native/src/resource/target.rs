@@ -3,6 +3,7 @@
 use super::removal;
 use cairn_arm::{Request, Session};
 use cairn_catalog::Method;
+use cairn_engine::diff::Change;
 use cairn_engine::diff::between_answers;
 use cairn_engine::provider::{Call, Effect, Observed, PriorState, ProviderError, ReadHint};
 use cairn_engine::value::{Map, Value};
@@ -108,6 +109,10 @@ impl<'a> Target<'a> {
         Ok(body.filter(|body| !self.session.provenance(body).failed).map(|body| (previous, body)))
     }
 
+    pub(crate) fn differences(&self, live: &Map, declared: &Map) -> Vec<Change> {
+        between_answers(&self.generic.schema.signature, live, declared)
+    }
+
     /// Whether a write of `declared` drops a rule, or any other object in a list, that `live` has.
     pub(crate) fn loses_items(&self, live: &Map, declared: &Map) -> bool {
         let mut is_rules = |value: &Value| {
@@ -115,7 +120,7 @@ impl<'a> Target<'a> {
                 items.iter().any(|it| it.as_object().is_some() && !it.is_blank())
             })
         };
-        let changes = between_answers(&self.generic.schema.signature, live, declared).into_iter();
+        let changes = self.differences(live, declared).into_iter();
         changes.filter(|change| change.new.is_none()).any(|change| {
             change.old.is_some_and(|old| {
                 old.any(&mut is_rules) || (change.neighbours.is_some() && old.as_object().is_some())
@@ -145,7 +150,12 @@ impl<'a> Target<'a> {
     async fn send_body(&self, inputs: &Map, body: Json) -> cairn_arm::Result<Json> {
         let entry = self.generic.entry;
         let shape = entry.inputs.get();
-        let request = address::with_query(self.request(), shape, inputs, |_| true).body(body);
+        let mut request = address::with_query(self.request(), shape, inputs, |_| true).body(body);
+        if self.generic.facts.needs_etag
+            && let Some(present) = self.fetch(Some(inputs)).await?
+        {
+            request = if_match(request, &present);
+        }
         let needs_query = shape.members.values().any(|it| it.required && it.query.is_some());
         if locate::is_read_at_its_id(entry) && !needs_query && self.generic.facts.expand.is_none() {
             return match entry.write {
@@ -191,14 +201,19 @@ impl<'a> Target<'a> {
             return self.reset(prior).await;
         }
         let mut request = self.with_required_query(self.request(), Some(prior.inputs));
-        if self.generic.facts.deleted_by_etag {
+        if self.generic.facts.needs_etag {
             let Some(body) = self.fetch(Some(prior.inputs)).await? else { return Ok(()) };
-            request = request.header(
-                "if-match",
-                cairn_arm::member_at(&body, ["etag"]).and_then(Json::as_str).unwrap_or("*"),
-            );
+            request = if_match(request, &body);
         }
-        Ok(self.session.delete(&request).await?)
+        self.session.delete(&request).await.map_err(|error| {
+            let may_be_gone = self.generic.facts.forbidden_if_absent && error.status() == Some(403);
+            let error = ProviderError::from(error);
+            if may_be_gone {
+                error.hint("Azure also says so of one that is gone; then use `cairn state rm`")
+            } else {
+                error
+            }
+        })
     }
 
     /// Puts a setting back as it was at first, if that is known.
@@ -216,4 +231,11 @@ impl<'a> Target<'a> {
         found(self.session.send(address::method(entry.write), &request).await)?;
         Ok(())
     }
+}
+
+fn if_match(request: Request, present: &Json) -> Request {
+    request.header(
+        "if-match",
+        cairn_arm::member_at(present, ["etag"]).and_then(Json::as_str).unwrap_or("*"),
+    )
 }

@@ -26,7 +26,12 @@ impl Hooks for Pool {
         let must_be_empty = updated_among(proposal, NEED_EMPTY_POOL).map(|inputs| {
             format!("the pool must be empty (no nodes) for Azure to change {inputs}")
         });
-        retired.into_iter().chain(must_be_empty).map(Note::Warning).collect()
+        retired
+            .into_iter()
+            .chain(must_be_empty)
+            .chain(too_many_tasks(proposal))
+            .map(Note::Warning)
+            .collect()
     }
 
     async fn prepare_update(
@@ -62,4 +67,15 @@ impl Hooks for Pool {
         let again = json!({"properties": {"scaleSettings": body["properties"]["scaleSettings"]}});
         Some((scaling_fault(body)?, again))
     }
+}
+
+/// Batch allows four tasks for each core. The name of a recent size has its number of cores.
+fn too_many_tasks(proposal: &Proposal<'_>) -> Option<String> {
+    let size = proposal.inputs["vmSize"].as_str()?.to_lowercase();
+    let (name, version) = size.strip_prefix("standard_")?.rsplit_once("_v")?;
+    let cores: i64 = name.trim_matches(char::is_alphabetic).parse().ok()?;
+    let tasks = proposal.inputs["maxTasksPerNode"].as_number()?.as_i64()?;
+    (proposal.intent == Intent::Create && version >= "3" && tasks > cores.saturating_mul(4)).then(
+        || format!("Azure refuses a `maxTasksPerNode` above 4 for each of a node's {cores} cores"),
+    )
 }
