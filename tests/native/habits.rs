@@ -153,9 +153,9 @@ fn a_delete_that_needs_the_etag_has_it() {
 
 #[test]
 fn a_child_that_cannot_go_alone_goes_with_its_parent() {
-let project = one("network:VirtualNetwork", "virtualNetworkName: hub");
-project.edit("resources:\n", "resources:\n  box: {type: 'azure-native:network:Subnet', properties: {resourceGroupName: lab, virtualNetworkName: '${it.name}', subnetName: box}}\n");
-project.apply();
+    let project = one("network:VirtualNetwork", "virtualNetworkName: hub");
+    project.edit("resources:\n", "resources:\n  box: {type: 'azure-native:network:Subnet', properties: {resourceGroupName: lab, virtualNetworkName: '${it.name}', subnetName: box}}\n");
+    project.apply();
     project.cloud.script(Rule::on("DELETE", "/box").fail(400, "LastOne", "It is the last."));
     project.destroy().says("goes with its parent");
 }

@@ -59,11 +59,16 @@ pub(crate) fn mark(signature: &Signature, members: &mut Map) {
 
 /// A stack's output, with its evident secrets marked.
 pub(crate) fn marked_output(name: &str, value: Value) -> Value {
-    if is_credential(name, &value) {
-        Value::secret(value)
-    } else {
-        marked(&value, true).unwrap_or(value)
-    }
+    // Authors name outputs freely, and `secret` in such a name is as often the subject as the content.
+    let by_name = !name.to_lowercase().ends_with("secret") && is_credential(name, &value);
+    let by_text = |leaf: &Value| {
+        if leaf.as_str().is_some_and(holds_credential) {
+            Value::secret(leaf.clone())
+        } else {
+            leaf.clone()
+        }
+    };
+    if by_name { Value::secret(value) } else { value.map_leaves(&by_text) }
 }
 
 /// The value with its secrets marked. Most have none, and stay shared: that is `None`.

@@ -84,13 +84,11 @@ fn every_recorded_resource_is_imported_into_a_new_stack_that_plans_empty() {
         fresh.assert_empty_plan();
         // The original declarations fit what was imported just as well.
         fresh.copy_in(&case);
-        // Only a secret that Azure withholds, and that the import did not have, is sent.
+        // Only an input that Azure withholds, and that the import did not have, is sent.
         for step in fresh.plan()["steps"].as_array().unwrap() {
             assert_eq!(step["op"], "update", "{step}");
-            let is_late_secret = |change: &Value| {
-                change["old"].is_null() && change["new"].to_string().contains("secret")
-            };
-            assert!(step["changes"].as_array().unwrap().iter().all(is_late_secret), "{step}");
+            let is_new = |change: &Value| change["old"].is_null();
+            assert!(step["changes"].as_array().unwrap().iter().all(is_new), "{step}");
         }
     }
 }

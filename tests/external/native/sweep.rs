@@ -18,10 +18,8 @@ const BATCH: usize = 128;
 const MOST_REPORTED: usize = 20;
 
 /// The types that do not pass, with the stage at which each fails. `docs/azure-native.md` says why.
-const EXPECTED_FAILURES: [(&str, &str); 2] = [
-    ("azure-native:applicationinsights:ComponentCurrentBillingFeature", "import"),
-    ("azure-native:securityinsights:SourceControl", "delete"),
-];
+const EXPECTED_FAILURES: [(&str, &str); 1] =
+    [("azure-native:securityinsights:SourceControl", "delete")];
 
 /// One type, with inputs that no other sample shares an ID with.
 struct Sample {

@@ -135,23 +135,29 @@ impl<'a> Target<'a> {
         previous: Option<PriorState<'_>>,
     ) -> cairn_arm::Result<Json> {
         let mut body = self.body(inputs, previous.map(|prior| prior.inputs)).await?;
-        let Some(previous) = previous else { return self.send_body(inputs, body).await };
-        let answer = self.send_body(inputs, body.clone()).await?;
+        let Some(previous) = previous else { return self.send_body(inputs, body, false).await };
+        let answer = self.send_body(inputs, body.clone(), true).await?;
         if !removal::insist(&mut body, &self.encode(previous.inputs), &answer) {
             return Ok(answer);
         }
-        match self.send_body(inputs, body).await {
+        match self.send_body(inputs, body, true).await {
             // Then what Azure has is its default.
             Err(error) if error.status() == Some(400) => Ok(answer),
             again => again.map_err(|error| error.after(Effect::Uncertain)),
         }
     }
 
-    async fn send_body(&self, inputs: &Map, body: Json) -> cairn_arm::Result<Json> {
+    async fn send_body(
+        &self,
+        inputs: &Map,
+        body: Json,
+        is_update: bool,
+    ) -> cairn_arm::Result<Json> {
         let entry = self.generic.entry;
         let shape = entry.inputs.get();
         let mut request = address::with_query(self.request(), shape, inputs, |_| true).body(body);
-        if self.generic.facts.needs_etag
+        if is_update
+            && self.generic.facts.needs_etag
             && let Some(present) = self.fetch(Some(inputs)).await?
         {
             request = if_match(request, &present);
