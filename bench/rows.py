@@ -111,6 +111,22 @@ def compare(
         goals.add(share <= 0.25, f"{work} takes {share:.0%} of the leaner peer's memory", "25%")
 
 
+def loops(settings: Settings) -> None:
+    table("A loop, beside the same resources written out")
+    goals = Goals()
+    for size in settings.sizes or [10_000]:
+        shapes = [stacks.identities(size), [stacks.identity_loop(size)]]
+        with settings.alone(shapes[0]) as written, settings.alone(shapes[1]) as looped:
+            for cairn in (written, looped):
+                cairn.apply()
+            runs = in_turns(lambda: [written.plan(), looped.plan()], most=21, enough=20)
+        for form, run in zip(["written out", "as a loop"], runs, strict=True):
+            show(f"plan of {size:,}, {form}", run)
+        share = runs[1].cost.wall / runs[0].cost.wall
+        goals.add(share <= 1, f"a loop of {size:,} takes {share:.0%} of the time", "100%")
+    goals.print()
+
+
 def scaling(settings: Settings) -> None:
     table("Growth")
     goals = Goals()
@@ -237,4 +253,4 @@ def refresh(settings: Settings) -> None:
     goals.print()
 
 
-ROWS = {row.__name__: row for row in [start, peers, scaling, latency, operations, buckets, refresh]}
+ROWS = {row.__name__: row for row in [start, peers, loops, scaling, latency, operations, buckets, refresh]}

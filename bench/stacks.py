@@ -19,6 +19,7 @@ class Resource:
     token: str
     properties: Mapping[str, object]
     depends_on: Sequence[str] = field(default=())
+    for_each: int | None = None
 
 
 def write_stack(path: Path, resources: Iterable[Resource]) -> None:
@@ -28,6 +29,8 @@ def write_stack(path: Path, resources: Iterable[Resource]) -> None:
             file.write(f"  {resource.key}:\n    type: {resource.token}\n    properties:\n")
             for name, value in resource.properties.items():
                 file.write(f"      {name}: {json.dumps(value)}\n")
+            if resource.for_each is not None:
+                file.write(f"    forEach: {resource.for_each}\n")
             if resource.depends_on:
                 file.write("    options:\n      dependsOn:\n")
                 file.writelines(f"        - ${{{key}}}\n" for key in resource.depends_on)
@@ -49,6 +52,12 @@ def identity(index: int, tag: object, group: str = GROUP, after: Sequence[str] =
 
 def identities(size: int, groups: Sequence[str] = (GROUP,)) -> Iterator[Resource]:
     return (identity(index, str(index), groups[index % len(groups)]) for index in range(size))
+
+
+def identity_loop(size: int) -> Resource:
+    """What `identities` gives, as one declaration."""
+    properties = {**identity(0, "${each.key}").properties, "resourceName": "identity-${each.key}"}
+    return Resource("r", IDENTITY, properties, for_each=size)
 
 
 def chain(size: int) -> Iterator[Resource]:

@@ -31,4 +31,9 @@ pub const ALL: &[Example] = &[
         "A Batch account with its storage and a pool (classic azure)",
         ["Pulumi.yaml"]
     ),
+    example!(
+        "estate",
+        "Teams with their networks, in dev and prod: loops, conditions and a component",
+        ["Pulumi.yaml", "Pulumi.prod.yaml", "team.yaml"]
+    ),
 ];

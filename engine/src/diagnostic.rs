@@ -1,5 +1,7 @@
 //! Problems found in a stack. They are collected, so that the user sees them all at once.
 
+use std::collections::HashMap;
+
 use crate::path::PropertyPath;
 
 /// A range of bytes in one of a stack's sources.
@@ -35,13 +37,22 @@ pub struct Diagnostic {
     pub related: Vec<(Span, String)>,
     /// What to try.
     pub hint: Option<String>,
+    /// The key of the loop's or the component's instance that it arose in.
+    pub instance: Option<String>,
 }
 
 impl Diagnostic {
     /// An error, at a place if it has one.
     pub fn error(span: impl Into<Option<Span>>, message: impl Into<String>) -> Self {
         let (span, message) = (span.into(), message.into());
-        Self { span, severity: Severity::Error, message, related: Vec::new(), hint: None }
+        Self {
+            span,
+            severity: Severity::Error,
+            message,
+            related: Vec::new(),
+            hint: None,
+            instance: None,
+        }
     }
 
     /// A warning, at a place if it has one.
@@ -64,6 +75,20 @@ impl Diagnostic {
     pub fn is_error(&self) -> bool {
         self.severity == Severity::Error
     }
+}
+
+/// Each once, by place. Of the instances that share a place, only the first to meet it speaks.
+pub(crate) fn in_file_order(mut diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
+    let mut first = HashMap::new();
+    diagnostics.retain(|it| match &it.instance {
+        Some(instance) => {
+            first.entry((it.span, it.severity)).or_insert_with(|| instance.clone()) == instance
+        }
+        None => true,
+    });
+    diagnostics.sort();
+    diagnostics.dedup();
+    diagnostics
 }
 
 /// A fault in some inputs, placed by property path. The engine finds its line.
@@ -101,7 +126,14 @@ impl Problem {
 
     pub(crate) fn at(self, span: Span) -> Diagnostic {
         let Self { severity, message, hint, .. } = self;
-        Diagnostic { span: Some(span), severity, message, related: Vec::new(), hint }
+        Diagnostic {
+            span: Some(span),
+            severity,
+            message,
+            related: Vec::new(),
+            hint,
+            instance: None,
+        }
     }
 }
 

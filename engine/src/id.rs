@@ -105,6 +105,11 @@ pub fn and_ancestors(path: &str) -> impl Iterator<Item = &str> {
     std::iter::once(path).chain(ancestors(path))
 }
 
+/// Whether the key `key` is that of an instance or a child of `group`, at any depth.
+pub(crate) fn is_key_under(key: &str, group: &str) -> bool {
+    key.strip_prefix(group).is_some_and(|rest| rest.starts_with(['[', '/']))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -23,3 +23,18 @@ pub(crate) const VALUE_BYTES: usize = 16 << 20;
 
 /// The memory of all such values together.
 pub(crate) const EXPANSION_BYTES: usize = 256 << 20;
+
+/// The resources of a stack that has loops or components.
+pub(crate) const INSTANCES: usize = 100_000;
+
+/// All that loops and components expand to: instances, inputs, variables, outputs and calls.
+pub(crate) const EXPANDED_NODES: usize = 1_000_000;
+
+/// How deep the brackets and strings of one expression nest.
+pub(crate) const EXPRESSION_DEPTH: usize = 32;
+
+/// The operators of one expression.
+pub(crate) const OPERATORS: usize = 256;
+
+/// The turns that all the `for`s and splats of one value take.
+pub(crate) const ITERATIONS: usize = 2_000_000;

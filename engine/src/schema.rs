@@ -1,5 +1,6 @@
 //! What a provider says about a type. The engine checks, compares and masks from this alone.
 
+use crate::value::Map;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
@@ -200,6 +201,8 @@ pub struct ResourceSchema {
     pub id_format: IdFormat,
     /// Its inputs whose items are also resources of their own.
     pub child_lists: Vec<ChildList>,
+    /// Whether a resource with these inputs has the cloud's own `tags`.
+    pub has_tags: Option<fn(&Map) -> bool>,
     /// The inputs that take a read of their own, which may be refused. An answer that lacks one
     /// says nothing of it.
     pub read_apart: Vec<PropertyPath>,

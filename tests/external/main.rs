@@ -17,6 +17,7 @@ mod adopt;
 mod azurite;
 mod blobs;
 mod classic;
+mod expressions;
 mod github_action;
 mod language;
 mod native;

@@ -120,7 +120,6 @@ fn what_is_not_supported_is_refused_by_name() {
     let cases = [
         ("runtime: nodejs", "the runtime `nodejs` is not supported"),
         ("runtime: {name: yaml, options: {compiler: cue}}", "`compiler` is not supported"),
-        ("components: {a: {}}", "`components` are not supported"),
         ("outputs: {a: !Ref b}", "the YAML tag `!Ref` is not supported"),
         ("resources: {p: {type: 'pulumi:providers:aws'}}", "does not support the provider `aws`"),
         ("resorces: {}", "did you mean `resources`?"),

@@ -1,11 +1,14 @@
 //! The stack language, its config, and the packages that need no cloud.
 
+mod components;
 mod config;
 mod data;
 mod diagnostics;
 mod editing;
+mod expressions;
 mod files;
 mod limits;
+mod loops;
 mod one_slip;
 mod packages;
 mod resources;

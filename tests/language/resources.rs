@@ -102,7 +102,7 @@ resources:
   c: {type: 'pulumi:Stash', name: a}
 ",
     )
-    .says("`protect` cannot come from a resource or a function")
+    .says("`protect` cannot come from a resource or from the cloud")
     .says("`dependsOn` needs a resource, not one of its outputs")
     .says("`provider` needs a provider")
     .says("invalid path `a[`")

@@ -72,7 +72,7 @@ fn a_builtin_or_a_call_with_a_slip_in_it_is_refused() {
         ("{fn:secret: HUSH}", "did you mean `fn::secret`?"),
         ("{nf::secret: HUSH}", "did you mean `fn::secret`?"),
         ("{fn:std:upper: {input: a}}", "is not a builtin"),
-        ("{fn::if: [true, 1, 2]}", "no conditions"),
+        ("{fn::if: [true, 1, 2]}", "`when`"),
         ("{fn::other: 1}", "`\\fn::other`"),
         ("{fn::secret: HUSH, b: 1}", "other keys beside it"),
         ("fn::secret HUSH", "not as a builtin"),
@@ -102,7 +102,7 @@ fn a_declaration_out_of_place_is_refused() {
             format!("resources: {{a: {{{STASH}}}}}\noptions: {{protect: true}}"),
             "under its resource",
         ),
-        (format!("resources: {{a: {{{STASH}, condition: false}}}}"), "no conditions"),
+        (format!("resources: {{a: {{{STASH}, condition: false}}}}"), "`when`"),
         (
             format!("resources: {{a: {{{STASH}, properties: {{}}}}}}\ninput: 1"),
             "part of a resource",

@@ -46,3 +46,8 @@ fn any_stack_loads_alike_however_it_is_saved() {
 fn an_edit_leaves_the_rest_of_the_file_alone() {
     holds(properties::edits::check, 500);
 }
+
+#[test]
+fn an_expression_of_a_secret_is_secret_and_the_same() {
+    holds(properties::expressions::check, 1500);
+}

@@ -31,6 +31,7 @@ enum Format {
 pub(crate) async fn run(args: Args, context: &Context) -> Result<()> {
     let (workspace, ledger) =
         context.workspace_and_state(&context.load_options()?, Source::Disk).await?;
+    let workspace = workspace.expanded(&ledger.state(), true).await?;
     let environment =
         workspace.environment(&ledger.state(), args.scope.reach(workspace.stack)).await?;
     let runner = Runner::new(&workspace, &ledger, &environment, DEFAULT_PARALLEL);

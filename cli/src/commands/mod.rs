@@ -4,6 +4,7 @@ mod apply;
 mod completions;
 mod config;
 mod destroy;
+mod eval;
 mod explain;
 mod graph;
 mod import;
@@ -60,6 +61,8 @@ pub(crate) enum Command {
     Refresh(refresh::Args),
     /// Print the stack's outputs
     Output(output::Args),
+    /// Print the value of an expression, as JSON
+    Eval(eval::Args),
     /// Read and edit the config of a stack instance
     Config(config::Args),
     /// Look at state and take care of it
@@ -107,6 +110,7 @@ impl Command {
             Self::Import(args) => import::run(*args, context).await?,
             Self::Refresh(args) => refresh::run(args, context).await?,
             Self::Output(args) => output::run(args, context).await?,
+            Self::Eval(args) => eval::run(args, context).await?,
             Self::State(args) => state::run(args, context).await?,
             Self::Graph(args) => graph::run(args, context).await?,
             Self::Validate(args) => validate::run(args, context).await?,

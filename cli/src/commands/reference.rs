@@ -90,10 +90,17 @@ fn each_help_has_examples_of_its_command_that_the_grammar_accepts() {
         assert!(!examples.is_empty(), "`{name} --help` has no example");
         for example in examples {
             // What stands around the call is for the shell.
-            let call =
-                example[example.find("cairn ").unwrap()..].split(['<', '>', '|', ')']).next();
-            let words: Vec<_> = call.unwrap().split_whitespace().collect();
-            assert!(name.split(' ').all(|word| words.contains(&word)), "{name}: {example}");
+            let call = &example[example.find("cairn ").unwrap()..];
+            let call = if call.ends_with('\'') {
+                call
+            } else {
+                call.split(['<', '>', '|', ')']).next().unwrap()
+            };
+            let words = shlex::split(call).unwrap();
+            assert!(
+                name.split(' ').all(|word| words.iter().any(|it| it == word)),
+                "{name}: {example}"
+            );
             if let Err(error) = Cli::grammar().try_get_matches_from(words) {
                 panic!("{example}\n{error}");
             }

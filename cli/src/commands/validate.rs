@@ -15,14 +15,14 @@ use crate::error::Result;
 pub(crate) struct Args {}
 
 pub(crate) async fn run(_: Args, context: &Context) -> Result<()> {
-    let workspace = context.workspace()?;
-    let mut diagnostics = check(&workspace, &State::default()).await?;
+    let loaded = context.workspace()?;
+    let (mut workspace, mut diagnostics) = check(&loaded, &State::default()).await?;
     // State excuses some errors, such as the lack of a password that an import could not read.
     if has_errors(&diagnostics)
         && workspace.stack.is_read
         && let Some(state) = local_state(&workspace).await
     {
-        diagnostics = check(&workspace, &state).await?;
+        (workspace, diagnostics) = check(&loaded, &state).await?;
     }
     if has_errors(&diagnostics) {
         return Err(context.console.rejected(workspace.stack, &diagnostics));
@@ -32,9 +32,14 @@ pub(crate) async fn run(_: Args, context: &Context) -> Result<()> {
     Ok(())
 }
 
-async fn check(workspace: &Workspace<'_>, state: &State) -> Result<Vec<Diagnostic>> {
+async fn check<'a>(
+    workspace: &Workspace<'a>,
+    state: &State,
+) -> Result<(Workspace<'a>, Vec<Diagnostic>)> {
+    let workspace = workspace.expanded(state, false).await?;
     let environment = workspace.environment(state, Reach::Offline).await?;
-    Ok(plan::validate(workspace.stack, state, &environment))
+    let diagnostics = plan::validate(workspace.stack, state, &environment);
+    Ok((workspace, diagnostics))
 }
 
 fn has_errors(diagnostics: &[Diagnostic]) -> bool {

@@ -128,7 +128,11 @@ impl Excerpts<'_> {
                 group = group.element(snippet.path(path).line_start(line).annotations(marks));
             }
         }
-        group.elements(
+        let instance = diagnostic
+            .instance
+            .iter()
+            .map(|key| Level::NOTE.message(format!("in `{}`", one_line(key))));
+        group.elements(instance).elements(
             diagnostic
                 .hint
                 .iter()

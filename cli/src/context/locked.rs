@@ -57,14 +57,19 @@ impl Workspace<'_> {
 }
 
 impl Locked<'_> {
-    pub(crate) fn runner<'a>(&'a self, environment: &'a Environment, parallel: u16) -> Runner<'a> {
-        let runner = Runner::new(self.workspace, self.ledger, environment, parallel);
+    pub(crate) fn runner<'a>(
+        &'a self,
+        workspace: &'a Workspace<'a>,
+        environment: &'a Environment,
+        parallel: u16,
+    ) -> Runner<'a> {
+        let runner = Runner::new(workspace, self.ledger, environment, parallel);
         Runner { stop: self.stop.clone(), ..runner }
     }
 
     /// Finds out what became of a dead run's writes. Call it before anything else.
     pub(crate) async fn recover(&self, environment: &Environment, parallel: u16) -> Result<()> {
-        self.runner(environment, parallel)
+        self.runner(self.workspace, environment, parallel)
             .run(async |session| deployment::recover(session).await)
             .await
     }

@@ -9,6 +9,7 @@ mod passphrase;
 mod runner;
 mod storage;
 
+use cairn_engine::state::State;
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -37,6 +38,7 @@ pub(crate) struct Context {
 }
 
 /// A loaded stack, with the way to its state and its cloud.
+#[derive(Clone)]
 pub(crate) struct Workspace<'a> {
     pub(crate) context: &'a Context,
     /// It is never dropped: freeing a large stack takes longer than leaving.
@@ -74,6 +76,7 @@ impl Context {
             instance: self.options.stack.as_deref().unwrap_or("dev").to_owned(),
             overrides,
             passphrase: passphrase::for_config(),
+            ..LoadOptions::default()
         })
     }
 
@@ -109,6 +112,10 @@ impl Context {
 impl<'a> Workspace<'a> {
     fn load(context: &'a Context, cloud: Cloud, options: &LoadOptions, source: Source<'_>) -> Self {
         let deployment = Deployment::open(Path::new(""), source, options, &cloud.packages);
+        Self::of(context, cloud, deployment)
+    }
+
+    fn of(context: &'a Context, cloud: Cloud, deployment: Deployment) -> Self {
         let deployment = &*Box::leak(Box::new(deployment));
         crate::console::log::redact_for(deployment);
         Self {
@@ -118,6 +125,24 @@ impl<'a> Workspace<'a> {
             cloud,
             reported_groups: RefCell::default(),
         }
+    }
+
+    /// This stack, with the loops and conditions expanded that its files alone do not decide.
+    /// Only `online` are functions called and other stacks read.
+    pub(crate) async fn expanded(&self, state: &State, online: bool) -> Result<Self> {
+        let mut expanded = None;
+        if self.stack.is_open() {
+            let environment = self
+                .environment(
+                    state,
+                    if online { Reach::to_plan(self.stack) } else { Reach::Offline },
+                )
+                .await?;
+            self.assume_groups();
+            expanded = self.deployment.expanded(state, &environment, online).await;
+        }
+        Ok(expanded
+            .map_or_else(|| self.clone(), |it| Self::of(self.context, self.cloud.clone(), it)))
     }
 
     /// Another stack, or another version of this one, on the same cloud.

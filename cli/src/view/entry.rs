@@ -61,7 +61,8 @@ pub(super) struct Entry<'a> {
     pub(super) members: Vec<Member<'a>>,
 }
 
-/// The plan's entries, section by section. Those of equal risk keep the plan's order.
+/// The plan's entries, section by section. Those of equal risk keep the plan's order, except that
+/// the steps of one loop, and of one component's instance, stand together.
 pub(super) fn entries(plan: &Plan) -> Vec<Entry<'_>> {
     let mut single: Vec<_> = plan.steps.iter().map(of_step).collect();
     if !plan.drift.is_empty() {
@@ -74,8 +75,22 @@ pub(super) fn entries(plan: &Plan) -> Vec<Entry<'_>> {
         let body = Body { section, rank: 0, op: None, token: "", facts: Vec::new(), lines };
         entries.push(Entry { body, members: Vec::new() });
     }
-    entries.sort_by_key(|entry| (entry.body.section, entry.body.rank));
-    entries
+    let mut places = HashMap::new();
+    let mut place = |part| {
+        let next = places.len();
+        *places.entry(part).or_insert(next)
+    };
+    let mut placed: Vec<_> = entries
+        .into_iter()
+        .map(|entry| {
+            let key = entry.members.first().map_or("", |it| it.key);
+            let groups = [&['[', '/'][..], &['/']]
+                .map(|ends| place((entry.body.section, entry.body.rank, key.split(ends).next())));
+            ((entry.body.section, entry.body.rank, groups), entry)
+        })
+        .collect();
+    placed.sort_by_key(|(place, _)| *place);
+    placed.into_iter().map(|(_, entry)| entry).collect()
 }
 
 fn of_step(step: &Step) -> (Body<'_>, Member<'_>) {

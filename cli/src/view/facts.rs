@@ -119,6 +119,10 @@ pub(super) fn unread(review: &Review) -> Option<&'static str> {
 /// The inputs whose changes the plan cannot see.
 pub(super) fn uncompared(plan: &Plan) -> impl Iterator<Item = Fact> {
     let leads = [
+        (
+            UncomparedKind::Instances,
+            "Only a read can tell which instances these give, so `*` stands for them: ",
+        ),
         (UncomparedKind::Secret, "Without the key, these secrets were not compared: "),
         (
             UncomparedKind::RemoteAsset,

@@ -168,6 +168,7 @@ pub(crate) fn document<'a>(review: &Review<'a>) -> Document<'a> {
                     UncomparedKind::Secret => "secret",
                     UncomparedKind::RemoteAsset => "remoteAsset",
                     UncomparedKind::IgnoredFile => "ignoredFile",
+                    UncomparedKind::Instances => "instances",
                 },
             })
             .collect(),

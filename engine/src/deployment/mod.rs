@@ -6,6 +6,7 @@
 
 mod attachments;
 mod drift;
+mod expansion;
 mod hiding;
 mod preflight;
 mod remote;
@@ -31,7 +32,7 @@ pub use crate::execute::Report;
 use crate::execute::{self, Vacancies};
 use crate::files::{Files, Folder};
 use crate::findings::{self, Finding, Policy};
-use crate::load::{self, LoadOptions};
+use crate::load::LoadOptions;
 use crate::plan::{self, Evidence, Plan, PlanOptions, Planned};
 use crate::privacy::{self, PrivateReads};
 use crate::provider::{Environment, Packages};
@@ -145,7 +146,7 @@ impl Deployment {
             (Source::Other(files), None) => files,
         };
         Self {
-            stack: load::load(options, files, packages),
+            stack: expansion::load(options, files, packages),
             options: options.clone(),
             packages: packages.clone(),
             recorder,
@@ -353,7 +354,11 @@ impl Deployment {
     }
 
     fn check(&self, mut planned: Planned, refreshed: Refreshed, policy: &Policy) -> CheckedPlan {
-        let replace = [policy.replace.as_slice(), &planned.work.options.replace].concat();
+        let replace = [
+            plan::spelled_out(&policy.replace, &self.stack, None),
+            planned.work.options.replace.clone(),
+        ]
+        .concat();
         let mut findings =
             findings::check(&planned, &self.stack, &Policy { replace, ..policy.clone() });
         let reads = PrivateReads::of(&self.stack);

@@ -269,7 +269,13 @@ impl SavedInputs {
     /// How the stack was loaded, but for the passphrase.
     pub fn load_options(&self, saved: &SavedPlan, passphrase: Option<String>) -> LoadOptions {
         let (file, overrides) = (self.stack_file.clone(), self.overrides.clone());
-        LoadOptions { file, instance: saved.stack.clone(), overrides, passphrase }
+        LoadOptions {
+            file,
+            instance: saved.stack.clone(),
+            overrides,
+            passphrase,
+            ..LoadOptions::default()
+        }
     }
 
     pub(super) fn files(&self, folder: &Path) -> Arc<dyn Files> {

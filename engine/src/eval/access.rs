@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::near_keys::misspelt_key;
+use super::absent_keys::Lookup;
 use super::{Fault, fault, fault_with_hint};
 use crate::path::{PropertyPath, Segment};
 use crate::stack::{ExprKind, NodeId, NodeKind, Reference, Stack};
@@ -15,7 +15,18 @@ pub(super) fn follow<'a>(
     stack: &Stack,
     values: &'a [Value],
 ) -> Result<(Cow<'a, Value>, bool), Fault> {
-    let mut value = values.get(reference.node).map_or(Cow::Owned(Value::UNKNOWN), Cow::Borrowed);
+    let start = values.get(reference.node).map_or(Cow::Owned(Value::UNKNOWN), Cow::Borrowed);
+    descend(start, reference, stack)
+}
+
+/// The same from `value`, which need not be that of any node.
+pub(super) fn descend<'a>(
+    mut value: Cow<'a, Value>,
+    reference: &Reference,
+    stack: &Stack,
+) -> Result<(Cow<'a, Value>, bool), Fault> {
+    // The last resource on the way, and how many steps led to it.
+    let mut owner = (reference.node, 0);
     let mut secret = false;
     for (depth, segment) in reference.path.iter().enumerate() {
         secret |= matches!(*value, Value::Secret(_));
@@ -25,30 +36,30 @@ pub(super) fn follow<'a>(
         {
             break;
         }
-        if let Some(meant) = misspelt_key(reference, depth, &value, stack) {
-            let (reached, wanted) =
-                (reached(reference, depth, stack), PropertyPath(vec![segment.clone()]));
-            let hint = match secret {
-                true => "it is secret, and has a key that is spelled almost the same".to_owned(),
-                false => format!("did you mean `{meant}`?"),
-            };
-            return Err(fault_with_hint(format!("`{reached}` has no key `{wanted}`"), hint));
+        if let Value::Resource(resource) = value.exposed() {
+            owner = (resource.node, depth);
         }
+        let respelled = reference.strict.then(|| as_key_of(value.exposed(), segment)).flatten();
+        let segment = respelled.as_ref().unwrap_or(segment);
+        let lookup = Lookup { reference, depth, owner, secret, stack };
+        lookup.check(value.exposed(), segment)?;
         let next = match &value {
             Cow::Borrowed(value) => step(value.exposed(), segment, stack),
             Cow::Owned(value) => step(value.exposed(), segment, stack).map(owned),
         };
-        value = next.ok_or_else(|| {
-            explain(&reached(reference, depth, stack), &reading_of(value.exposed()), segment)
-        })?;
+        value =
+            next.ok_or_else(|| explain(&lookup.reached(), &reading_of(value.exposed()), segment))?;
     }
     Ok((value, secret))
 }
 
-/// A reference's root, and the first `depth` steps of its path.
-fn reached(reference: &Reference, depth: usize, stack: &Stack) -> PropertyPath {
-    let root = stack.nodes.get(reference.node).map(|node| Segment::Key(node.key.clone()));
-    PropertyPath(root.into_iter().chain(reference.path.iter().take(depth).cloned()).collect())
+/// An expression may give a list's index as a string, and an object's key as a number.
+fn as_key_of(value: &Value, segment: &Segment) -> Option<Segment> {
+    match (&*reading_of(value), segment) {
+        (Value::List(_), Segment::Key(key)) => key.parse().ok().map(Segment::Index),
+        (Value::Object(_), Segment::Index(index)) => Some(Segment::Key(index.to_string())),
+        _ => None,
+    }
 }
 
 fn owned(value: Cow<'_, Value>) -> Cow<'static, Value> {
@@ -81,7 +92,10 @@ fn part_of_unknown(whole: &Value, segment: &Segment) -> Value {
 }
 
 fn output<'a>(resource: &'a ResourceValue, name: &str, stack: &Stack) -> Cow<'a, Value> {
+    let is_instance =
+        matches!(stack.nodes.get(resource.node).map(|it| &it.kind), Some(NodeKind::Value(_)));
     match (name, resource.outputs.get(name)) {
+        (_, Some(output)) if is_instance => Cow::Borrowed(output),
         ("id", _) => Cow::Borrowed(&resource.id),
         ("urn", _) => Cow::Owned(urn(resource.node, stack).into()),
         (_, Some(output)) => Cow::Borrowed(output),
@@ -137,12 +151,12 @@ fn is_from_cloud(node: NodeId, stack: &Stack) -> bool {
     }
 }
 
-fn explain(reached: &PropertyPath, value: &Value, segment: &Segment) -> Fault {
+fn explain(reached: &str, value: &Value, segment: &Segment) -> Fault {
     let wanted = PropertyPath(vec![segment.clone()]);
-    let message = format!("`{reached}` is {}, so it has no `{wanted}`", kind_of(value));
+    let message = format!("{reached} is {}, so it has no `{wanted}`", kind_of(value));
     match (value, segment) {
         (Value::List(items), Segment::Index(_)) => {
-            fault(format!("`{reached}` has {} items, so it has no `{wanted}`", items.len()))
+            fault(format!("{reached} has {} items, so it has no `{wanted}`", items.len()))
         }
         (Value::List(_), _) => fault_with_hint(message, "pick an item first, as in `[0]`"),
         (Value::Object(_), _) => fault_with_hint(message, "quote a key made of digits: `[\"0\"]`"),

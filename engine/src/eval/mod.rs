@@ -1,9 +1,16 @@
 //! Evaluation of expressions: pure, given the values of the nodes that they name.
 
+mod absent_keys;
 mod access;
 mod builtins;
+mod calls;
+mod culprit;
 mod files;
-mod near_keys;
+mod forms;
+mod operands;
+mod operators;
+
+pub(crate) use self::culprit::culprits;
 
 use crate::diagnostic::Diagnostic;
 use crate::stack::{Expr, ExprKind, Stack, within_limit};
@@ -18,7 +25,8 @@ pub(crate) fn evaluate(
     values: &[Value],
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Value {
-    Evaluator { stack, values, diagnostics, depth: 0 }.value(expr)
+    Evaluator { stack, values, diagnostics, depth: 0, locals: Vec::new(), iterations: 0 }
+        .value(expr)
 }
 
 /// Why an operation failed. With no span of its own, it is placed at the expression.
@@ -38,6 +46,9 @@ struct Evaluator<'a> {
     diagnostics: &'a mut Vec<Diagnostic>,
     /// How many lists and objects are being built around the current expression.
     depth: usize,
+    /// The variables of the `for`s around it, the innermost last.
+    locals: Vec<Value>,
+    iterations: usize,
 }
 
 impl Evaluator<'_> {
@@ -71,6 +82,12 @@ impl Evaluator<'_> {
                     self.stack.note_file_read(usage, expr.span, &argument);
                 }
                 let result = builtins::apply(*builtin, argument, self.stack)?;
+                budget.charge(expr, &result, self.depth)?;
+                Ok(result)
+            }
+            ExprKind::Form(form) => {
+                budget.check()?;
+                let result = self.form(&form.0, &form.1, expr)?;
                 budget.charge(expr, &result, self.depth)?;
                 Ok(result)
             }

@@ -123,7 +123,8 @@ impl Importer<'_> {
         });
         let mut targets = Targets::default();
         for (node, key, record, resource_type) in recorded.chain(arriving) {
-            if resource_type.schema().has_own_id() && !record.retired {
+            let has_name = self.stack.nodes.get(node).is_none_or(|it| !it.is_expanded);
+            if has_name && resource_type.schema().has_own_id() && !record.retired {
                 let name = record.outputs.get("name").filter(|name| !name.has_secret());
                 let name = name.and_then(Value::as_str).map(str::to_owned);
                 let target = Target { node, key, id: record.id.clone(), name };

@@ -12,6 +12,13 @@ const HOPS: usize = 8;
 impl Loader<'_> {
     pub(super) fn verify_accesses(&mut self) {
         for (reference, span) in std::mem::take(&mut self.accesses) {
+            // An expression may never evaluate this, and instances may differ in what they have.
+            let is_value = matches!(self.stack.nodes[reference.node].kind, NodeKind::Value(_));
+            let is_for_later =
+                is_value && (reference.strict || self.stack.nodes[reference.node].is_expanded);
+            if is_for_later || self.stack.faulty_paths.contains(&span) {
+                continue;
+            }
             if let Some(fault) = self.path_fault(&reference, &[], HOPS) {
                 self.report(Diagnostic { span: Some(span), ..fault });
                 self.stack.faulty_paths.insert(span);
@@ -122,7 +129,7 @@ impl Loader<'_> {
         None
     }
 
-    fn alternatives<'c>(
+    pub(super) fn alternatives<'c>(
         &self,
         typed: &str,
         names: impl Iterator<Item = &'c str> + Clone,

@@ -1,5 +1,7 @@
 //! YAML to expressions. Each invoke is lifted into a node of its own.
 
+use super::expression::Compiler;
+use super::template::TemplateError;
 use crate::provider::without_local_package;
 use std::sync::Arc;
 
@@ -12,18 +14,21 @@ use crate::stack::Metered;
 use crate::stack::reserved::{
     builtin_keys, builtin_name, is_reserved, is_run_together_builtin, unescape_key,
 };
-use crate::stack::{Builtin, Expr, ExprKind, Invoke, NodeId, NodeKind, Reference};
+use crate::stack::{Builtin, Expr, ExprKind, Invoke, NodeId, NodeKind};
 use crate::value::scalar;
 use crate::yaml::{Entry, Kind, Yaml};
 
 /// The function that stack references become calls to.
 const STACK_REFERENCE: &str = "pulumi:pulumi:getStackReference";
 
-const ESCAPE_HINT: &str = "to write `${` as text, double the dollar sign: `$${`";
+pub(super) const ESCAPE_HINT: &str = "to write `${` as text, double the dollar sign: `$${`";
 
 impl Loader<'_> {
     pub(super) fn compile(&mut self, yaml: &Yaml) -> Expr {
         let span = yaml.head();
+        if !self.spend(1) {
+            return Expr::failed(span);
+        }
         match &yaml.kind {
             Kind::Plain(text) if is_run_together_builtin(text) => {
                 let error = Diagnostic::error(span, "this would be read as text, not as a builtin");
@@ -80,14 +85,24 @@ impl Loader<'_> {
         Expr::new(span, ExprKind::Object(entries.iter().map(member).collect()))
     }
 
-    fn string(&mut self, text: &str, span: Span) -> Expr {
+    pub(super) fn string(&mut self, text: &str, span: Span) -> Expr {
+        self.spend(text.len() / 64);
         if !text.contains('$') {
             return Expr::literal(span, text);
         }
-        let pieces = match template::parse(text, &|name| self.names.contains_key(name)) {
+        let mut parsed = std::mem::take(&mut self.parsed);
+        let pieces = template::parse(text, &|name| self.is_declared(name), &mut parsed);
+        self.parsed = parsed;
+        let pieces = match pieces {
             Ok(pieces) => pieces,
             Err(error) => {
-                self.report(Diagnostic::error(span, error.to_string()).hint(ESCAPE_HINT));
+                let is_cut = error == TemplateError::Unclosed && text.contains(" ? ");
+                let hint = if is_cut {
+                    "put the whole value in quotes, since it has `: ` in it"
+                } else {
+                    ESCAPE_HINT
+                };
+                self.report(Diagnostic::error(span, error.to_string()).hint(hint));
                 return Expr::failed(span);
             }
         };
@@ -96,7 +111,11 @@ impl Loader<'_> {
             Piece::Text(text) => Expr::literal(span, text),
             Piece::Reference { written, root, path } => {
                 let place = self.find(written, &mut unread).unwrap_or(span);
-                self.named(&root, path, place)
+                self.named(&root, path, place, false)
+            }
+            Piece::Expression { written, parsed } => {
+                let place = self.find(written, &mut unread);
+                Compiler::new(self, place.unwrap_or(span), place.is_some()).compile(&parsed)
             }
         });
         match <[Expr; 1]>::try_from(parts.collect::<Vec<_>>()) {
@@ -113,27 +132,6 @@ impl Loader<'_> {
         let start = from + text.find(written)? as u32;
         unread.start = start + written.len() as u32;
         Some(Span { start, end: unread.start, ..*unread })
-    }
-
-    fn named(&mut self, root: &str, path: Vec<Segment>, span: Span) -> Expr {
-        if let Some(&node) = self.names.get(root) {
-            return self.reference(node, path, span);
-        }
-        let hint = self
-            .suggest(root.trim(), self.names.keys().map(|name| &**name))
-            .unwrap_or_else(|| format!("declare it, or, {ESCAPE_HINT}"));
-        let message = format!("there is no resource, variable or config value `{root}`");
-        self.report(Diagnostic::error(span, message).hint(hint));
-        Expr::failed(span)
-    }
-
-    fn reference(&mut self, node: NodeId, path: Vec<Segment>, span: Span) -> Expr {
-        let reference = Reference { node, path: path.into(), lenient: self.in_output };
-        self.references.push((node, span));
-        if !reference.path.is_empty() {
-            self.accesses.push((reference.clone(), span));
-        }
-        Expr::new(span, ExprKind::Reference(reference))
     }
 
     /// The builtin that a mapping is, if it is one.
@@ -154,7 +152,9 @@ impl Loader<'_> {
         let name = builtin_name(key).unwrap_or_default();
         let named = Builtin::NAMED.iter().find(|(known, _)| known.eq_ignore_ascii_case(key));
         if let Some((_, builtin)) = named {
-            return Some(Expr { span: *span, ..self.compile(value).under(*builtin) });
+            let argument = self.compile(value);
+            let argument = if builtin.takes_path() { self.in_folder(argument) } else { argument };
+            return Some(Expr { span: *span, ..argument.under(*builtin) });
         }
         let call = if name.eq_ignore_ascii_case("invoke") {
             self.invoke(value, *span)
@@ -164,11 +164,12 @@ impl Loader<'_> {
             // Pulumi takes any plain scalar here to mean no arguments.
             let arguments =
                 Some(value).filter(|value| value.text().is_none_or(|text| text.contains('$')));
-            self.lift(name, *span, arguments).map(|node| self.reference(node, Vec::new(), *span))
+            self.lift(name, *span, arguments)
+                .map(|node| self.reference(node, Vec::new(), *span, false))
         } else {
             let hint = match self.suggest(key, builtin_keys()) {
                 _ if name.eq_ignore_ascii_case("if") => {
-                    "cairn has no conditions: set the value in each instance's config".to_owned()
+                    "write `${condition ? a : b}` in quotes, or give a resource a `when`".to_owned()
                 }
                 _ if name.is_empty() && !key.ends_with("::") && key.matches(':').count() > 2 => {
                     "a function's key starts with `fn::`".to_owned()
@@ -192,12 +193,14 @@ impl Loader<'_> {
         };
         let token = self.literal(function, "`function`")?;
         let node = self.lift(token, function.span, invoke.get("arguments"))?;
-        self.pending_options.extend(invoke.get("options").map(|options| (node, options.clone())));
+        self.pending_options.extend(
+            invoke.get("options").map(|options| (node, options.clone(), self.scope.clone())),
+        );
         let Some(returned) = invoke.get("return") else {
-            return Some(self.reference(node, Vec::new(), span));
+            return Some(self.reference(node, Vec::new(), span, false));
         };
         let field = self.literal(returned, "`return`")?;
-        Some(self.reference(node, vec![Segment::Key(field.to_owned())], returned.span))
+        Some(self.reference(node, vec![Segment::Key(field.to_owned())], returned.span, false))
     }
 
     /// Adds the node for a call.
@@ -226,7 +229,11 @@ impl Loader<'_> {
         let node = self.add_node(&key, span);
         let function = Metered::wrap(function, &self.stack.budget, span);
         self.define(node, |loader| {
-            let arguments = arguments(loader);
+            let mut arguments = arguments(loader);
+            if let Some((path, _)) = function.schema().file_argument {
+                arguments.wrap_member(path, |it| loader.in_folder(it));
+            }
+            loader.join_instance();
             NodeKind::Call(Box::new(Invoke { function, arguments, provider: None }))
         });
         node
@@ -246,7 +253,7 @@ impl Loader<'_> {
             Expr::new(span, ExprKind::Object(vec![name]))
         });
         let path = ["outputs", output].map(|key| Segment::Key(key.to_owned()));
-        Some(self.reference(node, path.into(), span))
+        Some(self.reference(node, path.into(), span, false))
     }
 
     /// A `pulumi:pulumi:StackReference`, which is a call in the form of a resource.

@@ -14,8 +14,17 @@ use crate::stack::{Builtin, Declaration, Expr, NodeKind, Options};
 use crate::value::Value;
 use crate::yaml::{Entry, Yaml};
 
-pub(super) const FIELDS: [&str; 7] =
-    ["type", "name", "properties", "options", "get", "defaultProvider", "metadata"];
+pub(super) const FIELDS: [&str; 9] = [
+    "type",
+    "name",
+    "properties",
+    "options",
+    "get",
+    "defaultProvider",
+    "metadata",
+    "forEach",
+    "when",
+];
 
 /// What a token declares.
 enum Declared<'a> {
@@ -38,10 +47,12 @@ impl Loader<'_> {
     pub(super) fn declaration(&mut self, entry: &Entry) -> NodeKind {
         let Entry { key, span, value: body } = entry;
         self.check_fields(body);
+        self.join_instance();
         body.entry("properties").inspect(|inputs| self.refuse_inner_declarations(inputs));
         let properties = self.compile_inputs(body.get("properties"), *span);
-        self.pending_options
-            .extend(body.get("options").map(|options| (self.current, options.clone())));
+        self.pending_options.extend(
+            body.get("options").map(|options| (self.current, options.clone(), self.scope.clone())),
+        );
         let Some(token_yaml) = body.get("type") else {
             if body.entries().is_some() {
                 let error = Diagnostic::error(*span, format!("the resource `{key}` has no `type`"));
@@ -51,8 +62,11 @@ impl Loader<'_> {
         };
         let Some(token) = self.literal(token_yaml, "`type`") else { return NodeKind::Invalid };
         let token = &*without_local_package(token);
-        let name = body.get("name").and_then(|name| self.logical_name(name));
-        let name = name.as_deref().unwrap_or(key);
+        if let Some(error) = self.missing_component(token, token_yaml.span) {
+            self.report(error);
+            return NodeKind::Invalid;
+        }
+        let name = &self.logical_name(entry);
         let declared = classify(token);
         if let Some(marker) = body.get("defaultProvider") {
             self.mark_default_provider(marker, &declared);
@@ -70,16 +84,39 @@ impl Loader<'_> {
         }
     }
 
-    /// It holds no references, but has the escapes of any other string.
-    fn logical_name(&mut self, yaml: &Yaml) -> Option<String> {
-        let name = yaml.text().and_then(template::unescape);
+    /// The `name` or the key, with the names of the instances around it. Only in those may `name`
+    /// have references, and then the loop's key is not added.
+    pub(super) fn logical_name(&mut self, Entry { key, value: body, .. }: &Entry) -> String {
+        let written = body.get("name");
+        let plain =
+            written.map_or(Some(key.to_string()), |it| it.text().and_then(template::unescape));
+        let own = match (plain, &self.scope.each, written) {
+            (Some(name), Some(each), _) => format!("{name}-{}", each.key),
+            (Some(name), None, _) => name,
+            (None, _, Some(yaml)) => self
+                .computed_name(yaml)
+                .unwrap_or_else(|| self.stack.nodes[self.current].key.clone()),
+            (None, _, None) => key.to_string(),
+        };
+        self.scope.instance.as_ref().map_or_else(|| own.clone(), |it| format!("{}-{own}", it.name))
+    }
+
+    fn computed_name(&mut self, yaml: &Yaml) -> Option<String> {
+        let (value, message) = match self.scope.is_expanded() {
+            true => (
+                self.constant(yaml)?,
+                "`name` must be a string that is known before planning, and not secret",
+            ),
+            false => (Value::Null, "`name` must be a string with no references in it"),
+        };
+        let name = crate::value::scalar::text_of(&value).map(String::from);
         if name.is_none() {
-            self.error(yaml.head(), "`name` must be a string with no references in it");
+            self.error(yaml.head(), message);
         }
         name
     }
 
-    fn check_fields(&mut self, body: &Yaml) {
+    pub(super) fn check_fields(&mut self, body: &Yaml) {
         let packages = self.packages;
         let is_input = |key: &str| {
             let token = body.get("type").and_then(Yaml::text).unwrap_or_default();
@@ -92,8 +129,12 @@ impl Loader<'_> {
             } else if is_input(key) {
                 Some("it belongs under `properties`".to_owned())
             } else {
-                let hint = "cairn has no conditions, and Pulumi ignores this one: remove it, or the resource";
-                key.eq_ignore_ascii_case("condition").then(|| hint.to_owned())
+                let hint = "Pulumi ignores this; cairn's word for it is `when`";
+                let is_loop = ["count", "for_each", "range"].contains(&key);
+                is_loop
+                    .then_some("write `forEach`")
+                    .or(key.eq_ignore_ascii_case("condition").then_some(hint))
+                    .map(str::to_owned)
             }
         };
         let fields = self.fields(body, "a resource", &FIELDS, &misplaced);
@@ -111,6 +152,9 @@ impl Loader<'_> {
         let value = marker.text().and_then(crate::value::scalar::resolve).map(Value::settled);
         match (value, declared) {
             (Some(Value::Bool(false)), _) => {}
+            _ if self.scope.is_expanded() => {
+                self.error(marker.span, "a provider in a loop or a component cannot be the default")
+            }
             (Some(Value::Bool(true)), Declared::Provider(package)) => {
                 let package = package.to_ascii_lowercase();
                 if let Some(other) = self.default_providers.insert(package.clone(), self.current) {
@@ -187,6 +231,6 @@ fn accept_folders(properties: &mut Expr, inputs: &ObjectShape) {
             Some(flag) if properties.is_member_off(flag) => Builtin::AssetOrVisibleFiles,
             _ => Builtin::AssetOrFolder,
         };
-        properties.wrap_member(name, builtin);
+        properties.wrap_member(name, |it| it.under(builtin));
     }
 }

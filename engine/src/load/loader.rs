@@ -1,5 +1,13 @@
 //! The order of loading, and what its steps share.
 
+use super::components::{Components, Library};
+use super::expand::Pending;
+use super::scope::Scope;
+use super::template::Parsed;
+use crate::diagnostic::in_file_order;
+use crate::provider::Function;
+use crate::stack::{Expansion, Source};
+use crate::value::Map;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
 use std::rc::Rc;
@@ -33,7 +41,7 @@ pub(super) struct Loader<'a> {
     /// Every reference that has a path, to be checked once all types are known.
     pub(super) accesses: Vec<(Reference, Span)>,
     /// The `options` of resources and calls, to be read once all nodes exist.
-    pub(super) pending_options: Vec<(NodeId, Yaml)>,
+    pub(super) pending_options: Vec<(NodeId, Yaml, Scope)>,
     /// The provider marked `defaultProvider`, by package.
     pub(super) default_providers: BTreeMap<String, NodeId>,
     /// Stack references, which are calls that options may name as resources.
@@ -46,6 +54,33 @@ pub(super) struct Loader<'a> {
     /// What each token, as written, resolves to. Failing to find one is slow.
     pub(super) types: HashMap<String, Result<Arc<dyn ResourceType>, EngineError>>,
     pub(super) constants: Constants,
+    pub(super) scope: Scope,
+    pub(super) parsed: Parsed,
+    /// The functions that expressions have called so far.
+    pub(super) functions: HashMap<String, Arc<dyn Function>>,
+    pub(super) components: Components,
+    /// Each listed package, or why it cannot be used.
+    pub(super) libraries: HashMap<String, Result<Rc<Library>, String>>,
+    /// By node.
+    pub(super) pending: Vec<Option<Box<(Scope, Pending)>>>,
+    /// How many nodes are being completed, each for the one before.
+    pub(super) nesting: usize,
+    /// The instances of each loop, and the outputs of each component's instance.
+    pub(super) groups: HashMap<NodeId, HashMap<String, NodeId>>,
+    /// For a group, the node that has its keys alone.
+    pub(super) keys_of_groups: HashMap<NodeId, NodeId>,
+    /// For the node that has an instance's options: its logical name, and its earlier ones.
+    pub(super) gates: HashMap<NodeId, (String, Vec<String>)>,
+    /// Nodes, each with the one whose options it inherits.
+    pub(super) enclosing: Vec<(NodeId, NodeId)>,
+    /// The declarations that have no instance, each once.
+    pub(super) unused: BTreeMap<Span, (Scope, Entry)>,
+    /// See [`LoadOptions::answers`].
+    pub(super) answers: Map,
+    pub(super) resources: usize,
+    pub(super) expanded_size: usize,
+    /// Expansion has been refused.
+    pub(super) is_too_large: bool,
 }
 
 /// Loads the project file, the program and the instance's config.
@@ -56,18 +91,29 @@ pub fn load(options: &LoadOptions, files: Arc<dyn Files>, packages: &Packages) -
         let variables = loader.declare_section(&project.program, "variables");
         let resources = loader.declare_section(&project.program, "resources");
         loader.load_config(&project, options);
+        loader.define_components(&project.program, None);
+        loader.read_packages(&project.manifest, &project.root);
+        loader.refuse_circles();
         for (node, entry) in variables {
-            loader.define(node, |loader| NodeKind::Value(loader.compile(&entry.value)));
+            loader.defer(node, Scope::default(), Pending::Value(entry.clone()));
         }
         for (node, entry) in resources {
-            loader.define(node, |loader| loader.declaration(entry));
-            if let NodeKind::Invalid = loader.stack.nodes[node].kind {
-                entry.value.entry("properties").inspect(|inputs| loader.mask_suspects(inputs));
-            }
+            loader.defer(node, Scope::default(), Pending::Declaration(entry.clone()));
+        }
+        loader.expand_all();
+        if loader.is_too_large {
+            // With nodes half made, any further check would only report what follows from that.
+            loader.mask_all_suspects(&project.program);
+            loader.stack.nodes.clear();
+            loader.stack.expansion = Expansion::default();
+            return loader.finish();
         }
         loader.load_outputs(&project.program);
+        options.query.iter().for_each(|query| loader.load_query(query));
         loader.load_options();
-        loader.verify(&project);
+        let named = loader.check_unused();
+        loader.verify(&project, &named);
+        loader.drop_unnamed_groups();
     }
     loader.finish()
 }
@@ -110,6 +156,9 @@ impl<'a> Loader<'a> {
             config_file: PathBuf::from(format!("cairn.{}.yaml", options.instance)),
             has_config_file: false,
             nodes: Vec::new(),
+            expansion: Expansion::default(),
+            default_tags: Map::new(),
+            query: None,
             autonaming: Default::default(),
             files,
             folder: PathBuf::new(),
@@ -139,13 +188,28 @@ impl<'a> Loader<'a> {
             anchors: BTreeSet::new(),
             types: HashMap::new(),
             constants: Constants::default(),
+            scope: Scope::default(),
+            parsed: Parsed::new(),
+            functions: HashMap::new(),
+            components: Components::new(),
+            libraries: HashMap::new(),
+            pending: Vec::new(),
+            nesting: 0,
+            groups: HashMap::new(),
+            keys_of_groups: HashMap::new(),
+            gates: HashMap::new(),
+            enclosing: Vec::new(),
+            unused: BTreeMap::new(),
+            answers: options.answers.clone(),
+            resources: 0,
+            expanded_size: 0,
+            is_too_large: false,
         }
     }
 
     fn finish(mut self) -> Stack {
+        self.stack.diagnostics = in_file_order(std::mem::take(&mut self.stack.diagnostics));
         self.censor_messages();
-        self.stack.diagnostics.sort();
-        self.stack.diagnostics.dedup();
         self.stack
     }
 
@@ -245,7 +309,8 @@ impl<'a> Loader<'a> {
 
     /// Adds a node that is invalid until it is defined.
     pub(super) fn add_node(&mut self, key: &str, span: Span) -> NodeId {
-        let node = Node { key: key.to_owned(), span, kind: NodeKind::Invalid, references: vec![] };
+        let (kind, is_expanded) = (NodeKind::Invalid, self.scope.is_expanded());
+        let node = Node { key: key.to_owned(), span, kind, is_expanded, references: vec![] };
         self.stack.nodes.push(node);
         self.stack.nodes.len() - 1
     }
@@ -257,14 +322,18 @@ impl<'a> Loader<'a> {
             self.names.insert(Rc::clone(name), node);
             return Some(node);
         };
-        let error = match &**name {
+        self.report_taken(name, span, taken);
+        None
+    }
+
+    pub(super) fn report_taken(&mut self, name: &str, span: Span, taken: NodeId) {
+        let error = match name {
             "pulumi" => Diagnostic::error(span, "the name `pulumi` is reserved"),
             _ => Diagnostic::error(span, format!("the name `{name}` is declared twice"))
                 .related(self.stack.nodes[taken].span, "also declared here")
                 .hint("config values, variables and resources share one set of names"),
         };
         self.report(error);
-        None
     }
 
     /// Runs `compile`, and adds whatever it names to the references of `node`.
@@ -272,7 +341,11 @@ impl<'a> Loader<'a> {
         let earlier = std::mem::take(&mut self.stack.nodes[node].references);
         let outer_references = std::mem::replace(&mut self.references, earlier);
         let outer = std::mem::replace(&mut self.current, node);
+        let reported = self.stack.diagnostics.len();
         let result = compile(self);
+        let mut diagnostics = self.stack.diagnostics.split_off(reported);
+        self.stack.attribute(node, &mut diagnostics);
+        self.stack.diagnostics.extend(diagnostics);
         self.current = outer;
         let mut references = std::mem::replace(&mut self.references, outer_references);
         references.sort_by_key(|(named, _)| *named);
@@ -319,6 +392,17 @@ impl<'a> Loader<'a> {
                 NodeKind::Value(Expr::new(span, ExprKind::Object(members.into())))
             });
         }
+    }
+
+    fn load_query(&mut self, query: &str) {
+        let is_wrapped = query.starts_with("${") && query.ends_with('}');
+        let text = if is_wrapped { query.to_owned() } else { format!("${{{query}}}") };
+        let span =
+            Span { source: self.stack.sources.len() as u32, start: 0, end: text.len() as u32 };
+        self.stack.sources.push(Source::new("the expression".to_owned(), text.clone()));
+        let node = self.add_node("the expression", span);
+        self.define(node, |loader| NodeKind::Value(loader.string(&text, span)));
+        self.stack.query = Some(node);
     }
 
     fn load_outputs(&mut self, program: &Yaml) {

@@ -2,15 +2,21 @@
 
 mod accesses;
 mod compile;
+mod components;
 mod config;
 mod constants;
 mod declaration;
 mod excerpts;
+mod expand;
+mod expression;
+mod hcl;
 mod loader;
+mod more_files;
 mod option_paths;
 mod options;
 mod placement;
 mod project;
+mod scope;
 mod secrecy;
 pub(crate) mod secure;
 mod template;
@@ -35,4 +41,8 @@ pub struct LoadOptions {
     pub overrides: Vec<(String, String)>,
     /// Opens `secure:` values. Without it they are sealed.
     pub passphrase: Option<String>,
+    /// An expression to compile beside the program.
+    pub query: Option<String>,
+    /// What a planner has found the open loops and conditions to be, by their keys.
+    pub answers: crate::value::Map,
 }

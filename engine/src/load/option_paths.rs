@@ -94,7 +94,7 @@ pub(super) fn mark_secret_inputs(own: &mut Declaration) {
     let outputs = &own.resource_type.schema().signature.outputs.properties;
     for name in &own.options.additional_secret_outputs {
         if !outputs.contains_key(name) {
-            own.properties.wrap_member(name, Builtin::Secret);
+            own.properties.wrap_member(name, |it| it.under(Builtin::Secret));
         }
     }
 }

@@ -38,6 +38,20 @@ pub const RESOURCE_OPTIONS: [&str; 20] = [
 ];
 const CALL_OPTIONS: [&str; 5] = ["dependsOn", "parent", "pluginDownloadURL", "provider", "version"];
 
+/// Those of a component's instance, which hold for its children.
+const INSTANCE_OPTIONS: [&str; 10] = [
+    "aliases",
+    "deletedWith",
+    "dependsOn",
+    "parent",
+    "pluginDownloadURL",
+    "protect",
+    "provider",
+    "providers",
+    "retainOnDelete",
+    "version",
+];
+
 /// The options that a child takes from its parent unless it sets them.
 #[derive(Clone, Default)]
 struct Inheritable {
@@ -58,8 +72,12 @@ impl Loader<'_> {
     pub(super) fn load_options(&mut self) {
         let mut inheritable = HashMap::new();
         let mut parents = HashMap::new();
-        while let Some((node, yaml)) = self.pending_options.pop() {
-            let written = self.within(node, |loader| loader.read_options(&yaml));
+        while let Some((node, yaml, scope)) = self.pending_options.pop() {
+            let mut written =
+                self.in_scope(scope, |it| it.within(node, |loader| loader.read_options(&yaml)));
+            if let Some((_, earlier)) = self.gates.get_mut(&node) {
+                earlier.extend(written.options.aliases.drain(..).map(|alias| alias.name));
+            }
             parents.extend(written.options.parent.map(|parent| (node, parent)));
             inheritable.insert(node, written.inheritable);
             if let NodeKind::Resource(declaration) = &mut self.stack.nodes[node].kind {
@@ -67,6 +85,10 @@ impl Loader<'_> {
                 mark_secret_inputs(declaration);
             }
         }
+        for (node, gate) in &self.enclosing {
+            parents.entry(*node).or_insert(*gate);
+        }
+        self.pass_aliases_down();
         for node in 0..self.stack.nodes.len() {
             self.inherit(node, &mut parents, &mut inheritable);
             self.settle_options(node, inheritable.get(&node).unwrap_or(&Inheritable::default()));
@@ -131,7 +153,7 @@ impl Loader<'_> {
             (NodeKind::Call(_), Some(NodeKind::Value(expr))) => {
                 matches!(&expr.kind, ExprKind::Reference(reference) if reference.node == id)
             }
-            (kind, _) => matches!(kind, NodeKind::Resource(_)),
+            (kind, _) => matches!(kind, NodeKind::Resource(_)) || node.is_expanded,
         }
     }
 
@@ -142,12 +164,19 @@ impl Loader<'_> {
     fn read_options(&mut self, yaml: &Yaml) -> Written {
         let is_call = matches!(self.stack.nodes[self.current].kind, NodeKind::Call(_))
             && !self.stack_references.contains(&self.current);
-        let words: &[&str] = if is_call { &CALL_OPTIONS } else { &RESOURCE_OPTIONS };
+        let words: &[&str] = if is_call {
+            &CALL_OPTIONS
+        } else if self.gates.contains_key(&self.current) {
+            &INSTANCE_OPTIONS
+        } else {
+            &RESOURCE_OPTIONS
+        };
         let mut written = Written::default();
         for (word, entry) in self.fields(yaml, "`options`", words, &|_| None) {
             if word == "replacementTrigger" {
                 written.options.replacement_trigger = Some(self.compile(&entry.value));
-            } else if let Some(value) = self.constant(&entry.value).filter(|v| *v != Value::Null)
+            } else if let Some(value) =
+                self.option_value(word, &entry.value).filter(|v| *v != Value::Null)
                 && let Err(fault) = self.read_option(word, &value, &mut written)
             {
                 let message = format!("the option `{word}` {}", fault.message);
@@ -159,6 +188,15 @@ impl Loader<'_> {
         written
     }
 
+    /// A whole loop under `dependsOn` is not evaluated, since each of many may name it.
+    fn option_value(&mut self, word: &str, yaml: &Yaml) -> Option<Value> {
+        let mut expr = self.compile(yaml);
+        if let ("dependsOn", ExprKind::List(items)) = (word, &mut expr.kind) {
+            items.retain(|item| !matches!(&item.kind, ExprKind::Reference(it) if it.path.is_empty() && self.groups.contains_key(&it.node)));
+        }
+        self.checked_constant(&expr)
+    }
+
     fn read_option(&self, word: &str, value: &Value, into: &mut Written) -> Read<()> {
         let Written { options, inheritable } = into;
         match word {
@@ -167,7 +205,8 @@ impl Loader<'_> {
             "customTimeouts" => options.timeouts = timeouts(value)?,
             "deleteBeforeReplace" => options.delete_before_replace = Some(flag(value)?),
             "deletedWith" => inheritable.deleted_with = Some(resource(value)?),
-            "dependsOn" => drop(list(value, resource)?),
+            "dependsOn" if value.as_object().is_some() => drop(resources(value)?),
+            "dependsOn" => drop(list(value, resources)?),
             "envVarMappings" => {
                 return Err(fault("is not supported", "set the provider's `properties` instead"));
             }
@@ -179,7 +218,7 @@ impl Loader<'_> {
             "provider" => inheritable.providers.insert(0, self.own_provider(value)?),
             "providers" => inheritable.providers.extend(list(value, |item| self.provider(item))?),
             "replaceOnChanges" => options.replace_on_changes = list(value, path)?,
-            "replaceWith" => options.replace_with = list(value, resource)?,
+            "replaceWith" => options.replace_with = list(value, resources)?.concat(),
             "retainOnDelete" => inheritable.retain_on_delete = Some(flag(value)?),
             // `version` and `pluginDownloadURL` choose a plug-in, and cairn has none.
             _ => {}
@@ -239,7 +278,7 @@ fn mismatch(wanted: &str, value: &Value, hint: &str) -> Box<Diagnostic> {
     match value {
         Value::Secret(_) | Value::Sealed(_) => fault("cannot be secret", "use `fn::unsecret`"),
         Value::Unknown(_) if !wanted.contains("resource") => fault(
-            "cannot come from a resource or a function",
+            "cannot come from a resource or from the cloud",
             "it must be known before planning: use a literal, config or a variable",
         ),
         Value::Unknown(_) => fault(format!("needs {wanted}, not one of its outputs"), hint),
@@ -258,6 +297,19 @@ fn resource(value: &Value) -> Read<NodeId> {
     match value {
         Value::Resource(resource) => Ok(resource.node),
         _ => Err(mismatch("a resource", value, "name the resource alone, as in `${group}`")),
+    }
+}
+
+/// A resource, the instances of a loop, or none for a resource whose `when` is false.
+fn resources(value: &Value) -> Read<Vec<NodeId>> {
+    let all = |items: &mut dyn Iterator<Item = &Value>| {
+        Ok(items.map(resources).collect::<Read<Vec<_>>>()?.concat())
+    };
+    match value {
+        Value::Null => Ok(Vec::new()),
+        Value::List(items) => all(&mut items.iter()),
+        Value::Object(members) => all(&mut members.values()),
+        _ => resource(value).map(|node| vec![node]),
     }
 }
 

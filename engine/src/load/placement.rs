@@ -9,10 +9,10 @@ use crate::stack::Place;
 use crate::stack::reserved::is_reserved;
 use crate::yaml::{Entry, Kind, Yaml, duplicate};
 
-pub(super) const SECTIONS: [&str; 5] =
-    ["resources", "variables", "outputs", "config", "configuration"];
+pub(super) const SECTIONS: [&str; 6] =
+    ["resources", "variables", "outputs", "config", "configuration", "components"];
 /// The other keys of a project that decide what is run.
-const SETTINGS: [&str; 4] = ["name", "main", "options", "stackConfigDir"];
+const SETTINGS: [&str; 5] = ["cairn", "name", "main", "options", "stackConfigDir"];
 /// Pulumi's keys that cairn reads nothing from, or only checks.
 const METADATA: [&str; 11] = [
     "author",
@@ -41,9 +41,6 @@ impl Loader<'_> {
             let mut words = SECTIONS.iter().chain(&SETTINGS);
             if let Some(word) = words.find(|word| word.eq_ignore_ascii_case(&key)) {
                 self.check_once(file, word, entry);
-            } else if key == "components" {
-                let error = Diagnostic::error(entry.span, "`components` are not supported");
-                self.report(error.hint("declare their resources under `resources`"));
             } else if METADATA.contains(&key.as_str()) {
                 self.refuse_inner_declarations(entry);
             } else if let Some(fault) = self.top_level_fault(entry, above, &absent) {
@@ -116,7 +113,7 @@ impl Loader<'_> {
             ("a section of resources", "`resources`")
         } else if is_spare {
             return None;
-        } else if ["properties", "get", "defaultProvider"].iter().any(is_field)
+        } else if ["properties", "get", "defaultProvider", "forEach", "when"].iter().any(is_field)
             || above.is_some_and(|above| self.continues_last_resource(above, key))
         {
             ("part of a resource", "its resource")
@@ -171,7 +168,7 @@ impl Loader<'_> {
 
     fn is_resource(&self, yaml: &Yaml) -> bool {
         let token = yaml.get("type").and_then(Yaml::text).unwrap_or_default();
-        token.contains(':') && self.packages.of(token).is_ok()
+        (token.contains(':') && self.packages.of(token).is_ok()) || self.is_component(yaml)
     }
 
     /// A section or a resource that is indented too far becomes a variable or an output.

@@ -26,7 +26,7 @@ pub(super) struct Project {
 type File = (PathBuf, Vec<u8>);
 
 /// Something was reported that leaves nothing to load.
-struct Stop;
+pub(super) struct Stop;
 
 impl Loader<'_> {
     pub(super) fn read_project(&mut self, options: &LoadOptions) -> Option<Project> {
@@ -62,7 +62,9 @@ impl Loader<'_> {
         }
         let instance = instance.ok()?;
         self.stack.is_read = true;
-        Some(Project { root, manifest, program, instance })
+        let mut project = Project { root, manifest, program, instance };
+        self.include(&mut project);
+        Some(project)
     }
 
     fn setting<'y>(&mut self, manifest: &'y Yaml, key: &str) -> Option<&'y str> {
@@ -150,7 +152,12 @@ impl Loader<'_> {
         }
     }
 
-    fn read_yaml(&mut self, path: &Path, bytes: &[u8], is_config: bool) -> Result<Yaml, Stop> {
+    pub(super) fn read_yaml(
+        &mut self,
+        path: &Path,
+        bytes: &[u8],
+        is_config: bool,
+    ) -> Result<Yaml, Stop> {
         let name = path.to_string_lossy().into_owned();
         let text = with_line_feeds(text_of(&name, bytes).map_err(|error| self.stop(error))?);
         let index = self.stack.sources.len() as u32;
@@ -213,7 +220,7 @@ impl Loader<'_> {
             let message = format!("there is no Main.yaml in `{main}`");
             return Err(self.stop(Diagnostic::error(manifest.get("main").map(Yaml::head), message)));
         };
-        for section in ["resources", "variables", "outputs", "configuration"] {
+        for section in ["resources", "variables", "outputs", "configuration", "components"] {
             let is_empty = |value: &Yaml| value.entries().is_some_and(<[_]>::is_empty);
             if let Some(entry) = manifest.entry(section).filter(|entry| !is_empty(&entry.value)) {
                 let message = format!(
@@ -291,7 +298,7 @@ fn both_exist(one: &Path, other: &Path) -> Diagnostic {
     Diagnostic::error(None, format!("both {} and {} exist", one.display(), other.display()))
 }
 
-fn foreign_runtime(manifest: &Yaml) -> Option<&Yaml> {
+pub(super) fn foreign_runtime(manifest: &Yaml) -> Option<&Yaml> {
     let runtime = manifest.get("runtime")?;
     let name = runtime.get("name").unwrap_or(runtime);
     name.text().is_some_and(|name| !name.eq_ignore_ascii_case("yaml")).then_some(name)

@@ -160,7 +160,7 @@ proptest! {
     #[test]
     fn escaped_text_stays_text_beside_a_reference(text in awkward_text()) {
         let written = format!("{}${{a}}", escape(&text));
-        let mut pieces = template::parse(&written, &|_| true).unwrap();
+        let mut pieces = template::parse(&written, &|_| true, &mut Default::default()).unwrap();
         let reference = Piece::Reference { written: "${a}", root: "a".into(), path: Vec::new() };
         prop_assert_eq!(pieces.pop(), Some(reference));
         prop_assert_eq!(pieces.pop(), Some(text).filter(|text| !text.is_empty()).map(Piece::Text));
@@ -172,14 +172,14 @@ proptest! {
         let written = format!("${{{path}}}");
         let (Segment::Key(root), rest) = path.0.split_first().unwrap() else { unreachable!() };
         let expected = Piece::Reference { written: &written, root: root.clone(), path: rest.to_vec() };
-        prop_assert_eq!(template::parse(&written, &|_| false).unwrap(), [expected]);
+        prop_assert_eq!(template::parse(&written, &|_| true, &mut Default::default()).unwrap(), [expected]);
     }
 
     #[test]
     fn references_are_found_in_the_order_written(text in awkward_text(), more in awkward_text()) {
         let text = text + &more;
         let mut rest = text.as_str();
-        for piece in template::parse(&text, &|name| name == "a").unwrap_or_default() {
+        for piece in template::parse(&text, &|name| name == "a", &mut Default::default()).unwrap_or_default() {
             if let Piece::Reference { written, root, .. } = piece {
                 prop_assert!(written.starts_with("${") || root == "a", "{}", written);
                 rest = rest.split_once(written).unwrap().1;

@@ -11,11 +11,13 @@ use crate::stack::{ExprKind, Node, NodeId, NodeKind};
 const DISABLE_DEFAULTS: &str = "pulumi:disable-default-providers";
 
 impl Loader<'_> {
-    pub(super) fn verify(&mut self, project: &Project) {
+    /// `also_named` are the nodes that declarations with no instance name.
+    pub(super) fn verify(&mut self, project: &Project, also_named: &[NodeId]) {
         self.verify_accesses();
         self.verify_identities();
         self.verify_explicit_providers();
-        let named = self.named_nodes();
+        let mut named = self.named_nodes();
+        also_named.iter().for_each(|node| named[*node] = true);
         self.verify_config_keys(&named);
         self.verify_nesting(&project.program, &named);
         self.stack.unsent_texts = self.unsent_texts();
@@ -30,15 +32,28 @@ impl Loader<'_> {
             _ => None,
         };
         let mut seen = HashMap::new();
-        let mut faults = Vec::new();
+        let (mut faults, mut keys) = (Vec::new(), HashMap::new());
         for (id, node) in self.stack.nodes.iter().enumerate() {
+            let is_recorded =
+                matches!(node.kind, NodeKind::Resource(_) | NodeKind::Provider { .. })
+                    && !self.groups.is_empty();
+            if let Some(other) = is_recorded.then(|| keys.insert(&node.key, node.span)).flatten() {
+                let error = Diagnostic::error(
+                    node.span,
+                    format!("two resources have the key `{}`", node.key),
+                );
+                faults.push(error.related(other, "the other").hint("rename one of them"));
+                continue;
+            }
             let NodeKind::Resource(declaration) = &node.kind else { continue };
             let name = &declaration.name;
             let identity = (token_of(id), declaration.options.parent.and_then(token_of), name);
             if let Some(other) = seen.insert(identity, node.span) {
                 let message = format!("two resources of one type have the logical name `{name}`");
                 let error = Diagnostic::error(node.span, message).related(other, "the other");
-                faults.push(error.hint("give one of them another `name`"));
+                let instance = node.is_expanded.then(|| node.key.clone());
+                faults
+                    .push(Diagnostic { instance, ..error.hint("give one of them another `name`") });
             }
         }
         self.stack.diagnostics.extend(faults);

@@ -9,6 +9,7 @@ use super::pass::Outcome;
 use super::{Op, Plan, Planned, Work, deletions, targets};
 use super::{Uncompared, UncomparedKind};
 use crate::diagnostic::Diagnostic;
+use crate::diagnostic::in_file_order;
 use crate::diff;
 use crate::schema::Signature;
 use crate::state::State;
@@ -113,10 +114,4 @@ fn outputs(inputs: &Inputs<'_>, found: &Outcome) -> Map {
         return if is_partial { inputs.state.outputs.clone() } else { Map::new() };
     }
     crate::nodes::outputs(inputs.stack, &found.values, is_partial.then_some(&inputs.state.outputs))
-}
-
-pub(super) fn in_file_order(mut diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
-    diagnostics.sort();
-    diagnostics.dedup();
-    diagnostics
 }

@@ -35,11 +35,17 @@ pub(crate) fn compare<'a>(
     let nothing =
         State { seed: Some(inputs::seed(head.0, &State::default(), head.1)), ..State::default() };
     let whole = PlanOptions::default();
-    let state = as_state(&offline(base, &nothing, &whole, Mode::Base)?, base.0);
+    let before = offline(base, &nothing, &whole, Mode::Base)?;
+    let (state, values) = (as_state(&before, base.0), before.work.values);
+    let options = &options.spelled_out(head.0, &state);
     let mut planned = offline(head, &state, options, Mode::Head)?;
     symbolic::conceal(&mut planned.plan);
     let ignored = from_ignored_files(&planned, head.0, base.0);
     planned.plan.uncompared.extend(ignored);
+    planned
+        .plan
+        .uncompared
+        .extend(super::choices::uncompared((base.0, &values), (head.0, &planned.work.values)));
     let config = &head.0.config_file;
     if head.0.has_config_file && base.0.files.is_known_private(config) {
         let (key, path) = ("config".to_owned(), PropertyPath::of(&config.to_string_lossy()));

@@ -6,6 +6,7 @@
 mod adopt;
 mod annotate;
 mod assemble;
+mod choices;
 mod compare;
 mod continuation;
 mod decide;
@@ -30,7 +31,8 @@ mod symbolic;
 mod targets;
 mod work;
 
-use self::assemble::{assemble, in_file_order};
+use self::assemble::assemble;
+pub(crate) use self::choices::answers;
 pub(crate) use self::compare::compare;
 pub(crate) use self::decide::Decision;
 use self::facts::Facts;
@@ -44,13 +46,16 @@ pub(crate) use self::operations::summarize;
 pub(crate) use self::order::{Schedule, Task};
 use self::pass::Outcome;
 pub(crate) use self::survey::Survey;
+pub(crate) use self::targets::spelled_out;
 pub(crate) use self::work::Work;
 use crate::diagnostic::Diagnostic;
+use crate::diagnostic::in_file_order;
 use crate::diff::Drift;
 use crate::privacy;
 use crate::provider::Environment;
 use crate::stack::Stack;
 use crate::state::State;
+use crate::value::Value;
 
 /// What to plan.
 #[derive(Clone, Debug, Default)]
@@ -98,6 +103,7 @@ pub(crate) async fn plan(
     options: &PlanOptions,
 ) -> Result<Planned, Vec<Diagnostic>> {
     environment.admit(state).map_err(|error| vec![error])?;
+    let options = &options.spelled_out(stack, state);
     let inputs = Inputs::new(stack, state, environment, options);
     if options.destroy {
         return assemble(&inputs, (fixpoint::for_destroy(&inputs), Dag::default()));
@@ -105,7 +111,11 @@ pub(crate) async fn plan(
     let is_faulty = |found: &Outcome| {
         stack.diagnostics.iter().chain(&found.diagnostics).any(Diagnostic::is_error)
     };
-    let planned = assemble(&inputs, fixpoint::with_reads(&inputs, is_faulty).await);
+    let (mut found, dag) = fixpoint::with_reads(&inputs, is_faulty).await;
+    if !is_faulty(&found) {
+        found.diagnostics.extend(choices::faults(stack, &found.values, true));
+    }
+    let planned = assemble(&inputs, (found, dag));
     planned.map_err(|diagnostics| privacy::redacted(stack, diagnostics))
 }
 
@@ -114,6 +124,41 @@ pub fn validate(stack: &Stack, state: &State, environment: &Environment) -> Vec<
     let options = PlanOptions::default();
     let inputs = Inputs::new(stack, state, environment, &options);
     let (found, _) = fixpoint::solve(&inputs, &Facts::default());
-    let diagnostics = stack.diagnostics.iter().cloned().chain(found.diagnostics).collect();
+    let mut diagnostics: Vec<_> =
+        stack.diagnostics.iter().cloned().chain(found.diagnostics).collect();
+    if !diagnostics.iter().any(Diagnostic::is_error) {
+        diagnostics.extend(choices::faults(stack, &found.values, false));
+    }
     privacy::redacted(stack, in_file_order(diagnostics))
+}
+
+/// The value of the expression from the command line. Faults elsewhere in the stack count only if
+/// they keep it from being known, and the cloud is read only if it needs that.
+pub async fn query(
+    stack: &Stack,
+    state: &State,
+    environment: &Environment,
+) -> Result<Value, Vec<Diagnostic>> {
+    let Some(node) = stack.query else { return Err(stack.diagnostics.clone()) };
+    let options = PlanOptions::default();
+    let inputs = Inputs::new(stack, state, environment, &options);
+    let is_known = |found: &Outcome| found.values.get(node).is_some_and(|it| !it.has_unknown());
+    let (found, _) = fixpoint::with_reads(&inputs, is_known).await;
+    let value = found.values.get(node).cloned().unwrap_or(Value::UNKNOWN).settled();
+    let mut errors: Vec<_> = stack
+        .diagnostics
+        .iter()
+        .cloned()
+        .chain(found.diagnostics)
+        .filter(Diagnostic::is_error)
+        .collect();
+    let is_own =
+        |it: &Diagnostic| it.span.is_some_and(|it| it.source == stack.nodes[node].span.source);
+    if errors.iter().any(is_own) || !value.has_unknown() {
+        errors.retain(is_own);
+    }
+    if !errors.is_empty() {
+        return Err(privacy::redacted(stack, in_file_order(errors)));
+    }
+    Ok(value)
 }

@@ -44,6 +44,8 @@ pub enum UncomparedKind {
     RemoteAsset,
     /// It comes from a file that git ignores, so that the base revision lacks it.
     IgnoredFile,
+    /// It decides which instances there are, and follows from a read that was not made.
+    Instances,
 }
 
 /// How much of the cloud a plan has read, beyond functions, `get` and `import`.

@@ -111,6 +111,7 @@ impl<'a> Pass<'a> {
     fn visit(&mut self, node: NodeId) {
         let stack = self.inputs.stack;
         self.upstream[node] = self.inherited(node);
+        let reported = self.found.diagnostics.len();
         self.found.values[node] = match &stack.nodes[node].kind {
             NodeKind::Value(expr) | NodeKind::Output(expr) => self.value(expr),
             NodeKind::Call(invoke) => self.call(node, invoke),
@@ -121,6 +122,7 @@ impl<'a> Pass<'a> {
             },
             NodeKind::Invalid => Value::UNKNOWN,
         };
+        stack.attribute(node, &mut self.found.diagnostics[reported..]);
     }
 
     pub(super) fn evaluate(&mut self, expr: &Expr) -> Value {

@@ -15,7 +15,7 @@ use std::path::PathBuf;
 use base64::prelude::{BASE64_STANDARD, Engine};
 
 pub(crate) use self::repository::private_among;
-pub(crate) use self::taint::places;
+pub(crate) use self::taint::{places, private_keys};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::mask::SecretTexts;
 use crate::stack::Stack;

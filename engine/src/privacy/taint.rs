@@ -1,8 +1,10 @@
 //! Follows the text of private files through a stack's expressions.
 
 use super::PrivateReads;
+use crate::diagnostic::Diagnostic;
 use crate::path::{PropertyPath, Segment};
 use crate::schema::FileUse;
+use crate::stack::Stack;
 use crate::stack::{Builtin, Expr, ExprKind, NodeId, NodeKind, Reference};
 use crate::state::PrivatePlaces;
 
@@ -13,9 +15,31 @@ const BODY: &str = "properties";
 
 /// The inputs and the outputs that hold such text.
 pub(crate) fn places(reads: &PrivateReads<'_>) -> PrivatePlaces {
+    trace(reads).0
+}
+
+/// An error for each loop whose keys may be such text, since every plan shows keys.
+pub(crate) fn private_keys(stack: &Stack) -> Vec<Diagnostic> {
+    let loops = || stack.expansion.choices.iter().filter(|it| it.word == "forEach");
+    if loops().next().is_none() {
+        return Vec::new();
+    }
+    let (_, paths) = trace(&PrivateReads::of(stack));
+    let is_in_keys = |path: &PropertyPath| !matches!(path.0.first(), Some(Segment::Key(_)));
+    let private =
+        loops().find(|it| paths.get(it.node).is_some_and(|paths| paths.iter().any(is_in_keys)));
+    let message = "the keys of this `forEach` come from a file that git ignores or that lies outside the repository";
+    Vec::from_iter(private.map(|it| {
+        Diagnostic::error(stack.nodes[it.node].span, message)
+            .hint("plans show keys, so commit the file, or take the keys from config")
+    }))
+}
+
+/// Those places, and for each node the paths in its value that hold such text.
+fn trace(reads: &PrivateReads<'_>) -> (PrivatePlaces, Vec<Vec<PropertyPath>>) {
     let mut places = PrivatePlaces::default();
     if reads.is_empty() {
-        return places;
+        return (places, Vec::new());
     }
     let nodes = &reads.stack.nodes;
     let mut taint = Taint { reads, paths: vec![Vec::new(); nodes.len()] };
@@ -45,7 +69,7 @@ pub(crate) fn places(reads: &PrivateReads<'_>) -> PrivatePlaces {
         }
         taint.paths[at] = paths;
     }
-    places.tidy()
+    (places.tidy(), taint.paths)
 }
 
 struct Taint<'a> {

@@ -4,6 +4,7 @@
 
 mod call;
 mod clock;
+mod parameter;
 mod planning;
 mod resource_type;
 
@@ -15,6 +16,7 @@ use async_trait::async_trait;
 
 pub use self::call::{Call, Effect, Progress, ProviderError, Timeouts};
 pub use self::clock::Clock;
+pub use self::parameter::Parameter;
 pub use self::planning::{
     Description, Entry, Forecast, Identity, Intent, Note, Proposal, Request, Share,
 };
@@ -164,6 +166,22 @@ pub trait Function: Send + Sync {
         _folder: &std::path::Path,
     ) -> Option<Result<Value, ProviderError>> {
         None
+    }
+
+    /// Its parameters in the order in which an expression gives them, if one can call it.
+    fn parameters(&self) -> &'static [Parameter] {
+        &[]
+    }
+
+    /// The result for an expression, with no object around it. An error quotes no argument, and
+    /// an unknown result stands for one that the arguments do not decide yet.
+    fn evaluate(
+        &self,
+        _arguments: Map,
+        _files: &dyn Files,
+        _folder: &std::path::Path,
+    ) -> Result<Value, String> {
+        Err("it cannot be called in an expression".to_owned())
     }
 
     /// The path of what it reads, so that the call can wait for a declared resource.

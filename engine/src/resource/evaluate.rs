@@ -2,6 +2,8 @@
 
 use crate::mask::evidence;
 use crate::provider::package_name;
+use crate::value::Symbol;
+use crate::value::scalar::reading_of;
 use std::sync::Arc;
 
 use crate::check::conform;
@@ -82,6 +84,7 @@ impl<'a> EvaluatedResource<'a> {
                 || schema.naming.as_ref().is_some_and(|naming| name == Some(&naming.property))
         };
         let waived = |path: &PropertyPath| is_filled_in(path) || is_unreadable(path);
+        let properties = with_default_tags(properties, schema, &stack.default_tags);
         let (mut declared, mut problems) =
             conform(properties, &schema.signature, &schema.token, &waived);
         evidence::mark(&schema.signature, &mut declared);
@@ -248,4 +251,31 @@ fn names_what_exists(
         }
         _ => false,
     }
+}
+
+/// A declared tag wins, in whatever case, and one that is null takes the default away.
+fn with_default_tags(mut properties: Value, schema: &ResourceSchema, defaults: &Map) -> Value {
+    let Some(has_tags) = schema.has_tags.filter(|_| !defaults.is_empty()) else {
+        return properties;
+    };
+    if let Value::Object(inputs) = properties.exposed_mut()
+        && has_tags(inputs)
+    {
+        let tags = inputs.get_or_insert_with("tags", Value::default).exposed_mut();
+        *tags = match reading_of(tags).into_owned() {
+            Value::Null => defaults.clone().into(),
+            Value::Object(own) => {
+                let others = defaults
+                    .clone()
+                    .into_iter()
+                    .filter(|(name, _)| !own.keys().any(|it| it.eq_ignore_ascii_case(name)));
+                others.chain(own.clone()).collect::<Map>().into()
+            }
+            unknown @ Value::Unknown(_) => {
+                Value::Unknown(Symbol::derive("tags", [&unknown, &defaults.clone().into()]))
+            }
+            other => other,
+        };
+    }
+    properties
 }

@@ -39,10 +39,13 @@ impl Budget {
 
     /// Accounts for `expr` yielding `value`, `depth` levels inside another value.
     pub(crate) fn charge(&self, expr: &Expr, value: &Value, depth: usize) -> Result<(), Fault> {
-        if let Err(fault) = self.spend(expr, value, depth) {
-            self.refusal.get_or_init(|| Diagnostic { span: Some(expr.span), ..*fault });
-        }
+        self.spend(expr, value, depth).map_err(|fault| self.refuse(expr.span, fault))?;
         self.check()
+    }
+
+    /// Notes that a limit is passed at `span`, and gives the refusal that holds from now on.
+    pub(crate) fn refuse(&self, span: Span, fault: Fault) -> Fault {
+        Box::new(self.refusal.get_or_init(|| Diagnostic { span: Some(span), ..*fault }).clone())
     }
 
     fn spend(&self, expr: &Expr, value: &Value, depth: usize) -> Result<(), Fault> {
@@ -118,6 +121,11 @@ pub(crate) fn within_limit(size: usize) -> Result<(), Fault> {
         format!("this value is larger than the limit of {} MiB", limits::VALUE_BYTES >> 20),
         "look for variables that repeat each other; a large file belongs in `fn::fileAsset`",
     ))
+}
+
+/// About the memory that a value takes.
+pub(crate) fn size_in_memory(value: &Value) -> usize {
+    size_of(value, limits::DEPTH).unwrap_or(usize::MAX)
 }
 
 /// `None` if it nests deeper than `room`.

@@ -1,5 +1,6 @@
 //! Expressions, with every name resolved to a node.
 
+use super::Form;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU32;
 
@@ -24,6 +25,7 @@ pub(crate) enum ExprKind {
     /// Keys and values: those with computed keys, then the rest sorted by key.
     Object(Vec<(Expr, Expr)>),
     Builtin(Builtin, Box<Expr>),
+    Form(Box<(Form, Vec<Expr>)>),
 }
 
 #[derive(Clone)]
@@ -32,6 +34,8 @@ pub(crate) struct Reference {
     pub(crate) path: Arc<[Segment]>,
     /// A path through something that the cloud left out gives null, and is no error.
     pub(crate) lenient: bool,
+    /// A key that an object lacks is an error, and not null.
+    pub(crate) strict: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -90,6 +94,17 @@ impl Builtin {
         ("fn::assetArchive", Self::AssetArchive),
     ];
 
+    pub(crate) fn takes_path(self) -> bool {
+        matches!(
+            self,
+            Self::ReadFile
+                | Self::FileBase64
+                | Self::FileBase64Sha256
+                | Self::FileAsset
+                | Self::FileArchive
+        )
+    }
+
     pub(crate) fn name(self) -> &'static str {
         let named = Self::NAMED.iter().find(|(_, builtin)| *builtin == self);
         named.map_or("this input", |(name, _)| name)
@@ -111,6 +126,10 @@ impl Expr {
     /// Stands for something that was reported as wrong, and causes no further report.
     pub(crate) fn failed(span: Span) -> Self {
         Self::literal(span, Value::UNKNOWN)
+    }
+
+    pub(crate) fn form(span: Span, form: Form, operands: Vec<Self>) -> Self {
+        Self::new(span, ExprKind::Form(Box::new((form, operands))))
     }
 
     pub(crate) fn under(self, builtin: Builtin) -> Self {
@@ -149,12 +168,12 @@ impl Expr {
         }
     }
 
-    /// Puts the member `name` of an object under a builtin, if it is written out.
-    pub(crate) fn wrap_member(&mut self, name: &str, builtin: Builtin) {
+    /// Wraps the member `name` of an object, if it is written out.
+    pub(crate) fn wrap_member(&mut self, name: &str, wrap: impl FnOnce(Self) -> Self) {
         let ExprKind::Object(members) = &mut self.kind else { return };
         if let Some((key, member)) = members.iter_mut().find(|(key, _)| key.as_str() == Some(name))
         {
-            *member = std::mem::replace(member, Self::failed(key.span)).under(builtin);
+            *member = wrap(std::mem::replace(member, Self::failed(key.span)));
         }
     }
 
@@ -224,6 +243,7 @@ impl Expr {
                 }
             }
             ExprKind::Builtin(_, argument) => argument.visit(visitor),
+            ExprKind::Form(form) => form.1.iter().for_each(|operand| operand.visit(visitor)),
         }
     }
 }

@@ -1,8 +1,10 @@
 //! A stack, loaded: its nodes, with names and tokens resolved and nothing yet evaluated.
 
 mod budget;
+mod expansion;
 mod expr;
 mod file_reads;
+mod form;
 mod place;
 pub(crate) mod reserved;
 pub(crate) mod source;
@@ -12,8 +14,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-pub(crate) use budget::{Budget, Metered, VALUE_OVERHEAD, within_limit};
+pub(crate) use budget::{Budget, Metered, VALUE_OVERHEAD, size_in_memory, within_limit};
+pub(crate) use expansion::{Basis, Choice, Expansion, outline};
 pub(crate) use expr::{Builtin, Expr, ExprKind, Reference};
+pub(crate) use form::{Form, Input, Makes, Over};
 pub(crate) use place::Place;
 pub use source::Source;
 
@@ -60,6 +64,11 @@ pub struct Stack {
     /// Whether it does.
     pub has_config_file: bool,
     pub(crate) nodes: Vec<Node>,
+    pub(crate) expansion: Expansion,
+    /// The tags that every resource has unless it says otherwise.
+    pub(crate) default_tags: Map,
+    /// The expression from the command line.
+    pub(crate) query: Option<NodeId>,
     pub(crate) autonaming: Autonaming,
     pub(crate) files: Arc<dyn Files>,
     /// Where relative paths in the program start.
@@ -123,6 +132,8 @@ pub(crate) struct Node {
     pub(crate) key: String,
     pub(crate) span: Span,
     pub(crate) kind: NodeKind,
+    /// It comes of a loop or a component, so no reference can name it by its key.
+    pub(crate) is_expanded: bool,
     /// The nodes that it names anywhere, options included, each once with the first place.
     pub(crate) references: Vec<(NodeId, Span)>,
 }

@@ -39,7 +39,16 @@ impl State {
                 }
                 Some(found)
             };
-            let found = by_key.get(name.as_str()).cloned().or_else(at_id);
+            let under = || {
+                Some(
+                    self.records
+                        .values()
+                        .filter(|it| id::is_key_under(&it.key, name))
+                        .collect::<Vec<_>>(),
+                )
+                .filter(|it| !it.is_empty())
+            };
+            let found = by_key.get(name.as_str()).cloned().or_else(at_id).or_else(under);
             let mut found = found.ok_or_else(|| self.unknown(name))?;
             found.sort_by_key(|record| record.retired);
             selected.extend(found.into_iter().filter(|it| seen.insert(it.instance)).cloned());

@@ -53,6 +53,13 @@ pub struct Spelled {
     pub(crate) text: String,
 }
 
+impl Spelled {
+    /// What was written.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+}
+
 /// What references see of a resource.
 #[derive(Clone, PartialEq)]
 pub struct ResourceValue {

@@ -79,7 +79,8 @@ pub(super) fn syntax_error(text: &str, source: u32, error: &ScanError) -> Diagno
         _ if text.lines().any(|line| after_key(line.trim_start(), '：').is_some()) => {
             invalid.hint("a key in this file ends with a full-width `：`: use `: `")
         }
-        _ if line.starts_with("```") => invalid.hint("remove the Markdown fence around the text"),
+        _ if line.contains("${") && line.contains(" : ") => invalid.hint("put the whole value in quotes, since it has `: ` in it: '${a ? b : c}'"),
+_ if line.starts_with("```") => invalid.hint("remove the Markdown fence around the text"),
         _ if line.contains("${") && line.contains(['[', ',']) || line.contains(" {") => {
             invalid.hint("inside `[...]` or `{...}`, put a reference in quotes: \"${name}\"")
         }

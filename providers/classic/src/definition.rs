@@ -117,6 +117,7 @@ impl Definition {
             naming: self.naming.clone(),
             inherits_location: self.inputs.field(LOCATION).is_some(),
             holds_data: self.holds_data,
+            has_tags: self.inputs.field("tags").is_some().then_some(|_| true),
             yields_secrets: self.has_keys(),
             typical_duration: self.typical_duration,
             ..ResourceSchema::default()

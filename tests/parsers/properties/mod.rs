@@ -5,6 +5,7 @@
 #![allow(unreachable_pub, reason = "the fuzz targets call these from outside")]
 
 pub mod edits;
+pub mod expressions;
 pub mod ids;
 mod loading;
 pub mod paths;

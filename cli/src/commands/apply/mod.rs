@@ -78,8 +78,10 @@ pub(super) async fn plan_and_apply(
         if scope.destroy {
             refuse_missing_state(&workspace, &locked.ledger.state())?;
         }
+        let workspace =
+            locked.unless_stopped(workspace.expanded(&locked.ledger.state(), true)).await?;
         let environment = workspace.environment(&locked.ledger.state(), Reach::Azure).await?;
-        let runner = locked.runner(&environment, execution.parallel);
+        let runner = locked.runner(&workspace, &environment, execution.parallel);
         let (scope, policy) = (scope.to_engine(), execution.policy());
         let later = workspace.reverted_state(locked.ledger)?;
         let prepare =

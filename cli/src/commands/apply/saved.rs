@@ -20,8 +20,10 @@ pub(super) async fn run(file: &Path, args: &Args, context: &Context) -> Result<(
     let policy = Policy { replace: args.scope.replace.clone(), ..execution.policy() };
 
     let work = async |locked: &Locked<'_>| {
+        let workspace =
+            locked.unless_stopped(workspace.expanded(&locked.ledger.state(), true)).await?;
         let environment = workspace.environment(&locked.ledger.state(), Reach::Azure).await?;
-        let runner = locked.runner(&environment, execution.parallel);
+        let runner = locked.runner(&workspace, &environment, execution.parallel);
         let later = workspace.reverted_state(locked.ledger)?;
         let prepare = async |session: Session<'_>| {
             workspace.deployment.prepare_saved(session, (&saved, &inputs), &policy, later).await

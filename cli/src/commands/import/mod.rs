@@ -76,6 +76,10 @@ pub(crate) struct Args {
 pub(crate) async fn run(args: Args, context: &Context) -> Result<()> {
     let source = Source::of(&args, context)?;
     let (workspace, program) = Program::open(context, args.out.as_deref())?;
+    let workspace = match workspace.stack.is_open() {
+        true => workspace.expanded(&workspace.read_state().await?.state(), true).await?,
+        false => workspace,
+    };
     let job = Job { args: &args, source, workspace: &workspace, program };
     let import = if args.dry_run {
         job.rehearse().await?
@@ -171,6 +175,7 @@ impl Job<'_> {
         } else {
             let evidence =
                 if self.source.is_offline() { Evidence::StateOnly } else { Evidence::Touched };
+            let after = after.expanded(&state, true).await?;
             report::plan(&after, &state, environment, import, evidence).await;
         }
         Ok(())

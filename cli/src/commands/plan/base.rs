@@ -35,6 +35,7 @@ pub(super) async fn compare(
     let base = at_revision(&head, &load, revision);
 
     let state = State::default();
+    let (base, head) = (base.expanded(&state, false).await?, head.expanded(&state, false).await?);
     let before = base.environment(&state, Reach::Offline).await?;
     let after = head.environment(&state, Reach::Offline).await?;
     let (scope, policy) = (args.scope.to_engine(), args.presentation.policy());

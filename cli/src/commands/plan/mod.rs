@@ -64,6 +64,7 @@ async fn plan_from_state(args: &Args, context: &Context) -> Result<CheckedPlan> 
     let source = if args.out.is_some() { Source::Recorded } else { Source::Disk };
     let (workspace, ledger) = context.workspace_and_state(&context.load_options()?, source).await?;
     workspace.refuse_misspelt_instance(&ledger.state())?;
+    let workspace = workspace.expanded(&ledger.state(), true).await?;
     // A plan with a placeholder in its IDs could never be applied.
     let reach = if args.out.is_some() { Reach::Azure } else { args.scope.reach(workspace.stack) };
     let environment = workspace.environment(&ledger.state(), reach).await?;

@@ -30,6 +30,9 @@ pub(crate) struct Args {
 /// Providers, and tokens in their long or versioned forms. Their properties go unchecked.
 const OTHER_TOKENS: &str = "^pulumi:|^[^:]+:[^:]+/[^:]+:[^:]+$";
 
+/// A component of the stack, or of a package that is no provider.
+const COMPONENTS: &str = "^[^:]+$|^[^:]+:(index:)?[^:]+$";
+
 pub(crate) fn run(args: &Args, context: &Context) -> Result<()> {
     let packages = context.packages()?;
     let mut tokens: Vec<(String, &dyn Package)> = Vec::new();
@@ -112,6 +115,7 @@ fn resource(tokens: Vec<String>, former: Vec<String>, cases: Vec<Json>) -> Json 
                     {"enum": tokens},
                     {"enum": former, "doNotSuggest": true},
                     {"pattern": OTHER_TOKENS},
+                    {"pattern": COMPONENTS, "not": {"pattern": "^(azure|azure-native|random|tls):"}},
                 ],
             },
             "name": {"type": "string", "description": "The logical name. It defaults to the key."},
@@ -127,6 +131,11 @@ fn resource(tokens: Vec<String>, former: Vec<String>, cases: Vec<Json>) -> Json 
                 "properties": {"id": reference("string")},
             },
             "defaultProvider": {"type": "boolean"},
+            "forEach": {
+                "type": ["object", "array", "integer", "string"],
+                "description": "A map, a list of strings or a count: one instance for each.",
+            },
+            "when": reference("boolean"),
         },
         "allOf": cases,
     })
@@ -134,6 +143,18 @@ fn resource(tokens: Vec<String>, former: Vec<String>, cases: Vec<Json>) -> Json 
 
 fn document(resource: Json, definitions: Definitions) -> Json {
     let section = json!({"type": ["object", "null"]});
+    let resources = json!({"$ref": "#/properties/resources"});
+    let component = json!({
+        "type": "object",
+        "additionalProperties": false,
+        "properties": {
+            "description": {"type": "string"},
+            "inputs": section,
+            "variables": section,
+            "resources": resources,
+            "outputs": section,
+        },
+    });
     json!({
         "$schema": "http://json-schema.org/draft-07/schema#",
         "title": "A cairn stack",
@@ -142,6 +163,12 @@ fn document(resource: Json, definitions: Definitions) -> Json {
             "name": {"type": "string"},
             "runtime": {"anyOf": [{"const": "yaml"}, {"type": "object"}]},
             "description": {"type": "string"},
+            "cairn": {
+                "type": "object",
+                "additionalProperties": false,
+                "properties": {"include": {"type": ["array", "string"]}},
+            },
+            "components": {"type": ["object", "null"], "additionalProperties": component},
             "config": section,
             "variables": section,
             "resources": {"type": ["object", "null"], "additionalProperties": resource},

@@ -14,13 +14,13 @@ use crate::yaml::{Entry, Yaml, duplicate};
 const FIELDS: [&str; 7] = ["type", "items", "default", "value", "secret", "description", "name"];
 
 #[derive(Default)]
-pub(super) struct Declared<'y> {
+pub(in crate::load) struct Declared<'y> {
     pub(super) span: Span,
-    pub(super) shape: Option<Shape>,
-    pub(super) default: Option<&'y Yaml>,
+    pub(in crate::load) shape: Option<Shape>,
+    pub(in crate::load) default: Option<&'y Yaml>,
     /// In a program that is a file of its own, the default is an expression.
     pub(super) computed: bool,
-    pub(super) secret: bool,
+    pub(in crate::load) secret: bool,
     /// The key to read, if it is not the declaration's own.
     pub(super) reads: Option<&'y str>,
 }
@@ -62,7 +62,7 @@ impl Loader<'_> {
     }
 
     /// Hides all of a secret's declaration that may be its value.
-    fn mask_declaration(&mut self, declaration: &Entry) {
+    pub(in crate::load) fn mask_declaration(&mut self, declaration: &Entry) {
         let Some(fields) = declaration.value.entries() else { return self.mask_entry(declaration) };
         for field in fields {
             let is = |word: &&str| word.eq_ignore_ascii_case(&field.key);
@@ -74,7 +74,11 @@ impl Loader<'_> {
         }
     }
 
-    fn config_declaration<'y>(&mut self, key: &str, yaml: &'y Yaml) -> Declared<'y> {
+    pub(in crate::load) fn config_declaration<'y>(
+        &mut self,
+        key: &str,
+        yaml: &'y Yaml,
+    ) -> Declared<'y> {
         let mut declared = Declared::default();
         let is_setting =
             key.contains(':') && FIELDS.iter().all(|field| yaml.entry(field).is_none());

@@ -29,7 +29,8 @@ use crate::value::scalar;
 use crate::yaml::Yaml;
 
 /// The keys that configure cairn itself.
-const OWN_KEYS: [&str; 3] = ["cairn:stacks", "cairn:state", "pulumi:autonaming"];
+const OWN_KEYS: [&str; 4] =
+    ["cairn:defaultTags", "cairn:stacks", "cairn:state", "pulumi:autonaming"];
 
 /// A key's value, with its type applied.
 struct Settled {
@@ -125,6 +126,9 @@ impl Loader<'_> {
             if key == "pulumi:autonaming" {
                 self.load_autonaming(value, *span, values);
             }
+            if key == "cairn:defaultTags" {
+                self.load_default_tags(value, *span);
+            }
             let shape = self.setting_of(key).map_or(&Shape::Any, |property| &property.shape);
             let fitted = check::fit(value.clone(), shape, key);
             // A provider reads text as a flag or a list itself, but would pass over anything else.
@@ -139,6 +143,33 @@ impl Loader<'_> {
                 .entry(namespace.to_owned())
                 .or_default()
                 .insert(name.to_owned(), setting);
+        }
+    }
+
+    fn load_default_tags(&mut self, tags: &Value, span: Span) {
+        let Stack { project, instance, .. } = &self.stack;
+        let filled_in = |tag: &Value| match tag {
+            Value::String(text) => text
+                .replace("${pulumi.project}", project)
+                .replace("${pulumi.stack}", instance)
+                .into(),
+            other => other.clone(),
+        };
+        let fitted =
+            check::fit(tags.clone(), &Shape::Map(Box::new(Shape::String)), "cairn:defaultTags");
+        match fitted.map(|it| it.map_leaves(&filled_in)) {
+            Ok(tags) if tags.has_secret() => {
+                self.error(span, "`cairn:defaultTags` cannot be secret")
+            }
+            Ok(tags) if tags.any(&mut |it| it.as_str().is_some_and(|it| it.contains("${"))) => {
+                let error = Diagnostic::error(
+                    span,
+                    "`cairn:defaultTags` has a reference that it cannot have",
+                );
+                self.report(error.hint("only ${pulumi.project} and ${pulumi.stack} are filled in"));
+            }
+            Ok(tags) => self.stack.default_tags = tags.as_object().cloned().unwrap_or_default(),
+            Err(problem) => self.error(span, format!("the config value {}", problem.message)),
         }
     }
 

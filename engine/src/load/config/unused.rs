@@ -140,7 +140,10 @@ impl Loader<'_> {
         {
             Some(meant(near))
         } else if namespace == "cairn" {
-            Some("cairn's own keys are `cairn:state` and `cairn:stacks`".to_owned())
+            Some(
+                "cairn's own keys are `cairn:state`, `cairn:stacks` and `cairn:defaultTags`"
+                    .to_owned(),
+            )
         } else if let Some(near) =
             settings.and_then(|it| closest(name, it.keys().map(String::as_str)))
         {

@@ -1,6 +1,11 @@
 //! Functions that read files, hash and encode.
 
+use super::Parameter::Text;
+use cairn_engine::files::Hidden;
+use globset::GlobBuilder;
+use percent_encoding::percent_decode_str;
 use std::io::ErrorKind;
+use uuid::Uuid;
 
 use aws_lc_rs::digest::{SHA1_FOR_LEGACY_USE_ONLY as SHA1, SHA256, SHA512, digest};
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -21,6 +26,7 @@ pub(super) const ALL: &[Definition] = &[
     ("filebase64sha512", &[INPUT], |a| base64(digest(&SHA512, &file(a)?))),
     ("fileexists", &[INPUT], file_exists),
     ("filemd5", &[INPUT], |a| hex(Md5::digest(file(a)?))),
+    ("fileset", &[Text("path"), Text("pattern")], file_set),
     ("filesha1", &[INPUT], |a| hex(digest(&SHA1, &file(a)?))),
     ("filesha256", &[INPUT], |a| hex(digest(&SHA256, &file(a)?))),
     ("filesha512", &[INPUT], |a| hex(digest(&SHA512, &file(a)?))),
@@ -29,7 +35,9 @@ pub(super) const ALL: &[Definition] = &[
     ("sha1", &[INPUT], |a| hex(digest(&SHA1, a.input().as_bytes()))),
     ("sha256", &[INPUT], |a| hex(digest(&SHA256, a.input().as_bytes()))),
     ("sha512", &[INPUT], |a| hex(digest(&SHA512, a.input().as_bytes()))),
+    ("urldecode", &[INPUT], |a| utf8(percent_decode_str(&a.input().replace('+', " ")).collect())),
     ("urlencode", &[INPUT], url_encode),
+    ("uuidv5", &[Text("namespace"), Text("name")], uuid_v5),
 ];
 
 fn file(arguments: &Arguments) -> Result<Vec<u8>, String> {
@@ -45,6 +53,33 @@ fn file_exists(arguments: &Arguments) -> Outcome {
         Err(error) if error.kind() != ErrorKind::FileTooLarge => Err(error.to_string()),
         _ => Ok(true.into()),
     }
+}
+
+fn file_set(arguments: &Arguments) -> Outcome {
+    let glob = GlobBuilder::new(arguments.text("pattern")).literal_separator(true).build();
+    let glob = glob.map_err(|_| "`pattern` is not a valid pattern")?.compile_matcher();
+    let all = arguments
+        .files
+        .walk(&arguments.folder.join(arguments.text("path")), Hidden::Included)
+        .map_err(|error| error.to_string())?;
+    let mut names: Vec<_> = all
+        .iter()
+        .filter(|it| glob.is_match(it))
+        .map(|it| it.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"))
+        .collect();
+    names.sort();
+    super::list(names.into_iter().map(Value::from))
+}
+
+fn uuid_v5(arguments: &Arguments) -> Outcome {
+    let namespace = match arguments.text("namespace") {
+        "dns" => Uuid::NAMESPACE_DNS,
+        "oid" => Uuid::NAMESPACE_OID,
+        "url" => Uuid::NAMESPACE_URL,
+        "x500" => Uuid::NAMESPACE_X500,
+        other => other.parse().map_err(|_| "`namespace` must be dns, oid, url, x500 or a UUID")?,
+    };
+    Ok(Uuid::new_v5(&namespace, arguments.text("name").as_bytes()).to_string().into())
 }
 
 fn base64(bytes: impl AsRef<[u8]>) -> Outcome {
@@ -103,7 +138,12 @@ mod tests {
 
     fn decode(text: &str) -> Outcome {
         let values = [("input".to_owned(), text.into())].into();
-        json_decode(&Arguments { values, files: &cairn_engine::files::Disk, folder: ".".as_ref() })
+        json_decode(&Arguments {
+            is_terraforms: false,
+            values,
+            files: &cairn_engine::files::Disk,
+            folder: ".".as_ref(),
+        })
     }
 
     #[test]

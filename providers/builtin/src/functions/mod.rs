@@ -1,9 +1,15 @@
-//! The `std` package: pure functions, each with named arguments and one `result`.
+//! Pure functions. The package `std` gives them named arguments and one `result`, and an
+//! expression gives them in the order of their parameters, as in Terraform.
 
 mod collections;
+mod conversion;
+mod dates;
+mod documents;
 mod encoding;
 mod format;
 mod network;
+mod numbers;
+mod sets;
 mod text;
 
 use cairn_engine::schema::FileUse;
@@ -12,7 +18,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use cairn_engine::files::Files;
-use cairn_engine::provider::{Call, Function, ProviderError};
+use cairn_engine::provider::{Call, Function, Parameter, ProviderError};
 use cairn_engine::schema::{FunctionSchema, Property, Shape, Signature};
 use cairn_engine::value::{Map, Value};
 
@@ -28,45 +34,30 @@ type Outcome = Result<Value, String>;
 /// A name, its parameters, and what it computes.
 type Definition = (&'static str, &'static [Parameter], fn(&Arguments) -> Outcome);
 
-#[derive(Clone, Copy)]
-enum Parameter {
-    Text(&'static str),
-    Integer(&'static str),
-    Number(&'static str),
-    List(&'static str),
-    Texts(&'static str),
-    Numbers(&'static str),
-    Object(&'static str),
-    Any(&'static str),
-    Optional(&'static Parameter),
-}
-
 const INPUT: Parameter = Parameter::Text("input");
 
-impl Parameter {
-    fn property(self) -> (&'static str, Property) {
-        let list = |item| Shape::List(Box::new(item));
-        let (name, shape) = match self {
-            Self::Text(name) => (name, Shape::String),
-            Self::Integer(name) => (name, Shape::Integer),
-            Self::Number(name) => (name, Shape::Number),
-            Self::List(name) => (name, list(Shape::Any)),
-            Self::Texts(name) => (name, list(Shape::String)),
-            Self::Numbers(name) => (name, list(Shape::Number)),
-            Self::Object(name) => (name, Shape::Map(Box::new(Shape::Any))),
-            Self::Any(name) => (name, Shape::Any),
-            Self::Optional(parameter) => {
-                let (name, property) = parameter.property();
-                return (name, Property { required: false, ..property });
-            }
-        };
-        (name, Property { required: true, ..Property::new(shape) })
-    }
+fn property(parameter: Parameter) -> Property {
+    let list = |item| Shape::List(Box::new(item));
+    let shape = match parameter {
+        Parameter::Text(_) => Shape::String,
+        Parameter::Integer(_) => Shape::Integer,
+        Parameter::Number(_) => Shape::Number,
+        Parameter::List(_) => list(Shape::Any),
+        Parameter::Texts(_) => list(Shape::String),
+        Parameter::Numbers(_) => list(Shape::Number),
+        Parameter::Object(_) => Shape::Map(Box::new(Shape::Any)),
+        Parameter::Any(_) => Shape::Any,
+        Parameter::Optional(inner) => return Property { required: false, ..property(*inner) },
+        Parameter::Rest(inner) | Parameter::Moved(inner) => return property(*inner),
+    };
+    Property { required: true, ..Property::new(shape) }
 }
 
-/// Arguments that fit their parameters, with no secret marks.
+/// Arguments that fit their parameters. Only the members of one that is `Moved` may be secret.
 struct Arguments<'a> {
     values: Map,
+    /// The call is in an expression. Where Pulumi's `std` departs from Terraform, it gets Terraform's.
+    is_terraforms: bool,
     files: &'a dyn Files,
     folder: &'a Path,
 }
@@ -97,6 +88,10 @@ impl Arguments<'_> {
     }
 }
 
+fn list(items: impl IntoIterator<Item = Value>) -> Outcome {
+    Ok(Value::List(items.into_iter().collect()))
+}
+
 /// Refuses a result of `count` pieces of `each` bytes before it is built.
 fn within_limit(count: usize, each: usize) -> Result<(), String> {
     match count.saturating_mul(each) {
@@ -106,10 +101,20 @@ fn within_limit(count: usize, each: usize) -> Result<(), String> {
 }
 
 pub(crate) fn all() -> Functions {
-    let groups = [text::ALL, encoding::ALL, collections::ALL, network::ALL];
+    let groups = [
+        collections::ALL,
+        conversion::ALL,
+        dates::ALL,
+        documents::ALL,
+        encoding::ALL,
+        network::ALL,
+        numbers::ALL,
+        sets::ALL,
+        text::ALL,
+    ];
     let define = |&(name, parameters, compute): &Definition| -> Arc<dyn Function> {
         let signature = Signature {
-            inputs: object(parameters.iter().map(|parameter| parameter.property())),
+            inputs: object(parameters.iter().map(|it| (it.name(), property(*it)))),
             outputs: object([("result", Property::new(Shape::Any))]),
             is_derived: true,
             ..Signature::default()
@@ -117,11 +122,12 @@ pub(crate) fn all() -> Functions {
         let token = format!("std:index:{name}");
         let file_argument = match name {
             "file" | "filebase64" => Some(("input", FileUse::Text)),
+            "fileset" => None,
             _ => name.starts_with("file").then_some(("input", FileUse::Digest)),
         };
         let schema =
             FunctionSchema { token, signature, unaffected_by_updates: true, file_argument };
-        Arc::new(Pure { schema, compute })
+        Arc::new(Pure { schema, parameters, compute })
     };
     let mut functions: Functions = groups.into_iter().flatten().map(define).collect();
     functions.sort_by(|one, other| one.schema().token.cmp(&other.schema().token));
@@ -130,6 +136,7 @@ pub(crate) fn all() -> Functions {
 
 struct Pure {
     schema: FunctionSchema,
+    parameters: &'static [Parameter],
     compute: fn(&Arguments) -> Outcome,
 }
 
@@ -150,11 +157,19 @@ impl Function for Pure {
         }
         let values =
             arguments.iter().map(|(name, value)| (name.clone(), value.revealed())).collect();
-        let outcome = (self.compute)(&Arguments { values, files, folder });
+        let outcome = (self.compute)(&Arguments { values, is_terraforms: false, files, folder });
         let is_secret = arguments.values().any(Value::has_secret);
         let result = outcome.map(|result| if is_secret { Value::secret(result) } else { result });
         let result = result.map(|result| Map::from([("result".to_owned(), result)]).into());
         Some(result.map_err(ProviderError::refused))
+    }
+
+    fn parameters(&self) -> &'static [Parameter] {
+        self.parameters
+    }
+
+    fn evaluate(&self, values: Map, files: &dyn Files, folder: &Path) -> Outcome {
+        (self.compute)(&Arguments { values, is_terraforms: true, files, folder })
     }
 
     async fn call(&self, _: Call<'_>, _: &Map) -> Result<Value, ProviderError> {

@@ -4,13 +4,15 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
 use ipnet::IpNet;
 
-use super::Parameter::Integer;
+use super::Parameter::{Integer, Numbers, Rest, Text};
 use super::{Arguments, Definition, INPUT, Outcome};
 
 pub(super) const ALL: &[Definition] = &[
+    ("cidrcontains", &[INPUT, Text("contained")], contains),
     ("cidrhost", &[INPUT, Integer("host")], host),
     ("cidrnetmask", &[INPUT], |a| Ok(range(a)?.netmask().to_string().into())),
     ("cidrsubnet", &[INPUT, Integer("newbits"), Integer("netnum")], subnet),
+    ("cidrsubnets", &[INPUT, Rest(&Numbers("newbits"))], subnets),
 ];
 
 fn range(arguments: &Arguments) -> Result<IpNet, String> {
@@ -51,4 +53,35 @@ fn subnet(arguments: &Arguments) -> Outcome {
         number.filter(|n| *n <= largest(bits)).ok_or("`netnum` does not fit in `newbits`")?;
     let offset = number.checked_shl(u32::from(room - bits)).unwrap_or(0);
     Ok(format!("{}/{}", address(range, offset), range.prefix_len() + bits).into())
+}
+
+fn contains(arguments: &Arguments) -> Outcome {
+    let (range, text) = (range(arguments)?, arguments.text("contained"));
+    let inner = text.parse::<IpNet>().or_else(|_| text.parse::<IpAddr>().map(IpNet::from)).ok();
+    let inner = inner.filter(|it| it.max_prefix_len() == range.max_prefix_len());
+    Ok(range
+        .contains(&inner.ok_or("`contained` is not an address or a range of that family")?)
+        .into())
+}
+
+/// Each subnet starts at the first place after the last one at which its size fits.
+fn subnets(arguments: &Arguments) -> Outcome {
+    let range = range(arguments)?;
+    let (room, mut free) = (range.max_prefix_len() - range.prefix_len(), Some(0_u128));
+    let mut next = |bits: &cairn_engine::value::Value| {
+        let bits =
+            u8::try_from(bits.as_number()?.as_i64()?).ok().filter(|it| (1..=room).contains(it))?;
+        let size = 1_u128 << (room - bits);
+        let start = free?.checked_next_multiple_of(size).filter(|it| *it <= largest(room))?;
+        free = start.checked_add(size);
+        Some(format!("{}/{}", address(range, start), range.prefix_len() + bits).into())
+    };
+    super::list(
+        arguments
+            .list("newbits")
+            .iter()
+            .map(&mut next)
+            .collect::<Option<Vec<_>>>()
+            .ok_or("the range has no room for these subnets")?,
+    )
 }

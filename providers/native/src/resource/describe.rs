@@ -44,6 +44,16 @@ pub(super) fn schema(entry: &Resource, version: &Version, facts: &Facts) -> Reso
         existence: entry.singleton.as_ref().map_or(Existence::Created, |_| Existence::WithParent),
         holds_data: facts.holds_data,
         soft_deletes: facts.soft_deletes,
+        has_tags: entry
+            .inputs
+            .get()
+            .members
+            .get("tags")
+            .is_some_and(|it| {
+                it.wire == ["tags"]
+                    && matches!(it.shape, cairn_catalog::Shape::Map(_) | cairn_catalog::Shape::Any)
+            })
+            .then_some(|_| true),
         yields_secrets: yields_secrets(entry.outputs.get()),
         typical_duration: facts.typical_duration.unwrap_or(usual),
     }

@@ -69,6 +69,10 @@ impl AnyResource {
             signature,
             naming: Some(Naming { property: NAME.to_owned(), ..Naming::default() }),
             inherits_location: true,
+            // Most children have no tags.
+            has_tags: Some(|inputs| {
+                inputs["parentResourcePath"].is_blank() || inputs.contains_key("tags")
+            }),
             ..ResourceSchema::default()
         };
         Self(Base { schema, path: path_in_group(PATH), shared })
