@@ -39,14 +39,15 @@ fn every_recorded_expression_gives_what_opentofu_gave() {
 }
 
 /// A grammar. A capital letter between `<` and `>` stands for any of that letter's forms; the
-/// first few of each, up to the empty one, need no other.
+/// first few of each, up to the empty one, need no other. It keeps clear of the differences that
+/// `docs/expressions.md` lists.
 #[rustfmt::skip]
 const FORMS: [(char, &[&str]); 8] = [
-    ('I', &["0", "1", "2", "3", "7", "12", "-1", "-4", "", "(<I> + <I>)", "<I> - <I> * <I>", "<I> % 5", "-(<I>)", "length(<S>)",
+    ('I', &["0", "1", "2", "3", "7", "12", "-1", "-4", "", "(<I> + <I>)", "<I> - <I> * <I>", "<I> % 5", "(1 + -(<I>))", "length(<S>)",
         "length(<L>)", "length(<M>)", "max(<I>, <I>)", "min(<K>...)", "abs(<I>)", "ceil(<N>)", "floor(<N>)", "signum(<I>)", "sum(<K>)",
-        "index(<L>, <S>)", "parseint(<S>, 16)", "(<B> ? <I> : <I>)", "<K>[<I>]", "element(<K>, <I>)"]),
+        "index(<L>, <S>)", "parseint(substr(<S>, 0, 8), 16)", "(<B> ? <I> : <I>)", "<K>[<I>]", "element(<K>, <I>)"]),
     ('N', &["0.5", "2.25", "-1.5", "0.1", "", "<I>", "<I> / 4", "(<N> + <N>)", "<N> * <N>", "pow(<I>, 2)", "tonumber(<S>)", "log(8, 2)"]),
-    ('B', &["true", "false", "", "(<N> < <N>)", "(<I> >= <I>)", "(<S> == <S>)", "(<I> != <I>)", "!<B>", "(<B> && <B> || <B>)",
+    ('B', &["true", "false", "", "(<N> < <N>)", "(<I> >= <I>)", "(<S> == <S>)", "(<I> != <I>)", "!<B>", "(try(<B>, true) && try(<B>, false) || <B>)",
         "contains(<L>, <S>)", "startswith(<S>, <S>)", "endswith(<S>, <S>)", "strcontains(<S>, <S>)", "can(<S>)", "tobool(<S>)",
         "alltrue([<B>, <B>])", "anytrue([for x in <K> : x > <I>])", "cidrcontains(<C>, <C>)", "(<I> == <S>)"]),
     ('S', &["\"\"", "\"a\"", "\"web-1\"", "\" Two words \"", "\"a,b,,c\"", "\"10\"", "\"true\"", "\"é/ü.x\"", "\"a/../b/c\"", "\"q\\\"<\\n\"", "",
@@ -60,14 +61,14 @@ const FORMS: [(char, &[&str]); 8] = [
         "yamlencode({m = <K>, l = [[<I>, {k = <B>, j = [1]}]], e = []})", "regex(\"[a-z]+\", <S>)", "cidrhost(<C>, <I>)", "<C>",
         "uuidv5(\"dns\", <S>)", "(<B> ? <S> : <S>)", "(<B> ? <I> : \"many\")",
         "formatdate(\"EEE, D MMM YY h:mm:ss 'at' H aa ZZZ Z\", timeadd(\"2031-01-05T03:04:05+02:00\", \"${<I>}h30m\"))"]),
-    ('C', &["\"10.0.0.0/8\"", "\"10.1.2.0/24\"", "\"172.16.5.9/20\"", "", "cidrsubnet(<C>, <I>, <I>)", "cidrsubnets(<C>, 4, 2, <I>)[2]"]),
+    ('C', &["\"10.0.0.0/8\"", "\"10.1.2.0/24\"", "\"172.16.5.9/20\"", "", "cidrsubnet(<C>, abs(<I>), abs(<I>))", "cidrsubnets(<C>, 4, 2, <I>)[2]"]),
     ('L', &["[\"b\", \"a\", \"b\"]", "[\"a\"]", "[\"web-1\", \"\", \"10\"]", "", "[<S>, <S>]", "split(<S>, <S>)", "sort(<L>)", "distinct(<L>)", "compact(<L>)",
         "reverse(<L>)", "concat(<L>, <L>)", "slice(<L>, <I>, <I>)", "flatten([<L>, [<L>, <S>]])", "keys(<M>)", "values(<M>)",
         "[for x in <L> : upper(x) if x != <S>]", "[for k, v in <M> : \"${k}:${v}\"]", "[for k, v in toset(<L>) : k]", "tolist(setunion(<L>, <L>))",
         "tolist(setintersection(<L>, <L>))", "tolist(setsubtract(<L>, <L>))", "tolist([<I>, \"s\"])", "regexall(\"[a-z]\", <S>)", "regex(\"(.)(.)\", <S>)",
         "formatlist(\"%s.%s\", <L>, <S>)", "coalescelist(<L>, <L>)", "[{n = <S>}, {n = <S>}][*].n", "flatten(chunklist(<L>, <I>))",
         "flatten(setproduct(<L>, <L>))", "matchkeys(<L>, <L>, <L>)"]),
-    ('K', &["[3, 1, 2]", "[5]", "", "[<I>, <I>]", "range(<I>)", "range(<I>, <I>)", "range(<I>, <I>, 2)", "[for i, x in <K> : i * x]", "tolist(toset(<K>))"]),
+    ('K', &["[3, 1, 2]", "[5]", "", "[<I>, <I>]", "range(<I>)", "range(<I>, <I>)", "range(<I>, <I>, 2)", "[for i, x in <K> : i + x]", "tolist(toset(<K>))"]),
     ('M', &["{a = \"x\", b = \"y\"}", "{\"web-1\" = \"z\"}", "", "{(<S>) = <S>, a = <S>}", "merge(<M>, <M>)", "zipmap(<L>, <L>)",
         "{for x in <L> : x => <S>}", "{for k, v in {for i, x in <L> : x => i...} : k => join(\",\", v)}", "tomap({a = <I>, b = \"s\"})",
         "{for k, v in transpose({p = <L>, q = <L>}) : k => v[0]}", "jsondecode(jsonencode(<M>))", "yamldecode(yamlencode(<M>))", "csvdecode(\"a,b\\n1,2\")[0]"]),

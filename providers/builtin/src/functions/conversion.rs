@@ -31,7 +31,11 @@ fn unless_null(
 }
 
 pub(super) fn flag_of(value: &Value) -> Option<bool> {
-    value.as_bool().or_else(|| value.as_str()?.parse().ok())
+    match value.as_str() {
+        Some("true" | "1") => Some(true),
+        Some("false" | "0") => Some(false),
+        _ => value.as_bool(),
+    }
 }
 
 fn number_of(value: &Value) -> Option<Value> {

@@ -82,7 +82,7 @@ fn formatted(value: &Value, verb: char, flags: &str) -> Result<String, String> {
             text_of(value).filter(|_| !flags.contains('#')).or_else(|| Some(documents::json(value)))
         }
         's' => cut(),
-        'q' => cut().map(|it| serde_json::Value::from(it).to_string()),
+        'q' => cut().map(|it| documents::json(&it.into())),
         't' => flag_of(value).map(|it| it.to_string()),
         'd' => signed(|it| it.to_string()),
         'b' => signed(|it| format!("{it:b}")),

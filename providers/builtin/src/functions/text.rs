@@ -161,6 +161,10 @@ fn substr(arguments: &Arguments) -> Outcome {
         offset => offset.rem_euclid(letters.clone().count().max(1) as i64),
     };
     let size = |number: i64| usize::try_from(number).unwrap_or(usize::MAX);
-    let length = size(arguments.integer("length").unwrap_or(-1));
+    let length = match size(arguments.integer("length").unwrap_or(-1)) {
+        // So it is in Terraform.
+        0 if arguments.is_terraforms && arguments.integer("offset") < Some(0) => usize::MAX,
+        length => length,
+    };
     Ok(letters.skip(size(offset)).take(length).collect::<String>().into())
 }
