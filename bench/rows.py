@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
-from . import stacks
+from . import policies, stacks
 from .report import Goals, seconds, show, table
 from .server import LOCATION, serve
 from .stacks import GROUP, Resource
@@ -124,6 +124,20 @@ def loops(settings: Settings) -> None:
             show(f"plan of {size:,}, {form}", run)
         share = runs[1].cost.wall / runs[0].cost.wall
         goals.add(share <= 1, f"a loop of {size:,} takes {share:.0%} of the time", "100%")
+    goals.print()
+
+
+def policy(settings: Settings) -> None:
+    table("Azure Policy")
+    goals = Goals()
+    with settings.alone(stacks.many_types(1_000)) as cairn:
+        policies.write(cairn.folder / "policy", 60)
+        options = [("plan",), ("plan", "--policy", "policy")]
+        runs = in_turns(lambda: [cairn.run(*each) for each in options], most=21, enough=20)
+    for form, run in zip(["no", "60"], runs, strict=True):
+        show(f"plan of 1,000 creates under {form} assignments", run)
+    added = runs[1].cost.wall - runs[0].cost.wall
+    goals.add(added <= 0.2, f"60 assignments add {seconds(added)}", "0.2 s")
     goals.print()
 
 
@@ -253,4 +267,4 @@ def refresh(settings: Settings) -> None:
     goals.print()
 
 
-ROWS = {row.__name__: row for row in [start, peers, loops, scaling, latency, operations, buckets, refresh]}
+ROWS = {row.__name__: row for row in [start, peers, loops, policy, scaling, latency, operations, buckets, refresh]}

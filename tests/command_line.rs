@@ -154,10 +154,10 @@ fn errors_come_together_with_excerpts_that_hide_secrets() {
        = help: did you mean `hubProfile`?
 
     error: there is no resource, variable or config value `nope`
-      --> Pulumi.yaml:13:50
+      --> Pulumi.yaml:13:52
        |
     13 |       tags: {key: {fn::secret: *******}, other: "${nope}"}
-       |                                                  ^^^^^^^
+       |                                                    ^^^^
        |
        = help: declare it, or, to write `${` as text, double the dollar sign: `$${`
 

@@ -13,6 +13,7 @@ pub mod support;
 mod adopt;
 mod classic;
 mod command_line;
+mod commenting;
 mod discovery;
 mod edits;
 mod examples;

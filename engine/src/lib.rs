@@ -34,6 +34,7 @@ pub mod provider;
 mod reads;
 pub mod refresh;
 mod resource;
+pub mod review;
 pub mod schema;
 pub mod secrets;
 mod settings;

@@ -37,7 +37,7 @@ pub(crate) enum Answer {
 
 impl<'a> Call<'a> {
     /// For a read that nobody watches.
-    pub(crate) fn to_read(settings: &'a Settings) -> Self {
+    pub fn to_read(settings: &'a Settings) -> Self {
         Self { settings, timeout: READ_TIMEOUT, progress: &() }
     }
 }

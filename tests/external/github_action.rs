@@ -1,79 +1,34 @@
-//! The composite actions and the workflows that use them. GitHub's API is a loopback stand-in.
+//! The composite actions, and the workflows and recipes. Each host's API is a loopback stand-in.
 
-use std::io::{BufRead, BufReader, Read, Write};
-use std::net::{TcpListener, TcpStream};
+use std::io::{BufRead, BufReader, Write};
+use std::net::TcpListener;
+use std::path::Path;
 use std::process::Command;
-use std::sync::{Arc, Mutex};
 
 use serde_json::{Value, json};
 
+use self::host::{Host, Kind, US};
 use crate::support::stacks::FLEET;
 use crate::support::{Project, Run, Running, repository, required_path};
 
-const BOT: &str = "github-actions[bot]";
+#[allow(dead_code, reason = "the tests of `cairn comment` use the rest")]
+#[path = "../commenting/host.rs"]
+mod host;
 
-/// The comments of pull request 7. A comment's ID is its position.
-#[derive(Clone, Default)]
-struct Comments(Arc<Mutex<Vec<Value>>>);
-
-impl Comments {
-    fn add(&self, author: &str, body: &str) {
-        let mut all = self.0.lock().unwrap();
-        let id = all.len();
-        all.push(json!({"id": id, "user": {"login": author}, "body": body}));
-    }
-
-    fn bodies_by(&self, author: &str) -> Vec<String> {
-        let all = self.0.lock().unwrap();
-        let own = all.iter().filter(|comment| comment["user"]["login"] == author);
-        own.map(|comment| comment["body"].as_str().unwrap().to_owned()).collect()
-    }
-
-    fn serve(&self) -> String {
-        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let (url, comments) = (format!("http://{}", listener.local_addr().unwrap()), self.clone());
-        std::thread::spawn(move || {
-            listener.incoming().for_each(|it| comments.answer(&it.unwrap()))
-        });
-        url
-    }
-
-    fn answer(&self, mut stream: &TcpStream) {
-        let mut reader = BufReader::new(stream);
-        let lines = reader.by_ref().lines().map(Result::unwrap);
-        let head: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
-        let header = |name| head.iter().find_map(|line| line.strip_prefix(name));
-        let mut body = vec![0; header("Content-Length: ").map_or(0, |it| it.parse().unwrap())];
-        reader.read_exact(&mut body).unwrap();
-        let request: Vec<_> = head[0].split(' ').collect();
-        let may_write = header("Authorization: ") == Some("Bearer writer");
-        let (status, reply) = self.route(request[0], request[1], &body, may_write);
-        write!(stream, "HTTP/1.1 {status} -\r\nConnection: close\r\n\r\n{reply}").unwrap();
-    }
-
-    fn route(&self, method: &str, path: &str, body: &[u8], may_write: bool) -> (u16, Value) {
-        if let Some(run) = path.strip_prefix("/repos/team/infra/actions/runs/") {
-            return reviews(run);
+fn serve_reviews() -> String {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://{}", listener.local_addr().unwrap());
+    std::thread::spawn(move || {
+        for mut stream in listener.incoming().map(Result::unwrap) {
+            let lines = BufReader::new(&stream).lines().map(Result::unwrap);
+            let head: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
+            let path = head[0].split(' ').nth(1).unwrap();
+            let (status, reply) =
+                reviews(path.strip_prefix("/repos/team/infra/actions/runs/").unwrap());
+            write!(stream, "HTTP/1.1 {status} -\r\nConnection: close\r\n\r\n{reply}").unwrap();
         }
-        let path = path.strip_prefix("/repos/team/infra/issues/").unwrap();
-        if let Some(page) = path.strip_prefix("7/comments?per_page=100&page=") {
-            let all = self.0.lock().unwrap();
-            return (
-                200,
-                json!(all.chunks(100).nth(page.parse::<usize>().unwrap() - 1).unwrap_or(&[])),
-            );
-        }
-        let text = serde_json::from_slice::<Value>(body).unwrap()["body"].clone();
-        match (method, path.strip_prefix("comments/")) {
-            _ if !may_write => return (403, json!({})),
-            ("POST", None) if path == "7/comments" => self.add(BOT, text.as_str().unwrap()),
-            ("PATCH", Some(id)) => {
-                self.0.lock().unwrap()[id.parse::<usize>().unwrap()]["body"] = text
-            }
-            _ => return (404, json!({})),
-        }
-        (200, json!({}))
-    }
+    });
+    url
 }
 
 /// Each run's ID says how it was reviewed.
@@ -88,13 +43,17 @@ fn reviews(path: &str) -> (u16, Value) {
     }
 }
 
-/// Runs one of the actions' scripts as a runner would, with the real binary on its path.
 fn script(project: &Project, name: &str, variables: &[(&str, &str)]) -> Run {
-    let binary = std::path::Path::new(env!("CARGO_BIN_EXE_cairn")).parent().unwrap().to_owned();
+    bash(project, &repository(".github/actions").join(name), variables)
+}
+
+/// Runs a script as a runner would, with the real binary on its path.
+fn bash(project: &Project, script: &Path, variables: &[(&str, &str)]) -> Run {
+    let binary = Path::new(env!("CARGO_BIN_EXE_cairn")).parent().unwrap().to_owned();
     let system = std::env::var_os("PATH").unwrap();
     let path = std::env::join_paths([binary].into_iter().chain(std::env::split_paths(&system)));
     let mut bash = Command::new("bash");
-    bash.arg(repository(".github/actions").join(name)).current_dir(project.path("")).env_clear();
+    bash.arg("-e").arg(script).current_dir(project.path("")).env_clear();
     bash.envs(project.command(&[]).get_envs().map(|(name, value)| (name, value.unwrap())));
     bash.env("PATH", path.unwrap()).env("RUNNER_TEMP", project.path(""));
     Running::start(bash.envs(variables.iter().copied())).wait()
@@ -109,22 +68,19 @@ fn plan_step(project: &Project, inputs: &[(&str, &str)]) -> Run {
     script(project, "plan/plan.sh", &[&runner, &defaults, &event, inputs].concat())
 }
 
-fn comment_step(api: &str, plan: &str, overrides: &[(&str, &str)]) -> Run {
-    let project = Project::empty();
-    project.write("plan.md", plan);
-    let defaults = [
-        ("GITHUB_API_URL", api),
-        ("GITHUB_SERVER_URL", "https://git.example"),
-        ("GITHUB_REPOSITORY", "team/infra"),
-        ("GITHUB_RUN_ID", "1"),
-        ("PULL_REQUEST", "7"),
-        ("HEAD_COMMIT", "abc123"),
-        ("COMMENT_FILE", "plan.md"),
-        ("COMMENT_KEY", ". dev"),
-        ("COMMENT_AUTHOR", BOT),
-        ("COMMENT_TOKEN", "writer"),
-    ];
-    script(&project, "plan/comment.sh", &[&defaults, overrides].concat())
+fn yaml(path: impl AsRef<Path>) -> Value {
+    let text = fs_err::read_to_string(repository("").join(path)).unwrap();
+    serde_saphyr::from_str(&text).unwrap()
+}
+
+/// Posts what the last plan step left.
+fn comment_step(project: &Project, overrides: &[(&str, &str)]) -> Run {
+    let action = yaml(".github/actions/plan/action.yml");
+    project.write("step.sh", action["runs"]["steps"][1]["run"].as_str().unwrap());
+    let outputs = project.read("outputs");
+    let file = outputs.lines().find_map(|line| line.strip_prefix("markdown=")).unwrap();
+    let defaults = [("COMMENT_FILE", file), ("COMMENT_KEY", ". dev"), ("FROM_FORK", "false")];
+    bash(project, &project.path("step.sh"), &[&defaults, overrides].concat())
 }
 
 #[test]
@@ -198,7 +154,7 @@ fn the_summary_names_each_of_many_steps_that_are_alike() {
 
 #[test]
 fn a_run_passes_only_if_it_was_approved_for_its_environment() {
-    let (api, project) = (Comments::default().serve(), Project::empty());
+    let (api, project) = (serve_reviews(), Project::empty());
     let check = |run: &str| {
         let variables = [
             ("GITHUB_API_URL", api.as_str()),
@@ -217,31 +173,116 @@ fn a_run_passes_only_if_it_was_approved_for_its_environment() {
 }
 
 #[test]
-fn each_stack_keeps_one_comment_and_nobody_elses_is_edited() {
-    let comments = Comments::default();
-    let api = comments.serve();
-    comment_step(&api, "first", &[]).success();
-    let ours = comments.0.lock().unwrap().pop().unwrap()["body"].as_str().unwrap().to_owned();
-    (0..150).for_each(|_| comments.add("passer-by", &ours));
+fn the_one_comment_follows_the_plan_through_a_denial_and_a_failure() {
+    let host = Host::start(Kind::GitHub);
+    let mut project = Project::new(FLEET);
+    host.enter(&mut project);
+    let posted = |overrides: &[(&str, &str)]| {
+        comment_step(&project, overrides).success();
+        let [body] = host.bodies_by(US).try_into().unwrap();
+        body
+    };
+    plan_step(&project, &[]).success();
+    assert!(posted(&[]).contains("2 to create"));
 
-    let awkward = "$(exit 1) \"quoted\" \\n `é`\n";
-    for plan in ["second", awkward] {
-        comment_step(&api, plan, &[]).success();
-    }
-    comment_step(&api, "other stack", &[("COMMENT_KEY", ". prod")]).success();
-    let bodies = comments.bodies_by(BOT);
-    assert!(bodies.len() == 2 && bodies[0].contains(awkward) && bodies[1].contains("other stack"));
-    assert!(bodies[0].len() - awkward.len() < 65_536 - 65_000);
-    assert!(comments.bodies_by("passer-by").iter().all(|body| *body == ours));
+    plan_step(&project, &[("PLAN_DENY", "create")]).failure();
+    let body = posted(&[("COMMENT_AUTHOR", US)]);
+    assert!(body.contains("2 to create") && body.contains("This job fails"));
+
+    project.edit("tags", "tgas");
+    plan_step(&project, &[]).failure();
+    assert!(!posted(&[]).contains("2 to create"));
+
+    plan_step(&project, &[("PLAN_DIRECTORY", "nowhere")]).failure();
+    assert!(posted(&[]).contains("### The plan failed"));
+
+    comment_step(&project, &[("COMMENT_KEY", "other dev")]).success();
+    assert_eq!(host.bodies_by(US).len(), 2);
+}
+
+/// As under a policy's denial, every run prints its plan and then exits with 1.
+#[test]
+fn a_plan_that_fails_in_every_format_is_still_posted() {
+    let project = Project::new(FLEET);
+    let denying = [("BASH_FUNC_cairn%%", "() { command cairn \"$@\"; return 1; }")];
+    plan_step(&project, &denying).failure();
+    let outputs = project.read("outputs");
+    let file = outputs.lines().find_map(|line| line.strip_prefix("markdown=")).unwrap();
+    let comment = project.read(file);
+    assert!(comment.contains("2 to create") && comment.contains("This job fails"));
 }
 
 #[test]
 fn a_token_that_may_not_write_fails_the_step_unless_it_is_a_forks() {
-    let api = Comments::default().serve();
-    comment_step(&api, "plan", &[("COMMENT_TOKEN", "reader")]).failure();
-    comment_step(&api, "plan", &[("COMMENT_TOKEN", "reader"), ("FROM_FORK", "true")])
+    let host = Host::start(Kind::GitHub);
+    let mut project = Project::new(FLEET);
+    host.enter(&mut project);
+    plan_step(&project, &[]).success();
+    comment_step(&project, &[("GITHUB_TOKEN", host::READER)]).failure();
+    comment_step(&project, &[("GITHUB_TOKEN", host::READER), ("FROM_FORK", "true")])
         .success()
         .says("job summary");
+}
+
+#[test]
+fn the_recipes_for_pull_requests_comment_and_still_fail_on_an_error() {
+    let azure = yaml("docs/workflows/azure-pipelines/pull-request.yml");
+    let gitlab = yaml("docs/workflows/gitlab/gitlab-ci.yml");
+    let recipes =
+        [(Kind::Azure, &azure["steps"][2]["bash"]), (Kind::GitLab, &gitlab["review"]["script"][0])];
+    for (kind, script) in recipes {
+        let host = Host::start(kind);
+        let mut project = Project::new(FLEET).without_azure();
+        host.enter(&mut project);
+        project.write("Pulumi.prod.yaml", "config: {}\n");
+        let commit = "git add -A; git -c user.name=a -c user.email=a@example.com commit -qm a";
+        project.write("commit.sh", format!("git init -q; {commit}"));
+        project.write("step.sh", script.as_str().unwrap());
+        let run = |name| {
+            bash(&project, &project.path(name), &[("CI_MERGE_REQUEST_DIFF_BASE_SHA", "HEAD^1")])
+        };
+        run("commit.sh").success();
+        project.edit("bronze", "gold");
+        run("commit.sh").success();
+        run("step.sh").success();
+        assert!(host.bodies_by(US)[0].contains("gold"));
+
+        project.edit("tags", "tgas");
+        run("step.sh").failure();
+        let [body] = host.bodies_by(US).try_into().unwrap();
+        assert!(!body.contains("1 to update"));
+    }
+}
+
+/// The shell scripts in a pipeline or an action.
+fn scripts_in(value: &Value, is_script: bool) -> Vec<String> {
+    let holds_script = |key: &str| ["bash", "script", "inlineScript", "run"].contains(&key);
+    match value {
+        Value::String(script) if is_script => vec![script.replace("${{ parameters.script }}", ":")],
+        Value::Array(items) => items.iter().flat_map(|it| scripts_in(it, is_script)).collect(),
+        Value::Object(map) => {
+            map.iter().flat_map(|(key, it)| scripts_in(it, holds_script(key))).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+#[test]
+fn the_scripts_inside_the_recipes_and_the_action_pass_shellcheck() {
+    let project = Project::empty();
+    let recipes = walkdir::WalkDir::new(repository("docs/workflows")).min_depth(2).into_iter();
+    let recipes = recipes.map(|entry| entry.unwrap().into_path());
+    for file in recipes.chain([repository(".github/actions/plan/action.yml")]) {
+        let scripts = scripts_in(&yaml(&file), false);
+        assert!(!scripts.is_empty(), "{}", file.display());
+        for script in scripts {
+            project.write("script", script);
+            let mut shellcheck = Command::new("shellcheck");
+            Running::start(shellcheck.arg("--shell=bash").arg(project.path("script")))
+                .wait()
+                .success();
+        }
+    }
 }
 
 /// The workflows are pointed at local copies of the actions, so that their inputs are checked too.
@@ -251,9 +292,12 @@ fn the_workflows_and_scripts_pass_their_linters() {
     project.write(".git/HEAD", "");
     project.copy_in(repository(".github"));
     for entry in fs_err::read_dir(repository("docs/workflows")).unwrap().map(Result::unwrap) {
+        if entry.path().is_dir() {
+            continue;
+        }
         let workflow = fs_err::read_to_string(entry.path()).unwrap();
         let local = workflow.replace("OWNER/cairn/.github/", "./").replace("@main", "");
-        project.write(std::path::Path::new(".github/workflows").join(entry.file_name()), local);
+        project.write(Path::new(".github/workflows").join(entry.file_name()), local);
     }
     let mut actionlint = Command::new(required_path("CAIRN_PEERS").join("bin/actionlint"));
     Running::start(actionlint.arg("-verbose").current_dir(project.path("")))
@@ -261,7 +305,7 @@ fn the_workflows_and_scripts_pass_their_linters() {
         .success()
         .says("0 errors in 4 files");
     let mut shellcheck = Command::new("shellcheck");
-    shellcheck.args(["plan/plan.sh", "plan/comment.sh", "approved/approved.sh"]);
+    shellcheck.args(["plan/plan.sh", "approved/approved.sh"]);
     shellcheck.current_dir(project.path("actions"));
     Running::start(&mut shellcheck).wait().success();
 }

@@ -21,5 +21,6 @@ mod expressions;
 mod github_action;
 mod language;
 mod native;
+mod review;
 mod shared_state;
 mod soak;

@@ -119,3 +119,18 @@ fn the_text_of_an_ignored_file_stays_out_of_a_plan() {
     );
     project.run(&["plan"]).failure().says("git ignores").never_says("hush");
 }
+
+#[test]
+fn a_fallback_from_a_secret_is_secret() {
+    let project = Project::new("variables:\n  word: {fn::secret: open}\n");
+    for expression in ["try(tonumber(word), 1)", "can(tonumber(word))"] {
+        project.run(&["eval", expression]).success().says("$secret");
+    }
+    project.run(&["eval", "try(tonumber(\"x\"), 1)"]).success().never_says("$secret");
+}
+
+#[test]
+fn a_key_that_config_lacks_is_an_error() {
+    let stack = "config:\n  sizes: {type: object, default: {dev: small}}\nvariables:\n  size: ${sizes.prod}\n";
+    Project::new(stack).run(&["validate"]).failure().says("`sizes` has no key `prod`");
+}

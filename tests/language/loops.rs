@@ -171,3 +171,66 @@ config:
         json!([all, {"Stage": "mine", "cost": "7"}, all])
     );
 }
+
+const ACCOUNT: &str = "type: azure-native:storage:StorageAccount, properties: {kind: StorageV2, sku: {name: Standard_LRS}";
+
+#[test]
+fn what_one_key_had_is_never_handed_to_another() {
+    let project = applied(&format!(
+        "{GROUP}  store: {{forEach: [red], {ACCOUNT}, resourceGroupName: '${{group.name}}'}}}}\n"
+    ));
+    project.edit("[red]", "[blue]");
+    assert_eq!(project.steps(), ["create store[blue]", "delete store[red]"]);
+    project.run(&["apply", "--yes"]).failure().says("if it was renamed to `store[blue]`");
+}
+
+#[test]
+fn generated_names_follow_their_keys_into_a_loop_or_block_the_plan() {
+    let holder = "type: azure-native:resources:ResourceGroup, properties: {location: westus2}";
+    let pair = |key: &str| {
+        format!(
+            "  {key}: {{{holder}}}\n  {key}Store: {{{ACCOUNT}, accountName: store{key}, resourceGroupName: '${{{key}.name}}'}}}}\n"
+        )
+    };
+    let project = applied(&format!("resources:\n{}{}", pair("red"), pair("blue")));
+    let folded = |keys: &str| {
+        format!(
+            "resources:\n  group: {{forEach: {keys}, {holder}}}\n  store: {{forEach: {keys}, {ACCOUNT}, accountName: 'store${{each.value}}', resourceGroupName: '${{group[each.key].name}}'}}}}\n"
+        )
+    };
+    project.set_stack(&folded("[red, blue]"));
+    assert_eq!(
+        project.steps(),
+        ["move group[blue]", "move group[red]", "move store[blue]", "move store[red]"]
+    );
+    project.set_stack(&folded("{one: red, two: blue}"));
+    project
+        .run(&["apply", "--yes"])
+        .failure()
+        .says("blue: if it was renamed to `group[two]`")
+        .says("red: if it was renamed to `group[one]`");
+}
+
+#[test]
+fn an_instance_depends_on_its_own_member_of_a_written_map() {
+    let over = "forEach: {p: '${fleet.p.name}', q: '${fleet.q.name}'}";
+    let project =
+        applied(&format!("{}{}", looped("[p, q]"), fleet("next", "n${each.value}", over)));
+    assert_eq!(
+        project.steps_with(&["--destroy", "--target", "fleet[p]"]),
+        ["delete fleet[p]", "delete next[p]"]
+    );
+    project.run(&["state", "mv", "next", "other", "--yes"]).failure().says("not one resource");
+}
+
+#[test]
+fn a_gate_fails_when_a_comparison_cannot_tell_which_instances_stay() {
+    let other = "  other: {type: pulumi:pulumi:StackReference, properties: {name: prod}}\n";
+    let project = committed(&(looped("'${other.outputs.names}'") + other));
+    project.edit("other.outputs.names", "concat(other.outputs.names, [\"new\"])");
+    assert_eq!(project.steps_with(&["--base", "HEAD"]), [""; 0]);
+    project
+        .run(&["plan", "--base", "HEAD", "--deny", "delete"])
+        .failure()
+        .says("instances may come or go");
+}

@@ -53,12 +53,13 @@ fn a_null_from_azure_fails_the_step_before_its_write_and_the_stack_can_be_destro
 }
 
 #[test]
-fn a_key_that_is_absent_is_null_unless_it_is_one_slip_from_another() {
+fn a_key_that_is_absent_is_an_error_with_a_suggestion() {
     let decoded = r#"m: {fn::std:jsondecode: {input: '{"tier": 1, "zone1": 2}'}}"#;
     refused(&sending(decoded, "${m.result.teir}")).says("did you mean `tier`?");
     let hidden = format!("{decoded}, s: {{fn::secret: '${{m.result}}'}}");
     refused(&sending(&hidden, "${s.teir}")).says("has no key `teir`").never_says("`tier`");
-    Project::new(&sending(decoded, "['${m.result.size}', '${m.result.zone2}']")).apply();
+    refused(&sending(decoded, "${m.result.size}")).says("use `try` or `lookup`");
+    Project::new(&sending(decoded, "['${try(m.result.size, null)}']")).apply();
 
     let project = Project::new(&sending("", "${limits.cpus}"));
     project.write("Pulumi.dev.yaml", "config: {limits: {cpu: 2}}");

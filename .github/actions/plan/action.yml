@@ -16,7 +16,9 @@ inputs:
   out:
     description: A file, from the stack's folder, to save the plan in
   deny:
-    description: Kinds of step that fail the job, such as replace,delete
+    description: What fails the job, such as replace,delete or risk
+  policy:
+    description: A folder of Azure Policy definitions and assignments, from the stack's folder
   comment:
     description: Set to false to leave the pull request alone
     default: "true"
@@ -24,8 +26,7 @@ inputs:
     description: A token that may write to pull requests
     default: ${{ github.token }}
   comment-author:
-    description: The login that the token comments as; nobody else's comment is edited
-    default: github-actions[bot]
+    description: The login that the token comments as, if not asked of GitHub; nobody else's comment is edited
 
 outputs:
   changes:
@@ -48,16 +49,19 @@ runs:
         PLAN_REFRESH: ${{ inputs.refresh }}
         PLAN_OUT: ${{ inputs.out }}
         PLAN_DENY: ${{ inputs.deny }}
+        PLAN_POLICY: ${{ inputs.policy }}
         PLAN_COMMENT: ${{ inputs.comment == 'true' && github.event.pull_request.number > 0 }}
     # Also after a failure, so that an earlier plan never stands for a later commit.
     - if: ${{ !cancelled() && steps.plan.outputs.markdown }}
       shell: bash
-      run: bash "$GITHUB_ACTION_PATH/comment.sh"
+      run: |
+        cairn comment --key="$COMMENT_KEY" ${COMMENT_AUTHOR:+"--author=$COMMENT_AUTHOR"} -- "$COMMENT_FILE" && exit
+        [ "$FROM_FORK" = true ] || exit 1
+        echo "::notice::A pull request from a fork cannot be commented on. Its plan is in the job summary."
       env:
         COMMENT_FILE: ${{ steps.plan.outputs.markdown }}
+        # Two folders may hold projects of one name, and a plan that failed names none.
         COMMENT_KEY: ${{ inputs.directory }} ${{ inputs.stack }}
         COMMENT_AUTHOR: ${{ inputs.comment-author }}
-        COMMENT_TOKEN: ${{ inputs.token }}
-        PULL_REQUEST: ${{ github.event.pull_request.number }}
-        HEAD_COMMIT: ${{ github.event.pull_request.head.sha }}
+        GITHUB_TOKEN: ${{ inputs.token }}
         FROM_FORK: ${{ github.event.pull_request.head.repo.full_name != github.repository }}

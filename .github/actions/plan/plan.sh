@@ -8,6 +8,7 @@ most_summary_bytes=1000000
 arguments=("--directory=$PLAN_DIRECTORY" "--stack=$PLAN_STACK" --color=never)
 [ -z "${PLAN_BASE:-}" ] || arguments+=("--base=$PLAN_BASE")
 [ "${PLAN_REFRESH:-}" != true ] || arguments+=(--refresh)
+[ -z "${PLAN_POLICY:-}" ] || arguments+=("--policy=$PLAN_POLICY")
 gates=(--detailed-exitcode)
 [ -z "${PLAN_OUT:-}" ] || gates+=("--out=$PLAN_OUT")
 [ -z "${PLAN_DENY:-}" ] || gates+=("--deny=$PLAN_DENY")
@@ -26,7 +27,7 @@ status=0
 cairn plan "${arguments[@]}" "${gates[@]}" --format=text > "$scratch/text" || status=$?
 case $status in
   0 | 2) failure= ;;
-  *) failure='**This job fails, because the plan has a kind of step that it denies.**' ;;
+  *) failure='**This job fails: the plan has an error, or something that the job or a policy denies.**' ;;
 esac
 [ -s "$scratch/text" ] || failure='**The plan failed.** The log of the job says why.'
 
@@ -36,7 +37,8 @@ if grep -q -e '--format json lists them all' "$scratch/text"; then
   if [ -n "${PLAN_OUT:-}" ] && [ -z "$failure" ]; then
     saved ".plan | $steps"
   else
-    cairn plan "${arguments[@]}" --format=json | jq -r "$steps"
+    # A plan that is denied exits with 1 here too, after it has printed.
+    cairn plan "${arguments[@]}" --format=json | jq -r "$steps" || [ -n "$failure" ]
   fi >> "$scratch/text"
 fi
 cat "$scratch/text"
@@ -57,12 +59,17 @@ sed 's/^/    /' "$scratch/text" > "$scratch/block"
 } >> "$GITHUB_STEP_SUMMARY"
 
 if [ "${PLAN_COMMENT:-}" = true ]; then
-  # Named first, so that a failure below still replaces the comment of an earlier commit.
   echo "markdown=$scratch/markdown" >> "$GITHUB_OUTPUT"
-  printf '### The plan failed\n\nThe log of the job says why.\n' > "$scratch/markdown"
-  if [ -s "$scratch/text" ]; then
-    comment=$(cairn plan "${arguments[@]}" --format=markdown)
-    printf '%s\n\n%s\n' "$comment" "$failure" > "$scratch/markdown"
+  # Whatever is printed is posted, also by a run that then fails. The log has its errors already.
+  if ! cairn plan "${arguments[@]}" --format=markdown > "$scratch/markdown" 2> "$scratch/errors" &&
+    [ -z "$failure" ]; then
+    cat "$scratch/errors"
+    status=1 failure='**The plan failed.** The log of the job says why.'
+  fi
+  if [ ! -s "$scratch/markdown" ]; then
+    printf '### The plan failed\n\nThe log of the job says why.\n' > "$scratch/markdown"
+  elif [ -n "$failure" ]; then
+    printf '\n%s\n' "$failure" >> "$scratch/markdown"
   fi
 fi
 

@@ -31,7 +31,7 @@ pub(crate) async fn run(Args { expression, show_secrets }: Args, context: &Conte
     let mut state = State::default();
     if workspace.stack.program_file.is_none() && options.file.is_none() {
         let options = LoadOptions { file: Some(EmptyStack::FILE.into()), ..options };
-        workspace = workspace.reloaded(&options, Source::Other(Arc::new(EmptyStack)));
+        workspace = workspace.reloaded(&options, Source::Other(Arc::new(EmptyStack(None))));
     } else {
         state = workspace.read_state().await?.state();
     }

@@ -1,6 +1,7 @@
 //! The command line. Each command has a file of its own.
 
 mod apply;
+mod comment;
 mod completions;
 mod config;
 mod destroy;
@@ -12,6 +13,7 @@ mod new;
 mod output;
 mod plan;
 mod planning;
+mod policy;
 mod print_values;
 mod reading;
 #[cfg(test)]
@@ -69,10 +71,14 @@ pub(crate) enum Command {
     State(state::Args),
     /// Check the stack, with no credentials or network
     Validate(validate::Args),
+    /// Save Azure Policy for plans to be held against
+    Policy(policy::Args),
     /// Run a local stand-in for Azure Resource Manager
     Sandbox(sandbox::Args),
     /// Print the resources and what each needs, coloured by the plan
     Graph(graph::Args),
+    /// Post a Markdown plan to the pull request of this CI job
+    Comment(comment::Args),
     /// Start a stack from an example
     New(new::Args),
     /// Describe a type or a function, or search for one
@@ -112,7 +118,9 @@ impl Command {
             Self::Output(args) => output::run(args, context).await?,
             Self::Eval(args) => eval::run(args, context).await?,
             Self::State(args) => state::run(args, context).await?,
+            Self::Policy(args) => policy::run(args, context).await?,
             Self::Graph(args) => graph::run(args, context).await?,
+            Self::Comment(args) => comment::run(args, context).await?,
             Self::Validate(args) => validate::run(args, context).await?,
             Self::New(args) => new::run(&args, context)?,
             Self::Explain(args) => explain::run(&args, context)?,

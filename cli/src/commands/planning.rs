@@ -1,7 +1,10 @@
 //! What `plan`, `apply`, `destroy` and `graph` share: their options, and printing a plan.
 
+use crate::context::Context;
+use crate::sources::Checkout;
 use cairn_engine::deployment::{self, CheckedPlan};
 use cairn_engine::findings::{self, Policy, Rule};
+use cairn_engine::load::{LoadOptions, POLICY_KEY};
 use cairn_engine::plan::Op;
 use cairn_engine::stack::Stack;
 use clap::ValueEnum;
@@ -39,7 +42,12 @@ pub(super) struct Presentation {
     #[arg(long, default_value = "text")]
     pub(super) format: Format,
 
-    /// Print the plan, then fail if it has a step of these kinds
+    /// Hold the plan against the Azure Policy files and the team's rules in this folder; may be
+    /// repeated [default: the config key cairn:policy]
+    #[arg(long = "policy", value_name = "DIR")]
+    pub(super) policy_folders: Vec<String>,
+
+    /// Print the plan, then fail if it has a step of these kinds, or a finding of high risk
     #[arg(long, value_name = "KINDS", value_delimiter = ',')]
     deny: Vec<Kind>,
 }
@@ -49,9 +57,10 @@ pub(super) enum Format {
     Text,
     Markdown,
     Json,
+    Sarif,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum Kind {
     Create,
     Update,
@@ -59,6 +68,7 @@ enum Kind {
     Delete,
     Import,
     Move,
+    Risk,
 }
 
 impl Scope {
@@ -96,7 +106,19 @@ pub(super) fn admit(checked: &CheckedPlan, workspace: &Workspace<'_>) -> Result<
 
 impl Presentation {
     pub(super) fn policy(&self) -> Policy {
-        Policy { deny: self.deny.iter().map(|kind| kind.op()).collect(), ..Policy::default() }
+        let deny = self.deny.iter().filter_map(|kind| kind.op()).collect();
+        Policy { deny, deny_risk: self.deny.contains(&Kind::Risk), ..Policy::default() }
+    }
+
+    /// Which stack the command line names, with its policy folders.
+    pub(super) fn load_options(&self, context: &Context) -> Result<LoadOptions> {
+        let mut options = context.load_options()?;
+        if !self.policy_folders.is_empty() {
+            options
+                .overrides
+                .push((POLICY_KEY.to_owned(), serde_json::to_string(&self.policy_folders)?));
+        }
+        Ok(options)
     }
 
     pub(super) fn show(&self, review: &Review, console: &Console) {
@@ -108,19 +130,25 @@ impl Presentation {
             }
             Format::Markdown => console.print(view::markdown::render(review)),
             Format::Json => console.print_json(&view::json::document(review)),
+            Format::Sarif => {
+                let checkout = Checkout::around_here().ok();
+                let from_root = |file: &str| checkout.as_ref()?.inside(file.as_ref()).ok();
+                console.print_json(&view::sarif::document(review, &from_root));
+            }
         }
     }
 }
 
 impl Kind {
-    fn op(self) -> Op {
-        match self {
+    fn op(self) -> Option<Op> {
+        Some(match self {
             Self::Create => Op::Create,
             Self::Update => Op::Update,
             Self::Replace => Op::Replace,
             Self::Delete => Op::Delete,
             Self::Import => Op::Import,
             Self::Move => Op::Move,
-        }
+            Self::Risk => return None,
+        })
     }
 }

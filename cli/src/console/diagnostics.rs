@@ -49,10 +49,18 @@ impl Console {
     /// Shows diagnostics that include errors, and gives the error that ends the command.
     pub(crate) fn rejected(&self, stack: &Stack, diagnostics: &[Diagnostic]) -> Error {
         self.diagnostics(stack, diagnostics);
+        if self.comments_on_errors.get().is_some() {
+            self.print(crate::view::markdown::errors(stack, diagnostics));
+        }
         match diagnostics.iter().filter(|diagnostic| diagnostic.is_error()).count() {
             1 => Error::Reported,
             errors => Error::new(format!("found {}", counted(errors, "error"))),
         }
+    }
+
+    /// Has the errors of a stack take the place of its plan in a pull request's comment.
+    pub(crate) fn comment_on_errors(&self) {
+        self.comments_on_errors.get_or_init(|| ());
     }
 }
 

@@ -26,6 +26,8 @@ pub(crate) struct Console {
     color_stderr: bool,
     verbose: bool,
     lost_output: Arc<OnceLock<io::Error>>,
+    /// Set if a stack's errors are also printed as a comment.
+    comments_on_errors: OnceLock<()>,
 }
 
 impl Console {
@@ -42,6 +44,7 @@ impl Console {
             color_stderr: decide(AutoStream::choice(&io::stderr())),
             verbose,
             lost_output: Arc::default(),
+            comments_on_errors: OnceLock::new(),
         }
     }
 

@@ -75,6 +75,7 @@ impl Cloud {
 /// Every package that cairn has.
 fn packages(connections: &Arc<Connections>) -> Packages {
     Packages::default()
+        .inspected_by(cairn_review::inspector())
         .with("azure-native", cairn_native::package(connections.clone()))
         .with("azure", cairn_classic::package(connections.clone()))
         .with(SYNCED_FOLDER, cairn_native::synced_folder_package(connections.clone()))

@@ -28,7 +28,7 @@ impl Checkout {
     }
 
     /// A path from the repository's root, by its spelling alone. Links are not looked at.
-    pub(super) fn inside(&self, path: &Path) -> io::Result<PathBuf> {
+    pub(crate) fn inside(&self, path: &Path) -> io::Result<PathBuf> {
         let mut whole = self.working_directory.clone();
         for component in path.components() {
             match component {

@@ -5,9 +5,11 @@ mod git_objects;
 mod reverted;
 mod revision;
 
+mod trusting;
 mod unwritten;
 
 pub(crate) use self::checkout::Checkout;
 pub(crate) use self::reverted::reverted_state;
 pub(crate) use self::revision::Revision;
+pub(crate) use self::trusting::Trusting;
 pub(crate) use self::unwritten::{EmptyStack, Overlay};

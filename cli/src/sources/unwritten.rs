@@ -3,6 +3,7 @@
 use cairn_engine::files::{Hidden, Reader};
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use cairn_engine::files::{Disk, Files};
 
@@ -26,20 +27,27 @@ impl Files for Overlay {
     }
 }
 
-/// A stack that declares nothing, and no other file.
-pub(crate) struct EmptyStack;
+/// A stack that declares nothing. Its only other files are the policy folders in these, if any.
+pub(crate) struct EmptyStack(pub(crate) Option<Arc<dyn Files>>);
 
 impl EmptyStack {
     pub(crate) const FILE: &str = "cairn.yaml";
+
+    fn others(&self) -> io::Result<&dyn Files> {
+        self.0.as_deref().ok_or(io::ErrorKind::NotFound.into())
+    }
 }
 
 impl Files for EmptyStack {
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
-        let is_own = path == Path::new(Self::FILE);
-        if is_own { Ok(b"{}".to_vec()) } else { Err(io::ErrorKind::NotFound.into()) }
+        match path.parent().is_none_or(|folder| folder.as_os_str().is_empty()) {
+            true if path == Path::new(Self::FILE) => Ok(b"{}".to_vec()),
+            true => Err(io::ErrorKind::NotFound.into()),
+            false => self.others()?.read(path),
+        }
     }
 
-    fn walk(&self, _: &Path, _: Hidden) -> io::Result<Vec<PathBuf>> {
-        Err(io::ErrorKind::NotFound.into())
+    fn walk(&self, folder: &Path, hidden: Hidden) -> io::Result<Vec<PathBuf>> {
+        self.others()?.walk(folder, hidden)
     }
 }

@@ -1,6 +1,6 @@
 //! A plan as a reviewer goes through it: the riskiest first, and identical steps once.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use cairn_engine::diff::Drift;
 use cairn_engine::plan::{Op, Plan, Step};
@@ -37,6 +37,7 @@ impl Section {
 #[derive(Clone, Copy)]
 pub(super) struct Member<'a> {
     pub(super) key: &'a str,
+    pub(super) token: &'a str,
     pub(super) id: Option<&'a str>,
     pub(super) old_id: Option<&'a str>,
     pub(super) source: Option<&'a (String, usize)>,
@@ -50,7 +51,8 @@ pub(super) struct Body<'a> {
     rank: u8,
     /// Drift and outputs have none.
     pub(super) op: Option<Op>,
-    pub(super) token: &'a str,
+    /// Empty for an update, which is the same change whatever it is made to.
+    token: &'a str,
     pub(super) facts: Vec<Fact>,
     pub(super) lines: Vec<Line>,
 }
@@ -59,6 +61,14 @@ pub(super) struct Body<'a> {
 pub(super) struct Entry<'a> {
     pub(super) body: Body<'a>,
     pub(super) members: Vec<Member<'a>>,
+}
+
+impl Entry<'_> {
+    /// The type of its members, or how many they have.
+    pub(super) fn token(&self) -> Result<&str, usize> {
+        let tokens: BTreeSet<_> = self.members.iter().map(|it| it.token).collect();
+        tokens.first().copied().filter(|_| tokens.len() == 1).ok_or(tokens.len())
+    }
 }
 
 /// The plan's entries, section by section. Those of equal risk keep the plan's order, except that
@@ -99,17 +109,20 @@ fn of_step(step: &Step) -> (Body<'_>, Member<'_>) {
     lines.extend(diff::lines(&step.options));
     let member = Member {
         key: &step.key,
+        token: &step.token,
         id: step.id.as_deref(),
         old_id: step.old_id.as_deref(),
         source: step.source.as_ref(),
     };
-    (Body { section, rank, op: Some(step.op), token: &step.token, facts, lines }, member)
+    let token = if step.op == Op::Update { "" } else { step.token.as_str() };
+    (Body { section, rank, op: Some(step.op), token, facts, lines }, member)
 }
 
 fn of_drift<'a>(drift: &'a Drift, step: Option<&'a Step>) -> (Body<'a>, Member<'a>) {
     let (facts, lines) = (facts::of_drift(drift, step), diff::lines(&drift.changes));
     let source = step.and_then(|step| step.source.as_ref());
-    let member = Member { key: &drift.key, id: Some(&drift.id), old_id: None, source };
+    let member =
+        Member { key: &drift.key, token: &drift.token, id: Some(&drift.id), old_id: None, source };
     let (section, rank) = (Section::Drift, u8::from(!drift.vanished));
     (Body { section, rank, op: None, token: &drift.token, facts, lines }, member)
 }

@@ -5,6 +5,7 @@ use cairn_engine::diff::Drift;
 use cairn_engine::plan::UncomparedKind;
 use cairn_engine::plan::{Evidence, Op, Plan, Reason, Step};
 use cairn_engine::provider::Note;
+use cairn_engine::value::Value;
 
 use super::Review;
 
@@ -99,10 +100,18 @@ pub(super) fn alarms(plan: &Plan) -> Vec<Fact> {
             ".",
         ),
         Fact::naming("This plan deletes the data in ", keys(|it| it.loses_data), "."),
+        Fact::naming("This plan lifts `protect` from ", keys(lifts_protect), "."),
         Fact::naming("This plan deletes children of ", keys(|it| !it.removes.is_empty()), "."),
         Fact::naming(unmanaged, keys(|it| !it.unmanaged.is_empty()), "."),
     ];
     alarms.into_iter().flatten().map(Fact::grave).collect()
+}
+
+fn lifts_protect(step: &Step) -> bool {
+    let is_on = |value: &Option<Value>| value.as_ref().and_then(Value::as_bool) == Some(true);
+    step.options
+        .iter()
+        .any(|it| it.path.to_string().ends_with("protect") && is_on(&it.old) && !is_on(&it.new))
 }
 
 /// Said last by a plan that has not been held against Azure.
@@ -116,7 +125,7 @@ pub(super) fn unread(review: &Review) -> Option<&'static str> {
     }
 }
 
-/// The inputs whose changes the plan cannot see.
+/// The inputs whose changes the plan cannot see, and the steps whose risks it cannot.
 pub(super) fn uncompared(plan: &Plan) -> impl Iterator<Item = Fact> {
     let leads = [
         (
@@ -133,10 +142,13 @@ pub(super) fn uncompared(plan: &Plan) -> impl Iterator<Item = Fact> {
             "These come from files that git ignores, and may have changed: ",
         ),
     ];
-    leads.into_iter().filter_map(|(kind, lead)| {
+    let unchecked =
+        Fact::naming("Not checked for risks or against Azure Policy: ", &plan.unchecked, ".");
+    let inputs = leads.into_iter().filter_map(|(kind, lead)| {
         let of_kind = plan.uncompared.iter().filter(|it| it.kind == kind);
         Fact::naming(lead, of_kind.map(|it| format!("{}.{}", it.key, it.path)), ".")
-    })
+    });
+    inputs.chain(unchecked)
 }
 
 /// What apply does about something that happened outside cairn. `step` is the resource's own.

@@ -25,6 +25,9 @@ pub(crate) struct Document<'a> {
     digest: Option<&'a str>,
     refreshed: bool,
     summary: Summary,
+    findings: Vec<Finding<'a>>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    unchecked: &'a [String],
     steps: Vec<Step<'a>>,
     outputs: Vec<Change>,
     drift: Vec<Drift<'a>>,
@@ -94,6 +97,19 @@ struct Change {
 }
 
 #[derive(Serialize)]
+struct Finding<'a> {
+    rule: &'a str,
+    severity: &'static str,
+    key: &'a str,
+    message: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    source: Option<Source<'a>>,
+    /// The waiver's reason.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    waived: Option<&'a str>,
+}
+
+#[derive(Serialize)]
 struct Remark<'a> {
     level: &'static str,
     message: &'a str,
@@ -140,7 +156,21 @@ pub(crate) fn document<'a>(review: &Review<'a>) -> Document<'a> {
         message,
         source: source.map(|(file, line)| Source { file, line }),
     });
+    let findings = plan.findings.iter().map(|it| Finding {
+        rule: &it.rule,
+        severity: it.severity.name(),
+        key: &it.key,
+        message: &it.message,
+        source: plan
+            .steps
+            .get(it.step)
+            .and_then(|it| it.source.as_ref())
+            .map(|(file, line)| Source { file, line: *line }),
+        waived: it.waived.as_deref(),
+    });
     Document {
+        findings: findings.collect(),
+        unchecked: &plan.unchecked,
         format_version: FORMAT_VERSION,
         project: review.project,
         stack: review.instance,

@@ -4,9 +4,11 @@
 mod diff;
 mod entry;
 mod facts;
+mod findings;
 pub(crate) mod graph;
 pub(crate) mod json;
 pub(crate) mod markdown;
+pub(crate) mod sarif;
 pub(crate) mod terminal;
 #[cfg(test)]
 mod tests;
@@ -15,6 +17,7 @@ mod value;
 use cairn_engine::plan::UncomparedKind;
 use cairn_engine::plan::{Op, Plan};
 use cairn_engine::stack::Stack;
+use std::path::Path;
 
 pub(crate) use self::value::inline;
 use crate::console::text::{counted, grouped};
@@ -32,6 +35,8 @@ pub(crate) struct Review<'a> {
     pub(crate) base: Option<&'a str>,
     /// The digest of the file that it was saved as.
     pub(crate) digest: Option<&'a str>,
+    /// Where a finding about an undeclared resource is placed.
+    pub(crate) program_file: Option<&'a Path>,
     /// The plan's warnings, each with its file and line.
     pub(crate) warnings: Vec<(&'a str, Option<(&'a str, usize)>)>,
 }
@@ -46,6 +51,7 @@ impl<'a> Review<'a> {
             sandbox,
             base: None,
             digest: None,
+            program_file: stack.program_file.as_deref(),
             warnings: warnings
                 .map(|it| (it.message.as_str(), it.span.map(|span| stack.locate(span))))
                 .collect(),

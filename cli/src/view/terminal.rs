@@ -1,7 +1,10 @@
 //! The plan for a terminal. Colour repeats what words and signs say, and never stands for them.
 
+use super::findings::{Group, groups};
+use crate::console::text::counted;
 use anstyle::Style;
 use cairn_engine::plan::Op;
+use cairn_engine::review::Severity;
 
 use super::diff::{Line, Mark};
 use super::entry::{self, Entry, Member, Section};
@@ -20,6 +23,10 @@ const INDENT: &str = "    ";
 /// Adds the whole plan to `text`.
 pub(crate) fn render(review: &Review, text: &mut Text) {
     summary(review, text);
+    let groups = groups(review.plan, false);
+    let (waived, standing): (Vec<_>, Vec<_>) =
+        groups.iter().partition(|it| it.finding.waived.is_some());
+    findings("Findings", &standing, text);
     let entries = entry::entries(review.plan);
     for section in entries.chunk_by(|a, b| a.body.section == b.body.section) {
         let title = section.first().map_or("", |entry| entry.body.section.title());
@@ -29,8 +36,13 @@ pub(crate) fn render(review: &Review, text: &mut Text) {
     for uncompared in facts::uncompared(review.plan) {
         fact(&uncompared, "", text.end());
     }
+    findings("Waived", &waived, text);
     if text.as_str().lines().nth(SCREEN).is_some() {
         summary(review, text.end());
+        if !standing.is_empty() {
+            let count = counted(standing.iter().map(|it| it.members.len()).sum(), "finding");
+            text.add(YELLOW, format!("It has {count}, listed at the top.")).end();
+        }
     }
     if let Some(digest) = review.digest {
         text.end().add(PLAIN, "Digest: ").add(BOLD, digest).end();
@@ -54,6 +66,31 @@ fn summary(review: &Review, text: &mut Text) {
     facts::alarms(review.plan).iter().for_each(|alarm| fact(alarm, "", text));
 }
 
+fn findings(title: &str, groups: &[&Group], text: &mut Text) {
+    if !groups.is_empty() {
+        text.end().add(BOLD.underline(), title).end();
+    }
+    for group @ Group { finding, members } in groups {
+        let style = if finding.severity <= Severity::High && finding.waived.is_none() {
+            RED
+        } else {
+            YELLOW
+        };
+        text.end().add(style.bold(), format!("! {}: ", group.label())).add(PLAIN, &finding.message);
+        text.add(PLAIN, "  ").add(DIM, &finding.rule).end();
+        for (key, declared) in members {
+            text.add(PLAIN, INDENT).add(PLAIN, "· ").add(BOLD, key);
+            declared
+                .iter()
+                .for_each(|(file, line)| _ = text.add(PLAIN, "  ").add(DIM, place(file, *line)));
+            text.end();
+        }
+        finding.waived.iter().for_each(|reason| {
+            _ = text.add(PLAIN, INDENT).add(PLAIN, "Reason: ").add(PLAIN, reason).end()
+        });
+    }
+}
+
 fn look(op: Op) -> (&'static str, Style) {
     match op {
         Op::Create => ("+", GREEN),
@@ -65,7 +102,9 @@ fn look(op: Op) -> (&'static str, Style) {
     }
 }
 
-fn entry(Entry { body, members }: &Entry, text: &mut Text) {
+fn entry(entry: &Entry, text: &mut Text) {
+    let Entry { body, members } = entry;
+    let types = entry.token().map_or_else(|count| format!("{count} types"), str::to_owned);
     text.end();
     if !members.is_empty() {
         let (sign, style) = body.op.map_or(("!", YELLOW), look);
@@ -74,13 +113,13 @@ fn entry(Entry { body, members }: &Entry, text: &mut Text) {
     match members.as_slice() {
         [] => {}
         [member] => {
-            text.add(BOLD, member.key).add(PLAIN, "  ").add(PLAIN, body.token);
+            text.add(BOLD, member.key).add(PLAIN, "  ").add(PLAIN, &types);
             source(member, text).end();
             ids(member, INDENT, text);
         }
         _ => {
             text.add(BOLD, format!("{} resources alike", grouped(members.len())));
-            text.add(PLAIN, "  ").add(PLAIN, body.token).end();
+            text.add(PLAIN, "  ").add(PLAIN, &types).end();
             roll(members, body.section, text);
         }
     }

@@ -18,6 +18,7 @@ mod unmanaged;
 
 use crate::execute::Unrecovered;
 use crate::plan::UncomparedKind;
+use crate::review;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -198,7 +199,7 @@ impl Deployment {
         let options = scope.options(&Refreshed::default());
         let planned =
             plan::compare((&base.stack, base_environment), (&self.stack, environment), &options)?;
-        Ok(self.check(planned, Refreshed::default(), policy))
+        Ok(self.check_against(Some(&base.stack), planned, Refreshed::default(), policy))
     }
 
     /// Recovers from a dead run, plans, and reads all that the plan would write or delete.
@@ -353,7 +354,33 @@ impl Deployment {
         Ok(planned)
     }
 
-    fn check(&self, mut planned: Planned, refreshed: Refreshed, policy: &Policy) -> CheckedPlan {
+    fn check(&self, planned: Planned, refreshed: Refreshed, policy: &Policy) -> CheckedPlan {
+        self.check_against(None, planned, refreshed, policy)
+    }
+
+    /// `base` is the revision whose rules hold, if it is not this one.
+    fn check_against(
+        &self,
+        base: Option<&Stack>,
+        mut planned: Planned,
+        refreshed: Refreshed,
+        policy: &Policy,
+    ) -> CheckedPlan {
+        let reads = PrivateReads::of(&self.stack);
+        let moves =
+            planned.plan.steps.iter().filter_map(|it| Some((it.moved_from.as_ref()?, &it.key)));
+        let recorded = planned.work.state.private_places.clone();
+        let recorded = moves.fold(recorded, |places, (from, to)| places.following(from, to));
+        let private_places = privacy::places(&reads).and(&recorded);
+        (planned.plan.findings, planned.plan.unchecked) = review::review(
+            &planned,
+            (&self.stack, base),
+            self.packages.inspector.as_deref(),
+            &private_places,
+        );
+        reads.redact(planned.plan.findings.iter_mut().map(|finding| &mut finding.message));
+        planned.work.denies_risk = policy.deny_risk;
+
         let replace = [
             plan::spelled_out(&policy.replace, &self.stack, None),
             planned.work.options.replace.clone(),
@@ -361,18 +388,12 @@ impl Deployment {
         .concat();
         let mut findings =
             findings::check(&planned, &self.stack, &Policy { replace, ..policy.clone() });
-        let reads = PrivateReads::of(&self.stack);
         reads.redact(findings.iter_mut().map(|finding| &mut finding.message));
         reads.redact_diagnostics(&mut planned.plan.warnings);
         for finding in findings.iter().filter(|finding| finding.blocks_step()) {
             planned.plan.steps[finding.step].blocked.get_or_insert_with(|| finding.message.clone());
         }
         let fingerprints = self.recorder.as_ref().map(|_| Fingerprints::to_save(&planned));
-        let moves =
-            planned.plan.steps.iter().filter_map(|it| Some((it.moved_from.as_ref()?, &it.key)));
-        let recorded = planned.work.state.private_places.clone();
-        let recorded = moves.fold(recorded, |places, (from, to)| places.following(from, to));
-        let private_places = privacy::places(&reads).and(&recorded);
         let hidden_ids = hiding::hide_in(&mut planned, &private_places, &self.packages);
         CheckedPlan { planned, findings, refreshed, fingerprints, private_places, hidden_ids }
     }

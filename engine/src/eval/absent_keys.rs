@@ -88,10 +88,13 @@ impl Lookup<'_> {
             }
             true => closest(key, keys()),
             false if is_resource => return Ok(()),
-            false => match near_miss(key, members.keys().take(MOST_COMPARED).map(String::as_str)) {
-                None => return Ok(()),
-                meant => meant,
-            },
+            false if reference.lenient => {
+                match near_miss(key, members.keys().take(MOST_COMPARED).map(String::as_str)) {
+                    None => return Ok(()),
+                    meant => meant,
+                }
+            }
+            false => closest(key, keys()),
         };
         let hint = match meant {
             Some(_) if self.secret => {

@@ -42,12 +42,10 @@ impl Evaluator<'_> {
                 calls::call(&**function, self.operands(operands), *spreads, whole.span, self.stack)?
             }
             (Form::Try, _) => self.first_sound(operands)?,
-            (Form::Can, [operand]) => match self.attempt(operand)? {
-                Ok(value) if value.is_opaque() => undecided("can", &[value]),
-                outcome => secret_if(
-                    outcome.as_ref().is_ok_and(|it| matches!(it, Value::Secret(_))),
-                    outcome.is_ok().into(),
-                ),
+            (Form::Can, [operand]) => match self.telling_attempt(operand)? {
+                (Ok(value), _) if value.is_opaque() => undecided("can", &[value]),
+                (Ok(value), _) => secret_if(matches!(value, Value::Secret(_)), true.into()),
+                (Err(_), tells) => secret_if(tells, false.into()),
             },
             (Form::IsSecret, [operand]) => match self.operand(operand) {
                 unknown @ Value::Unknown(_) => undecided("issensitive", &[unknown]),
@@ -75,6 +73,13 @@ impl Evaluator<'_> {
                     outputs,
                     rest: Value::Null,
                 }))
+            }
+            (Form::StandIn, [Expr { kind: ExprKind::Reference(source), .. }, part])
+                if part.as_str() == Some("key")
+                    && let Some(earlier) =
+                        self.stack.expansion.earlier.get().and_then(|it| it.get(&source.node)) =>
+            {
+                Value::Unknown(Symbol::derive("stand-in", [earlier, &self.operand(part)]))
             }
             _ => Value::Unknown(Symbol::derive("stand-in", &self.operands(operands))),
         })
@@ -104,6 +109,8 @@ impl Evaluator<'_> {
             _ => None,
         };
         let found = found.map(|(value, secret)| secret_if(secret, value.into_owned()));
+        self.has_read_secret =
+            self.has_read_secret.map(|it| it || found.as_ref().is_some_and(Value::has_secret));
         found.unwrap_or_else(|| self.value(expr))
     }
 
@@ -120,15 +127,25 @@ impl Evaluator<'_> {
         Ok(error.map_or(Ok(value), Err))
     }
 
+    /// An attempt, with whether it has read a secret, which its failure would tell something of.
+    fn telling_attempt(&mut self, expr: &Expr) -> Result<(Result<Value, Diagnostic>, bool), Fault> {
+        let outer = self.has_read_secret.replace(false);
+        let outcome = self.attempt(expr);
+        let tells = self.has_read_secret == Some(true);
+        self.has_read_secret = outer.map(|it| it || tells);
+        Ok((outcome?, tells))
+    }
+
     /// The value of what may never be wanted, for the symbol and the secrecy of an unknown.
     fn speculate(&mut self, expr: &Expr) -> Result<Value, Fault> {
         Ok(self.attempt(expr)?.unwrap_or_default())
     }
 
     fn first_sound(&mut self, alternatives: &[Expr]) -> Result<Value, Fault> {
-        let mut last = fault("`try` needs an argument");
+        let (mut last, mut is_secret) = (fault("`try` needs an argument"), false);
         for (at, alternative) in alternatives.iter().enumerate() {
-            match self.attempt(alternative)? {
+            let (outcome, tells) = self.telling_attempt(alternative)?;
+            match outcome {
                 Ok(value) if value.is_opaque() => {
                     let others = alternatives.iter().skip(at + 1).map(|it| self.speculate(it));
                     return Ok(undecided(
@@ -136,8 +153,8 @@ impl Evaluator<'_> {
                         &[Ok(value)].into_iter().chain(others).collect::<Result<Vec<_>, _>>()?,
                     ));
                 }
-                Ok(value) => return Ok(value),
-                Err(error) => *last = error,
+                Ok(value) => return Ok(secret_if(is_secret, value)),
+                Err(error) => (*last, is_secret) = (error, is_secret || tells),
             }
         }
         Err(last)

@@ -25,8 +25,16 @@ pub(crate) fn evaluate(
     values: &[Value],
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Value {
-    Evaluator { stack, values, diagnostics, depth: 0, locals: Vec::new(), iterations: 0 }
-        .value(expr)
+    Evaluator {
+        stack,
+        values,
+        diagnostics,
+        depth: 0,
+        locals: Vec::new(),
+        iterations: 0,
+        has_read_secret: None,
+    }
+    .value(expr)
 }
 
 /// Why an operation failed. With no span of its own, it is placed at the expression.
@@ -49,6 +57,8 @@ struct Evaluator<'a> {
     /// The variables of the `for`s around it, the innermost last.
     locals: Vec<Value>,
     iterations: usize,
+    /// Inside a `try` or a `can`, whether a secret has been read.
+    has_read_secret: Option<bool>,
 }
 
 impl Evaluator<'_> {
@@ -73,6 +83,8 @@ impl Evaluator<'_> {
                 budget.check()?;
                 let (found, secret) = access::follow(reference, self.stack, self.values)?;
                 budget.charge(expr, &found, self.depth)?;
+                self.has_read_secret =
+                    self.has_read_secret.map(|it| it || secret || found.has_secret());
                 Ok(secret_if(secret, found.into_owned()))
             }
             ExprKind::Builtin(builtin, argument) => {
@@ -94,7 +106,8 @@ impl Evaluator<'_> {
             ExprKind::Text(parts) => {
                 let is_sent = !self.stack.unsent_texts.contains(&expr.span);
                 let values: Vec<_> = parts.iter().map(|part| self.piece(part, is_sent)).collect();
-                operate("text", values.into(), |values| {
+                let outline = outline_of(&values);
+                let text = operate("text", values.into(), |values| {
                     let mut text = String::new();
                     values
                         .as_list()
@@ -102,7 +115,11 @@ impl Evaluator<'_> {
                         .iter()
                         .try_for_each(|v| embed(v, &mut text))?;
                     within_limit(text.len()).map(|()| text.into())
-                })
+                })?;
+                if let (Value::Unknown(symbol), Some(outline)) = (&text, outline) {
+                    self.stack.outlines.note(*symbol, outline);
+                }
+                Ok(text)
             }
             ExprKind::List(items) => Ok(self
                 .nested(|this| Value::List(items.iter().map(|item| this.value(item)).collect()))),
@@ -176,6 +193,16 @@ impl Evaluator<'_> {
         self.diagnostics.push(Diagnostic::warning(part.span, message).hint(hint));
         value
     }
+}
+
+/// The parts of a string as text with gaps, if some are unknown.
+fn outline_of(parts: &[Value]) -> Option<String> {
+    let part = |part: &Value| match part {
+        Value::Unknown(symbol) => Some(symbol.gap()),
+        Value::Resource(it) if let Value::Unknown(symbol) = it.id => Some(symbol.gap()),
+        known => text_of(known).map(String::from),
+    };
+    parts.iter().any(Value::has_unknown).then(|| parts.iter().map(part).collect())?
 }
 
 fn secret_if(secret: bool, value: Value) -> Value {

@@ -40,6 +40,7 @@ impl Job<'_, '_> {
         before: Before,
     ) -> Result<Arc<Record>, ProviderError> {
         self.check_complete(&desired.inputs)?;
+        self.check_allowed(&desired, None)?;
         let context = &self.run.context;
         let (resumed, predecessor) = match before {
             Before::Nothing => (None, None),

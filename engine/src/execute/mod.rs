@@ -9,6 +9,7 @@ mod finalize;
 mod pending_create;
 mod recover;
 mod resource;
+mod review;
 mod run;
 mod update;
 mod verify;

@@ -75,7 +75,9 @@ impl<'a> Run<'a> {
             return Ok(());
         };
         let job = self.job(node, declaration, decision)?;
-        job.check_new_id(&job.new_resource(step).await?).await
+        let desired = job.new_resource(step).await?;
+        job.check_allowed(&desired, None)?;
+        job.check_new_id(&desired).await
     }
 
     pub(super) async fn resource(
@@ -211,6 +213,7 @@ impl Job<'_, '_> {
             || (desired.claim.is_some() && desired.claim == old_claim());
         if step.delete_first || collides {
             self.check_complete(&desired.inputs)?;
+            self.check_allowed(&desired, None)?;
             self.check_new_id(&desired).await?;
             self.run.delete_with_followers(self.node).await?;
             return self.create(desired, Before::Nothing).await;

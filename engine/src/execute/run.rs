@@ -32,6 +32,8 @@ pub(super) struct Run<'a> {
     pub(super) vacancies: &'a Vacancies,
     unrecovered: &'a Unrecovered,
     pub(super) stack: &'a Stack,
+    /// The keys of the steps whose review waits for the real values.
+    pub(super) undecided: HashSet<&'a str>,
     /// Each declaration's update.
     pub(super) writes: BTreeMap<NodeId, &'a Operation>,
     /// The delete of each replacement.
@@ -80,7 +82,10 @@ impl<'a> Run<'a> {
         }
         let by_node = |operation: &'a Operation| Some((operation.node?, operation));
         let dropping = || operations.iter().filter(|it| it.drops_record());
+        let undecided =
+            plan.findings.iter().filter(|it| it.severity == crate::review::Severity::Unknown);
         Self {
+            undecided: undecided.map(|it| it.key.as_str()).collect(),
             writes: operations
                 .iter()
                 .filter(|it| it.kind == OperationKind::Update)

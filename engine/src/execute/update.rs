@@ -26,6 +26,7 @@ impl Job<'_, '_> {
         changes: &[Change],
     ) -> Result<Arc<Record>, ProviderError> {
         self.check_complete(&desired.inputs)?;
+        self.check_allowed(&desired, Some(old))?;
         let old = match old.origin {
             Origin::Imported => &declared_import(self.resource.schema(), old, &desired.inputs),
             Origin::Declared => old,

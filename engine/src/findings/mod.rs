@@ -5,7 +5,7 @@ mod rules;
 use std::collections::HashSet;
 
 use crate::error::{EngineError, ErrorKind};
-use crate::plan::{Op, Planned};
+use crate::plan::{Op, Planned, Uncompared, UncomparedKind};
 use crate::stack::Stack;
 
 /// What the user forbids, and what they consent to.
@@ -13,6 +13,8 @@ use crate::stack::Stack;
 pub struct Policy {
     /// The kinds of step that must not be in the plan.
     pub deny: Vec<Op>,
+    /// No step may have a finding of high risk.
+    pub deny_risk: bool,
     /// Consent to delete what the stack never declared.
     pub delete_unmanaged: bool,
     /// Consent to lose the data in the resources with these keys, by replacing them.
@@ -41,6 +43,8 @@ pub enum Rule {
     EmptyFile,
     /// `--deny` forbids it.
     Denied,
+    /// A policy, or a rule of the team's, refuses it.
+    Refused,
     /// State belongs to another project or instance.
     ForeignState,
     /// It deletes a protected resource.
@@ -74,7 +78,39 @@ pub enum Severity {
 
 /// Checks every operation against every rule.
 pub fn check(planned: &Planned, stack: &Stack, policy: &Policy) -> Vec<Finding> {
-    rules::Checker::new(planned, stack, policy).findings()
+    let forbidding = planned.plan.findings.iter().filter(|it| it.forbids(policy.deny_risk));
+    let reviewed = forbidding.map(|it| Finding {
+        rule: if it.severity == crate::review::Severity::Deny {
+            Rule::Refused
+        } else {
+            Rule::Denied
+        },
+        severity: Severity::Deny,
+        key: it.key.clone(),
+        step: it.step,
+        message: format!("{}: {}", it.key, it.message),
+    });
+    let mut findings = rules::Checker::new(planned, stack, policy).findings();
+    findings.extend(reviewed);
+    let is_denied =
+        |_: &&Uncompared| policy.deny.iter().any(|op| matches!(op, Op::Create | Op::Delete));
+    let open = planned
+        .plan
+        .uncompared
+        .iter()
+        .filter(|it| it.kind == UncomparedKind::Instances)
+        .filter(is_denied);
+    findings.extend(open.map(|it| Finding {
+        rule: Rule::Denied,
+        severity: Severity::Deny,
+        key: it.key.clone(),
+        step: 0,
+        message: format!(
+            "{}, whose `{}` has changed, so that instances may come or go",
+            it.key, it.path
+        ),
+    }));
+    findings
 }
 
 /// Fails if a finding forbids even showing the plan as one that may be applied.
@@ -83,6 +119,10 @@ pub fn refuse_denied(findings: &[Finding]) -> Result<(), EngineError> {
         return Err(blocked("the stack file is empty, but state holds resources").hint(
             "restore the file; to delete them, run `cairn destroy` or write `resources: {}`",
         ));
+    }
+    let refused = messages(findings, |finding| finding.rule == Rule::Refused);
+    if !refused.is_empty() {
+        return Err(blocked(format!("a policy denies this plan:\n{}", bulleted(&refused))));
     }
     match messages(findings, |finding| finding.rule == Rule::Denied)[..] {
         [] => Ok(()),

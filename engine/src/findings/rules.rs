@@ -234,8 +234,9 @@ impl<'a> Checker<'a> {
         let (new, record) = (operation.maybe_renamed_to.as_ref()?, operation.record.as_ref()?);
         let alias = serde_json::Value::from(record.name.as_str());
         (!self.named.contains(new) && !self.named.contains(&operation.key)).then(|| {
+            let in_loop = if new.contains('[') { ", with the name chosen by `each.key`" } else { "" };
             format!(
-                "if it was renamed to `{new}`, give that the option `aliases: [{{name: {alias}}}]`; \
+                "if it was renamed to `{new}`, give that the option `aliases: [{{name: {alias}}}]`{in_loop}; \
                  if it is to be lost with all that it holds, pass `--replace {}`",
                 shell_word(new)
             )

@@ -16,7 +16,7 @@ use crate::limits;
 use crate::stack::{Basis, Choice, Expr, ExprKind, Form, NodeId, NodeKind, outline};
 use crate::value::Value;
 use crate::value::scalar::{kind_of, text_of};
-use crate::yaml::Entry;
+use crate::yaml::{Entry, Kind, Yaml};
 
 /// The key of the instance that stands in for those that are not known yet.
 const STAND_IN: &str = "*";
@@ -77,6 +77,42 @@ impl Loader<'_> {
         self.work_on(node, |it| !matches!(it, Pending::Resource(_)));
     }
 
+    /// Completes a node of a component that is a mapping, so that its members can be named.
+    pub(super) fn complete_mapping(&mut self, node: NodeId) {
+        if self.stack.nodes[node].is_expanded {
+            self.work_on(node, |it| matches!(it, Pending::Value(entry) if matches!(entry.value.kind, Kind::Map(_))));
+        }
+    }
+
+    /// Compiles the current node. A mapping gets a node for each member, so that what names one
+    /// depends on that one alone.
+    fn split(&mut self, yaml: &Yaml) -> Expr {
+        let text = self
+            .stack
+            .sources
+            .get(yaml.span.source as usize)
+            .and_then(|it| it.text.get(yaml.span.start as usize..yaml.span.end as usize));
+        let is_plain = |it: &Entry| !it.key.contains(['$', '\\', ':', ' ', '=']);
+        let (Kind::Map(entries), true) = (&yaml.kind, text.is_some_and(|it| it.contains("${")))
+        else {
+            return self.compile(yaml);
+        };
+        if !entries.iter().all(is_plain) {
+            return self.compile(yaml);
+        }
+        let whole = self.current;
+        let part = |entry: &Entry| {
+            let node = self
+                .add_node(&format!("{}.{}", self.stack.nodes[whole].key, entry.key), entry.span);
+            self.stack.nodes[node].is_expanded = true;
+            self.define(node, |loader| NodeKind::Value(loader.split(&entry.value)));
+            (entry.key.to_string(), node)
+        };
+        let members: Vec<_> = entries.iter().map(part).collect();
+        self.parts.insert(whole, members.iter().cloned().collect());
+        self.object_of(members, yaml.head())
+    }
+
     /// Finds out whether a node is a group, and of what.
     pub(super) fn expand(&mut self, node: NodeId) {
         self.work_on(node, |it| matches!(it, Pending::Declaration(_)));
@@ -100,6 +136,9 @@ impl Loader<'_> {
         }
         self.nesting += 1;
         self.in_scope(scope, |loader| match pending {
+            Pending::Value(entry) if loader.scope.is_expanded() => {
+                loader.define(node, |loader| NodeKind::Value(loader.split(&entry.value)))
+            }
             Pending::Value(entry) => {
                 loader.define(node, |loader| NodeKind::Value(loader.compile(&entry.value)))
             }
@@ -193,7 +232,7 @@ impl Loader<'_> {
             self.stack.diagnostics.len(),
         );
         let node = self.add_node(&key, entry.value.head());
-        self.define(node, |loader| NodeKind::Value(loader.compile(&entry.value)));
+        self.define(node, |loader| NodeKind::Value(loader.split(&entry.value)));
         self.settle(vec![node]);
         let own = outline(&self.constants.values[node]);
         let (value, basis) = match self.answers.get(&key) {

@@ -24,10 +24,9 @@ pub(super) fn end_of(inside: &str) -> Result<usize, TemplateError> {
         match (open.last(), byte) {
             (Some(Open::Text), b'\\') => _ = takes(b'"') || takes(b'\\'),
             (Some(Open::Text), b'$' | b'%') => {
-                if !takes(byte) && takes(b'{') {
-                    operators += usize::from(byte == b'%') * 4;
-                    open.push(Open::Bracket);
-                }
+                let opens = !takes(byte) && takes(b'{');
+                operators += usize::from(opens && byte == b'%') * 4;
+                open.extend(opens.then_some(Open::Bracket));
             }
             (Some(Open::Text), b'"') | (Some(Open::Bracket), b')' | b']' | b'}') => _ = open.pop(),
             (Some(Open::Text), _) => {}

@@ -49,6 +49,8 @@ pub(super) struct Loader<'a> {
     /// Every config key, to be checked once it is known which the program names.
     pub(super) config_keys: Vec<ConfigKey>,
     pub(super) config_nodes: HashSet<NodeId>,
+    /// The nodes that a `protect` names.
+    pub(super) protecting: HashSet<NodeId>,
     /// The anchored nodes that an alias names.
     pub(super) anchors: BTreeSet<Span>,
     /// What each token, as written, resolves to. Failing to find one is slow.
@@ -67,6 +69,8 @@ pub(super) struct Loader<'a> {
     pub(super) nesting: usize,
     /// The instances of each loop, and the outputs of each component's instance.
     pub(super) groups: HashMap<NodeId, HashMap<String, NodeId>>,
+    /// The members of a mapping that was [split](Loader::split).
+    pub(super) parts: HashMap<NodeId, HashMap<String, NodeId>>,
     /// For a group, the node that has its keys alone.
     pub(super) keys_of_groups: HashMap<NodeId, NodeId>,
     /// For the node that has an instance's options: its logical name, and its earlier ones.
@@ -115,6 +119,7 @@ pub fn load(options: &LoadOptions, files: Arc<dyn Files>, packages: &Packages) -
         loader.verify(&project, &named);
         loader.drop_unnamed_groups();
     }
+    loader.load_rulebook(options);
     loader.finish()
 }
 
@@ -139,7 +144,11 @@ pub fn load_config_with(
 }
 
 impl<'a> Loader<'a> {
-    fn new(options: &LoadOptions, files: Arc<dyn Files>, packages: &'a Packages) -> Self {
+    pub(super) fn new(
+        options: &LoadOptions,
+        files: Arc<dyn Files>,
+        packages: &'a Packages,
+    ) -> Self {
         let stack = Stack {
             project: UNNAMED_PROJECT.to_owned(),
             instance: options.instance.clone(),
@@ -164,6 +173,8 @@ impl<'a> Loader<'a> {
             folder: PathBuf::new(),
             assets: Default::default(),
             budget: Default::default(),
+            outlines: Default::default(),
+            rulebook: Default::default(),
             file_reads: Default::default(),
             faulty_paths: Default::default(),
             unsent_texts: Default::default(),
@@ -185,6 +196,7 @@ impl<'a> Loader<'a> {
             stack_references: HashSet::new(),
             config_keys: Vec::new(),
             config_nodes: HashSet::new(),
+            protecting: HashSet::new(),
             anchors: BTreeSet::new(),
             types: HashMap::new(),
             constants: Constants::default(),
@@ -197,6 +209,7 @@ impl<'a> Loader<'a> {
             nesting: 0,
             groups: HashMap::new(),
             keys_of_groups: HashMap::new(),
+            parts: HashMap::new(),
             gates: HashMap::new(),
             enclosing: Vec::new(),
             unused: BTreeMap::new(),
@@ -371,7 +384,7 @@ impl<'a> Loader<'a> {
             .collect()
     }
 
-    fn declare_pulumi(&mut self, root: &std::path::Path) {
+    pub(super) fn declare_pulumi(&mut self, root: &std::path::Path) {
         let absolute = |folder: &std::path::Path| {
             let folder = self.stack.files.root().join(folder);
             let path = std::path::absolute(folder.join(".")).unwrap_or(folder);

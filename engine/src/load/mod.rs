@@ -16,6 +16,7 @@ mod option_paths;
 mod options;
 mod placement;
 mod project;
+mod rulebook;
 mod scope;
 mod secrecy;
 pub(crate) mod secure;
@@ -29,6 +30,7 @@ use std::path::PathBuf;
 pub(crate) use loader::UNNAMED_PROJECT;
 pub use loader::{load, load_config, load_config_with};
 pub use options::RESOURCE_OPTIONS;
+pub use rulebook::POLICY_KEY;
 
 /// Which stack to load.
 #[derive(Clone, Default)]
@@ -43,6 +45,8 @@ pub struct LoadOptions {
     pub passphrase: Option<String>,
     /// An expression to compile beside the program.
     pub query: Option<String>,
+    /// It is only compared with, so rules that are missing or broken count as none.
+    pub is_base: bool,
     /// What a planner has found the open loops and conditions to be, by their keys.
     pub answers: crate::value::Map,
 }

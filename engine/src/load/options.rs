@@ -191,6 +191,9 @@ impl Loader<'_> {
     /// A whole loop under `dependsOn` is not evaluated, since each of many may name it.
     fn option_value(&mut self, word: &str, yaml: &Yaml) -> Option<Value> {
         let mut expr = self.compile(yaml);
+        if word == "protect" {
+            self.protecting.extend(expr.references_at(&PropertyPath::default()));
+        }
         if let ("dependsOn", ExprKind::List(items)) = (word, &mut expr.kind) {
             items.retain(|item| !matches!(&item.kind, ExprKind::Reference(it) if it.path.is_empty() && self.groups.contains_key(&it.node)));
         }

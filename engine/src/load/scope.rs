@@ -123,11 +123,13 @@ impl Loader<'_> {
     ) -> (NodeId, &'p [Segment]) {
         while let Some((step, rest)) = path.split_first() {
             self.expand(node);
-            let member = self.groups.get(&node).and_then(|members| match step {
-                Segment::Key(key) => members.get(key),
-                Segment::Index(index) => members.get(&index.to_string()),
-                Segment::Any => None,
-            });
+            self.complete_mapping(node);
+            let member =
+                self.groups.get(&node).or(self.parts.get(&node)).and_then(|members| match step {
+                    Segment::Key(key) => members.get(key),
+                    Segment::Index(index) => members.get(&index.to_string()),
+                    Segment::Any => None,
+                });
             let Some(member) = member else { break };
             (node, path) = (*member, rest);
         }

@@ -102,6 +102,7 @@ pub(super) fn assemble(
         values: found.values,
         decisions: found.decisions,
         answered: found.answered,
+        denies_risk: false,
         outputs,
     };
     Ok(Planned { plan, operations, work })

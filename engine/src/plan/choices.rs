@@ -89,6 +89,16 @@ pub(super) fn faults(stack: &Stack, values: &[Value], was_read: bool) -> Vec<Dia
     stack.expansion.choices.iter().filter_map(attributed).collect()
 }
 
+/// Has the instance that stands in for an open loop of `head` continue that of `base`.
+pub(super) fn follow((base, values): (&Stack, &[Value]), head: &Stack) {
+    let before: HashMap<_, _> = open(base)
+        .filter_map(|it| Some((&base.nodes[it.node].key, values.get(it.node)?)))
+        .collect();
+    let earlier = open(head)
+        .filter_map(|it| Some((it.node, (*before.get(&head.nodes[it.node].key)?).clone())));
+    head.expansion.earlier.get_or_init(|| earlier.collect());
+}
+
 /// The open ones that follow from something else in `head` than in `base`.
 pub(super) fn uncompared(
     base: (&Stack, &[Value]),

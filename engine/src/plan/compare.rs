@@ -37,9 +37,12 @@ pub(crate) fn compare<'a>(
     let whole = PlanOptions::default();
     let before = offline(base, &nothing, &whole, Mode::Base)?;
     let (state, values) = (as_state(&before, base.0), before.work.values);
+    super::choices::follow((base.0, &values), head.0);
     let options = &options.spelled_out(head.0, &state);
     let mut planned = offline(head, &state, options, Mode::Head)?;
     symbolic::conceal(&mut planned.plan);
+    head.0.outlines.take_in(&base.0.outlines);
+    placeholders.add_to(&head.0.outlines);
     let ignored = from_ignored_files(&planned, head.0, base.0);
     planned.plan.uncompared.extend(ignored);
     planned

@@ -5,7 +5,6 @@ use std::sync::Arc;
 use super::continuation::Continuation;
 use super::inputs::Mode;
 use super::pass::Pass;
-use super::symbolic::concealed;
 use super::{Op, Reason, Step};
 use crate::diagnostic::{Diagnostic, Problem};
 use crate::diff::Change;
@@ -16,6 +15,7 @@ use crate::resource::{Certainty, Desired, EvaluatedResource, Expressions, Forced
 use crate::schema::Existence;
 use crate::stack::{Declaration, NodeId, Options};
 use crate::state::{Record, Status};
+use crate::value::with_gaps_named;
 use crate::value::{Map, Value};
 
 /// What the plan holds for one declaration.
@@ -285,7 +285,7 @@ impl<'a> Pass<'a> {
         if let Some(first) = self.found.declared.insert(id, node) {
             let [first, second] =
                 [first.min(node), first.max(node)].map(|it| &self.inputs.stack.nodes[it]);
-            let shown = concealed(text);
+            let shown = with_gaps_named(text);
             let message =
                 format!("`{}` and `{}` declare the same resource, {shown}", first.key, second.key);
             let error =

@@ -20,6 +20,10 @@ pub struct Plan {
     pub uncompared: Vec<Uncompared>,
     /// The stack's warnings, in the order of its files.
     pub warnings: Vec<Diagnostic>,
+    /// What its steps expose, and which rules they break. The gravest is first, and the waived last.
+    pub findings: Vec<super::Finding>,
+    /// The keys of the steps whose requests cannot be looked into, and so have no findings.
+    pub unchecked: Vec<String>,
     /// How much of the cloud was read for it.
     pub evidence: Evidence,
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::id::ResourceId;
 use crate::path::PropertyPath;
-use crate::provider::{Request, ResourceType};
+use crate::provider::ResourceType;
 use crate::stack::NodeId;
 use crate::state::Record;
 use crate::value::Map;
@@ -152,18 +152,6 @@ impl Operation {
     /// The canonical token of the type that it works on.
     pub fn token(&self) -> &str {
         &self.resource_type.schema().token
-    }
-
-    /// The request that made the resource as state has it. `None` for a create, and for a type
-    /// that cannot tell. It is built on demand, since most runs never look at it.
-    pub fn request_before(&self) -> Option<Request> {
-        let record = self.record.as_ref().filter(|_| self.kind != OperationKind::Create)?;
-        self.resource_type.request(Some(&record.id), &record.inputs)
-    }
-
-    /// The request that a create or an update is to send, if its type can tell.
-    pub fn request_after(&self, step: &super::Step) -> Option<Request> {
-        self.is_write().then(|| self.resource_type.request(step.id.as_deref(), &self.inputs))?
     }
 
     pub(crate) fn is_write(&self) -> bool {

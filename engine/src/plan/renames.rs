@@ -16,6 +16,9 @@ use crate::value::Map;
 /// A generated name starts with this much of the logical name, however short it must be.
 const TELLING_LETTERS: usize = 8;
 
+/// How many declarations a record's key is compared with, which keeps the search linear.
+const MOST_COMPARED: usize = 256;
+
 /// The records of one type that nothing continues, and its declarations that have no record.
 #[derive(Default)]
 struct Unmatched<'a> {
@@ -111,9 +114,40 @@ pub(super) fn certain(
         for (node, decision) in declarations.into_iter().filter(|(_, it)| is_drawn(it)) {
             pairs.entry(likeness(schema, &decision.desired.inputs)).or_default().1.push(node);
         }
-        renames.extend(one_to_one(pairs));
+        renames.extend(pairs.into_values().flat_map(|alike| paired(inputs, alike)));
     }
     renames
+}
+
+/// The keys of the loops that a resource is in: `a` and `b` of `spoke[a]/subnet[b]`.
+fn loop_keys(key: &str) -> Vec<&str> {
+    key.split('[').skip(1).filter_map(|rest| Some(rest.rsplit_once(']')?.0)).collect()
+}
+
+/// A loop's key is an identity, so what one key had is never handed to another.
+fn keeps_loop_keys(old: &str, new: &str) -> bool {
+    let (old, new) = (loop_keys(old), loop_keys(new));
+    old.iter().all(|it| new.contains(it)) || new.iter().all(|it| old.contains(it))
+}
+
+/// Among several that are alike, a record goes to the one instance that has its key.
+fn paired(
+    inputs: &Inputs<'_>,
+    (instances, nodes): (Vec<Instance>, Vec<NodeId>),
+) -> Vec<(Instance, NodeId)> {
+    let old = |instance| inputs.state.records.get(instance).map_or("", |it| it.key.as_str());
+    let new = |node: &NodeId| inputs.stack.nodes[*node].key.as_str();
+    if let ([instance], [node]) = (&instances[..], &nodes[..]) {
+        return Vec::from_iter(
+            keeps_loop_keys(old(instance), new(node)).then_some((*instance, *node)),
+        );
+    }
+    let telling =
+        |key: &str| if key.contains('[') { loop_keys(key).join("]") } else { key.to_owned() };
+    let mut pairs = Pairs::new();
+    instances.iter().for_each(|it| pairs.entry(telling(old(it))).or_default().0.push(*it));
+    nodes.iter().for_each(|it| pairs.entry(telling(new(it))).or_default().1.push(*it));
+    one_to_one(pairs).collect()
 }
 
 fn one_to_one(pairs: Pairs) -> impl Iterator<Item = (Instance, NodeId)> {
@@ -170,7 +204,7 @@ pub(super) fn doubtful(
         naming.is_some_and(|naming| it.desired.inputs[&naming.property].has_unknown())
     };
     // By kind, and by whether the name is written in the stack.
-    let (mut first, mut alike) = (HashMap::new(), HashMap::new());
+    let (mut first, mut alike) = (HashMap::new(), HashMap::<_, Vec<_>>::new());
     let declared = decisions.iter().enumerate().filter(|_| !dropped.is_empty());
     for (node, it) in declared.filter_map(|(node, it)| Some((node, &**it.as_ref()?))) {
         let has_vanished = inputs.vanished.contains(inputs.stack.nodes[node].key.as_str());
@@ -180,7 +214,10 @@ pub(super) fn doubtful(
             for kind in kinds(schema, it.desired.id()) {
                 first.entry((kind, !is_generated(it))).or_insert(node);
             }
-            alike.entry((&schema.token, likeness(schema, &it.desired.inputs))).or_insert(node);
+            alike
+                .entry((&schema.token, likeness(schema, &it.desired.inputs)))
+                .or_default()
+                .push(node);
         }
     }
     let doubt = |record: &&Arc<Record>| {
@@ -194,12 +231,74 @@ pub(super) fn doubtful(
             [false, true].into_iter().filter(is_written).map(move |it| (kind.clone(), it))
         });
         let rival = rivals.find_map(|key| first.get(&key))?;
-        let is_precious = schema.holds_data
-            || (schema.existence == Existence::Local && schema.yields_secrets)
-            || inputs.describe(&*found, record).holds_data;
-        let likeliest =
-            alike.get(&(&record.token, likeness(schema, &record.inputs))).unwrap_or(rival);
-        is_precious.then_some((record.instance, *likeliest))
+        let alike = alike.get(&(&record.token, likeness(schema, &record.inputs)));
+        let likeliest = alike.and_then(|nodes| likeliest(inputs, record, nodes)).unwrap_or(*rival);
+        is_precious(inputs, record).then_some((record.instance, likeliest))
     };
-    dropped.iter().filter(|_| !first.is_empty()).filter_map(doubt).collect()
+    if first.is_empty() {
+        return HashMap::new();
+    }
+    dropped.iter().filter_map(doubt).chain(doubtful_holders(inputs, decisions, dropped)).collect()
+}
+
+fn is_precious(inputs: &Inputs<'_>, record: &Record) -> bool {
+    inputs.type_of(record).is_ok_and(|found| {
+        let schema = found.schema();
+        schema.holds_data
+            || (schema.existence == Existence::Local && schema.yields_secrets)
+            || inputs.describe(&*found, record).holds_data
+    })
+}
+
+/// The declaration whose key is most like a record's.
+fn likeliest(inputs: &Inputs<'_>, record: &Record, nodes: &[NodeId]) -> Option<NodeId> {
+    let old = record.key.to_lowercase();
+    let score = |node: &&NodeId| {
+        let new = inputs.stack.nodes[**node].key.to_lowercase();
+        let shared: usize =
+            loop_keys(&new).iter().filter(|it| old.contains(**it)).map(|it| it.len()).sum();
+        (shared, (strsim::jaro(&old, &new) * 1000.0) as usize)
+    };
+    nodes.iter().take(MOST_COMPARED).rev().max_by_key(score).copied()
+}
+
+/// Each record with a generated name that holds something precious, where the same is declared again,
+/// by its written name, inside a new resource with a generated name.
+fn doubtful_holders(
+    inputs: &Inputs<'_>,
+    decisions: &[Option<Box<Decision>>],
+    dropped: &[&Arc<Record>],
+) -> Vec<(Instance, NodeId)> {
+    let declared =
+        decisions.iter().enumerate().filter_map(|(node, it)| Some((node, &**it.as_ref()?)));
+    let new = declared.filter(|(_, it)| continued(it).is_none() && it.creates());
+    let (generated, written): (Vec<_>, Vec<_>) = new
+        .filter_map(|(node, it)| Some((node, it, id::fold(it.desired.id()?))))
+        .partition(|it| is_generated(it.1));
+    let generated: HashMap<_, _> =
+        generated.iter().map(|(node, _, id)| (id.as_str(), *node)).collect();
+    // By the path from the holder down, with the holder's own collection.
+    let inside = |id: &str, holder: &str| {
+        Some(format!("{}{}", id::name(id::ancestors(holder).next()?), id.get(holder.len()..)?))
+    };
+    let mut declared_inside = HashMap::<_, Vec<_>>::new();
+    for (_, _, id) in &written {
+        for (holder, node) in id::ancestors(id).filter_map(|it| Some((it, generated.get(it)?))) {
+            declared_inside.entry(inside(id, holder)).or_default().push(*node);
+        }
+    }
+    let was_drawn = |it: &&&Arc<Record>| {
+        inputs.type_of(it).is_ok_and(|found| was_generated(found.schema(), it))
+    };
+    let candidates = dropped.iter().filter(|it| !declared_inside.is_empty() && !it.retired);
+    let holders: HashMap<_, _> =
+        candidates.clone().filter(was_drawn).map(|it| (id::fold(&it.id), *it)).collect();
+    let doubt = |record: &&Arc<Record>| {
+        let id = id::fold(&record.id);
+        id::ancestors(&id).find_map(|above| {
+            let (holder, nodes) = (holders.get(above)?, declared_inside.get(&inside(&id, above))?);
+            Some((holder.instance, likeliest(inputs, holder, nodes)?))
+        })
+    };
+    candidates.filter(|it| is_precious(inputs, it)).filter_map(doubt).collect()
 }

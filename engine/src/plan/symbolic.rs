@@ -14,11 +14,7 @@ use crate::provider::{
     ResourceType, Settings,
 };
 use crate::schema::ResourceSchema;
-use crate::value::{Map, Symbol, Value};
-
-/// Characters of private use, which no real name holds.
-const OPEN: char = '\u{f8f0}';
-const CLOSE: char = '\u{f8f1}';
+use crate::value::{Map, Outlines, Symbol, Value, has_gap, with_gaps_named};
 
 /// The text that stands for each symbol. Clones share it.
 #[derive(Clone, Default)]
@@ -48,7 +44,7 @@ impl Placeholders {
             Value::Unknown(symbol) if *symbol != Symbol::OPAQUE => {
                 let mut table = self.table();
                 if !table.texts.contains_key(symbol) {
-                    table.add(*symbol, format!("{OPEN}{}{CLOSE}", symbol.digits()));
+                    table.add(*symbol, symbol.gap());
                 }
                 table.texts.get(symbol).map_or(Value::UNKNOWN, |text| text.as_str().into())
             }
@@ -58,7 +54,7 @@ impl Placeholders {
 
     /// The symbol of a text that holds a placeholder. Any other value stays as it is.
     pub(super) fn symbolic(&self, leaf: &Value) -> Value {
-        let Some(text) = leaf.as_str().filter(|text| text.contains(OPEN)) else {
+        let Some(text) = leaf.as_str().filter(|text| has_gap(text)) else {
             return leaf.clone();
         };
         let mut table = self.table();
@@ -68,28 +64,24 @@ impl Placeholders {
         Value::Unknown(symbol)
     }
 
+    /// Tells `outlines` the text of each symbol.
+    pub(super) fn add_to(&self, outlines: &Outlines) {
+        self.table().texts.iter().for_each(|(symbol, text)| outlines.note(*symbol, text.clone()));
+    }
+
     /// A type whose descriptions and forecasts see placeholders.
     pub(super) fn wrap(&self, inner: Arc<dyn ResourceType>) -> Arc<dyn ResourceType> {
         Arc::new(Symbolic { inner, placeholders: self.clone() })
     }
 }
 
-/// `text` as a user is shown it.
-pub(super) fn concealed(text: &str) -> String {
-    let mut pieces = text.split(OPEN);
-    let start = pieces.next().unwrap_or_default().to_owned();
-    pieces.fold(start, |shown, piece| {
-        shown + "(known after apply)" + piece.split_once(CLOSE).map_or(piece, |it| it.1)
-    })
-}
-
 /// Takes the placeholders out of all that a plan shows.
 pub(super) fn conceal(plan: &mut Plan) {
     for step in &mut plan.steps {
-        step.id.take_if(|id| id.contains(OPEN));
+        step.id.take_if(|id| has_gap(id));
         let names =
             step.unmanaged.iter_mut().chain(&mut step.removes).chain(&mut step.removes_entries);
-        names.chain(&mut step.old_id).for_each(|name| *name = concealed(name));
+        names.chain(&mut step.old_id).for_each(|name| *name = with_gaps_named(name));
     }
 }
 
@@ -128,7 +120,7 @@ impl ResourceType for Symbolic {
     }
 
     fn request(&self, id: Option<&str>, inputs: &Map) -> Option<Request> {
-        self.inner.request(id.filter(|id| !id.contains(OPEN)), inputs)
+        self.inner.request(id, inputs)
     }
 
     async fn read(

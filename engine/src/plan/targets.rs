@@ -24,7 +24,13 @@ pub(super) fn unknown_keys(stack: &Stack, state: &State, options: &PlanOptions) 
     let named = [("--target", &options.targets, &any), ("--replace", &options.replace, &declared)];
     let errors = named.into_iter().flat_map(|(flag, keys, known)| {
         keys.iter().filter(|key| !known.contains(key.as_str())).map(move |key| {
-            let hint = match closest(key, known.iter().copied()) {
+            let instances = known
+                .iter()
+                .flat_map(|it| it.match_indices('/').filter_map(|(end, _)| it.get(..end)));
+            let is_omitted = stack.expansion.omitted.keys().any(|it| stack.nodes[*it].key == *key);
+            let hint = match closest(&key.replace('"', ""), known.iter().copied().chain(instances))
+            {
+                _ if is_omitted => "its `when` is false".to_owned(),
                 Some(near) => format!("did you mean `{near}`?"),
                 None => "give a resource's key in the stack file".to_owned(),
             };

@@ -26,6 +26,8 @@ pub(crate) struct Work {
     pub(crate) answered: HashSet<NodeId>,
     pub(crate) outputs: Map,
     pub(crate) needs: Needs,
+    /// A write is refused if it turns out to be a high risk.
+    pub(crate) denies_risk: bool,
 }
 
 impl Work {

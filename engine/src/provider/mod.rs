@@ -4,6 +4,7 @@
 
 mod call;
 mod clock;
+pub mod inspection;
 mod parameter;
 mod planning;
 mod resource_type;
@@ -74,18 +75,26 @@ pub trait Package: Send + Sync {
 
 /// The packages that a run can use, by name.
 #[derive(Clone, Default)]
-pub struct Packages(BTreeMap<String, Arc<dyn Package>>);
+pub struct Packages {
+    named: BTreeMap<String, Arc<dyn Package>>,
+    pub(crate) inspector: Option<Arc<dyn inspection::Inspector>>,
+}
 
 impl Packages {
     /// Adds a package.
     pub fn with(mut self, name: &str, package: Arc<dyn Package>) -> Self {
-        self.0.insert(name.to_owned(), package);
+        self.named.insert(name.to_owned(), package);
         self
+    }
+
+    /// Has the requests of every package reviewed.
+    pub fn inspected_by(self, inspector: Arc<dyn inspection::Inspector>) -> Self {
+        Self { inspector: Some(inspector), ..self }
     }
 
     /// Each package, with its name.
     pub fn iter(&self) -> impl Iterator<Item = (&str, &dyn Package)> {
-        self.0.iter().map(|(name, package)| (name.as_str(), package.as_ref()))
+        self.named.iter().map(|(name, package)| (name.as_str(), package.as_ref()))
     }
 
     /// The package of a token, or of a bare package name.
@@ -93,7 +102,7 @@ impl Packages {
         let name = package_name(token);
         let found = self.iter().find(|(known, _)| known.eq_ignore_ascii_case(name));
         found.map(|(_, package)| package).ok_or_else(|| {
-            let known: Vec<_> = self.0.keys().map(String::as_str).collect();
+            let known: Vec<_> = self.named.keys().map(String::as_str).collect();
             EngineError::token(format!("cairn does not support the provider `{name}`"))
                 .hint(format!("the providers are {}", known.join(", ")))
         })

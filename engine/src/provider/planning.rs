@@ -180,6 +180,8 @@ pub enum Note {
 /// What a write sends.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Request {
+    /// The cloud's own name for the type.
+    pub kind: String,
     /// The API version.
     pub version: String,
     /// The body, with its unknowns and its secret marks.

@@ -13,6 +13,8 @@ pub(crate) struct Expansion {
     pub(crate) choices: Vec<Choice>,
     /// The resources whose `when` is false, each with the place of that.
     pub(crate) omitted: HashMap<NodeId, Span>,
+    /// In a comparison, what each open loop was over in the base. An instance that stays keeps its key.
+    pub(crate) earlier: std::sync::OnceLock<HashMap<NodeId, Value>>,
 }
 
 /// A value that decides which resources there are.

@@ -7,6 +7,7 @@ mod file_reads;
 mod form;
 mod place;
 pub(crate) mod reserved;
+pub(crate) mod rulebook;
 pub(crate) mod source;
 
 use crate::provider::Timeouts;
@@ -76,6 +77,10 @@ pub struct Stack {
     pub(crate) assets: Assets,
     pub(crate) file_reads: file_reads::FileReads,
     pub(crate) budget: Arc<Budget>,
+    /// The known parts of the unknown texts that have been evaluated.
+    pub(crate) outlines: crate::value::Outlines,
+    /// What its plans are held against.
+    pub(crate) rulebook: rulebook::Rulebook,
     /// The references whose paths were reported as wrong. They evaluate to unknown.
     pub(crate) faulty_paths: BTreeSet<Span>,
     /// The strings with references in them that reach nothing but the stack's outputs.

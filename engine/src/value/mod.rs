@@ -1,5 +1,6 @@
 //! The one value type. It carries "secret" and "unknown" through every layer.
 
+mod gaps;
 mod json;
 mod map;
 mod number;
@@ -9,6 +10,8 @@ mod symbol;
 use std::fmt;
 use std::sync::Arc;
 
+pub(crate) use gaps::Outlines;
+pub use gaps::{has_gap, with_gaps_named};
 pub use map::{Iter, IterMut, Map, Parts};
 pub use number::Number;
 pub use symbol::Symbol;

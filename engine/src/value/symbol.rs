@@ -18,6 +18,10 @@ impl Symbol {
         format!("{:016x}", self.0)
     }
 
+    pub(super) fn from_digits(digits: &str) -> Self {
+        u64::from_str_radix(digits, 16).map_or(Self::OPAQUE, Self)
+    }
+
     /// The symbol of what `operation` makes of `operands`. Opaque if any operand is.
     pub(crate) fn derive<'a>(
         operation: &str,

@@ -8,7 +8,7 @@ use cairn_engine::state::{Part, State};
 use std::path::PathBuf;
 use std::time::Instant;
 
-use cairn_engine::deployment::{PreparedPlan, Session};
+use cairn_engine::deployment::{PreparedPlan, Session, Source};
 use cairn_engine::diagnostic::Diagnostic;
 use cairn_engine::findings::{self, Policy};
 use cairn_engine::plan;
@@ -26,7 +26,7 @@ use crate::view::Review;
   cairn apply release.plan --yes --lock-timeout 10m")]
 pub(crate) struct Args {
     /// A plan that `cairn plan --out` saved: do those steps, or refuse
-    #[arg(conflicts_with_all = ["refresh", "destroy", "targets"])]
+    #[arg(conflicts_with_all = ["refresh", "destroy", "targets", "policy_folders"])]
     plan_file: Option<PathBuf>,
 
     /// Refuse a saved plan unless it has this digest
@@ -71,7 +71,8 @@ pub(super) async fn plan_and_apply(
     execution: &Execution,
     context: &Context,
 ) -> Result<()> {
-    let workspace = context.workspace()?;
+    let workspace =
+        context.workspace_from(&execution.presentation.load_options(context)?, Source::Disk)?;
     refuse_broken_stack(&workspace, scope).await?;
     let work = async |locked: &Locked<'_>| {
         workspace.refuse_misspelt_instance(&locked.ledger.state())?;

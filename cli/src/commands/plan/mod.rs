@@ -8,7 +8,7 @@ use std::process::ExitCode;
 use cairn_engine::deployment::{CheckedPlan, Source};
 use cairn_engine::findings;
 
-use super::planning::{Presentation, Scope};
+use super::planning::{Format, Presentation, Scope};
 use crate::context::{Context, DEFAULT_PARALLEL, Reach, Runner};
 use crate::error::Result;
 use crate::view::{self, Review};
@@ -21,6 +21,7 @@ const CHANGES: u8 = 2;
   cairn plan
   cairn plan --refresh --detailed-exitcode
   cairn plan --base origin/main --format markdown
+  cairn plan --policy policy --deny risk
   cairn plan --deny replace,delete --out release.plan")]
 pub(crate) struct Args {
     #[command(flatten)]
@@ -48,6 +49,9 @@ pub(crate) struct Args {
 }
 
 pub(crate) async fn run(args: Args, context: &Context) -> Result<ExitCode> {
+    if args.presentation.format == Format::Markdown {
+        context.console.comment_on_errors();
+    }
     let checked = match &args.base {
         Some(reference) => base::compare(reference, &args, context).await?,
         None => plan_from_state(&args, context).await?,
@@ -62,7 +66,8 @@ pub(crate) async fn run(args: Args, context: &Context) -> Result<ExitCode> {
 
 async fn plan_from_state(args: &Args, context: &Context) -> Result<CheckedPlan> {
     let source = if args.out.is_some() { Source::Recorded } else { Source::Disk };
-    let (workspace, ledger) = context.workspace_and_state(&context.load_options()?, source).await?;
+    let (workspace, ledger) =
+        context.workspace_and_state(&args.presentation.load_options(context)?, source).await?;
     workspace.refuse_misspelt_instance(&ledger.state())?;
     let workspace = workspace.expanded(&ledger.state(), true).await?;
     // A plan with a placeholder in its IDs could never be applied.

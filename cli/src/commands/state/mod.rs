@@ -87,6 +87,15 @@ pub(super) async fn read_sealed(store: Arc<dyn Store>) -> Result<State> {
 
 /// The record with this key or ID. The old half of a replacement is second choice.
 fn find(state: &State, name: &str) -> Result<Arc<Record>> {
-    let found = state.select(&[name.to_owned()])?.into_iter().next();
+    let all = state.select(&[name.to_owned()])?;
+    let is_named =
+        |it: &&Arc<Record>| it.key == name || name.starts_with('/') || !it.key.starts_with(name);
+    let found = all.iter().find(is_named).cloned();
+    if let (None, Some(first)) = (&found, all.first()) {
+        let error = Error::new(format!(
+            "`{name}` is a loop or a component's instance, and not one resource"
+        ));
+        return Err(error.hint(format!("name one of its resources, such as `{}`", first.key)));
+    }
     found.ok_or_else(|| Error::new(format!("state has no resource `{name}`")))
 }

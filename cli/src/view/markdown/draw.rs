@@ -30,7 +30,7 @@ pub(super) enum Detail {
 }
 
 impl Detail {
-    fn most(self) -> usize {
+    pub(super) fn most(self) -> usize {
         if self == Self::Full { usize::MAX } else { FEW }
     }
 
@@ -81,7 +81,8 @@ pub(super) fn entry(entry: &Entry, detail: Detail) -> String {
     out
 }
 
-fn heading(Entry { body, members }: &Entry, detail: Detail) -> String {
+fn heading(entry: &Entry, detail: Detail) -> String {
+    let Entry { body, members } = entry;
     let (badge, action) = match body.op {
         Some(Op::Create) => ("🟩", "Create"),
         Some(Op::Update) => ("🟨", "Update"),
@@ -97,7 +98,8 @@ fn heading(Entry { body, members }: &Entry, detail: Detail) -> String {
         _ => (format!("{} resources alike", grouped(members.len())), None),
     };
     let source = source.map(|source| format!(" · {source}")).unwrap_or_default();
-    format!("{badge} **{action} {subject}** · {}{source}\n\n", detail.code(body.token))
+    let types = entry.token().map_or_else(|count| format!("{count} types"), |it| detail.code(it));
+    format!("{badge} **{action} {subject}** · {types}{source}\n\n")
 }
 
 fn source(member: &Member, detail: Detail) -> Option<String> {
@@ -144,7 +146,7 @@ pub(super) fn fact(fact: &Fact, detail: Detail) -> String {
     format!("{lead}{names}{tail}")
 }
 
-fn listing(items: impl ExactSizeIterator<Item = String>, most: usize) -> String {
+pub(super) fn listing(items: impl ExactSizeIterator<Item = String>, most: usize) -> String {
     let rest = items.len().saturating_sub(most);
     let shown = items.take(most).collect::<Vec<_>>().join(", ");
     if rest == 0 { shown } else { format!("{shown} and {} more", grouped(rest)) }

@@ -1,13 +1,16 @@
 //! The plan as a pull-request comment. What does not fit is dropped by risk, never by position.
 
 mod draw;
+mod errors;
 mod escape;
+mod findings;
 
 use std::fmt::Write;
 
 use cairn_engine::plan::Op;
 
 use self::draw::Detail;
+pub(crate) use self::errors::errors;
 use self::escape::prose;
 use super::entry::{self, Entry, Section};
 use super::{OPS, Review, facts, place};
@@ -57,7 +60,8 @@ struct Drawn<'a> {
 
 /// The whole comment.
 pub(crate) fn render(review: &Review) -> String {
-    let (head, foot) = (head(review), foot(review));
+    let (findings, waived) = findings::render(review.plan);
+    let (head, foot) = (head(review) + &findings, foot(review, &waived));
     let entries = entry::entries(review.plan);
     let drawn = fit(&entries, MOST_BYTES.saturating_sub(FRAME_BYTES + head.len() + foot.len()));
     let mut out = head;
@@ -83,16 +87,10 @@ fn head(review: &Review) -> String {
     });
     let sandbox = if review.sandbox { " on the sandbox" } else { "" };
     let totals = totals.collect::<Vec<_>>().join(", ");
-    let mut out = format!("### Plan for {name}{sandbox}\n\n{totals}\n\n");
-    let alarms = facts::alarms(review.plan);
-    if !alarms.is_empty() {
-        let alarms: Vec<_> = alarms.iter().map(|it| draw::fact(it, Detail::Named)).collect();
-        let _ = write!(out, "> [!CAUTION]\n> {}\n\n", alarms.join("\n>\n> "));
-    }
-    out
+    format!("### Plan for {name}{sandbox}\n\n{totals}\n\n")
 }
 
-fn foot(review: &Review) -> String {
+fn foot(review: &Review, waived: &str) -> String {
     let mut points = Vec::new();
     for (message, source) in review.warnings.iter().take(MOST_WARNINGS) {
         let source = source.map(|(file, line)| Detail::Named.code(&place(file, line)));
@@ -110,6 +108,7 @@ fn foot(review: &Review) -> String {
     if !points.is_empty() {
         let _ = write!(out, "#### Warnings\n\n- {}\n\n", points.join("\n- "));
     }
+    out.push_str(waived);
     if let Some(digest) = review.digest {
         let _ = write!(out, "<sub>Saved plan: {}</sub>\n\n", escape::code(digest));
     }

@@ -24,6 +24,7 @@ fn review(plan: &Plan) -> Review<'_> {
         sandbox: false,
         base: None,
         digest: None,
+        program_file: None,
         warnings,
     }
 }

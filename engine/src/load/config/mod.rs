@@ -29,8 +29,8 @@ use crate::value::scalar;
 use crate::yaml::Yaml;
 
 /// The keys that configure cairn itself.
-const OWN_KEYS: [&str; 4] =
-    ["cairn:defaultTags", "cairn:stacks", "cairn:state", "pulumi:autonaming"];
+const OWN_KEYS: [&str; 5] =
+    ["cairn:defaultTags", super::POLICY_KEY, "cairn:stacks", "cairn:state", "pulumi:autonaming"];
 
 /// A key's value, with its type applied.
 struct Settled {

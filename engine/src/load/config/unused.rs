@@ -138,10 +138,19 @@ impl Loader<'_> {
         let hint = if let Some(near) =
             near_miss(written, known()).or_else(|| near_miss(key, known()))
         {
-            Some(meant(near))
+            let guards = self.names.get(near).is_some_and(|it| self.protecting.contains(it))
+                && own.get(near) == Some(&true);
+            Some(
+                meant(near)
+                    + if guards {
+                        " As it is, its default stands in, and can lift `protect`"
+                    } else {
+                        ""
+                    },
+            )
         } else if namespace == "cairn" {
             Some(
-                "cairn's own keys are `cairn:state`, `cairn:stacks` and `cairn:defaultTags`"
+                "cairn's own keys are `cairn:state`, `cairn:stacks`, `cairn:policy` and `cairn:defaultTags`"
                     .to_owned(),
             )
         } else if let Some(near) =
@@ -153,7 +162,7 @@ impl Loader<'_> {
                 "this project is named `{project}`, so the key is `{name}` or `{project}:{name}`"
             ))
         } else if key == "subscriptionId" {
-            known().filter(|it| it.ends_with(":subscriptionId")).last().map(meant)
+            known().rfind(|it| it.ends_with(":subscriptionId")).map(meant)
         } else if self.is_namespace(key) {
             Some(format!("write each of its values as `{key}:NAME`"))
         } else {

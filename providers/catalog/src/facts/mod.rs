@@ -125,10 +125,23 @@ pub fn of(arm_type: &str) -> Facts {
     }
 }
 
-/// The name of the built-in role with this GUID.
-pub fn built_in_role(guid: &str) -> Option<&'static str> {
+/// A built-in role.
+#[derive(Clone, Copy, Debug)]
+pub struct Role {
+    /// Such as `Owner`.
+    pub name: &'static str,
+    /// It can write anything, or hand out roles.
+    pub is_privileged: bool,
+    /// It reads resources, and neither changes them nor reaches their data.
+    pub only_reads: bool,
+}
+
+/// The built-in role with this GUID.
+pub fn built_in_role(guid: &str) -> Option<Role> {
     let mut rows = include_str!("roles.tsv").lines().filter_map(|line| line.split_once('\t'));
-    rows.find(|(known, _)| known.eq_ignore_ascii_case(guid)).map(|(_, name)| name)
+    let (name, reach) =
+        rows.find(|(known, _)| known.eq_ignore_ascii_case(guid))?.1.split_once('\t')?;
+    Some(Role { name, is_privileged: reach == "privileged", only_reads: reach == "reads" })
 }
 
 fn row<T: Copy>(table: &[(&str, T)], arm_type: &str) -> Option<T> {

@@ -2,6 +2,7 @@
 
 mod address;
 mod observe;
+mod partial;
 mod write;
 
 use std::sync::Arc;
@@ -87,11 +88,10 @@ impl ResourceType for ClassicResource {
         }
     }
 
-    /// The table's codecs need whole values, so nothing can be told while one is unknown.
     fn request(&self, _: Option<&str>, inputs: &Map) -> Option<Request> {
-        let is_known = !inputs.values().any(|it| it.has_unknown() || it.has_sealed());
-        let version = self.definition.api_version.to_owned();
-        is_known.then(|| Request { version, body: self.body(inputs) })
+        let kind = cairn_catalog::arm_type_of(self.definition.path)?;
+        let body = partial::body(inputs, |inputs| self.body(inputs));
+        Some(Request { kind, version: self.definition.api_version.to_owned(), body })
     }
 
     async fn read(

@@ -136,6 +136,19 @@ impl ResourceType for AccessPolicy {
         }))
     }
 
+    fn request(&self, _: Option<&str>, inputs: &Map) -> Option<cairn_engine::provider::Request> {
+        let under =
+            |name: &str, value: Value| Value::from(Map::from_iter([(name.to_owned(), value)]));
+        Some(cairn_engine::provider::Request {
+            kind: "Microsoft.KeyVault/vaults/accessPolicies".to_owned(),
+            version: API_VERSION.to_owned(),
+            body: under(
+                "properties",
+                under("accessPolicies", vec![inputs["policy"].clone()].into()),
+            ),
+        })
+    }
+
     async fn read(
         &self,
         call: Call<'_>,

@@ -20,7 +20,7 @@ fn is_untouched(policy: &str) -> bool {
             Ok(Event::Start(it) | Event::Empty(it))
                 if !FIRST_ELEMENTS
                     .iter()
-                    .any(|name| it.name() == quick_xml::name::QName(name.as_ref())) =>
+                    .any(|name| it.name() == quick_xml::name::QName(*name)) =>
             {
                 return false;
             }

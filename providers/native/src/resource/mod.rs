@@ -139,7 +139,11 @@ impl ResourceType for Generic {
 
     fn request(&self, id: Option<&str>, inputs: &Map) -> Option<provider::Request> {
         let body = wire::body(self.entry.inputs.get(), inputs, id);
-        Some(provider::Request { version: self.version.clone(), body })
+        Some(provider::Request {
+            kind: self.entry.arm_type.clone(),
+            version: self.version.clone(),
+            body,
+        })
     }
 
     async fn read(

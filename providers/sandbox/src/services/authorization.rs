@@ -12,7 +12,7 @@ const ROLE: &str = "microsoft.authorization/roledefinitions";
 
 /// A built-in role exists at every scope.
 pub(crate) fn built_in_role(id: &Id) -> Option<Resource> {
-    let name = (id.kind == ROLE).then(|| facts::built_in_role(id.name()))??;
+    let name = (id.kind == ROLE).then(|| facts::built_in_role(id.name()))??.name;
     let scope = id.subscription().map(|it| format!("/subscriptions/{it}")).unwrap_or_default();
     let body = json!({
         "id": format!("{scope}/providers/Microsoft.Authorization/roleDefinitions/{}", id.name()),

@@ -93,7 +93,7 @@ impl Cloud {
                 self.store.get(key).and_then(|it| BASE64_STANDARD.decode(it.sent.as_str()?).ok());
             content.extend(block.ok_or_else(|| error(400, "InvalidBlockList"))?);
         }
-        keys.iter().for_each(|key| _ = self.store.remove(key));
+        keys.iter().for_each(|key| self.store.remove(key));
         let usual = [
             ("x-ms-blob-type", "BlockBlob"),
             ("x-ms-access-tier", "Hot"),

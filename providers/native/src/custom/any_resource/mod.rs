@@ -127,9 +127,9 @@ impl ResourceType for AnyResource {
         }
     }
 
-    fn request(&self, _: Option<&str>, inputs: &Map) -> Option<provider::Request> {
-        let version = text(inputs, VERSION)?.to_owned();
-        Some(provider::Request { version, body: body::from_inputs(inputs) })
+    fn request(&self, id: Option<&str>, inputs: &Map) -> Option<provider::Request> {
+        let (kind, version) = (cairn_catalog::arm_type_of(id?)?, text(inputs, VERSION)?.to_owned());
+        Some(provider::Request { kind, version, body: body::from_inputs(inputs) })
     }
 
     async fn read(
