@@ -15,7 +15,7 @@ pub(super) struct Group<'a> {
 impl Group<'_> {
     pub(super) fn label(&self) -> &'static str {
         match self.finding.severity {
-            Severity::Deny => "Denied",
+            Severity::Deny => "Refused",
             Severity::High => "High risk",
             Severity::Medium => "Medium risk",
             Severity::Unknown => "Undecided",

@@ -90,7 +90,7 @@ fn point(group: &Group<'_>, detail: Detail) -> String {
         .map(|it| format!(" Reason: {}", prose(&detail.fit(it))))
         .unwrap_or_default();
     format!(
-        "**{}:** {message}{alike} In {names} · <sub>{}</sub>{reason}",
+        "**{}:** {message}{alike} In {names} · {}{reason}",
         group.label(),
         detail.code(&finding.rule)
     )
