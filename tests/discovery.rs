@@ -127,3 +127,40 @@ fn completions_know_the_commands_and_their_options() {
         project.run(&["completions", shell]).success().says("explain").says("detailed-exitcode");
     }
 }
+
+#[test]
+fn explain_ranks_what_people_type_first() {
+    let project = Project::empty();
+    for (words, token) in [
+        ("nsg", "NetworkSecurityGroup"),
+        ("aks", "ManagedCluster"),
+        ("key vault", "keyvault:Vault"),
+        ("Microsoft.Network/routeTables", "RouteTable"),
+    ] {
+        let found = project.run(&["explain", words]).success().stdout;
+        assert!(found.lines().next().unwrap().contains(token), "{words}: {found}");
+    }
+}
+
+#[test]
+fn a_graph_of_a_target_has_what_it_needs_and_what_needs_it() {
+    let pet = |key: &str, prefix: &str| {
+        format!("  {key}: {{type: random:RandomPet, properties: {{prefix: '{prefix}'}}}}\n")
+    };
+    let pets = [
+        pet("root", "a"),
+        pet("middle", "${root.id}"),
+        pet("leaf", "${middle.id}"),
+        pet("sibling", "${root.id}"),
+    ];
+    let mut project = Project::new(&format!("resources:\n{}", pets.concat()));
+    project
+        .run(&["graph", "--target", "middle"])
+        .success()
+        .says("root")
+        .says("leaf")
+        .never_says("sibling");
+    project.run(&["graph", "--target", "midle"]).failure().says("did you mean `middle`?");
+    project.set_variable("CAIRN_STACK", "review-7");
+    assert_eq!(project.plan()["stack"], "review-7");
+}

@@ -105,8 +105,13 @@ pub fn and_ancestors(path: &str) -> impl Iterator<Item = &str> {
     std::iter::once(path).chain(ancestors(path))
 }
 
+/// A key, and those of the loops and components' instances that it is under.
+pub(crate) fn key_and_groups(key: &str) -> impl Iterator<Item = &str> {
+    key.match_indices(['[', '/']).filter_map(|(end, _)| key.get(..end)).chain([key])
+}
+
 /// Whether the key `key` is that of an instance or a child of `group`, at any depth.
-pub(crate) fn is_key_under(key: &str, group: &str) -> bool {
+pub fn is_key_under(key: &str, group: &str) -> bool {
     key.strip_prefix(group).is_some_and(|rest| rest.starts_with(['[', '/']))
 }
 

@@ -116,7 +116,7 @@ impl Environment {
     }
 
     /// The settings that reach a record's resource, whether or not it is still declared.
-    pub(crate) fn settings_of(&self, record: &Record, state: &State) -> Settings {
+    pub fn settings_of(&self, record: &Record, state: &State) -> Settings {
         let mut settings =
             self.settings.get(package_name(&record.token)).cloned().unwrap_or_default();
         let own = record.provider.as_ref().and_then(|key| state.providers.get(key));

@@ -4,8 +4,11 @@ mod by_id;
 mod drift;
 mod files;
 mod group;
+mod letting_go;
 mod pulumi;
+mod unmanaged;
 mod withheld;
+mod write_back;
 
 use serde_json::{Value, json};
 

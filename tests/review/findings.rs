@@ -194,3 +194,20 @@ resources:
         "{text}"
     );
 }
+
+#[test]
+fn what_widens_is_new_and_what_narrows_is_not() {
+    let ssh = inbound(300, "Allow", "*", "22");
+    for narrow in [json!({"protocol": "Udp"}), json!({"destinationAddressPrefix": "10.0.0.4"})] {
+        let narrow = group_with(&[with(&ssh, narrow)]);
+        assert_eq!(
+            found(NSG, &narrow, &group_with(std::slice::from_ref(&ssh))),
+            ["high nsg-admin-port it"]
+        );
+    }
+    let rule = |last: &str| json!({"resourceGroupName": "lab", "serverName": "s", "firewallRuleName": "r", "startIpAddress": "20.0.0.0", "endIpAddress": last});
+    let (token, wide, wider) =
+        ("azure-native:sql:FirewallRule", rule("20.9.0.0"), rule("30.0.0.0"));
+    assert_eq!(found(token, &wider, &wide), [""; 0]);
+    assert_eq!(found(token, &wide, &wider), ["high db-firewall-wide it"]);
+}

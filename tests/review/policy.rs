@@ -121,8 +121,7 @@ fn an_assignment_reaches_only_what_it_says() {
             "{properties}"
         );
     }
-    for (expiry, expected) in [("2999-01-01T00:00:00Z", "allow"), ("2020-01-01T00:00:00Z", "deny")]
-    {
+    for (expiry, expected) in [("2999-01-01T00:00:00Z", "allow"), ("2020-01-01", "deny")] {
         let id =
             format!("{}/providers/Microsoft.Authorization/policyExemptions/e", group_id("lab"));
         let exemption =
@@ -212,6 +211,19 @@ fn a_malformed_document_is_an_error_with_its_file() {
             definition(&json!({"value": "[parameters('size')]", "equals": "a"})).to_string(),
             "`size` is not declared",
         ),
+        (
+            json!([every_network(), definition(&json!({"allOf": []}))]).to_string(),
+            "is named `rule` too",
+        ),
+        (
+            json!([
+                every_network(),
+                assignment(json!({"parameters": {"efect": {"value": "Deny"}}}))
+            ])
+            .to_string(),
+            "did you mean `effect`",
+        ),
+        (json!({"policyAssignmentId": "/a", "expiresOn": "soon"}).to_string(), "must be a time"),
         (assignment(json!({})).to_string(), "no file in the folder has the definition `rule`"),
     ];
     let project = Project::new(STACK);
@@ -243,4 +255,15 @@ fn pull_saves_what_a_plan_then_needs() {
         .says("1 assignment, 0 exemptions, 2 definitions");
     assert!(!project.read(format!("policy/{SUBSCRIPTION}.assignments.json")).contains("someone"));
     assert_eq!(findings_in(&project.run(&PLAN).failure()), ["deny fence net"]);
+}
+
+#[test]
+fn the_indexed_mode_passes_over_what_azure_does_not_track() {
+    let database =
+        "{resourceGroupName: lab, accountName: docs, databaseName: d, resource: {id: d}}";
+    let project = Project::new(&format!(
+        "resources:\n  d: {{type: 'azure-native:cosmosdb:SqlResourceSqlDatabase', properties: {database}}}\n"
+    ));
+    let untagged = definition(&json!({"field": "tags.owner", "exists": false}));
+    assert_eq!(verdict(&project, &json!([untagged, assignment(json!({}))])), "allow");
 }

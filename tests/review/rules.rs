@@ -54,6 +54,11 @@ fn a_slip_in_a_rule_is_an_error_with_its_line() {
     let slips = [
         ("types", "typs", "did you mean `types`"),
         ("ResourceGroup", "ResourceGrop", "rules.yaml:3"),
+        (
+            "azure-native:resources:ResourceGroup",
+            "Microsoft.Storage/storageAccount",
+            "there is no type",
+        ),
         ("properties.tags", "propertis.tags", "did you mean `properties`"),
         ("${can(properties.tags.owner)}", "tags.owner", "must be one expression"),
         ("    message: Every group has an owner\n", "", "needs its `message`"),
@@ -91,7 +96,9 @@ fn a_branch_cannot_switch_off_its_own_check() {
 
     project.edit("team", "owner");
     fs_err::remove_file(project.path("policy/waivers.yaml")).unwrap();
+    project.write("policy/broken.json", "{");
     commit(&project);
+    project.write("policy/broken.json", "[]");
     project.edit("owner", "team");
     project.write("policy/rules.yaml", WAIVER);
     project.write("Pulumi.dev.yaml", "config: {}\n");

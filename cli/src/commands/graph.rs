@@ -6,7 +6,7 @@ use clap::ValueEnum;
 
 use super::planning::Scope;
 use crate::context::{Context, DEFAULT_PARALLEL, Runner};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::view::graph::Graph;
 
 #[derive(clap::Args)]
@@ -35,9 +35,16 @@ pub(crate) async fn run(args: Args, context: &Context) -> Result<()> {
     let environment =
         workspace.environment(&ledger.state(), args.scope.reach(workspace.stack)).await?;
     let runner = Runner::new(&workspace, &ledger, &environment, DEFAULT_PARALLEL);
-    let planned = args.scope.preview(&runner, &Policy::default()).await?.planned;
+    // What needs a target is outside its plan, and belongs in the picture.
+    let whole = Scope { targets: Vec::new(), ..args.scope.clone() };
+    let planned = whole.preview(&runner, &Policy::default()).await?.planned;
     let dependencies = planned.dependencies(workspace.stack);
-    let graph = Graph::new(&planned.plan, &dependencies);
+    let graph = Graph::new(&planned.plan, &dependencies).around(&args.scope.targets).map_err(
+        |(key, known)| {
+            Error::new(format!("--target names `{key}`, which is not a resource of this stack"))
+                .or_meant(key, known.into_iter())
+        },
+    )?;
     context.console.print(match args.format {
         Format::Mermaid => graph.mermaid(),
         Format::Dot => graph.dot(),

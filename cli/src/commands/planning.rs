@@ -68,6 +68,7 @@ enum Kind {
     Delete,
     Import,
     Move,
+    Forget,
     Risk,
 }
 
@@ -148,6 +149,7 @@ impl Kind {
             Self::Delete => Op::Delete,
             Self::Import => Op::Import,
             Self::Move => Op::Move,
+            Self::Forget => Op::Forget,
             Self::Risk => return None,
         })
     }

@@ -53,6 +53,7 @@ impl Reach {
 pub(crate) struct Cloud {
     pub(crate) packages: Packages,
     pub(crate) connections: Arc<Connections>,
+    pub(crate) other_stacks: Arc<OtherStacks>,
     sandbox: Option<Arc<Sandbox>>,
 }
 
@@ -66,9 +67,9 @@ impl Cloud {
                 connections.redirected(SANDBOX, sandbox.url(), &cairn_sandbox::access_token());
         }
         let connections = Arc::new(connections);
-        let packages =
-            cairn_builtin::register(packages(&connections), OtherStacks::new(context, options));
-        Ok(Self { packages, connections, sandbox: sandbox.map(Arc::new) })
+        let other_stacks = OtherStacks::new(context, options);
+        let packages = cairn_builtin::register(packages(&connections), other_stacks.clone());
+        Ok(Self { packages, connections, other_stacks, sandbox: sandbox.map(Arc::new) })
     }
 }
 

@@ -51,7 +51,11 @@ pub(crate) struct Workspace<'a> {
 
 impl Context {
     /// Enters the directory of `-C`.
-    pub(crate) fn new(options: Options, console: Console, background: Handle) -> Result<Self> {
+    pub(crate) fn new(mut options: Options, console: Console, background: Handle) -> Result<Self> {
+        if let (None, Some(name)) = (&options.stack, variable("CAIRN_STACK")) {
+            let invalid = |fix| Error::new("CAIRN_STACK is not the name of an instance").hint(fix);
+            options.stack = Some(instance_name(&name).map_err(invalid)?);
+        }
         passphrase::read_file()?;
         if let Some(directory) = &options.directory {
             std::env::set_current_dir(directory).map_err(|error| {

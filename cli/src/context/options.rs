@@ -16,7 +16,7 @@ pub(crate) struct Options {
     #[arg(short = 'f', long = "stack-file", global = true, value_name = "FILE")]
     pub(crate) stack_file: Option<PathBuf>,
 
-    /// The stack instance [default: dev]
+    /// The stack instance [default: CAIRN_STACK, or dev]
     #[arg(short, long, global = true, value_name = "NAME", value_parser = instance_name)]
     pub(crate) stack: Option<String>,
 

@@ -3,7 +3,7 @@
 use super::storage::expanded;
 use crate::console::Console;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use async_trait::async_trait;
 use cairn_builtin::StackReader;
@@ -18,7 +18,9 @@ use super::storage::{default_place, existing_keys};
 use super::{Context, SANDBOX, instance_name, store_at};
 use crate::error::{Error, Result};
 
-pub(super) struct OtherStacks {
+pub(crate) struct OtherStacks {
+    /// The states that have been read.
+    seen: Mutex<Vec<State>>,
     options: LoadOptions,
     data_folder: PathBuf,
     sandbox: bool,
@@ -30,6 +32,7 @@ impl OtherStacks {
         // A place is never secret, and opening secrets is slow.
         let options = LoadOptions { passphrase: None, ..options.clone() };
         Arc::new(Self {
+            seen: Mutex::default(),
             options,
             data_folder: context.data_folder(),
             sandbox: context.options.sandbox,
@@ -54,7 +57,13 @@ impl OtherStacks {
             return Err(Error::new(format!("the state of `{name}` at `{place}` is the sandbox's"))
                 .hint("add --sandbox, or give the place of its real state in `cairn:stacks`"));
         }
+        self.seen.lock().unwrap_or_else(PoisonError::into_inner).push(state.clone());
         Ok(state.outputs)
+    }
+
+    /// The states that stack references have read so far.
+    pub(crate) fn states(&self) -> Vec<State> {
+        self.seen.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
     /// With `--sandbox`, what another project applied there, if its state is in the usual folder.

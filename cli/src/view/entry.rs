@@ -139,6 +139,7 @@ fn risk(step: &Step) -> (Section, u8) {
         _ if step.loses_data => (Section::Dangers, 2),
         Op::Delete => (Section::Dangers, 3),
         Op::Replace => (Section::Dangers, 4),
+        Op::Forget => (Section::Dangers, 6),
         _ if is_warned || drops_a_guard => (Section::Dangers, 5),
         Op::Update => (Section::Changes, 0),
         Op::Import => (Section::Changes, 1),

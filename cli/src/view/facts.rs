@@ -74,8 +74,12 @@ fn cause(step: &Step) -> Option<Fact> {
 }
 
 fn order(step: &Step) -> Option<Fact> {
-    let is_handed_on = matches!(step.reason, Some(Reason::PassedTo(_) | Reason::ReadOnly));
+    let is_handed_on = matches!(step.reason, Some(Reason::PassedTo(_)));
     Some(Fact::says(match step.op {
+        Op::Forget => "It stays in Azure and only leaves state.",
+        _ if step.is_presumed && !is_handed_on => {
+            "It stays in Azure only if its retainOnDelete has been applied, which state alone can tell."
+        }
         Op::Delete if step.retained && is_handed_on => "It stays in Azure and only leaves state.",
         Op::Update if !step.sends() => "Only state changes. Nothing is sent to Azure.",
         Op::Delete if step.retained => "It stays in Azure and only leaves state (retainOnDelete).",
@@ -112,6 +116,20 @@ fn lifts_protect(step: &Step) -> bool {
     step.options
         .iter()
         .any(|it| it.path.to_string().ends_with("protect") && is_on(&it.old) && !is_on(&it.new))
+}
+
+/// Each resource that nothing manages: what it exposes, and the command that takes it over.
+pub(super) fn strays(plan: &Plan) -> impl Iterator<Item = Fact> {
+    plan.strays.iter().flatten().map(|stray| {
+        let id = shlex::try_quote(&stray.id).map_or_else(|_| stray.id.clone(), Into::into);
+        let remarks: String = stray.remarks.iter().map(|it| format!(" {}", it.message)).collect();
+        let lead = format!("An unmanaged `{}`.{remarks} To take it over: ", stray.token);
+        Fact {
+            names: vec![qualified(&format!(": cairn import {id}")).split_off(2)],
+            grave: !remarks.is_empty(),
+            ..Fact::says(lead)
+        }
+    })
 }
 
 /// Said last by a plan that has not been held against Azure.

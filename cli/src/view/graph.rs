@@ -1,6 +1,7 @@
 //! The resources and what each needs, as a diagram that is coloured by the plan.
 
-use std::collections::HashMap;
+use cairn_engine::id::is_key_under;
+use std::collections::{BTreeSet, HashMap};
 use std::fmt::Write;
 
 use cairn_engine::plan::{Op, Plan};
@@ -34,6 +35,57 @@ impl<'a> Graph<'a> {
         graph
     }
 
+    /// Only the targets, what they need and what needs them; with none, all. The error is a target
+    /// that names nothing, with the keys that there are.
+    pub(crate) fn around(self, targets: &[String]) -> Result<Self, (&str, Vec<&'a str>)> {
+        let mut start = Vec::new();
+        for target in targets {
+            let (before, keys) = (start.len(), self.nodes.iter().map(|(key, _)| *key));
+            start.extend(
+                keys.clone()
+                    .enumerate()
+                    .filter(|(_, key)| key == target || is_key_under(key, target))
+                    .map(|(at, _)| at),
+            );
+            if start.len() == before {
+                return Err((target, keys.collect()));
+            }
+        }
+        if start.is_empty() {
+            return Ok(self);
+        }
+        let mut kept = self.reached(&start, |edge| edge);
+        kept.extend(self.reached(&start, |(from, to)| (to, from)));
+        let numbers: HashMap<_, _> =
+            kept.iter().enumerate().map(|(new, old)| (*old, new)).collect();
+        Ok(Self {
+            nodes: kept.iter().filter_map(|at| self.nodes.get(*at).copied()).collect(),
+            edges: self
+                .edges
+                .iter()
+                .filter_map(|(from, to)| Some((*numbers.get(from)?, *numbers.get(to)?)))
+                .collect(),
+        })
+    }
+
+    fn reached(
+        &self,
+        start: &[usize],
+        turn: fn((usize, usize)) -> (usize, usize),
+    ) -> BTreeSet<usize> {
+        let mut next = HashMap::<_, Vec<_>>::new();
+        self.edges
+            .iter()
+            .map(|edge| turn(*edge))
+            .for_each(|(from, to)| next.entry(from).or_default().push(to));
+        let (mut reached, mut work) = (BTreeSet::new(), start.to_vec());
+        while let Some(node) = work.pop() {
+            reached.insert(node);
+            work.extend(next.remove(&node).unwrap_or_default());
+        }
+        reached
+    }
+
     pub(crate) fn mermaid(&self) -> String {
         let mut out = "flowchart LR\n".to_owned();
         for (number, (key, op)) in self.nodes.iter().enumerate() {
@@ -50,7 +102,7 @@ impl<'a> Graph<'a> {
             };
         }
         out.extend(self.edges.iter().map(|(from, to)| format!("  n{from} --> n{to}\n")));
-        let used: std::collections::BTreeSet<_> = self.nodes.iter().map(|(_, op)| *op).collect();
+        let used: BTreeSet<_> = self.nodes.iter().map(|(_, op)| *op).collect();
         for op in used {
             let (class, fill) = (op.map_or("same", Op::name), fill(op));
             let _ = writeln!(out, "  classDef {class} fill:{fill},stroke:#57606a,color:#1f2328");
@@ -79,7 +131,7 @@ fn fill(op: Option<Op>) -> &'static str {
         Some(Op::Update) => "#fff0b3",
         Some(Op::Replace) => "#ecc8ff",
         Some(Op::Delete) => "#ffc1bd",
-        Some(Op::Import | Op::Move) => "#bfe3ff",
+        Some(Op::Import | Op::Move | Op::Forget) => "#bfe3ff",
         None => "#f6f8fa",
     }
 }

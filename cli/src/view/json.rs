@@ -6,7 +6,7 @@ use cairn_engine::plan::{self, Evidence, Op};
 use cairn_engine::provider::Note;
 use cairn_engine::value::Value;
 use serde::Serialize;
-use serde_json::Value as Json;
+use serde_json::{Value as Json, json};
 
 use super::Review;
 
@@ -31,6 +31,8 @@ pub(crate) struct Document<'a> {
     steps: Vec<Step<'a>>,
     outputs: Vec<Change>,
     drift: Vec<Drift<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    unmanaged: Option<Vec<Json>>,
     uncompared: Vec<Uncompared<'a>>,
     warnings: Vec<Warning<'a>>,
 }
@@ -43,6 +45,8 @@ struct Summary {
     delete: usize,
     import: usize,
     r#move: usize,
+    #[serde(skip_serializing_if = "is_zero")]
+    forget: usize,
     same: usize,
 }
 
@@ -144,6 +148,10 @@ struct Warning<'a> {
     source: Option<Source<'a>>,
 }
 
+fn is_zero(count: &usize) -> bool {
+    *count == 0
+}
+
 fn is_false(flag: &bool) -> bool {
     !flag
 }
@@ -170,6 +178,7 @@ pub(crate) fn document<'a>(review: &Review<'a>) -> Document<'a> {
     });
     Document {
         findings: findings.collect(),
+        unmanaged: plan.strays.as_ref().map(|all| all.iter().map(stray).collect()),
         unchecked: &plan.unchecked,
         format_version: FORMAT_VERSION,
         project: review.project,
@@ -185,6 +194,7 @@ pub(crate) fn document<'a>(review: &Review<'a>) -> Document<'a> {
             delete: plan.count(Op::Delete),
             import: plan.count(Op::Import),
             r#move: plan.count(Op::Move),
+            forget: plan.count(Op::Forget),
             same: plan.same,
         },
         steps: plan.steps.iter().map(step).collect(),
@@ -233,6 +243,14 @@ fn step(step: &plan::Step) -> Step<'_> {
         source: step.source.as_ref().map(|(file, line)| Source { file, line: *line }),
         changes: changes(step.changes.iter().chain(&step.options)),
     }
+}
+
+fn stray(stray: &plan::Stray) -> Json {
+    let remarks = stray
+        .remarks
+        .iter()
+        .map(|it| json!({"rule": it.rule, "severity": it.severity.name(), "message": it.message}));
+    json!({"id": stray.id, "type": stray.token, "findings": remarks.collect::<Vec<_>>()})
 }
 
 fn drift(drift: &diff::Drift) -> Drift<'_> {

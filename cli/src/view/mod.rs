@@ -23,7 +23,8 @@ pub(crate) use self::value::inline;
 use crate::console::text::{counted, grouped};
 
 /// Every kind of step, the gravest first.
-const OPS: [Op; 6] = [Op::Delete, Op::Replace, Op::Update, Op::Create, Op::Import, Op::Move];
+const OPS: [Op; 7] =
+    [Op::Delete, Op::Replace, Op::Forget, Op::Update, Op::Create, Op::Import, Op::Move];
 
 /// A plan, with what it is a plan of.
 pub(crate) struct Review<'a> {
@@ -72,6 +73,7 @@ impl<'a> Review<'a> {
         let others = [
             (!plan.has_changes() && plan.uncompared.is_empty()).then(|| "No changes".to_owned()),
             (!plan.uncompared.is_empty()).then(|| format!("{uncompared} not compared")),
+            plan.strays.as_ref().map(|it| format!("{} unmanaged", counted(it.len(), "resource"))),
             (!plan.outputs.is_empty()).then(|| counted(plan.outputs.len(), "output change")),
             (plan.same > 0).then(|| format!("{} unchanged", counted(plan.same, "resource"))),
         ];

@@ -33,8 +33,8 @@ pub(crate) fn render(review: &Review, text: &mut Text) {
         text.end().add(BOLD.underline(), title).end();
         section.iter().for_each(|it| entry(it, text));
     }
-    for uncompared in facts::uncompared(review.plan) {
-        fact(&uncompared, "", text.end());
+    for point in facts::strays(review.plan).chain(facts::uncompared(review.plan)) {
+        fact(&point, "", text.end());
     }
     findings("Waived", &waived, text);
     if text.as_str().lines().nth(SCREEN).is_some() {
@@ -99,6 +99,7 @@ fn look(op: Op) -> (&'static str, Style) {
         Op::Delete => ("-", RED),
         Op::Import => ("<", CYAN),
         Op::Move => (">", CYAN),
+        Op::Forget => ("/", CYAN),
     }
 }
 

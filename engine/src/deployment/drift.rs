@@ -132,7 +132,7 @@ async fn drift_of_deleted(planned: &Planned, session: Session<'_>) -> Vec<Drift>
 /// `shown` are the steps of the plan that was made from `before`.
 fn mark_unseen(planned: &mut Planned, shown: &[Step], before: &State) {
     let Planned { plan, operations, .. } = planned;
-    let place = |step: &'_ Step| (step.key.clone(), step.op == Op::Delete);
+    let place = |step: &'_ Step| (step.key.clone(), step.op.ends_record());
     let shown: HashMap<_, _> = shown.iter().map(|step| (place(step), step)).collect();
     let drift: HashMap<_, _> = plan.drift.iter().map(|drift| (&drift.key, drift)).collect();
     let ready: HashSet<_> =
@@ -151,7 +151,7 @@ fn mark_unseen(planned: &mut Planned, shown: &[Step], before: &State) {
             {
                 Some(Obstacle::Drifted(drift.changes.iter().map(|it| it.path.clone()).collect()))
             }
-            (_, Op::Delete) => (!is_foreseen).then_some(Obstacle::Unforeseen),
+            (_, Op::Delete | Op::Forget) => (!is_foreseen).then_some(Obstacle::Unforeseen),
             (Some(drift), _) if drift.vanished => {
                 let was_update =
                     earlier.is_some_and(|it| !matches!(it.op, Op::Create | Op::Replace));

@@ -14,7 +14,9 @@ mod replay;
 mod saved_plan;
 mod snapshot;
 mod staleness;
+mod strays;
 mod unmanaged;
+mod write_back;
 
 use crate::execute::Unrecovered;
 use crate::plan::UncomparedKind;
@@ -26,6 +28,7 @@ use self::hiding::HiddenIds;
 use self::saved_plan::Fingerprints;
 pub use self::saved_plan::{SavedInputs, SavedPlan};
 use self::snapshot::Recorder;
+pub use self::write_back::{Left, WriteBack};
 use crate::diagnostic::Diagnostic;
 use crate::error::EngineError;
 use crate::events::{Controls, Failure};

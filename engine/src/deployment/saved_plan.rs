@@ -309,7 +309,13 @@ impl Fingerprints {
         let steps = steps.filter(|(step, _)| format_version > 1 || !step.changes_only_options());
         Self::of(steps.map(|(step, removed)| {
             let mut facts = vec![
-                json!([step.token, step.op.name(), step.id, step.old_id, step.moved_from]),
+                json!([
+                    step.token,
+                    if step.op.ends_record() { "delete" } else { step.op.name() },
+                    step.id,
+                    step.old_id,
+                    step.moved_from
+                ]),
                 json!([step.delete_first, step.conditional, step.retained, step.takes]),
                 revealed(&step.changes),
             ];

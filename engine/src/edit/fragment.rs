@@ -94,6 +94,13 @@ impl Fragment {
         lines
     }
 
+    /// `- value` in block style, as whole lines that start `indent` spaces in.
+    pub(super) fn block_item(&self, indent: usize) -> String {
+        let mut written = String::new();
+        self.write_value(indent + 2, &mut written);
+        format!("{:indent$}- {}", "", written.trim_start_matches(['\n', ' ']))
+    }
+
     /// Writes what follows a `:` or a `-`, up to the end of its last line.
     fn write_value(&self, indent: usize, lines: &mut String) {
         match &*self.opened() {
@@ -103,15 +110,7 @@ impl Fragment {
             }
             Self::List(items) if !items.is_empty() => {
                 lines.push('\n');
-                for item in items {
-                    let mut written = String::new();
-                    item.write_value(indent + 2, &mut written);
-                    lines.push_str(&format!(
-                        "{:indent$}- {}",
-                        "",
-                        written.trim_start_matches(['\n', ' '])
-                    ));
-                }
+                lines.extend(items.iter().map(|item| item.block_item(indent)));
             }
             Self::Expression(text) if suits_a_block(text) => {
                 lines.push_str(if text.ends_with('\n') { " |\n" } else { " |-\n" });

@@ -3,6 +3,7 @@
 mod config;
 mod effect;
 mod fragment;
+mod input;
 mod lock;
 mod splice;
 
@@ -14,6 +15,7 @@ use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
 use self::effect::Effect;
 pub(crate) use self::fragment::escape_ending;
 pub use self::fragment::{Fragment, escape};
+pub(crate) use self::input::{InputEdit, Obstacle};
 use self::splice::{Outline, Splice};
 use crate::diagnostic::Diagnostic;
 use crate::disk::{self, Permissions};
@@ -47,6 +49,7 @@ fn target_of(path: &Path) -> PathBuf {
 }
 
 /// A YAML or JSON file that is being edited.
+#[derive(Clone)]
 pub struct Document {
     path: PathBuf,
     text: String,
@@ -79,6 +82,26 @@ impl Document {
             document.replace(&target)?;
         }
         Ok(outcome)
+    }
+
+    /// Where it is.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// The text, with all that may be a secret masked.
+    pub fn masked(&self) -> String {
+        let text = with_line_feeds(self.text.clone());
+        let parsed = yaml::parse(&text, 0);
+        let mut source = crate::stack::Source::new(String::new(), text);
+        source.secrets = parsed.secrets;
+        parsed
+            .root
+            .iter()
+            .filter_map(yaml::Yaml::entries)
+            .flatten()
+            .for_each(|it| it.suspects(&mut source.secrets));
+        source.masked()
     }
 
     /// The text, with the edits so far.

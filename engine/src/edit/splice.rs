@@ -1,5 +1,7 @@
 //! Works out which text to replace to add, change or remove one entry of a mapping.
 
+use super::fragment::escape_ending;
+use crate::value::Value;
 use std::ops::Range;
 
 use super::fragment::{Fragment, inline};
@@ -17,6 +19,11 @@ pub(super) struct Outline {
 }
 
 impl Outline {
+    /// Any mapping that has entries.
+    pub(super) fn mapping<'a>(&'a self, yaml: &'a Yaml) -> Mapping<'a> {
+        Mapping { yaml, ..self.top() }
+    }
+
     pub(super) fn top(&self) -> Mapping<'_> {
         Mapping { file: self, text: &self.text, yaml: &self.root, owner: None }
     }
@@ -61,7 +68,9 @@ impl Mapping<'_> {
 
     fn indent(&self, entry: &Entry) -> usize {
         let line = self.from(self.line_start(entry.span.start as usize));
-        line.len() - line.trim_start_matches(' ').len()
+        let start = entry.span.start as usize - self.line_start(entry.span.start as usize);
+        // The first key of an item stands after its dash.
+        line.len() - line.trim_start_matches([' ', '-']).len().max(line.len().saturating_sub(start))
     }
 
     fn is_flow(&self) -> bool {
@@ -159,6 +168,14 @@ impl Mapping<'_> {
             && self.line_start(old.end) <= entry.span.start as usize;
         match value {
             Fragment::Expression(text) if is_scalar && on_key_line => (old, inline(text)),
+            Fragment::Data(Value::String(text))
+                if is_scalar && on_key_line && !text.contains('\n') =>
+            {
+                (old, inline(&escape_ending(text)))
+            }
+            Fragment::Data(Value::Bool(_) | Value::Number(_)) if is_scalar && on_key_line => {
+                (old, value.flow())
+            }
             _ => self.rewrite(entry, value),
         }
     }
@@ -186,9 +203,64 @@ impl Mapping<'_> {
         (lines, above + &written)
     }
 
+    /// Adds an item to the list that `entry` holds, before the one at `position` or else last.
+    pub(super) fn insert_item(
+        &self,
+        entry: &Entry,
+        items: &[Yaml],
+        position: usize,
+        item: &Fragment,
+    ) -> Option<Splice> {
+        let (next, last) = (items.get(position), items.last()?);
+        if self.from(entry.value.span.start as usize).starts_with('[') {
+            let at = next.map_or(last.span.end, |it| it.span.start) as usize;
+            return Some((
+                at..at,
+                if next.is_some() { item.flow() + ", " } else { format!(", {}", item.flow()) },
+            ));
+        }
+        let dash = self.dash_line(next.unwrap_or(last))?;
+        let indent = self.from(dash).len() - self.from(dash).trim_start_matches(' ').len();
+        let at = if next.is_some() { dash } else { self.lines(entry).end };
+        Some(self.insert_lines(at, item.block_item(indent)))
+    }
+
+    /// Removes an item of a list that has others.
+    pub(super) fn remove_item(
+        &self,
+        entry: &Entry,
+        items: &[Yaml],
+        position: usize,
+    ) -> Option<Splice> {
+        let (item, next) = (items.get(position)?, items.get(position + 1));
+        let removed = match (self.from(entry.value.span.start as usize).starts_with('['), next) {
+            (true, Some(next)) => item.span.start as usize..next.span.start as usize,
+            (true, None) => {
+                items.get(position.checked_sub(1)?)?.span.end as usize..item.span.end as usize
+            }
+            // Comments after it are about the next one.
+            (false, _) => {
+                let end = self.text.get(..item.span.end as usize)?.trim_end().len();
+                self.dash_line(item)?
+                    ..end + self.from(end).find('\n').map_or(self.from(end).len(), |it| it + 1)
+            }
+        };
+        Some((removed, String::new()))
+    }
+
+    fn dash_line(&self, item: &Yaml) -> Option<usize> {
+        let before = self.text.get(..item.span.start as usize)?.trim_end().strip_suffix('-')?;
+        Some(self.line_start(before.len()))
+    }
+
     pub(super) fn remove(&self, entry: &Entry) -> Splice {
         if !self.is_flow() {
-            return (self.lines(entry), String::new());
+            let (lines, start) = (self.lines(entry), entry.span.start as usize);
+            // The next key takes its place after the dash.
+            let has_dash =
+                self.text.get(lines.start..start).is_some_and(|it| it.trim_end().ends_with('-'));
+            let next = self.text.len() - self.from(lines.end).trim_start_matches(' ').len();
+            return (if has_dash { start..next } else { lines }, String::new());
         }
         let (mut start, mut end) = (entry.span.start as usize, entry.value.span.end as usize);
         let before = self.text.get(..start).unwrap_or_default().trim_end();

@@ -23,7 +23,7 @@ impl Run<'_> {
         {
             self.delete(operation, &record).await?;
         }
-        Ok(Some(self.planned.plan.steps[operation.step].op).filter(|op| *op == Op::Delete))
+        Ok(Some(self.planned.plan.steps[operation.step].op).filter(|op| op.ends_record()))
     }
 
     fn record_of(&self, operation: &Operation) -> Option<Arc<Record>> {

@@ -186,7 +186,7 @@ impl<'a> Checker<'a> {
                 record.token,
                 forget()
             )),
-            (Op::Replace, _) | (_, Some(Reason::ReadOnly)) => None,
+            (Op::Replace | Op::Forget, _) => None,
             _ if record.protect || (is_protected_in_file && self.planned.work.options.destroy) => {
                 Some(format!(
                     "it is protected; apply its declaration with `protect: false` first, or keep the \

@@ -82,3 +82,25 @@ pub struct Imported {
     /// The cloud says that its last operation failed.
     pub is_broken: bool,
 }
+
+impl Import {
+    /// Gives each declaration the `import` option in place of a record.
+    pub fn leave_to_apply(&mut self) {
+        self.edits.clear();
+        self.imported.retain(|it| {
+            let reason = "it is declared already; give that declaration the `import` option";
+            self.left_out.extend(it.is_declared.then(|| (it.id.clone(), reason.to_owned())));
+            !it.is_declared
+        });
+        let ids: std::collections::HashMap<_, _> =
+            self.imported.iter().map(|it| (&it.key, &it.id)).collect();
+        for (key, declaration) in &mut self.declarations {
+            let (Fragment::Map(entries), Some(id)) = (declaration, ids.get(key)) else { continue };
+            let option = ("import".to_owned(), Fragment::Data(id.as_str().into()));
+            match entries.iter_mut().find(|(name, _)| name == "options") {
+                Some((_, Fragment::Map(options))) => options.push(option),
+                _ => entries.push(("options".to_owned(), Fragment::Map(vec![option]))),
+            }
+        }
+    }
+}

@@ -117,6 +117,7 @@ pub fn load(options: &LoadOptions, files: Arc<dyn Files>, packages: &Packages) -
         loader.load_options();
         let named = loader.check_unused();
         loader.verify(&project, &named);
+        loader.refuse_declared_removals();
         loader.drop_unnamed_groups();
     }
     loader.load_rulebook(options);
@@ -167,6 +168,7 @@ impl<'a> Loader<'a> {
             nodes: Vec::new(),
             expansion: Expansion::default(),
             default_tags: Map::new(),
+            removed: BTreeMap::new(),
             query: None,
             autonaming: Default::default(),
             files,

@@ -16,6 +16,7 @@ mod option_paths;
 mod options;
 mod placement;
 mod project;
+mod removed;
 mod rulebook;
 mod scope;
 mod secrecy;
@@ -45,7 +46,7 @@ pub struct LoadOptions {
     pub passphrase: Option<String>,
     /// An expression to compile beside the program.
     pub query: Option<String>,
-    /// It is only compared with, so rules that are missing or broken count as none.
+    /// It is only compared with, so files of rules that are missing or broken are passed over.
     pub is_base: bool,
     /// What a planner has found the open loops and conditions to be, by their keys.
     pub answers: crate::value::Map,

@@ -25,7 +25,8 @@ impl Loader<'_> {
         let is_apart = project.manifest.span != project.program.span;
         for file in [&project.program].into_iter().chain(is_apart.then_some(&project.manifest)) {
             let Some(section) = file.get("cairn") else { continue };
-            self.fields(section, "`cairn`", &["include"], &|_| Some("it takes only `include`; other settings are config keys, such as `cairn:state`".to_owned()));
+            self.fields(section, "`cairn`", &["include", "removed"], &|_| Some("it takes only `include` and `removed`; other settings are config keys, such as `cairn:state`".to_owned()));
+            section.get("removed").into_iter().for_each(|keys| self.read_removed(keys));
             match section.get("include").map(|it| (it, &it.kind)) {
                 Some((_, Kind::List(patterns))) => {
                     patterns.iter().for_each(|it| paths.extend(self.matches(it)))

@@ -34,11 +34,10 @@ impl Loader<'_> {
         let mut own = Loader::new(options, Arc::clone(&self.stack.files), self.packages);
         own.stack.sources = std::mem::take(&mut self.stack.sources);
         own.stack.project.clone_from(&self.stack.project);
-        let (mut rulebook, pulumi) = own.read_folders(&folders);
+        let (mut rulebook, pulumi) = own.read_folders(&folders, options.is_base);
         self.stack.sources = std::mem::take(&mut own.stack.sources);
         let diagnostics = std::mem::take(&mut own.stack.diagnostics);
         rulebook.scope = Some((Arc::new(own.stack), pulumi));
-        rulebook.exists &= !options.is_base || !diagnostics.iter().any(Diagnostic::is_error);
         self.stack.diagnostics.extend(diagnostics.into_iter().filter(|_| !options.is_base));
         self.stack.rulebook = rulebook;
     }
@@ -63,7 +62,8 @@ impl Loader<'_> {
         }
     }
 
-    fn read_folders(&mut self, folders: &[PathBuf]) -> (Rulebook, Value) {
+    /// Of a base revision, all that is sound holds, so that one broken file does not lift the rest.
+    fn read_folders(&mut self, folders: &[PathBuf], is_base: bool) -> (Rulebook, Value) {
         self.declare_pulumi(Path::new(""));
         self.settle(vec![0]);
         NAMES.iter().for_each(|name| _ = self.declare(&(*name).into(), Span::default()));
@@ -79,7 +79,13 @@ impl Loader<'_> {
                 self.read_rules(&root, &mut rulebook);
             }
         }
-        let is_sound = !self.stack.diagnostics.iter().any(Diagnostic::is_error);
+        let is_sound = is_base || !self.stack.diagnostics.iter().any(Diagnostic::is_error);
+        while is_base
+            && let Some(Err(faults)) =
+                self.packages.inspector.as_ref().map(|it| it.policies(&documents))
+        {
+            faults.iter().for_each(|fault| documents[fault.document] = serde_json::json!([]));
+        }
         match self
             .packages
             .inspector
@@ -205,6 +211,9 @@ impl Loader<'_> {
             self.required(yaml, "a rule", ["name", "types", "condition", "message"])?;
         let types =
             if let Kind::List(items) = &types.kind { items } else { std::slice::from_ref(types) };
+        if types.is_empty() {
+            self.error(yaml.head(), "a rule's `types` must name at least one; `*` is every type");
+        }
         let types: Vec<_> = types.iter().filter_map(|it| self.type_pattern(it)).collect();
         let compiled =
             condition.text().filter(|text| text.contains("${") || ["true", "false"].contains(text));
@@ -230,8 +239,17 @@ impl Loader<'_> {
     /// A token must exist, or a slip would leave the rule with nothing to check.
     fn type_pattern(&mut self, yaml: &Yaml) -> Option<WildMatch> {
         let text = self.literal(yaml, "a type")?;
-        if text.contains('*') || (text.contains('/') && !text.contains(':')) {
+        if text.contains('*') || self.packages.inspector.as_ref().is_some_and(|it| it.knows(text)) {
             return Some(WildMatch::new_case_insensitive(text));
+        }
+        if !text.contains(':') {
+            let error = Diagnostic::error(yaml.span, format!("there is no type `{text}`"));
+            self.report(
+                error.hint(
+                    "check its spelling; for a type that cairn does not know, end it with `*`",
+                ),
+            );
+            return None;
         }
         let found = self
             .packages

@@ -41,6 +41,9 @@ pub(crate) fn compare<'a>(
     let options = &options.spelled_out(head.0, &state);
     let mut planned = offline(head, &state, options, Mode::Head)?;
     symbolic::conceal(&mut planned.plan);
+    for step in planned.plan.steps.iter_mut().filter(|it| it.op != super::Op::Forget) {
+        step.is_presumed = step.retained;
+    }
     head.0.outlines.take_in(&base.0.outlines);
     placeholders.add_to(&head.0.outlines);
     let ignored = from_ignored_files(&planned, head.0, base.0);

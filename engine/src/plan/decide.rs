@@ -218,7 +218,7 @@ impl<'a> Pass<'a> {
             Op::Create | Op::Import => true,
             // What needs it may spell out all or part of its new ID.
             Op::Replace => step.old_id.is_some() && (relocates || !decision.desired.name_varies),
-            Op::Update | Op::Delete | Op::Move => false,
+            Op::Update | Op::Delete | Op::Move | Op::Forget => false,
         });
         // A part that its holder lets go of would be left in nobody's state.
         let holder = decision.id().and_then(|id| self.inputs.part_holder(&id));

@@ -1,5 +1,7 @@
 //! What a plan deletes.
 
+use crate::diagnostic::{Span, near_miss};
+use crate::id::key_and_groups;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
@@ -43,7 +45,10 @@ pub(super) fn find(inputs: &Inputs<'_>, found: &mut Outcome) -> Vec<Deletion> {
     });
     let given_up = read_only(inputs, found);
     let reverted = reverted_keys(found);
-    let doubts = renames::doubtful(inputs, &found.decisions, &unclaimed);
+    let doomed: Vec<_> =
+        unclaimed.iter().copied().filter(|it| !inputs.stack.lets_go_of(&it.key)).collect();
+    found.diagnostics.extend(misspelt_removals(inputs, &doomed));
+    let doubts = renames::doubtful(inputs, &found.decisions, &doomed);
     let mut deletions = Vec::new();
     for record in in_order(inputs, &unclaimed, &replaced) {
         match inputs.type_of(record) {
@@ -56,13 +61,16 @@ pub(super) fn find(inputs: &Inputs<'_>, found: &mut Outcome) -> Vec<Deletion> {
                 let id = resource_type.schema().id(&record.id);
                 let reason = match record {
                     _ if id.is_some_and(|id| given_up.contains(&id)) => Some(Reason::ReadOnly),
+                    _ if inputs.stack.lets_go_of(&record.key) && !record.retired => {
+                        Some(Reason::Removed)
+                    }
                     _ if reverter.is_some() => Some(Reason::Reverted),
                     _ if record.status.pending().is_some() => Some(Reason::Unfinished),
                     _ if record.retired => Some(Reason::Leftover),
                     _ => (!inputs.options.destroy).then_some(Reason::Undeclared),
                 };
                 let retained = record.retain_on_delete
-                    || reason == Some(Reason::ReadOnly)
+                    || matches!(reason, Some(Reason::ReadOnly | Reason::Removed))
                     || declared_as.is_some_and(is_retained);
                 let step = step(record, &*resource_type, reason, retained);
                 let declared_as = declared_as.or(reverter);
@@ -82,6 +90,25 @@ pub(super) fn find(inputs: &Inputs<'_>, found: &mut Outcome) -> Vec<Deletion> {
     }
 
     deletions
+}
+
+/// A key that state lacks may stay in `cairn.removed`, but not one slip from a key that is deleted.
+fn misspelt_removals(inputs: &Inputs<'_>, doomed: &[&Arc<Record>]) -> Vec<Diagnostic> {
+    if inputs.stack.removed.is_empty() {
+        return Vec::new();
+    }
+    let recorded: HashSet<_> =
+        inputs.state.records.values().flat_map(|it| key_and_groups(&it.key)).collect();
+    let absent = inputs.stack.removed.iter().filter(|(key, _)| !recorded.contains(key.as_str()));
+    let slip = |(key, span): (&String, &Span)| {
+        let meant = near_miss(key, doomed.iter().flat_map(|it| key_and_groups(&it.key)))?;
+        let error = Diagnostic::error(
+            *span,
+            format!("there is no `{key}` to let go of, and `{meant}` would be deleted"),
+        );
+        Some(error.hint(format!("did you mean `{meant}`? If not, take this one off the list")))
+    };
+    absent.filter_map(slip).collect()
 }
 
 /// The declarations that continue the old half of a replacement, by that half's key.
@@ -151,7 +178,11 @@ fn step(
     let mut step = Step {
         key: record.key.clone(),
         token: record.token.clone(),
-        op: Op::Delete,
+        op: if matches!(reason, Some(Reason::ReadOnly | Reason::Removed)) {
+            Op::Forget
+        } else {
+            Op::Delete
+        },
         id: Some(record.id.clone()).filter(|id| !id.is_empty() && !is_local),
         reason,
         retained,

@@ -41,7 +41,7 @@ pub use self::finding::Finding;
 use self::fixpoint::Dag;
 use self::inputs::Inputs;
 pub(crate) use self::matching::by_id;
-pub use self::model::{Evidence, Op, Plan, Reason, Step, Uncompared, UncomparedKind};
+pub use self::model::{Evidence, Op, Plan, Reason, Step, Stray, Uncompared, UncomparedKind};
 pub(crate) use self::operation::Obstacle;
 pub use self::operation::{Operation, OperationKind, Removal, RemovalKind};
 pub(crate) use self::operations::summarize;

@@ -24,8 +24,21 @@ pub struct Plan {
     pub findings: Vec<super::Finding>,
     /// The keys of the steps whose requests cannot be looked into, and so have no findings.
     pub unchecked: Vec<String>,
+    /// What lies among its resources and is in no known state, if that was looked for.
+    pub strays: Option<Vec<Stray>>,
     /// How much of the cloud was read for it.
     pub evidence: Evidence,
+}
+
+/// A resource that nothing manages.
+#[derive(Clone, Debug)]
+pub struct Stray {
+    /// Its ID.
+    pub id: String,
+    /// The type that it would be imported as.
+    pub token: String,
+    /// What it exposes.
+    pub remarks: Vec<crate::provider::inspection::Remark>,
 }
 
 /// An input that could not be compared.
@@ -93,6 +106,8 @@ pub struct Step {
     pub conditional: bool,
     /// The old resource is only forgotten, and stays in the cloud.
     pub retained: bool,
+    /// That it is retained follows from a base revision, which state may never have seen.
+    pub is_presumed: bool,
     /// It deletes users' data.
     pub loses_data: bool,
     /// Keys of the managed resources that are deleted with it.
@@ -128,6 +143,8 @@ pub enum Op {
     Import,
     /// Only its key changes.
     Move,
+    /// It leaves state, and stays in the cloud.
+    Forget,
 }
 
 /// Why a step is there, beyond its own changes. `Display` gives a phrase.
@@ -155,6 +172,8 @@ pub enum Reason {
     Undeclared,
     /// The stack now only reads it, with `get`.
     ReadOnly,
+    /// `cairn.removed` lists it.
+    Removed,
     /// It is the old half of an earlier replacement.
     Leftover,
     /// It was recorded under this other type.
@@ -188,7 +207,7 @@ impl Step {
     /// Whether it sends anything to the cloud, or may.
     pub fn sends(&self) -> bool {
         match self.op {
-            Op::Move => false,
+            Op::Move | Op::Forget => false,
             Op::Import => {
                 !self.changes.is_empty() || matches!(self.reason, Some(Reason::TakenFrom(_)))
             }
@@ -205,6 +224,11 @@ impl Step {
 }
 
 impl Op {
+    /// Whether its record leaves state for good.
+    pub(crate) fn ends_record(self) -> bool {
+        matches!(self, Self::Delete | Self::Forget)
+    }
+
     /// Its name in every view.
     pub fn name(self) -> &'static str {
         match self {
@@ -214,6 +238,7 @@ impl Op {
             Self::Delete => "delete",
             Self::Import => "import",
             Self::Move => "move",
+            Self::Forget => "forget",
         }
     }
 }
@@ -234,6 +259,7 @@ impl std::fmt::Display for Reason {
             Self::Vanished => "it was deleted outside cairn",
             Self::Undeclared => "it is no longer declared",
             Self::ReadOnly => "the stack now only reads it",
+            Self::Removed => "`cairn.removed` lists it",
             Self::Leftover => "it is left over from an earlier replacement",
             Self::Reverted => "the resource that it was to replace stays",
             Self::TakenFrom(key) => return write!(formatter, "it was declared inside `{key}`"),

@@ -117,9 +117,7 @@ impl<'a> Builder<'a> {
         operation.record = Some(record.clone());
         let id = schema.id(&record.id);
         let is_given_up = schema.has_own_id() && (successor.is_none() || step.old_id.is_some());
-        if let Some(id) =
-            id.as_ref().filter(|_| is_given_up && step.reason != Some(Reason::ReadOnly))
-        {
+        if let Some(id) = id.as_ref().filter(|_| is_given_up && step.op != Op::Forget) {
             let lister = self.holdings.lister(id).filter(|node| !self.holdings.is_replaced(*node));
             if let Some(lister) = lister {
                 (step.retained, operation.hands_over) = (true, true);

@@ -50,7 +50,10 @@ fn unmatched<'a>(
     }
     let kept: HashSet<_> = declared().filter_map(|(_, it)| Some(continued(it)?.instance)).collect();
     let is_dropped = |it: &&Arc<Record>| {
-        !kept.contains(&it.instance) && !it.retired && it.status == Status::Ready
+        !kept.contains(&it.instance)
+            && !inputs.stack.lets_go_of(&it.key)
+            && !it.retired
+            && it.status == Status::Ready
     };
     for record in inputs.state.records.values().filter(is_dropped) {
         let Some(alike) = by_type.get_mut(record.token.as_str()) else { continue };

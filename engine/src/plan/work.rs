@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::decide::Decision;
 
 use super::fixpoint::Dag;
-use super::{Op, Operation, PlanOptions, Planned};
+use super::{Operation, PlanOptions, Planned};
 use crate::stack::{Declaration, NodeId, Stack};
 use crate::state::{Origin, Record, State};
 use crate::value::{Map, Value};
@@ -94,7 +94,7 @@ impl Planned {
 
     /// The operations and the records of its delete steps.
     pub(crate) fn deleted(&self) -> impl Iterator<Item = (&Operation, &Arc<Record>)> {
-        let deletes = self.operations.iter().filter(|it| self.plan.steps[it.step].op == Op::Delete);
+        let deletes = self.operations.iter().filter(|it| self.plan.steps[it.step].op.ends_record());
         deletes.filter_map(|operation| Some((operation, operation.record.as_ref()?)))
     }
 

@@ -75,6 +75,9 @@ pub trait Inspector: Send + Sync {
     /// What a step newly exposes.
     fn exposures(&self, subject: &Subject<'_>) -> Vec<Remark>;
 
+    /// Whether the cloud has a type of this name.
+    fn knows(&self, kind: &str) -> bool;
+
     /// Whether a request of this kind does things that its body does not show.
     fn is_opaque(&self, kind: &str) -> bool;
 

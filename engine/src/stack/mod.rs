@@ -66,6 +66,8 @@ pub struct Stack {
     pub has_config_file: bool,
     pub(crate) nodes: Vec<Node>,
     pub(crate) expansion: Expansion,
+    /// The keys under `cairn.removed`.
+    pub(crate) removed: BTreeMap<String, Span>,
     /// The tags that every resource has unless it says otherwise.
     pub(crate) default_tags: Map,
     /// The expression from the command line.
@@ -97,6 +99,12 @@ impl Stack {
     pub fn is_secret_key(&self, key: &str) -> bool {
         self.secret_keys.contains(&short_key(key, &self.project))
             || self.config_value(key).is_some_and(Value::has_secret)
+    }
+
+    /// Whether `cairn.removed` lists a key, or a loop or an instance that it is under.
+    pub(crate) fn lets_go_of(&self, key: &str) -> bool {
+        !self.removed.is_empty()
+            && crate::id::key_and_groups(key).any(|it| self.removed.contains_key(it))
     }
 
     /// Whether it has a resource, a function or a provider of `package`.

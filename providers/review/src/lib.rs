@@ -25,6 +25,10 @@ impl Inspector for Azure {
         exposure::new_in(subject)
     }
 
+    fn knows(&self, kind: &str) -> bool {
+        cairn_catalog::arm_type(kind).is_some() || !cairn_catalog::resources_of(kind).is_empty()
+    }
+
     /// These run a template or a script.
     fn is_opaque(&self, kind: &str) -> bool {
         let kinds = ["deployments", "deploymentStacks", "deploymentScripts"];

@@ -17,7 +17,7 @@ use super::planning::{Format, Presentation, Scope, admit};
 use crate::console::progress::elapsed;
 use crate::context::{Context, DEFAULT_PARALLEL, Locked, Reach, Runner, Workspace, Writing};
 use crate::error::Result;
-use crate::view::Review;
+use crate::view::{self, Review};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -140,19 +140,41 @@ impl Execution {
         admit(checked, runner.workspace)?;
         let plan = &checked.planned.plan;
         let review = Review { digest, ..Review::new(plan, stack, context.options.sandbox) };
-        self.presentation.show(&review, console);
-        // The engine refuses it too, but nobody should be asked to agree to it first.
-        findings::refuse_blocked(&checked.findings)?;
-        let has_changes = plan.has_changes();
-        if has_changes || !plan.drift.is_empty() {
-            console.tell(console.message_text().end());
-            locked.confirm("Apply this plan?", self.writing.yes).await?;
+        let mut document = (self.presentation.format == Format::Json)
+            .then(|| serde_json::to_value(view::json::document(&review)))
+            .transpose()?;
+        match document {
+            None => self.presentation.show(&review, console),
+            // The JSON waits for the results, and nobody can agree to what they have not seen.
+            Some(_) if !self.writing.yes => {
+                let mut text = console.message_text();
+                view::terminal::render(&review, &mut text);
+                console.tell(&text);
+            }
+            Some(_) => {}
         }
-
-        // Even an empty plan is applied: state may have new dependencies or marks to record.
-        let started = Instant::now();
-        let report = runner.run(async |it| Ok(deployment.apply(it, &mut prepared).await?)).await?;
-        let took = elapsed(started.elapsed());
+        let has_changes = plan.has_changes();
+        let needs_consent = has_changes || !plan.drift.is_empty();
+        // The engine refuses it too, but nobody should be asked to agree to it first.
+        let admitted = findings::refuse_blocked(&checked.findings);
+        let execute = async {
+            admitted?;
+            if needs_consent {
+                console.tell(console.message_text().end());
+                locked.confirm("Apply this plan?", self.writing.yes).await?;
+            }
+            // Even an empty plan is applied: state may have new dependencies or marks to record.
+            let started = Instant::now();
+            let report =
+                runner.run(async |it| Ok(deployment.apply(it, &mut prepared).await?)).await?;
+            Ok::<_, Error>((report, elapsed(started.elapsed())))
+        };
+        let outcome = execute.await;
+        if let Some(document) = &mut document {
+            summary::add_results(document, outcome.as_ref().ok().map(|(report, _)| report));
+            console.print_json(document);
+        }
+        let (report, took) = outcome?;
         if !report.failed.is_empty() || !report.skipped.is_empty() {
             return Err(summary::incomplete(&report, &took, console));
         }

@@ -4,6 +4,7 @@ use cairn_engine::deployment::Report;
 use cairn_engine::findings::bulleted;
 use cairn_engine::plan::Op;
 use cairn_engine::value::Map;
+use std::collections::HashSet;
 
 use crate::console::Console;
 use crate::console::text::{BOLD, GREEN, PLAIN, RED, grouped};
@@ -50,6 +51,22 @@ pub(super) fn incomplete(report: &Report, took: &str, console: &Console) -> Erro
     Error::Reported
 }
 
+/// Gives each step of a JSON plan its `result`. With no report, nothing was tried.
+pub(super) fn add_results(document: &mut serde_json::Value, report: Option<&Report>) {
+    let failed: HashSet<_> =
+        report.iter().flat_map(|it| &it.failed).map(|it| it.key.as_str()).collect();
+    let skipped: HashSet<_> =
+        report.iter().flat_map(|it| &it.skipped).map(|(key, _)| key.as_str()).collect();
+    for step in document.get_mut("steps").and_then(|it| it.as_array_mut()).into_iter().flatten() {
+        let result = match step["key"].as_str().unwrap_or_default() {
+            key if failed.contains(key) => "failed",
+            key if skipped.contains(key) || report.is_none() => "skipped",
+            _ => "done",
+        };
+        step["result"] = result.into();
+    }
+}
+
 fn tally(report: &Report) -> String {
     let kinds = [
         (Op::Delete, "deleted"),
@@ -58,6 +75,7 @@ fn tally(report: &Report) -> String {
         (Op::Create, "created"),
         (Op::Import, "imported"),
         (Op::Move, "moved"),
+        (Op::Forget, "forgotten"),
     ];
     let count = |op| report.done.iter().filter(|(_, done)| *done == op).count();
     let done =

@@ -62,6 +62,10 @@ pub(crate) struct Args {
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
 
+    /// Write declarations with the `import` option and leave state alone, for a pull request
+    #[arg(long, conflicts_with = "from_pulumi")]
+    declare_only: bool,
+
     /// Show the declarations and the plan that would follow, and change nothing
     #[arg(long)]
     dry_run: bool,
@@ -81,7 +85,7 @@ pub(crate) async fn run(args: Args, context: &Context) -> Result<()> {
         false => workspace,
     };
     let job = Job { args: &args, source, workspace: &workspace, program };
-    let import = if args.dry_run {
+    let import = if args.dry_run || args.declare_only {
         job.rehearse().await?
     } else {
         workspace
@@ -99,6 +103,7 @@ struct Job<'a> {
 }
 
 impl Job<'_> {
+    /// An import that leaves state alone, and so takes no lock.
     async fn rehearse(mut self) -> Result<Import> {
         let console = &self.workspace.context.console;
         let state = self.workspace.read_state().await?.state();
@@ -106,10 +111,21 @@ impl Job<'_> {
         let gather = async |controls: &Controls<'_>| {
             self.source.gather(self.workspace, &state, &environment, controls).await
         };
-        let import =
+        let mut import =
             console.watched(self.args.reading.parallel, CancellationToken::new(), gather).await?;
+        if self.args.declare_only {
+            import.leave_to_apply();
+        }
         self.review(&import, state, &environment).await?;
-        console.note("this was a dry run: nothing was changed");
+        if self.args.dry_run {
+            console.note("this was a dry run: nothing was changed");
+        } else if let Some(path) = self.program.save()? {
+            let count = crate::console::text::counted(import.declarations.len(), "declaration");
+            console.print(format!(
+                "\nAdded {count} to {}. The next apply imports what they name.",
+                path.display()
+            ));
+        }
         Ok(import)
     }
 

@@ -1,5 +1,6 @@
 //! What an import tells the user.
 
+use cairn_engine::plan::Op;
 use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
@@ -100,7 +101,11 @@ pub(super) async fn plan(
     view::terminal::render(&review, text.end());
     console.show(&text);
     let imported: HashSet<_> = import.imported.iter().map(|it| &it.key).collect();
-    let differing = plan.steps.iter().filter(|step| imported.contains(&step.key)).count();
+    let differing = plan
+        .steps
+        .iter()
+        .filter(|step| imported.contains(&step.key) && (step.sends() || step.op != Op::Import))
+        .count();
     if differing > 0 {
         let count = counted(differing, "imported resource");
         console.warn(format!(

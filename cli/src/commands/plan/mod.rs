@@ -1,9 +1,12 @@
 //! `cairn plan`: what an apply would do. It takes no lock and changes nothing.
 
 mod base;
+mod unmanaged;
 
+use cairn_engine::events::Controls;
 use std::path::PathBuf;
 use std::process::ExitCode;
+use tokio_util::sync::CancellationToken;
 
 use cairn_engine::deployment::{CheckedPlan, Source};
 use cairn_engine::findings;
@@ -38,7 +41,11 @@ pub(crate) struct Args {
     #[arg(long, value_name = "GIT_REF", conflicts_with_all = ["out", "refresh"])]
     base: Option<String>,
 
-    /// Exit with 2 if there are changes, or inputs that could not be compared
+    /// Refresh, and list what lies in the stack's groups or under its resources and is in no state
+    #[arg(long, conflicts_with_all = ["base", "destroy", "targets"])]
+    unmanaged: bool,
+
+    /// Exit with 2 if there are changes, unmanaged resources, or inputs that could not be compared
     #[arg(long)]
     detailed_exitcode: bool,
 
@@ -48,7 +55,8 @@ pub(crate) struct Args {
     parallel: u16,
 }
 
-pub(crate) async fn run(args: Args, context: &Context) -> Result<ExitCode> {
+pub(crate) async fn run(mut args: Args, context: &Context) -> Result<ExitCode> {
+    args.scope.refresh |= args.unmanaged;
     if args.presentation.format == Format::Markdown {
         context.console.comment_on_errors();
     }
@@ -58,7 +66,9 @@ pub(crate) async fn run(args: Args, context: &Context) -> Result<ExitCode> {
     };
     findings::refuse_denied(&checked.findings)?;
     let plan = &checked.planned.plan;
-    let has_changes = plan.has_changes() || !plan.uncompared.is_empty();
+    let has_changes = plan.has_changes()
+        || !plan.uncompared.is_empty()
+        || plan.strays.iter().flatten().next().is_some();
     // Freeing a large plan takes longer than leaving.
     std::mem::forget(checked);
     Ok(if args.detailed_exitcode && has_changes { CHANGES.into() } else { ExitCode::SUCCESS })
@@ -74,7 +84,15 @@ async fn plan_from_state(args: &Args, context: &Context) -> Result<CheckedPlan> 
     let reach = if args.out.is_some() { Reach::Azure } else { args.scope.reach(workspace.stack) };
     let environment = workspace.environment(&ledger.state(), reach).await?;
     let runner = Runner::new(&workspace, &ledger, &environment, args.parallel);
-    let checked = args.scope.preview(&runner, &args.presentation.policy()).await?;
+    let mut checked = args.scope.preview(&runner, &args.presentation.policy()).await?;
+    if args.unmanaged {
+        let state = ledger.state();
+        let find = async |controls: &Controls<'_>| {
+            unmanaged::find(&checked.planned, &state, &workspace, &environment, controls).await
+        };
+        checked.planned.plan.strays =
+            Some(context.console.watched(args.parallel, CancellationToken::new(), find).await?);
+    }
     let review = Review::new(&checked.planned.plan, workspace.stack, context.options.sandbox);
 
     // What is denied is shown and not saved.

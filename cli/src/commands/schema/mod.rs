@@ -166,7 +166,7 @@ fn document(resource: Json, definitions: Definitions) -> Json {
             "cairn": {
                 "type": "object",
                 "additionalProperties": false,
-                "properties": {"include": {"type": ["array", "string"]}},
+                "properties": {"include": {"type": ["array", "string"]}, "removed": {"type": ["array", "string"]}},
             },
             "components": {"type": ["object", "null"], "additionalProperties": component},
             "config": section,

@@ -88,6 +88,7 @@ fn heading(entry: &Entry, detail: Detail) -> String {
         Some(Op::Update) => ("🟨", "Update"),
         Some(Op::Replace) => ("🟧", "Replace"),
         Some(Op::Delete) => ("🟥", "Delete"),
+        Some(Op::Forget) => ("⬜", "Forget"),
         Some(Op::Import) => ("🟦", "Import"),
         Some(Op::Move) => ("🟦", "Move"),
         None => ("🟪", "Drift in"),

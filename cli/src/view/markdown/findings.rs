@@ -83,7 +83,8 @@ fn point(group: &Group<'_>, detail: Detail) -> String {
     });
     let (names, message) =
         (draw::listing(names, detail.most()), prose(&detail.fit(&finding.message)));
-    let alike = if detail == Detail::Full || members.len() == 1 { "" } else { " and the like" };
+    let alike =
+        if detail == Detail::Full || members.len() == 1 { "" } else { " Others are like it." };
     let reason = finding
         .waived
         .as_ref()

@@ -25,6 +25,9 @@ const FRAME_BYTES: usize = 3_000;
 /// A run of harmless changes that is longer than this starts folded.
 const FOLD_LINES: usize = 60;
 
+/// The room for what is unmanaged.
+const STRAY_BYTES: usize = 10_000;
+
 const MOST_WARNINGS: usize = 6;
 
 /// Whose turn it is for room.
@@ -61,7 +64,7 @@ struct Drawn<'a> {
 /// The whole comment.
 pub(crate) fn render(review: &Review) -> String {
     let (findings, waived) = findings::render(review.plan);
-    let (head, foot) = (head(review) + &findings, foot(review, &waived));
+    let (head, foot) = (head(review) + &findings + &strays(review), foot(review, &waived));
     let entries = entry::entries(review.plan);
     let drawn = fit(&entries, MOST_BYTES.saturating_sub(FRAME_BYTES + head.len() + foot.len()));
     let mut out = head;
@@ -88,6 +91,25 @@ fn head(review: &Review) -> String {
     let sandbox = if review.sandbox { " on the sandbox" } else { "" };
     let totals = totals.collect::<Vec<_>>().join(", ");
     format!("### Plan for {name}{sandbox}\n\n{totals}\n\n")
+}
+
+/// The riskiest come first, and are the ones that are kept.
+fn strays(review: &Review) -> String {
+    let (mut out, mut all) = (String::new(), facts::strays(review.plan));
+    while out.len() < STRAY_BYTES
+        && let Some(stray) = all.next()
+    {
+        let _ = writeln!(
+            out,
+            "- {}{}",
+            if stray.grave { "⚠️ " } else { "" },
+            draw::fact(&stray, Detail::Full)
+        );
+    }
+    out.extend(Some(all.count()).filter(|rest| *rest > 0).map(|rest| {
+        format!("- And {} more, which `cairn plan --unmanaged` lists.\n", grouped(rest))
+    }));
+    if out.is_empty() { out } else { format!("#### Unmanaged\n\n{out}\n") }
 }
 
 fn foot(review: &Review, waived: &str) -> String {

@@ -129,4 +129,9 @@ fn database_rule(body: &Value, posture: &mut Posture) {
         |_| span(&first, &last).is_some_and(|it| it >= 1 << 16),
         effect,
     );
+    posture
+        .exposures
+        .iter_mut()
+        .filter(|it| it.identity == range)
+        .for_each(|it| it.range = first.parse().ok().zip(last.parse().ok()));
 }

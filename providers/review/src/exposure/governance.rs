@@ -34,6 +34,16 @@ pub(super) fn find(resource: &Resource<'_>, posture: &mut Posture) {
                 |it| it == "donotenforce",
                 effect,
             );
+            for effect in items(at(body, "overrides"))
+                .iter()
+                .filter(|it| ["disabled", "audit"].contains(&word(it, "value").as_str()))
+            {
+                posture.expose(
+                    weakened,
+                    &effect.to_masked_json().to_string(),
+                    format!("overrides a policy's effect with `{}`", text(at(effect, "value"))),
+                );
+            }
             for scope in items(at(body, "notScopes")).iter().map(text) {
                 posture.expose(
                     weakened,
@@ -41,6 +51,15 @@ pub(super) fn find(resource: &Resource<'_>, posture: &mut Posture) {
                     format!("takes `{}` out of a policy's reach", cairn_engine::id::name(&scope)),
                 );
             }
+        }
+        "security/pricings" if word(body, "pricingTier") == "standard" => {
+            posture.if_deleted =
+                Some((("defender-off", Medium), "turns off this plan of Defender for Cloud"))
+        }
+        "sql/servers/azureadonlyauthentications"
+            if is_on(body, "azureADOnlyAuthentication") == Some(true) =>
+        {
+            posture.if_deleted = Some((("local-auth", Medium), "lets passwords sign in again"))
         }
         "authorization/policyexemptions" => {
             let assignment = text(at(body, "policyAssignmentId"));

@@ -12,6 +12,7 @@ mod ports;
 mod settings;
 
 use std::collections::HashSet;
+use std::net::Ipv4Addr;
 
 use cairn_engine::review::{Remark, Severity, Side, Subject};
 use cairn_engine::value::{Value, has_gap};
@@ -63,6 +64,8 @@ struct Exposure {
     doubt: Option<String>,
     /// It follows from what is not set.
     is_default: bool,
+    /// The addresses that it admits, if they are one range. A part of an old one is not new.
+    range: Option<(Ipv4Addr, Ipv4Addr)>,
 }
 
 struct Guard {
@@ -83,6 +86,8 @@ struct Posture {
     guards: Vec<Guard>,
     /// It sends every log, whichever it names.
     covers_all_logs: bool,
+    /// What its delete does, for a setting that then goes back to its default.
+    if_deleted: Option<(Rule, &'static str)>,
 }
 
 impl Posture {
@@ -98,7 +103,14 @@ impl Posture {
 
     fn expose(&mut self, rule: Rule, identity: &str, effect: impl Into<String>) -> &mut Exposure {
         let (identity, effect) = (identity.to_lowercase(), effect.into());
-        self.exposures.push_mut(Exposure { rule, identity, effect, doubt: None, is_default: false })
+        self.exposures.push_mut(Exposure {
+            rule,
+            identity,
+            effect,
+            doubt: None,
+            is_default: false,
+            range: None,
+        })
     }
 
     /// An exposure if `test` holds of `deciding`, and a doubtful one if that is unknown.
@@ -160,10 +172,14 @@ pub(crate) fn new_in(subject: &Subject<'_>) -> Vec<Remark> {
     } else {
         as_new()
     };
-    // Under another parent, the same rule or role opens something else.
+    // Under another parent the same rule opens something else, and another name holds other data.
+    let holds_data =
+        || subject.after.is_some_and(|it| cairn_catalog::facts::of(&it.request.kind).holds_data);
     let parent =
         |it: &Resource<'_>| Some(cairn_engine::id::ancestors(&it.id).nth(1)?.to_lowercase());
-    if before.as_ref().zip(after.as_ref()).is_some_and(|(old, new)| parent(old) != parent(new)) {
+    if before.as_ref().zip(after.as_ref()).is_some_and(|(old, new)| {
+        parent(old) != parent(new) || (old.name() != new.name() && holds_data())
+    }) {
         remarks.extend(as_new());
     }
     let mut seen = HashSet::new();
@@ -181,7 +197,13 @@ fn compare(
         old.exposures.iter().map(|it| (it.rule.0, &it.identity, &it.doubt)).collect();
     let is_new = |it: &&Exposure| {
         let was = |doubt| known.contains(&(it.rule.0, &it.identity, doubt));
-        !was(&None) && !was(&it.doubt) && (before.is_some() || !it.is_default)
+        let is_narrower = it.range.is_some_and(|(first, last)| {
+            old.exposures
+                .iter()
+                .filter_map(|it| it.range)
+                .any(|(from, to)| from <= first && last <= to)
+        });
+        !is_narrower && !was(&None) && !was(&it.doubt) && (before.is_some() || !it.is_default)
     };
     let mut remarks: Vec<_> = new
         .exposures
@@ -206,6 +228,11 @@ fn compare(
         };
         Some(remark(it.rule, is_sure, &it.effect))
     }));
+    remarks.extend(
+        old.if_deleted
+            .filter(|_| after.is_none() && !goes_with_parent)
+            .map(|(rule, effect)| remark(rule, true, effect)),
+    );
     if let Some(after) = after {
         remarks.extend(ports::newly_open(before, after));
         remarks.extend(before.into_iter().flat_map(|before| growth::between(before, after)));

@@ -35,18 +35,28 @@ type Ports = (u32, u32);
 struct Opening {
     source: String,
     ports: Vec<Ports>,
+    protocol: String,
+    /// It is for some destinations or source ports only.
+    is_partial: bool,
     /// The unknowns that it rests on.
     doubt: String,
+}
+
+impl Opening {
+    /// Whether, on the ports that they share, it lets in all that `other` does. Admin ports are TCP.
+    fn includes(&self, other: &Self) -> bool {
+        covers(&self.source, &other.source)
+            && (self.protocol != "udp" || other.protocol == "udp")
+            && (!self.is_partial || other.is_partial)
+            && (self.doubt.is_empty() || self.doubt == other.doubt)
+    }
 }
 
 pub(super) fn newly_open(before: Option<&Resource<'_>>, after: &Resource<'_>) -> Vec<Remark> {
     let Some((rule, new)) = openings(after) else { return Vec::new() };
     let old = before.and_then(openings).map(|(_, old)| old).unwrap_or_default();
     let remark_on = |opening: &Opening| {
-        let had = old.iter().filter(|it| {
-            covers(&it.source, &opening.source)
-                && (it.doubt.is_empty() || it.doubt == opening.doubt)
-        });
+        let had = old.iter().filter(|it| it.includes(opening));
         let ports = had.flat_map(|it| &it.ports).fold(opening.ports.clone(), without);
         let from = match opening.source.as_str() {
             source if is_everyone(source) || has_gap(source) => "the internet".to_owned(),
@@ -205,16 +215,19 @@ fn admitted(filters: Vec<Filter>) -> Vec<Opening> {
     let mut openings = Vec::new();
     for filter in filters.iter().filter(|it| it.access != "deny") {
         for source in filter.sources.iter().filter(|it| has_gap(it) || is_world(it)) {
+            let opening = |ports, doubt| Opening {
+                source: source.clone(),
+                ports,
+                protocol: filter.protocol.clone(),
+                is_partial: filter.is_partial,
+                doubt,
+            };
             let mut ports: Vec<_> = filter.known_ports().collect();
             let deciding = [&filter.access, &filter.protocol, &filter.direction, source];
             let mut doubt: String =
                 deciding.into_iter().filter(|it| has_gap(it)).cloned().collect();
             if let Some(unknown) = filter.ports.iter().find(|it| has_gap(it)) {
-                openings.push(Opening {
-                    source: source.clone(),
-                    ports: vec![ALL_PORTS],
-                    doubt: format!("{doubt}{unknown}"),
-                });
+                openings.push(opening(vec![ALL_PORTS], format!("{doubt}{unknown}")));
             }
             let shadows = |it: &&&Filter| {
                 (it.protocol == "*" || it.protocol == filter.protocol)
@@ -229,7 +242,7 @@ fn admitted(filters: Vec<Filter>) -> Vec<Opening> {
                     _ => doubt.extend([denial.priority.as_str(), &filter.priority]),
                 }
             }
-            openings.push(Opening { source: source.clone(), ports, doubt });
+            openings.push(opening(ports, doubt));
         }
     }
     openings

@@ -1,5 +1,6 @@
 //! From assignments to the rules that they put in force, each with its parameters filled in.
 
+use cairn_engine::diagnostic::near_miss;
 use cairn_engine::review::Malformed;
 use cairn_engine::value::Value;
 use serde_json::{Value as Json, json};
@@ -63,6 +64,7 @@ impl Policy {
 /// Checks every definition, and compiles those that are assigned and can deny or alter a request.
 pub(super) fn bind(library: &Library<'_>) -> Result<Vec<Policy>, Vec<Malformed>> {
     let mut faults: Vec<_> = library.definitions.iter().filter_map(|it| check(*it).err()).collect();
+    faults.extend(library.exemptions.iter().filter_map(|it| expiry(*it).err()));
     let mut policies = Vec::new();
     for assignment in library.assignments.iter().filter(|_| faults.is_empty()).collect::<Vec<_>>() {
         if !assignment.text("enforcementMode").eq_ignore_ascii_case("DoNotEnforce") {
@@ -73,6 +75,19 @@ pub(super) fn bind(library: &Library<'_>) -> Result<Vec<Policy>, Vec<Malformed>>
         }
     }
     if faults.is_empty() { Ok(policies) } else { Err(faults) }
+}
+
+/// A time with no offset is in UTC.
+fn expiry(exemption: Item<'_>) -> Result<Option<jiff::Timestamp>, Malformed> {
+    let text = exemption.text("expiresOn");
+    let in_utc = || jiff::tz::Offset::UTC.to_timestamp(text.parse().ok()?).ok();
+    match text.parse().ok().or_else(in_utc) {
+        None if !text.is_empty() => {
+            Err(exemption
+                .malformed(text, "`expiresOn` must be a time such as 2030-01-31T00:00:00Z"))
+        }
+        time => Ok(time),
+    }
 }
 
 fn in_item(item: Item<'_>) -> impl Fn(Fault) -> Malformed {
@@ -201,6 +216,12 @@ impl Binder<'_> {
             }
             "audit" | "auditifnotexists" | "deployifnotexists" | "disabled" | "manual"
             | "addtonetworkgroup" | "mutate" => return Ok(None),
+            other if near_miss(other, ["deny"]).is_some() => {
+                return Err(definition.malformed(
+                    "effect",
+                    format!("`{other}` is not an effect; did you mean `Deny`?"),
+                ));
+            }
             other => {
                 conditions.push(Condition::Unsupported(format!(
                     "cairn does not know the effect `{other}`"
@@ -312,10 +333,8 @@ impl Binder<'_> {
             _ => named.eq_ignore_ascii_case(own),
         };
         let references = exemption.get("policyDefinitionReferenceIds");
-        let has_expired = exemption
-            .text("expiresOn")
-            .parse::<jiff::Timestamp>()
-            .is_ok_and(|it| it <= jiff::Timestamp::now());
+        let has_expired =
+            expiry(exemption).ok().flatten().is_some_and(|it| it <= jiff::Timestamp::now());
         is_for_it && !has_expired && (list(references).is_empty() || names(references, reference))
     }
 }

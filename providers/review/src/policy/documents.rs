@@ -40,6 +40,15 @@ impl<'a> Item<'a> {
             .unwrap_or_else(|| cairn_engine::id::name(self.text("id")))
     }
 
+    /// Whether two definitions of one name say different things, with no IDs to tell them apart.
+    fn is_mistaken_for(self, other: Self) -> bool {
+        let ids = [self, other].map(|it| it.text("id").to_lowercase());
+        (ids[0] == ids[1] || ids.contains(&String::new()))
+            && ["policyRule", "policyDefinitions", "parameters"]
+                .iter()
+                .any(|it| self.get(it) != other.get(it))
+    }
+
     /// What it is on.
     pub(super) fn scope(self) -> &'a str {
         Some(self.text("scope"))
@@ -62,8 +71,8 @@ impl<'a> Item<'a> {
 pub(super) struct Library<'a> {
     /// Definitions and initiatives.
     pub(super) definitions: Vec<Item<'a>>,
-    /// Their indexes, by ID and by name, in lower case.
-    index: HashMap<String, usize>,
+    /// Their indexes, by whether each is an initiative, and by its ID and its name in lower case.
+    index: HashMap<(bool, String), usize>,
     pub(super) assignments: Vec<Item<'a>>,
     pub(super) exemptions: Vec<Item<'a>>,
 }
@@ -77,15 +86,19 @@ impl<'a> Library<'a> {
                 let item = Item { document, json };
                 let has = |name| !item.get(name).is_null();
                 if has("policyRule") || has("policyDefinitions") {
+                    let (position, is_set) = (library.definitions.len(), !has("policyRule"));
                     let names =
                         [item.text("id"), item.name(), cairn_engine::id::name(item.text("id"))];
-                    let position = library.definitions.len();
-                    library.index.extend(
-                        names
-                            .iter()
-                            .filter(|it| !it.is_empty())
-                            .map(|it| (it.to_lowercase(), position)),
-                    );
+                    for name in names.iter().filter(|it| !it.is_empty()) {
+                        let rival = library
+                            .index
+                            .insert((is_set, name.to_lowercase()), position)
+                            .and_then(|it| library.definitions.get(it));
+                        if rival.is_some_and(|it| it.is_mistaken_for(item)) {
+                            faults.push(item.malformed("", format!("another definition in the folder is named `{name}` too, and differs")));
+                            break;
+                        }
+                    }
                     library.definitions.push(item);
                 } else if has("policyAssignmentId") {
                     library.exemptions.push(item);
@@ -105,9 +118,11 @@ impl<'a> Library<'a> {
     }
 
     pub(super) fn definition(&self, id: &str) -> Option<Item<'a>> {
-        let position = [id, cairn_engine::id::name(id)]
-            .iter()
-            .find_map(|it| self.index.get(&it.to_lowercase()))?;
+        let is_set = id.to_lowercase().contains("/policysetdefinitions/");
+        let mut keys = [is_set, !is_set].into_iter().flat_map(|is_set| {
+            [id, cairn_engine::id::name(id)].map(|it| (is_set, it.to_lowercase()))
+        });
+        let position = keys.find_map(|key| self.index.get(&key))?;
         self.definitions.get(*position).copied()
     }
 }

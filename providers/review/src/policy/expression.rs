@@ -1,5 +1,6 @@
 //! Template expressions, such as `[concat('tags[', parameters('name'), ']')]`.
 
+use cairn_engine::diagnostic::near_miss;
 use std::collections::HashMap;
 
 use cairn_engine::value::{Map, Value};
@@ -38,6 +39,20 @@ impl Parameters {
 
     /// `outer` are an initiative's, which the values that it gives may refer to.
     pub(super) fn bind(declared: &Json, given: &Json, outer: Option<&Self>) -> Result<Self, Fault> {
+        let names = || declared.as_object().into_iter().flatten().map(|(name, _)| name.as_str());
+        for (name, _) in given
+            .as_object()
+            .into_iter()
+            .flatten()
+            .filter(|(name, _)| get(declared, name).is_null())
+        {
+            if let Some(meant) = near_miss(name, names()) {
+                return Err(fault(
+                    name,
+                    format!("the definition has no parameter `{name}`; did you mean `{meant}`?"),
+                ));
+            }
+        }
         let one = |(name, declaration): (&String, &Json)| {
             let given = get(given, name);
             let given = if given.is_object() && !get(given, "value").is_null() {

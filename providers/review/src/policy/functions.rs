@@ -126,6 +126,8 @@ fn on_values(name: &str, arguments: &[Value]) -> Option<Option<Value>> {
             |all| all.concat().into(),
         )),
         "join" => given.join(),
+        "padleft" => given.pad_left(),
+        "format" => Some(given.format().unwrap_or(Value::UNKNOWN)),
         "contains" => given.contains(),
         "union" | "intersection" => given.combined(name == "union"),
         "iprangecontains" => given.range_contains(),
@@ -232,6 +234,32 @@ impl<'a> Arguments<'a> {
             }
         }
         Some(Value::List(pieces.into_iter().map(Value::from).collect()))
+    }
+
+    fn pad_left(self) -> Option<Value> {
+        let (whole, width) = (
+            text(self.0.first()?),
+            usize::try_from(self.int(1)?).ok().filter(|it| *it <= LONGEST)?,
+        );
+        let padding = self.text(2).unwrap_or(" ").chars().next()?;
+        Some(
+            std::iter::repeat_n(padding, width.saturating_sub(whole.chars().count()))
+                .chain(whole.chars())
+                .collect::<String>()
+                .into(),
+        )
+    }
+
+    /// Only of plain places, such as `{0}`.
+    fn format(self) -> Option<Value> {
+        let mut pieces = self.text(0)?.split('{');
+        let start = pieces.next()?.to_owned();
+        let filled = pieces.try_fold(start, |whole, piece| {
+            let (place, rest) = piece.split_once('}')?;
+            Some(whole + &spelled(self.0.get(place.parse::<usize>().ok()?.checked_add(1)?)?) + rest)
+                .filter(|it| it.len() <= LONGEST)
+        });
+        filled.map(Value::from)
     }
 
     fn join(self) -> Option<Value> {

@@ -13,6 +13,10 @@ use crate::path::{self, is_open, name_in, segments};
 
 const GROUP: &str = "microsoft.resources/subscriptions/resourcegroups";
 
+/// The starts of types that take a location and tags, though Azure does not track them by those.
+const UNTRACKED: [&str; 2] =
+    ["microsoft.documentdb/databaseaccounts/", "microsoft.resources/deployments"];
+
 pub(super) struct Target<'a> {
     /// Its type, as written.
     pub(super) spelled_kind: &'a str,
@@ -87,7 +91,13 @@ impl<'a> Target<'a> {
     pub(super) fn is_indexed(&self) -> Option<bool> {
         *self.is_indexed.get_or_init(|| match member(&self.body, "location") {
             _ if self.kind == GROUP => Some(false),
-            Value::String(_) if *member(&self.body, "tags") != Value::Null => Some(true),
+            // Whatever Azure tracks has a location in every request, whatever the schemas of others list.
+            Value::Null => Some(false),
+            _ if UNTRACKED.iter().any(|it| self.kind.starts_with(it)) => Some(false),
+            // One that is not known yet may turn out absent.
+            Value::Unknown(_) if self.kind.matches('/').count() > 1 => {
+                alias::is_indexed(&self.kind).filter(|it| !it)
+            }
             location => alias::is_indexed(&self.kind).or(location.as_str().map(|_| true)),
         })
     }

@@ -1,5 +1,7 @@
 //! `cairn refresh`: makes state agree with Azure. It changes nothing in Azure.
 
+mod write;
+
 use std::collections::HashSet;
 
 use cairn_engine::events::Controls;
@@ -18,11 +20,20 @@ use crate::view::{self, Review};
 #[command(after_help = "Examples:
   cairn refresh
   cairn refresh --target fleet --yes
+  cairn refresh --write storage
 
 To see drift without recording it, use `cairn plan --refresh`.")]
 pub(crate) struct Args {
     #[command(flatten)]
     writing: Writing,
+
+    /// Edit the stack, or the instance's config, so that it declares what Azure has now
+    #[arg(long)]
+    write: bool,
+
+    /// With --write, keep to these resources
+    #[arg(value_name = "KEY", requires = "write")]
+    keys: Vec<String>,
 
     /// Read only this resource; may be repeated
     #[arg(long = "target", value_name = "KEY")]
@@ -32,7 +43,8 @@ pub(crate) struct Args {
     reading: Reading,
 }
 
-pub(crate) async fn run(args: Args, context: &Context) -> Result<()> {
+pub(crate) async fn run(mut args: Args, context: &Context) -> Result<()> {
+    args.targets.append(&mut args.keys);
     let workspace = context.workspace()?;
     let console = &context.console;
     let work = async |locked: &Locked<'_>| {
@@ -51,6 +63,11 @@ pub(crate) async fn run(args: Args, context: &Context) -> Result<()> {
         if refreshed.edits.is_empty() {
             console.print("No drift: state agrees with Azure.");
             return Ok(());
+        }
+        if args.write {
+            let workspace = locked.unless_stopped(workspace.expanded(&state, true)).await?;
+            return write::run(&refreshed, &workspace, &environment, locked, args.writing.yes)
+                .await;
         }
         let show = async {
             show(&refreshed, state, &workspace, &environment).await;

@@ -1,0 +1,102 @@
+//! `cairn refresh --write`: keeps what changed outside cairn, by declaring it.
+
+use std::collections::HashSet;
+
+use cairn_engine::deployment::WriteBack;
+use cairn_engine::edit::Document;
+use cairn_engine::findings::bulleted;
+use cairn_engine::provider::Environment;
+use cairn_engine::refresh::Refreshed;
+use cairn_engine::state::Edit;
+use similar::{ChangeTag, TextDiff};
+
+use crate::console::text::{BOLD, GREEN, RED, Text, counted};
+use crate::context::{Locked, Workspace};
+use crate::error::{Error, Result};
+
+pub(super) async fn run(
+    refreshed: &Refreshed,
+    workspace: &Workspace<'_>,
+    environment: &Environment,
+    locked: &Locked<'_>,
+    yes: bool,
+) -> Result<()> {
+    let (console, state) = (&workspace.context.console, locked.ledger.state());
+    let written = workspace.deployment.write_back(&state, refreshed, environment).await;
+    let WriteBack { documents, left } =
+        written.map_err(|errors| console.rejected(workspace.stack, &errors))?;
+    let mut text = console.result_text();
+    for document in &documents {
+        show(document, &mut text)?;
+    }
+    console.show(&text);
+
+    // Drift that state has not taken in is still guarded: a plain apply refuses to undo it.
+    let unsettled: HashSet<_> = left.iter().map(|it| it.key.as_str()).collect();
+    let is_settled = |edit: &&Edit| match edit {
+        Edit::Put(record) => !unsettled.contains(record.key.as_str()),
+        Edit::Remove(instance) => {
+            state.records.get(instance).is_none_or(|it| !unsettled.contains(it.key.as_str()))
+        }
+        _ => true,
+    };
+    let settled = Refreshed {
+        edits: refreshed.edits.iter().filter(is_settled).cloned().collect(),
+        ..Refreshed::default()
+    };
+    if !documents.is_empty() || !settled.edits.is_empty() {
+        let question = if documents.is_empty() {
+            "Record what changed in state?"
+        } else {
+            "Make these edits, and record them in state?"
+        };
+        locked.confirm(question, yes).await?;
+        locked.ledger.require_key_for(&settled.edits)?;
+        documents.iter().try_for_each(Document::save)?;
+        settled.record(locked.ledger)?;
+        locked.ledger.flush().await?;
+        let (files, records) =
+            (counted(documents.len(), "file"), counted(settled.edits.len(), "resource"));
+        console.print(format!(
+            "Edited {files}, and refreshed {records} in state. Nothing in Azure was changed."
+        ));
+    }
+    if left.is_empty() {
+        return Ok(());
+    }
+    let lines: Vec<_> = left
+        .iter()
+        .map(|it| {
+            format!(
+                "{}{}: {}",
+                it.key,
+                it.path.as_ref().map(|it| format!(".{it}")).unwrap_or_default(),
+                it.reason
+            )
+        })
+        .collect();
+    Err(Error::new(format!("not all drift could be written:\n{}", bulleted(&lines))).hint(
+        "`cairn plan --refresh` shows the values; edit the stack by hand, or apply to undo them",
+    ))
+}
+
+/// Only the lines that change, since those around them may hold secrets.
+fn show(document: &Document, text: &mut Text) -> Result<()> {
+    let [old, new] = [Document::open(document.path())?.masked(), document.masked()];
+    let diff = TextDiff::from_lines(&old, &new);
+    for run in diff.grouped_ops(0) {
+        let line = run.first().map_or(0, |it| it.new_range().start) + 1;
+        text.add(BOLD, format!("{}:{line}", document.path().display())).end();
+        for change in run
+            .iter()
+            .flat_map(|it| diff.iter_changes(it))
+            .filter(|it| it.tag() != ChangeTag::Equal)
+        {
+            let (sign, style) =
+                if change.tag() == ChangeTag::Insert { ('+', GREEN) } else { ('-', RED) };
+            text.add(style, format!("{sign} {}", change.value().trim_end())).end();
+        }
+        text.end();
+    }
+    Ok(())
+}
