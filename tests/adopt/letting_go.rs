@@ -26,6 +26,10 @@ fn a_removed_key_is_forgotten_and_its_resource_stays() {
 
     project.edit("archve", "archive");
     assert_eq!(project.steps_with(&["--base", "HEAD", "--deny", "delete"]), ["forget archive"]);
+    project
+        .run(&["destroy", "--yes", "--delete-unmanaged"])
+        .failure()
+        .says("`archive`, which is to stay");
     project.take_writes();
     let applied =
         project.run(&["apply", "--yes", "--deny", "delete", "--format", "json"]).success().json();

@@ -72,4 +72,9 @@ fn in_a_group_of_others_only_what_is_under_its_own_resources_counts() {
         )
         .unwrap();
     assert_eq!(project.run(&LOOK).exits(2).json()["unmanaged"][0]["id"], route);
+
+    project.write("app/Pulumi.yaml", "name: app\n");
+    project.run(&["-C", "app", "import", "--yes", &route]).success();
+    project.write("Pulumi.dev.yaml", "config: {cairn:stacks: {app: app/.cairn/dev.state.json}}\n");
+    project.run(&LOOK).success();
 }

@@ -53,10 +53,7 @@ fn a_literal_changes_where_it_stands_and_config_in_the_instances_file() {
         body["tags"]["plain"] = json!("${not a reference}");
     });
     project.take_writes();
-    project
-        .run(&["refresh", "--write"])
-        .failure()
-        .says("+       flowTimeoutInMinutes: 20  # long enough");
+    project.run(&["refresh", "--write"]).failure().says("flowTimeoutInMinutes: 10 → 20");
     assert_eq!(project.read(STACK_FILE), STACK);
     project.run(&WRITE).success();
     assert_eq!(
@@ -134,4 +131,20 @@ fn random_drift_is_written_and_no_other_line_changes() {
             assert!(kept.any(|it| it == line), "seed {seed} lost `{line}`:\n{written}");
         }
     }
+}
+
+#[test]
+fn an_emptied_tag_is_kept_an_anchor_is_left_and_no_line_is_quoted() {
+    let tags = "{empty: x, twice: &both x, DB_PASSWORD: {fn::secret: hunter2}}";
+    let group = format!(
+        "{{type: 'azure-native:resources:ResourceGroup', properties: {{resourceGroupName: lab, location: westus2, tags: {tags}}}}}"
+    );
+    let project = applied(&format!("resources:\n  group: {group}\noutputs:\n  same: *both\n"));
+    let id = crate::support::group_id("lab");
+    tamper(&project, &id, |body| body["tags"]["empty"] = json!(""));
+    project.run(&WRITE).success().never_says("hunter2");
+    assert!(project.read(STACK_FILE).contains("{empty: \"\", twice"));
+    assert_quiet(&project);
+    tamper(&project, &id, |body| body["tags"]["twice"] = json!("y"));
+    project.run(&WRITE).failure().says("group.tags.twice: its value is shared");
 }

@@ -43,10 +43,7 @@ impl OtherStacks {
     async fn read(&self, name: &str) -> Result<Map> {
         let own = load::load_config(&self.options, Arc::new(Disk));
         let place = self.place(name, &own)?;
-        let key_file = place.strip_suffix(".state.json").map(|stem| format!("{stem}.key").into());
-        let keys = existing_keys(key_file);
-        let state =
-            Ledger::open(store_at(&own, &place, &self.console)?, keys, Access::Read).await?.state();
+        let state = self.state_at(&place, &own).await?;
         if state == State::default() {
             let error = Error::new(format!("the stack `{name}` has no state at `{place}`"));
             return Err(
@@ -61,9 +58,21 @@ impl OtherStacks {
         Ok(state.outputs)
     }
 
-    /// The states that stack references have read so far.
-    pub(crate) fn states(&self) -> Vec<State> {
-        self.seen.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    /// The states that stack references have read, and those that `cairn:stacks` lists.
+    pub(crate) async fn states(&self, own: &Stack) -> Result<Vec<State>> {
+        let mut states = self.seen.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        let listed = own.settings.get("cairn").and_then(|it| it.get("stacks")?.as_object());
+        for name in listed.into_iter().flat_map(Map::keys) {
+            states.push(self.state_at(&self.place(name, own)?, own).await?);
+        }
+        Ok(states)
+    }
+
+    async fn state_at(&self, place: &str, own: &Stack) -> Result<State> {
+        let keys = existing_keys(
+            place.strip_suffix(".state.json").map(|stem| format!("{stem}.key").into()),
+        );
+        Ok(Ledger::open(store_at(own, place, &self.console)?, keys, Access::Read).await?.state())
     }
 
     /// With `--sandbox`, what another project applied there, if its state is in the usual folder.

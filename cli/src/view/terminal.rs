@@ -3,6 +3,7 @@
 use super::findings::{Group, groups};
 use crate::console::text::counted;
 use anstyle::Style;
+use cairn_engine::deployment::Written;
 use cairn_engine::plan::Op;
 use cairn_engine::review::Severity;
 
@@ -49,6 +50,21 @@ pub(crate) fn render(review: &Review, text: &mut Text) {
     }
     if let Some(unread) = facts::unread(review) {
         text.end().add(DIM, unread).end();
+    }
+}
+
+/// Adds the edits that keep drift.
+pub(crate) fn edits(written: &[Written], text: &mut Text) {
+    for run in written.chunk_by(|one, other| (&one.key, &one.file) == (&other.key, &other.file)) {
+        let Some(Written { key, file, .. }) = run.first() else { continue };
+        text.add(YELLOW.bold(), "~ edit ")
+            .add(BOLD, key)
+            .add(PLAIN, "  ")
+            .add(DIM, file.display().to_string())
+            .end();
+        let changes: Vec<_> = run.iter().map(|it| it.change.clone()).collect();
+        super::diff::lines(&changes).iter().for_each(|it| line(it, text));
+        text.end();
     }
 }
 

@@ -28,7 +28,7 @@ use self::hiding::HiddenIds;
 use self::saved_plan::Fingerprints;
 pub use self::saved_plan::{SavedInputs, SavedPlan};
 use self::snapshot::Recorder;
-pub use self::write_back::{Left, WriteBack};
+pub use self::write_back::{Left, WriteBack, Written};
 use crate::diagnostic::Diagnostic;
 use crate::error::EngineError;
 use crate::events::{Controls, Failure};

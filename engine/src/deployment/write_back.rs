@@ -11,7 +11,7 @@ use std::sync::Arc;
 use super::{Deployment, expansion};
 use crate::diagnostic::Diagnostic;
 use crate::diff::Change;
-use crate::edit::{Document, InputEdit, Obstacle};
+use crate::edit::{Document, Fragment, InputEdit, Obstacle};
 use crate::files::{Files, Hidden, Reader};
 use crate::path::{PropertyPath, Segment};
 use crate::plan::{Op, Plan, PlanOptions, Step};
@@ -25,8 +25,20 @@ use crate::value::Value;
 pub struct WriteBack {
     /// The files that change, not yet saved.
     pub documents: Vec<Document>,
+    /// What changes in them.
+    pub written: Vec<Written>,
     /// The drift that an apply would still undo.
     pub left: Vec<Left>,
+}
+
+/// One edit. It is shown in place of the file's lines, which may have a secret on them.
+pub struct Written {
+    /// The resource's key.
+    pub key: String,
+    /// The file.
+    pub file: PathBuf,
+    /// From what the stack said to what it says now.
+    pub change: Change,
 }
 
 /// Drift that was not written.
@@ -38,6 +50,8 @@ pub struct Left {
     /// Why.
     pub reason: &'static str,
 }
+
+const SHARED: &str = "its value is shared with something else";
 
 type Documents = BTreeMap<PathBuf, Document>;
 
@@ -89,7 +103,7 @@ impl Deployment {
                 &PlanOptions { drift: refreshed.drift.clone(), ..PlanOptions::default() },
             )
             .await?;
-        let mut left = Vec::new();
+        let (mut written, mut left) = (Vec::new(), Vec::new());
         let tasks = tasks(&plan, &pending, &mut left);
 
         // All at once is one more plan. Only if that fails are the culprits looked for.
@@ -97,32 +111,36 @@ impl Deployment {
         let mut batches = vec![&tasks[..]];
         while let Some(batch) = batches.pop().filter(|it| !it.is_empty()) {
             let mut trial = documents.clone();
-            let (mut made, mut refused) = (Vec::new(), Vec::new());
+            let (mut made, mut files, mut refused) = (Vec::new(), Vec::new(), Vec::new());
             for task in batch {
                 match self.edit(*task, &mut trial) {
-                    Ok(()) => made.push(*task),
+                    Ok(file) => {
+                        made.push(*task);
+                        files.push(file);
+                    }
                     Err(reason) => refused.push(task.left(reason)),
                 }
             }
             if made.is_empty() || self.does_only(&made, &trial, &before, (&now, environment)).await
             {
                 left.extend(refused);
+                written.extend(made.iter().zip(files).map(|(task, file)| task.written(file)));
                 documents = trial;
             } else if let [task] = batch {
-                left.push(task.left("its value is shared with something else"));
+                left.push(task.left(SHARED));
             } else {
                 let (first, second) = batch.split_at(batch.len() / 2);
                 batches.extend([second, first]);
             }
         }
-        Ok(WriteBack { documents: documents.into_values().collect(), left })
+        Ok(WriteBack { documents: documents.into_values().collect(), written, left })
     }
 
     fn edit(
         &self,
         Task { step, change }: Task<'_>,
         documents: &mut Documents,
-    ) -> Result<(), &'static str> {
+    ) -> Result<PathBuf, &'static str> {
         const INTRICATE: &str = "its text cannot be edited safely";
         if change
             .old
@@ -154,18 +172,20 @@ impl Deployment {
                 if self.stack.config_value(&name).is_some() =>
             {
                 (path, document) = open(&self.stack.config_file)?;
-                let text = value
-                    .as_str()
-                    .map_or_else(|| value.to_masked_json().to_string(), str::to_owned);
-                document.set_config(&self.stack.project, &name, &text).map_err(|_| INTRICATE)?;
+                let value = value.as_str().map_or_else(
+                    || Fragment::Data(value.clone()),
+                    |it| Fragment::Expression(it.to_owned()),
+                );
+                document.set(&self.stack.project, &name, value).map_err(|_| INTRICATE)?;
             }
+            (Err(Obstacle::Shared), _) => return Err(SHARED),
             (Err(Obstacle::Reference(_) | Obstacle::Computed), _) => {
                 return Err("its value is computed");
             }
             (Err(Obstacle::Intricate), _) => return Err(INTRICATE),
         }
-        documents.insert(path, document);
-        Ok(())
+        documents.insert(path.clone(), document);
+        Ok(path)
     }
 
     /// Whether the stack, with these documents, plans none of `made` and nothing that it did not before.
@@ -197,6 +217,15 @@ impl Deployment {
 }
 
 impl Task<'_> {
+    fn written(self, file: PathBuf) -> Written {
+        let Change { path, old, new, hidden, .. } = self.change.clone();
+        Written {
+            key: self.step.key.clone(),
+            file,
+            change: Change { path, old: new, new: old, hidden, ..Change::default() },
+        }
+    }
+
     fn left(self, reason: &'static str) -> Left {
         Left { key: recorded_key(self.step), path: Some(self.change.path.clone()), reason }
     }

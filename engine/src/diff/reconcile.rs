@@ -59,6 +59,16 @@ impl Basis<'_> {
                     Some(input.clone())
                 }
                 (_, Some(_), None) if rule.is_map() && !rule.withheld => None,
+                // An entry that has been emptied, such as a tag, is still there.
+                (Some(Value::String(_)), Some(before), Some(Value::String(text)))
+                    if rule.is_map()
+                        && !rule.withheld
+                        && text.is_empty()
+                        && !before.is_blank()
+                        && matches!(self, Self::Earlier(_) | Self::EarlierWhole(_)) =>
+                {
+                    now.cloned()
+                }
                 _ => self.place(member, input, before, now),
             };
             Some((name.clone(), value?))

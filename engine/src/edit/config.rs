@@ -50,7 +50,12 @@ impl Document {
         self.apply(splice, &old, "config", Effect::Removes(&entry.key)).map(|()| true)
     }
 
-    fn set(&mut self, project: &str, key: &str, value: Fragment) -> Result<(), EngineError> {
+    pub(crate) fn set(
+        &mut self,
+        project: &str,
+        key: &str,
+        value: Fragment,
+    ) -> Result<(), EngineError> {
         let old = self.outline(&self.text)?;
         if let Some((owner, entry)) = config_entry(&old.root, project, key) {
             let splice = old.section(owner).replace(entry, &value);

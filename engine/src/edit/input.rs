@@ -21,6 +21,8 @@ pub(crate) enum Obstacle {
     Reference(String),
     /// An expression or a builtin gives it, or a part of it.
     Computed,
+    /// An alias repeats its text elsewhere.
+    Shared,
     /// The file has no such declaration, or its text cannot be followed.
     Intricate,
 }
@@ -56,8 +58,8 @@ fn nested(path: &[Segment], value: &Value) -> Fragment {
 }
 
 impl Document {
-    /// Edits what `path` leads to under the `properties` of the resource `key`. Anchors can make an
-    /// edit reach further than its text, so the caller must check what the stack then says.
+    /// Edits what `path` leads to under the `properties` of the resource `key`. The caller must
+    /// check what the stack then says.
     pub(crate) fn edit_input(
         &mut self,
         key: &str,
@@ -92,6 +94,21 @@ fn splice(
     path: &[Segment],
     edit: &InputEdit,
 ) -> Result<Splice, Obstacle> {
+    // The entries of an alias, and those that are merged in, lie in the anchor's text.
+    let inner = match (&yaml.kind, path.first()) {
+        (Kind::Map(entries), Some(Segment::Key(key))) => {
+            entries.iter().find(|it| *it.key == **key).or(entries.last()).map(|it| it.span)
+        }
+        (Kind::List(items), Some(_)) => items.first().map(|it| it.span),
+        _ => None,
+    };
+    if inner
+        .into_iter()
+        .chain([yaml.span])
+        .any(|span| file.anchors.iter().any(|it| it.start <= span.start && span.end <= it.end))
+    {
+        return Err(Obstacle::Shared);
+    }
     let replace = |value: Fragment| match holder {
         Some((mapping, entry)) => file.mapping(mapping).replace(entry, &value),
         None => (yaml.span.start as usize..yaml.span.end as usize, value.flow()),

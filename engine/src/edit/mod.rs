@@ -84,26 +84,6 @@ impl Document {
         Ok(outcome)
     }
 
-    /// Where it is.
-    pub fn path(&self) -> &Path {
-        &self.path
-    }
-
-    /// The text, with all that may be a secret masked.
-    pub fn masked(&self) -> String {
-        let text = with_line_feeds(self.text.clone());
-        let parsed = yaml::parse(&text, 0);
-        let mut source = crate::stack::Source::new(String::new(), text);
-        source.secrets = parsed.secrets;
-        parsed
-            .root
-            .iter()
-            .filter_map(yaml::Yaml::entries)
-            .flatten()
-            .for_each(|it| it.suspects(&mut source.secrets));
-        source.masked()
-    }
-
     /// The text, with the edits so far.
     pub fn text(&self) -> &str {
         &self.text
@@ -169,7 +149,7 @@ impl Document {
         let root = parsed.root.filter(|root| root.entries().is_some());
         let no_mapping =
             || unedited(format!("{path} cannot be edited: it does not hold a mapping"));
-        Ok(Outline { text, root: root.ok_or_else(no_mapping)? })
+        Ok(Outline { text, root: root.ok_or_else(no_mapping)?, anchors: parsed.anchors })
     }
 
     /// That of its first line.

@@ -16,6 +16,8 @@ pub(super) struct Outline {
     /// Each line of it ends in `\n`.
     pub(super) text: String,
     pub(super) root: Yaml,
+    /// The anchored nodes that an alias names.
+    pub(super) anchors: std::collections::BTreeSet<Span>,
 }
 
 impl Outline {

@@ -88,7 +88,8 @@ impl Import {
     pub fn leave_to_apply(&mut self) {
         self.edits.clear();
         self.imported.retain(|it| {
-            let reason = "it is declared already; give that declaration the `import` option";
+            let reason =
+                "it is declared already, and an apply imports it if it has the `import` option";
             self.left_out.extend(it.is_declared.then(|| (it.id.clone(), reason.to_owned())));
             !it.is_declared
         });

@@ -303,6 +303,12 @@ impl<'a> Builder<'a> {
             dropping.filter_map(|it| Some((it.record.as_ref()?.instance, it))).collect();
         let recorded = self.holdings.records().filter_map(|(key, record)| {
             let kind = match dropped.get(&record.instance) {
+                Some(it)
+                    if it.kind == OperationKind::Forget
+                        && self.inputs.stack.lets_go_of(&it.key) =>
+                {
+                    RemovalKind::Kept(it.key.clone())
+                }
                 Some(it) if it.kind == OperationKind::Forget && it.takers.is_empty() => {
                     RemovalKind::Unmanaged
                 }

@@ -27,7 +27,7 @@ pub(super) async fn find(
     let records = || state.records.values().filter(|it| !gone.contains(&it.id));
     let own: HashSet<_> = records().map(|it| id::fold(&it.id)).collect();
     let on_the_way: HashSet<_> = own.iter().flat_map(|it| id::ancestors(it)).collect();
-    let others = workspace.cloud.other_stacks.states();
+    let others = workspace.cloud.other_stacks.states(workspace.stack).await?;
     let managed = Deployment::managed_ids(planned, others.iter().chain([state]), environment);
     let is_within = |found: &str| id::and_ancestors(found).any(|it| own.contains(it));
     let is_elsewhere = |found: &Discovered| {

@@ -1,5 +1,6 @@
 //! `cairn refresh --write`: keeps what changed outside cairn, by declaring it.
 
+use crate::view;
 use std::collections::HashSet;
 
 use cairn_engine::deployment::WriteBack;
@@ -8,9 +9,8 @@ use cairn_engine::findings::bulleted;
 use cairn_engine::provider::Environment;
 use cairn_engine::refresh::Refreshed;
 use cairn_engine::state::Edit;
-use similar::{ChangeTag, TextDiff};
 
-use crate::console::text::{BOLD, GREEN, RED, Text, counted};
+use crate::console::text::counted;
 use crate::context::{Locked, Workspace};
 use crate::error::{Error, Result};
 
@@ -23,12 +23,10 @@ pub(super) async fn run(
 ) -> Result<()> {
     let (console, state) = (&workspace.context.console, locked.ledger.state());
     let written = workspace.deployment.write_back(&state, refreshed, environment).await;
-    let WriteBack { documents, left } =
+    let WriteBack { documents, written, left } =
         written.map_err(|errors| console.rejected(workspace.stack, &errors))?;
     let mut text = console.result_text();
-    for document in &documents {
-        show(document, &mut text)?;
-    }
+    view::terminal::edits(&written, &mut text);
     console.show(&text);
 
     // Drift that state has not taken in is still guarded: a plain apply refuses to undo it.
@@ -78,25 +76,4 @@ pub(super) async fn run(
     Err(Error::new(format!("not all drift could be written:\n{}", bulleted(&lines))).hint(
         "`cairn plan --refresh` shows the values; edit the stack by hand, or apply to undo them",
     ))
-}
-
-/// Only the lines that change, since those around them may hold secrets.
-fn show(document: &Document, text: &mut Text) -> Result<()> {
-    let [old, new] = [Document::open(document.path())?.masked(), document.masked()];
-    let diff = TextDiff::from_lines(&old, &new);
-    for run in diff.grouped_ops(0) {
-        let line = run.first().map_or(0, |it| it.new_range().start) + 1;
-        text.add(BOLD, format!("{}:{line}", document.path().display())).end();
-        for change in run
-            .iter()
-            .flat_map(|it| diff.iter_changes(it))
-            .filter(|it| it.tag() != ChangeTag::Equal)
-        {
-            let (sign, style) =
-                if change.tag() == ChangeTag::Insert { ('+', GREEN) } else { ('-', RED) };
-            text.add(style, format!("{sign} {}", change.value().trim_end())).end();
-        }
-        text.end();
-    }
-    Ok(())
 }
