@@ -1,7 +1,7 @@
 //! Checks the keys that the command line names.
 
-use crate::id::is_key_under;
-use std::collections::HashSet;
+use crate::id::key_and_groups;
+use std::collections::{HashMap, HashSet};
 
 use super::PlanOptions;
 use crate::diagnostic::{Diagnostic, closest};
@@ -47,24 +47,32 @@ pub(super) fn unknown_keys(stack: &Stack, state: &State, options: &PlanOptions) 
 /// `keys`, with the key of each loop and of each component's instance giving way to all that is
 /// under it, in the stack or among `recorded`.
 pub(crate) fn spelled_out(keys: &[String], stack: &Stack, recorded: Option<&State>) -> Vec<String> {
-    let resources = || {
-        stack.nodes.iter().filter(|it| matches!(it.kind, NodeKind::Resource(_) | NodeKind::Invalid))
-    };
-    let records =
-        || recorded.into_iter().flat_map(|state| state.records.values()).map(|it| &it.key);
+    if keys.is_empty() {
+        return Vec::new();
+    }
+    let resources = stack
+        .nodes
+        .iter()
+        .filter(|it| matches!(it.kind, NodeKind::Resource(_) | NodeKind::Invalid));
+    let declared: HashMap<_, _> =
+        resources.clone().map(|it| (it.key.as_str(), it.is_expanded)).collect();
+    let records = recorded.into_iter().flat_map(|state| state.records.values()).map(|it| &it.key);
+    let mut under: HashMap<_, Vec<_>> = keys.iter().map(|key| (key.as_str(), Vec::new())).collect();
+    for key in resources.filter(|it| it.is_expanded).map(|it| &it.key).chain(records) {
+        key_and_groups(key)
+            .for_each(|group| under.get_mut(group).into_iter().for_each(|all| all.push(key)));
+    }
     let spell_out = |key: &String| {
-        if resources().any(|it| it.key == *key && !it.is_expanded) {
-            // It may have been a loop until now.
-            let declared: HashSet<_> = resources().map(|it| it.key.as_str()).collect();
-            return records()
-                .filter(|it| is_key_under(it, key) && !declared.contains(it.as_str()))
-                .cloned()
-                .chain([key.clone()])
-                .collect();
+        let mut all = under
+            .remove(key.as_str())
+            .map(|all| if all.is_empty() { vec![key] } else { all })
+            .unwrap_or_default();
+        // A plain resource may have been a loop until now.
+        if declared.get(key.as_str()) == Some(&false) {
+            all.retain(|it| !declared.contains_key(it.as_str()));
+            all.push(key);
         }
-        let all = resources().filter(|it| it.is_expanded).map(|it| &it.key).chain(records());
-        let under: Vec<_> = all.filter(|it| *it == key || is_key_under(it, key)).cloned().collect();
-        if under.is_empty() { vec![key.clone()] } else { under }
+        all.into_iter().cloned().collect::<Vec<_>>()
     };
     keys.iter().flat_map(spell_out).collect()
 }
