@@ -267,4 +267,7 @@ def refresh(settings: Settings) -> None:
     goals.print()
 
 
-ROWS = {row.__name__: row for row in [start, peers, loops, policy, scaling, latency, operations, buckets, refresh]}
+ROWS = {
+    row.__name__: row
+    for row in [start, peers, loops, policy, scaling, latency, operations, buckets, refresh]
+}

@@ -77,6 +77,8 @@ struct Lane {
     resources: BTreeMap<String, Value>,
     /// A secret costs a key derivation in each run, so only some stacks have one.
     has_secret: bool,
+    /// Until an apply has ended there may be no state, and a destroy of none is refused.
+    has_state: bool,
 }
 
 impl Lane {
@@ -92,7 +94,13 @@ impl Lane {
         };
         let project = Project::on(Arc::new(Sandbox::start(options).unwrap()));
         let has_secret = seed.is_multiple_of(4);
-        Self { project, rng: Rng::with_seed(seed), resources: BTreeMap::new(), has_secret }
+        Self {
+            project,
+            rng: Rng::with_seed(seed),
+            resources: BTreeMap::new(),
+            has_secret,
+            has_state: false,
+        }
     }
 
     fn soak(mut self, kills: u64) -> Tally {
@@ -110,6 +118,7 @@ impl Lane {
             }
             let command = if self.rng.bool() { command } else { self.next_command() };
             self.finish(command);
+            self.has_state = true;
             tally.checks += 1;
         }
         let counts = self.project.cloud.counts();
@@ -152,7 +161,7 @@ impl Lane {
     }
 
     fn next_command(&mut self) -> &'static str {
-        if !self.resources.is_empty() && self.rng.u8(..6) == 0 {
+        if self.has_state && self.rng.u8(..6) == 0 {
             return "destroy";
         }
         // A new region replaces the group, and with it everything.
