@@ -18,9 +18,7 @@ fn is_untouched(policy: &str) -> bool {
         match reader.read_event() {
             Ok(Event::Eof) => return true,
             Ok(Event::Start(it) | Event::Empty(it))
-                if !FIRST_ELEMENTS
-                    .iter()
-                    .any(|name| it.name() == quick_xml::name::QName(*name)) =>
+                if !FIRST_ELEMENTS.iter().any(|name| it.name() == quick_xml::name::QName(name)) =>
             {
                 return false;
             }
