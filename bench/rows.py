@@ -127,6 +127,23 @@ def loops(settings: Settings) -> None:
     goals.print()
 
 
+def estate(settings: Settings) -> None:
+    table("Many projects, beside one")
+    goals = Goals()
+    for size in settings.sizes or [10_000]:
+        with settings.alone(stacks.identities(size)) as one, settings.alone([]) as many:
+            (many.folder / "Pulumi.yaml").unlink()
+            stacks.write_estate(many.folder, size // 100, 100)
+            one.apply()
+            show(f"apply --all of {size // 100} projects of 100", many.apply("--all"))
+            runs = in_turns(lambda: [one.plan(), many.plan("--all")], most=21, enough=20)
+        show(f"plan of {size:,}", runs[0])
+        show(f"plan --all of {size // 100} projects of 100", runs[1])
+        ratio = runs[1].cost.wall / runs[0].cost.wall
+        goals.add(ratio <= 2, f"plan --all takes {ratio:.2f} times as long", "2")
+    goals.print()
+
+
 def policy(settings: Settings) -> None:
     table("Azure Policy")
     goals = Goals()
@@ -269,5 +286,5 @@ def refresh(settings: Settings) -> None:
 
 ROWS = {
     row.__name__: row
-    for row in [start, peers, loops, policy, scaling, latency, operations, buckets, refresh]
+    for row in [start, peers, loops, estate, policy, scaling, latency, operations, buckets, refresh]
 }

@@ -22,9 +22,9 @@ class Resource:
     for_each: int | None = None
 
 
-def write_stack(path: Path, resources: Iterable[Resource]) -> None:
+def write_stack(path: Path, resources: Iterable[Resource], name: str = "bench") -> None:
     with path.open("w") as file:
-        file.write("name: bench\nruntime: yaml\nresources:\n")
+        file.write(f"name: {name}\nruntime: yaml\nresources:\n")
         for resource in resources:
             file.write(f"  {resource.key}:\n    type: {resource.token}\n    properties:\n")
             for name, value in resource.properties.items():
@@ -58,6 +58,20 @@ def identity_loop(size: int) -> Resource:
     """What `identities` gives, as one declaration."""
     properties = {**identity(0, "${each.key}").properties, "resourceName": "identity-${each.key}"}
     return Resource("r", IDENTITY, properties, for_each=size)
+
+
+def write_estate(folder: Path, projects: int, size: int) -> None:
+    """`identities` in several projects. All but the first read an output of the first."""
+    for project in range(projects):
+        own = [identity(project * size + index, str(index)) for index in range(size)]
+        if project:
+            own[0] = identity(project * size, "${hub.outputs.principal}")
+            own.append(Resource("hub", "pulumi:pulumi:StackReference", {"name": "p0/dev"}))
+        path = folder / f"p{project}" / "Pulumi.yaml"
+        path.parent.mkdir()
+        write_stack(path, own, f"p{project}")
+        with path.open("a") as file:
+            file.write(f"outputs:\n  principal: ${{{own[0].key}.principalId}}\n")
 
 
 def chain(size: int) -> Iterator[Resource]:

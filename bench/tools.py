@@ -53,8 +53,8 @@ class Cairn(Tool):
         }
         write_stack(self.folder / "Pulumi.yaml", stack)
 
-    def apply(self) -> Run:
-        return self.run("apply", "--yes", f"--parallel={PARALLEL}")
+    def apply(self, *options: str) -> Run:
+        return self.run("apply", "--yes", f"--parallel={PARALLEL}", *options)
 
     def plan(self, *options: str) -> Run:
         """A plan, which must find nothing to do."""

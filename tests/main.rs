@@ -16,6 +16,7 @@ mod command_line;
 mod commenting;
 mod discovery;
 mod edits;
+mod estate;
 mod examples;
 mod execution;
 mod hand_written;

@@ -30,7 +30,7 @@ fn main() -> ExitCode {
         }
     };
     let console = Console::new(cli.options.color, cli.options.verbose);
-    console::commands::follow(&cli.options);
+    console::commands::follow(&cli.options, cli.command.instance());
     let outcome = run(cli, &console).and_then(|code| console.finish().map(|()| code));
     outcome.unwrap_or_else(|error| {
         console.error(&error);

@@ -1,4 +1,6 @@
-# Fails each night that Azure differs from the stack. The job summary says how.
+# Each night, writes what has changed in Azure into the stack and opens a pull request with that.
+# Merge it to keep the changes, or apply with --refresh to undo them. Drift that cannot be written
+# fails the job.
 name: Drift
 on:
   schedule:
@@ -6,8 +8,11 @@ on:
   workflow_dispatch:
 
 permissions:
-  contents: read
+  contents: write
   id-token: write
+  pull-requests: write
+
+concurrency: drift
 
 jobs:
   drift:
@@ -17,18 +22,12 @@ jobs:
         with:
           persist-credentials: false
       - uses: OWNER/cairn/.github/actions/setup@main
-      - id: plan
-        uses: OWNER/cairn/.github/actions/plan@main
+      - uses: OWNER/cairn/.github/actions/drift@main
         with:
           stack: prod
-          refresh: "true"
         env:
           ARM_USE_OIDC: "true"
           ARM_TENANT_ID: ${{ vars.AZURE_TENANT_ID }}
           ARM_CLIENT_ID: ${{ vars.AZURE_CLIENT_ID }}
           ARM_SUBSCRIPTION_ID: ${{ vars.AZURE_SUBSCRIPTION_ID }}
           CAIRN_PASSPHRASE: ${{ secrets.CAIRN_PASSPHRASE }}
-      - if: steps.plan.outputs.changes == 'true'
-        run: |
-          echo "::error::Azure differs from the stack. The job summary says how."
-          exit 1

@@ -48,24 +48,38 @@ pub trait Files: Send + Sync {
     }
 }
 
-/// The files on disk, from a folder of their own.
-pub(crate) struct Folder(pub(crate) PathBuf);
+/// Files, seen from a folder among them.
+pub struct Folder {
+    path: PathBuf,
+    files: std::sync::Arc<dyn Files>,
+}
+
+impl Folder {
+    /// `files`, with relative paths starting at `path`.
+    pub fn new(path: &Path, files: std::sync::Arc<dyn Files>) -> Self {
+        Self { path: path.to_owned(), files }
+    }
+}
 
 impl Files for Folder {
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
-        Disk.read(&self.0.join(path))
+        self.files.read(&self.path.join(path))
     }
 
     fn open(&self, path: &Path) -> io::Result<Reader> {
-        Disk.open(&self.0.join(path))
+        self.files.open(&self.path.join(path))
     }
 
     fn walk(&self, folder: &Path, hidden: Hidden) -> io::Result<Vec<PathBuf>> {
-        Disk.walk(&self.0.join(folder), hidden)
+        self.files.walk(&self.path.join(folder), hidden)
     }
 
     fn root(&self) -> &Path {
-        &self.0
+        &self.path
+    }
+
+    fn is_known_private(&self, path: &Path) -> bool {
+        self.files.is_known_private(&self.path.join(path))
     }
 }
 

@@ -6,6 +6,7 @@ mod files;
 mod group;
 mod letting_go;
 mod pulumi;
+mod reviewed;
 mod unmanaged;
 mod withheld;
 mod write_back;

@@ -114,6 +114,60 @@ impl Azurite {
     }
 }
 
+impl Azurite {
+    /// A way to it that stops answering once `writes` writes have landed, and then says so. It counts
+    /// from when the number is set. Gives its origin.
+    pub(crate) fn behind_failing_link(
+        &self,
+        writes: Arc<std::sync::atomic::AtomicIsize>,
+        failed: std::sync::mpsc::Sender<()>,
+    ) -> String {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let (origin, server) = (
+            format!("http://{}", listener.local_addr().unwrap()),
+            self.origin.replace("http://", ""),
+        );
+        std::thread::spawn(move || {
+            for mut client in listener.incoming().map_while(Result::ok) {
+                let Ok((line, reply)) = exchange(&client, TcpStream::connect(&server).unwrap())
+                else {
+                    continue;
+                };
+                if !is_read(&line) && writes.fetch_sub(1, Ordering::SeqCst) == 1 {
+                    failed.send(()).unwrap();
+                    // Its client is killed, which ends this read.
+                    drop(client.read(&mut [0]));
+                }
+                drop(client.write_all(&reply));
+            }
+        });
+        origin
+    }
+}
+
+fn is_read(request_line: &str) -> bool {
+    request_line.starts_with("GET") || request_line.starts_with("HEAD")
+}
+
+/// Carries one request, and asks the server to close the connection after it. Gives its first
+/// line and the reply.
+fn exchange(client: &TcpStream, mut server: TcpStream) -> std::io::Result<(String, Vec<u8>)> {
+    let mut request = BufReader::new(client);
+    let head: Vec<_> =
+        (&mut request).lines().map_while(Result::ok).take_while(|it| !it.is_empty()).collect();
+    let length = head
+        .iter()
+        .find_map(|line| line.strip_prefix("content-length: "))
+        .map_or(0, |it| it.parse().unwrap());
+    let mut body = vec![0; length];
+    request.read_exact(&mut body)?;
+    write!(server, "{}\r\nconnection: close\r\n\r\n", head.join("\r\n"))?;
+    server.write_all(&body)?;
+    let mut reply = Vec::new();
+    server.read_to_end(&mut reply)?;
+    Ok((head.first().cloned().unwrap_or_default(), reply))
+}
+
 impl Drop for Azurite {
     fn drop(&mut self) {
         let _ = self.child.kill();
@@ -129,20 +183,10 @@ struct Link {
 }
 
 impl Link {
-    /// Carries one request, and asks the server to close the connection after it.
-    fn relay(&self, mut client: TcpStream, mut server: TcpStream) -> std::io::Result<()> {
-        let mut request = BufReader::new(&client);
-        let head: Vec<_> =
-            (&mut request).lines().map_while(Result::ok).take_while(|it| !it.is_empty()).collect();
-        let length = head.iter().find_map(|line| line.strip_prefix("content-length: "));
-        write!(server, "{}\r\nconnection: close\r\n\r\n", head.join("\r\n"))?;
-        std::io::copy(&mut request.take(length.map_or(0, |it| it.parse().unwrap())), &mut server)?;
-        let mut reply = Vec::new();
-        server.read_to_end(&mut reply)?;
-
-        let line = head.first().cloned().unwrap_or_default();
+    fn relay(&self, mut client: TcpStream, server: TcpStream) -> std::io::Result<()> {
+        let (line, reply) = exchange(&client, server)?;
         let mut unanswered = self.unanswered.lock().unwrap();
-        if line.starts_with("GET") || line.starts_with("HEAD") || unanswered.remove(&line) {
+        if is_read(&line) || unanswered.remove(&line) {
             client.write_all(&reply)?;
         } else {
             unanswered.insert(line);

@@ -305,7 +305,68 @@ fn the_workflows_and_scripts_pass_their_linters() {
         .success()
         .says("0 errors in 4 files");
     let mut shellcheck = Command::new("shellcheck");
-    shellcheck.args(["plan/plan.sh", "approved/approved.sh"]);
+    shellcheck.args(["plan/plan.sh", "approved/approved.sh", "drift/drift.sh"]);
     shellcheck.current_dir(project.path("actions"));
     Running::start(&mut shellcheck).wait().success();
+}
+
+/// `gh` is a script that notes its arguments, and the remote is a folder.
+#[cfg(unix)]
+#[test]
+fn nightly_drift_opens_updates_and_closes_one_pull_request() {
+    use std::os::unix::fs::PermissionsExt;
+
+    use crate::support::git::{committed, git};
+
+    let project = committed(
+        "resources:
+  group:
+    type: azure-native:resources:ResourceGroup
+    properties: {resourceGroupName: lab, location: northeurope, tags: {tier: silver}}
+",
+    );
+    project.write(".git/info/exclude", ".cairn\nbin\nremote\ncairn-drift.*\n");
+    project.write(
+        "bin/gh",
+        "#!/bin/sh\necho \"$1 $2\" >> bin/calls\n[ \"$2\" != list ] || printf %s \"$OPEN\"\n",
+    );
+    fs_err::set_permissions(project.path("bin/gh"), PermissionsExt::from_mode(0o755)).unwrap();
+    git(&project, &["init", "--quiet", "--bare", "remote"]);
+    git(&project, &["remote", "add", "origin", "./remote"]);
+    git(&project, &["tag", "start"]);
+    project.apply();
+    let night = |tier: &str, open: &str| {
+        let group = crate::support::group_id("lab");
+        project
+            .cloud
+            .put(&group, json!({"location": "northeurope", "tags": {"tier": tier}}))
+            .unwrap();
+        git(&project, &["checkout", "--quiet", "--force", "start"]);
+        project.write("bin/calls", "");
+        project.write(
+            "bin/step",
+            format!(
+                "PATH=$PWD/bin:$PATH bash {}",
+                repository(".github/actions/drift/drift.sh").display()
+            ),
+        );
+        bash(
+            &project,
+            &project.path("bin/step"),
+            &[("DRIFT_DIRECTORY", "."), ("DRIFT_STACK", "dev"), ("OPEN", open)],
+        )
+        .success();
+        project.read("bin/calls").replace("pr list\n", "")
+    };
+    assert_eq!(
+        [night("silver", ""), night("gold", ""), night("iron", "5")],
+        ["", "pr create\n", "pr edit\n"]
+    );
+    let mut show = Command::new("git");
+    Running::start(
+        show.args(["-C", "remote", "log", "--all", "-1", "--patch"]).current_dir(project.path("")),
+    )
+    .wait()
+    .says("tier: iron");
+    assert_eq!(night("silver", "5"), "pr close\n");
 }

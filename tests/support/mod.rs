@@ -1,6 +1,7 @@
 //! The harness: a scratch project, the real binary, and a sandbox for it to talk to.
 
 mod echo;
+pub mod estate;
 pub mod git;
 mod project;
 mod recorded;

@@ -114,6 +114,10 @@ impl Running {
         assert!(Command::new("sh").args(["-c", &script]).status().unwrap().success());
     }
 
+    pub fn has_ended(&mut self) -> bool {
+        self.child.try_wait().unwrap().is_some()
+    }
+
     /// Kills it outright.
     pub fn kill(mut self) -> Run {
         self.child.kill().unwrap();

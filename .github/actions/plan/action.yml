@@ -8,6 +8,9 @@ inputs:
   stack:
     description: The stack instance
     default: dev
+  all:
+    description: Set to true to plan every project under the folder, in one comment
+    default: "false"
   base:
     description: A git revision to compare with in place of state; needs no credentials
   refresh:
@@ -45,6 +48,7 @@ runs:
       env:
         PLAN_DIRECTORY: ${{ inputs.directory }}
         PLAN_STACK: ${{ inputs.stack }}
+        PLAN_ALL: ${{ inputs.all }}
         PLAN_BASE: ${{ inputs.base }}
         PLAN_REFRESH: ${{ inputs.refresh }}
         PLAN_OUT: ${{ inputs.out }}

@@ -6,6 +6,7 @@ set -euo pipefail
 most_summary_bytes=1000000
 
 arguments=("--directory=$PLAN_DIRECTORY" "--stack=$PLAN_STACK" --color=never)
+[ "${PLAN_ALL:-}" != true ] || arguments+=(--all)
 [ -z "${PLAN_BASE:-}" ] || arguments+=("--base=$PLAN_BASE")
 [ "${PLAN_REFRESH:-}" != true ] || arguments+=(--refresh)
 [ -z "${PLAN_POLICY:-}" ] || arguments+=("--policy=$PLAN_POLICY")
@@ -33,7 +34,7 @@ esac
 
 # The text names only the first of many harmless steps that are alike.
 if grep -q -e '--format json lists them all' "$scratch/text"; then
-  steps='"", "Every step", "", (.steps[] | "\(.op) \(.key | @json)")'
+  steps='"", "Every step", "", ((.stacks // [.])[].steps[] | "\(.op) \(.key | @json)")'
   if [ -n "${PLAN_OUT:-}" ] && [ -z "$failure" ]; then
     saved ".plan | $steps"
   else

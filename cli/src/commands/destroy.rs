@@ -18,12 +18,15 @@ pub(crate) struct Args {
     #[arg(long = "target", value_name = "KEY")]
     targets: Vec<String>,
 
+    /// Work on every project under this directory that has the instance
+    #[arg(long, conflicts_with = "targets")]
+    all: bool,
     #[command(flatten)]
     execution: Execution,
 }
 
 pub(crate) async fn run(args: Args, context: &Context) -> Result<()> {
-    let Args { refresh, targets, execution } = args;
-    let scope = Scope { refresh, destroy: true, targets, replace: Vec::new() };
+    let Args { refresh, targets, all, execution } = args;
+    let scope = Scope { refresh, destroy: true, targets, replace: Vec::new(), all };
     apply::plan_and_apply(&scope, &execution, context).await
 }

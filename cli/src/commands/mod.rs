@@ -5,6 +5,7 @@ mod comment;
 mod completions;
 mod config;
 mod destroy;
+mod drafting;
 mod eval;
 mod explain;
 mod graph;
@@ -21,6 +22,7 @@ mod reference;
 mod refresh;
 mod sandbox;
 mod schema;
+mod stack;
 mod state;
 mod validate;
 mod word_order;
@@ -67,6 +69,8 @@ pub(crate) enum Command {
     Eval(eval::Args),
     /// Read and edit the config of a stack instance
     Config(config::Args),
+    /// List and remove the instances of a stack
+    Stack(stack::Args),
     /// Look at state and take care of it
     State(state::Args),
     /// Check the stack, with no credentials or network
@@ -102,11 +106,18 @@ impl Cli {
         let matches = grammar.try_get_matches_from(arguments)?;
         let mut cli = Self::from_arg_matches(&matches)?;
         cli.options.overrides = overrides_in(&matches);
+        let levels = std::iter::successors(matches.subcommand(), |(_, level)| level.subcommand());
+        cli.options.command = levels.map(|(name, _)| name).collect::<Vec<_>>().join(" ");
         Ok(cli)
     }
 }
 
 impl Command {
+    /// The instance that it names by itself, in place of `-s`.
+    pub(crate) fn instance(&self) -> Option<&str> {
+        if let Self::Stack(args) = self { args.instance() } else { None }
+    }
+
     pub(crate) async fn run(self, context: &Context) -> Result<ExitCode> {
         match self {
             Self::Plan(args) => return plan::run(args, context).await,
@@ -117,6 +128,7 @@ impl Command {
             Self::Refresh(args) => refresh::run(args, context).await?,
             Self::Output(args) => output::run(args, context).await?,
             Self::Eval(args) => eval::run(args, context).await?,
+            Self::Stack(args) => stack::run(args, context).await?,
             Self::State(args) => state::run(args, context).await?,
             Self::Policy(args) => policy::run(args, context).await?,
             Self::Graph(args) => graph::run(args, context).await?,

@@ -1,7 +1,10 @@
 //! What `plan`, `apply`, `destroy` and `graph` share: their options, and printing a plan.
 
 use crate::context::Context;
+use crate::context::Member;
+use crate::error::Error;
 use crate::sources::Checkout;
+use crate::view::many::{self, Part};
 use cairn_engine::deployment::{self, CheckedPlan};
 use cairn_engine::findings::{self, Policy, Rule};
 use cairn_engine::load::{LoadOptions, POLICY_KEY};
@@ -33,6 +36,9 @@ pub(super) struct Scope {
     /// repeated
     #[arg(long, value_name = "KEY", conflicts_with = "destroy")]
     pub(super) replace: Vec<String>,
+    /// Work on every project under this directory that has the instance
+    #[arg(long, conflicts_with = "targets")]
+    pub(super) all: bool,
 }
 
 /// How a plan is shown, and what it must not hold.
@@ -79,8 +85,39 @@ impl Scope {
     }
 
     pub(super) fn to_engine(&self) -> deployment::Scope {
-        let Self { refresh, destroy, targets, replace } = self.clone();
+        let Self { refresh, destroy, targets, replace, .. } = self.clone();
         deployment::Scope { refresh, destroy, targets, replace }
+    }
+
+    /// The scope of each member of an estate. A key in `--replace` is for the project that has it.
+    pub(super) fn for_each(&self, members: &[Member]) -> Result<Vec<Self>> {
+        let mut scopes = vec![Self { replace: Vec::new(), ..self.clone() }; members.len()];
+        for given in &self.replace {
+            let own = |member: &Member| {
+                let key = given.strip_prefix(&format!("{}:", member.name)).unwrap_or(given);
+                member.workspace.stack.declares(key).then_some(key)
+            };
+            match members
+                .iter()
+                .enumerate()
+                .filter_map(|(at, it)| Some((at, own(it)?)))
+                .collect::<Vec<_>>()[..]
+            {
+                [(at, key)] => scopes[at].replace.push(key.to_owned()),
+                [] => {
+                    return Err(Error::new(format!(
+                        "--replace names `{given}`, which is a resource of no project"
+                    )));
+                }
+                [(at, _), ..] => {
+                    return Err(Error::new(format!(
+                        "--replace names `{given}`, which several projects have"
+                    ))
+                    .hint(format!("put the folder first, as in `{}:{given}`", members[at].name)));
+                }
+            }
+        }
+        Ok(scopes)
     }
 
     /// The plan of a command that only shows it.
@@ -115,9 +152,10 @@ impl Presentation {
     pub(super) fn load_options(&self, context: &Context) -> Result<LoadOptions> {
         let mut options = context.load_options()?;
         if !self.policy_folders.is_empty() {
-            options
-                .overrides
-                .push((POLICY_KEY.to_owned(), serde_json::to_string(&self.policy_folders)?));
+            // They are given from the working directory, and read from the project's.
+            let back: std::path::PathBuf = context.folder.iter().map(|_| "..").collect();
+            let folders: Vec<_> = self.policy_folders.iter().map(|it| back.join(it)).collect();
+            options.overrides.push((POLICY_KEY.to_owned(), serde_json::to_string(&folders)?));
         }
         Ok(options)
     }
@@ -131,13 +169,30 @@ impl Presentation {
             }
             Format::Markdown => console.print(view::markdown::render(review)),
             Format::Json => console.print_json(&view::json::document(review)),
-            Format::Sarif => {
-                let checkout = Checkout::around_here().ok();
-                let from_root = |file: &str| checkout.as_ref()?.inside(file.as_ref()).ok();
-                console.print_json(&view::sarif::document(review, &from_root));
-            }
+            Format::Sarif => console.print_json(&view::sarif::document(review, &from_root())),
         }
     }
+
+    /// Shows the plans of several stacks. Programs get all of them or none.
+    pub(super) fn show_all(&self, parts: &[Part<'_>], console: &Console) {
+        match self.format {
+            Format::Text => {
+                let mut text = console.result_text();
+                many::text(parts, &mut text);
+                console.show(&text);
+            }
+            Format::Markdown => console.print(many::comment(parts)),
+            _ if parts.iter().any(|it| it.plan.is_err()) => {}
+            Format::Json => console.print_json(&many::document(parts)),
+            Format::Sarif => console.print_json(&many::sarif(parts, &from_root())),
+        }
+    }
+}
+
+/// Gives a file's path in its repository.
+fn from_root() -> impl Fn(&str) -> Option<std::path::PathBuf> {
+    let checkout = Checkout::around_here().ok();
+    move |file| checkout.as_ref()?.inside(file.as_ref()).ok()
 }
 
 impl Kind {

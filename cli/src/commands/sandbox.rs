@@ -102,7 +102,7 @@ impl Serve {
             port: self.port.unwrap_or(0),
             tls_ca_file: self.tls,
             data: self.data,
-            existing: self.existing,
+            existing: Vec::from_iter(self.existing),
             record: false,
             page_size: self.page_size,
             latency: Duration::from_millis(self.latency.into()),

@@ -1,5 +1,6 @@
 //! Commands in hints. They have to act on the stack and the instance in hand.
 
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use crate::context::Options;
@@ -8,26 +9,38 @@ use crate::context::Options;
 const COMMANDS: [&str; 8] =
     ["apply", "config", "destroy", "import", "output", "plan", "refresh", "state"];
 
-/// Messages are the process's, so these are too.
-static OPTIONS: OnceLock<String> = OnceLock::new();
+/// The directory, and the other options. Messages are the process's, so these are too.
+static OPTIONS: OnceLock<(PathBuf, String)> = OnceLock::new();
 
-/// Notes the options that choose the stack.
-pub(crate) fn follow(options: &Options) {
-    let paths = [("-C", &options.directory), ("-f", &options.stack_file)];
-    let paths = paths.map(|(flag, path)| (flag, path.as_ref().map(|it| it.display().to_string())));
-    let given = paths
-        .into_iter()
-        .chain([("-s", options.stack.clone()), ("--state", options.state_place.clone())]);
-    let words = given
-        .filter_map(|(flag, value)| Some(format!("{flag} {} ", shlex::try_quote(&value?).ok()?)));
-    let _ = OPTIONS.set(words.chain(options.sandbox.then(|| "--sandbox ".to_owned())).collect());
+/// Notes the options that choose the stack. `instance` is one that the command itself names.
+pub(crate) fn follow(options: &Options, instance: Option<&str>) {
+    let file = options.stack_file.as_ref().map(|it| it.display().to_string());
+    let given = [
+        ("-f", file),
+        ("-s", instance.map(str::to_owned).or(options.stack.clone())),
+        ("--state", options.state_place.clone()),
+    ];
+    let words = given.into_iter().filter_map(|(flag, value)| option(flag, &value?));
+    let words = words.chain(options.sandbox.then(|| "--sandbox ".to_owned())).collect();
+    let _ = OPTIONS.set((options.directory.clone().unwrap_or_default(), words));
+}
+
+fn option(flag: &str, value: &str) -> Option<String> {
+    Some(format!("{flag} {} ", shlex::try_quote(value).ok().filter(|_| !value.is_empty())?))
 }
 
 /// `message`, with those options in each command that it suggests.
 pub(crate) fn qualified(message: &str) -> String {
-    let Some(options) = OPTIONS.get().filter(|it| !it.is_empty()) else {
+    qualified_in(Path::new(""), message)
+}
+
+/// The same, for the project in `folder`.
+pub(crate) fn qualified_in(folder: &Path, message: &str) -> String {
+    let Some((directory, others)) = OPTIONS.get().filter(|_| message.contains("cairn ")) else {
         return message.to_owned();
     };
+    let directory: PathBuf = directory.iter().chain(folder).collect();
+    let options = option("-C", &directory.to_string_lossy()).unwrap_or_default() + others;
     let places = COMMANDS.iter().flat_map(|command| ["`", ": "].map(|lead| (lead, command)));
     places.fold(message.to_owned(), |message, (lead, command)| {
         message

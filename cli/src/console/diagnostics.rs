@@ -1,6 +1,5 @@
 //! Diagnostics, each with an excerpt of its source.
 
-use super::commands::qualified;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
@@ -32,7 +31,7 @@ impl Console {
         sorted.dedup();
         let findings = collapse(&sorted, stack);
         let renderer = if self.color_stderr { Renderer::styled() } else { Renderer::plain() };
-        let mut excerpts = Excerpts { stack, texts: BTreeMap::new() };
+        let mut excerpts = Excerpts { console: self, stack, texts: BTreeMap::new() };
         for (diagnostic, elsewhere) in findings.iter().take(MOST_SHOWN) {
             let note = elsewhere.iter().map(|places| Level::NOTE.message(one_line(places)));
             let report = renderer.render(&[excerpts.group(diagnostic).elements(note)]);
@@ -49,13 +48,20 @@ impl Console {
     /// Shows diagnostics that include errors, and gives the error that ends the command.
     pub(crate) fn rejected(&self, stack: &Stack, diagnostics: &[Diagnostic]) -> Error {
         self.diagnostics(stack, diagnostics);
-        if self.comments_on_errors.get().is_some() {
+        if let Some(project) = &self.project {
+            project.errors.get_or_init(|| crate::view::markdown::errors(stack, diagnostics));
+        } else if self.comments_on_errors.get().is_some() {
             self.print(crate::view::markdown::errors(stack, diagnostics));
         }
         match diagnostics.iter().filter(|diagnostic| diagnostic.is_error()).count() {
             1 => Error::Reported,
             errors => Error::new(format!("found {}", counted(errors, "error"))),
         }
+    }
+
+    /// The comment on the errors that one of several projects was rejected for.
+    pub(crate) fn comment_of_errors(&self) -> Option<&str> {
+        Some(self.project.as_ref()?.errors.get()?)
     }
 
     /// Has the errors of a stack take the place of its plan in a pull request's comment.
@@ -90,6 +96,7 @@ fn collapse<'a>(sorted: &[&'a Diagnostic], stack: &Stack) -> Vec<(&'a Diagnostic
 
 /// The sources as they may be shown, each prepared on first use.
 struct Excerpts<'a> {
+    console: &'a Console,
     stack: &'a Stack,
     texts: BTreeMap<u32, String>,
 }
@@ -140,12 +147,9 @@ impl Excerpts<'_> {
             .instance
             .iter()
             .map(|key| Level::NOTE.message(format!("in `{}`", one_line(key))));
-        group.elements(instance).elements(
-            diagnostic
-                .hint
-                .iter()
-                .map(|hint| Level::HELP.message(many_lines(&qualified(hint)).into_owned())),
-        )
+        group.elements(instance).elements(diagnostic.hint.iter().map(|hint| {
+            Level::HELP.message(many_lines(&self.console.qualified(hint)).into_owned())
+        }))
     }
 }
 

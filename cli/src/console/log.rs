@@ -9,16 +9,16 @@ use tracing_subscriber::prelude::*;
 
 use super::text::one_line;
 
-/// The stack whose private files the log must not quote. A log is the process's, so this is too.
-static DEPLOYMENT: Mutex<Option<&'static Deployment>> = Mutex::new(None);
+/// The stacks whose private files the log must not quote. A log is the process's, so these are too.
+static DEPLOYMENTS: Mutex<Vec<&'static Deployment>> = Mutex::new(Vec::new());
 
 pub(crate) fn redact_for(deployment: &'static Deployment) {
-    *DEPLOYMENT.lock().unwrap_or_else(PoisonError::into_inner) = Some(deployment);
+    DEPLOYMENTS.lock().unwrap_or_else(PoisonError::into_inner).push(deployment);
 }
 
 pub(super) fn redacted(text: String) -> String {
-    let deployment = *DEPLOYMENT.lock().unwrap_or_else(PoisonError::into_inner);
-    deployment.into_iter().fold(text, |text, it| it.redact(text))
+    let deployments = DEPLOYMENTS.lock().unwrap_or_else(PoisonError::into_inner).clone();
+    deployments.into_iter().fold(text, |text, it| it.redact(text))
 }
 
 /// Logs cairn's own events only: those of its libraries are not masked. Each is one line of text,

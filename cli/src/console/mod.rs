@@ -8,6 +8,7 @@ pub(crate) mod text;
 
 use cairn_arm::Connections;
 use std::io::{self, IsTerminal, Write};
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use std::sync::{Mutex, PoisonError};
 use std::time::Instant;
@@ -28,6 +29,15 @@ pub(crate) struct Console {
     lost_output: Arc<OnceLock<io::Error>>,
     /// Set if a stack's errors are also printed as a comment.
     comments_on_errors: OnceLock<()>,
+    /// The project that its messages are about, if the command works on several.
+    project: Option<Arc<Project>>,
+}
+
+struct Project {
+    folder: PathBuf,
+    name: String,
+    /// The comment on its stack's errors, which is kept for the comment on all the projects.
+    errors: OnceLock<String>,
 }
 
 impl Console {
@@ -45,7 +55,22 @@ impl Console {
             verbose,
             lost_output: Arc::default(),
             comments_on_errors: OnceLock::new(),
+            project: None,
         }
+    }
+
+    /// The console for one of several projects.
+    pub(crate) fn within(&self, folder: &Path, name: &str) -> Self {
+        let project =
+            Project { folder: folder.to_owned(), name: name.to_owned(), errors: OnceLock::new() };
+        Self { project: Some(Arc::new(project)), ..self.clone() }
+    }
+
+    fn qualified(&self, message: &str) -> String {
+        commands::qualified_in(
+            self.project.as_ref().map_or(Path::new(""), |it| &it.folder),
+            message,
+        )
     }
 
     /// An empty text for [`Self::show`].
@@ -124,11 +149,13 @@ impl Console {
 
     fn labelled(&self, style: Style, label: &str, message: &str, hint: Option<&str>) {
         let mut text = self.message_text();
-        text.add(style.bold(), label).add(PLAIN, ": ").paragraph(2, &commands::qualified(message));
+        let subject = self.project.as_ref().map(|it| format!("{}: ", it.name)).unwrap_or_default();
+        text.add(style.bold(), label)
+            .add(PLAIN, ": ")
+            .add(BOLD, subject)
+            .paragraph(2, &self.qualified(message));
         if let Some(hint) = hint {
-            text.add(CYAN.bold(), "  help")
-                .add(PLAIN, ": ")
-                .paragraph(4, &commands::qualified(hint));
+            text.add(CYAN.bold(), "  help").add(PLAIN, ": ").paragraph(4, &self.qualified(hint));
         }
         self.tell(&text);
     }

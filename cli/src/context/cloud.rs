@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::OnceLock;
 
 use cairn_arm::Connections;
 use cairn_engine::disk;
@@ -57,19 +58,58 @@ pub(crate) struct Cloud {
     sandbox: Option<Arc<Sandbox>>,
 }
 
+/// What all the stacks of one command have in common.
+pub(super) struct Shared {
+    packages: Packages,
+    connections: Arc<Connections>,
+    sandbox: Option<Arc<Sandbox>>,
+    /// `az` takes a second to answer, so it is asked once, and only if need be.
+    cli_subscription: OnceLock<String>,
+}
+
 impl Cloud {
     pub(super) fn start(context: &Context, options: &LoadOptions) -> Result<Self> {
-        let mut connections = context.console.connections();
-        let sandbox =
-            context.options.sandbox.then(|| start_sandbox(context, options)).transpose()?;
+        let beside = options.file.as_deref().and_then(Path::parent).unwrap_or(Path::new(""));
+        let Shared { packages, connections, sandbox, .. } = context.connect(&[beside])?;
+        let other_stacks = OtherStacks::new(context, options);
+        let packages = cairn_builtin::register(packages.clone(), other_stacks.clone());
+        Ok(Self {
+            packages,
+            connections: connections.clone(),
+            other_stacks,
+            sandbox: sandbox.clone(),
+        })
+    }
+}
+
+impl Context {
+    /// The first call starts the sandbox, if it is on, with the `sandbox.json` of these folders.
+    pub(super) fn connect(&self, folders: &[&Path]) -> Result<&Shared> {
+        if let Some(shared) = self.shared.get() {
+            return Ok(shared);
+        }
+        let mut connections = self.console.connections();
+        let sandbox = self.options.sandbox.then(|| start_sandbox(self, folders)).transpose()?;
         if let Some(sandbox) = &sandbox {
             connections =
                 connections.redirected(SANDBOX, sandbox.url(), &cairn_sandbox::access_token());
         }
-        let connections = Arc::new(connections);
-        let other_stacks = OtherStacks::new(context, options);
-        let packages = cairn_builtin::register(packages(&connections), other_stacks.clone());
-        Ok(Self { packages, connections, other_stacks, sandbox: sandbox.map(Arc::new) })
+        let (connections, sandbox) = (Arc::new(connections), sandbox.map(Arc::new));
+        Ok(self.shared.get_or_init(|| Shared {
+            packages: packages(&connections),
+            connections,
+            sandbox,
+            cli_subscription: OnceLock::new(),
+        }))
+    }
+
+    /// Has the project of `member` use this one's sandbox from now on, if the sandbox is on.
+    pub(crate) fn share_sandbox_with(&self, member: &Self) -> Result<()> {
+        if self.options.sandbox {
+            disk::create_folder(&member.data_folder())?;
+            cairn_sandbox::join(&member.data_folder(), &self.data_folder())?;
+        }
+        Ok(())
     }
 }
 
@@ -82,13 +122,16 @@ fn packages(connections: &Arc<Connections>) -> Packages {
         .with(SYNCED_FOLDER, cairn_native::synced_folder_package(connections.clone()))
 }
 
-fn start_sandbox(context: &Context, options: &LoadOptions) -> Result<Sandbox> {
+fn start_sandbox(context: &Context, folders: &[&Path]) -> Result<Sandbox> {
     context.console.note("--sandbox is on: this runs against a local stand-in, not Azure");
     disk::create_folder(&context.data_folder())?;
-    let beside = options.file.as_deref().and_then(Path::parent).unwrap_or(Path::new(""));
     Ok(Sandbox::start(cairn_sandbox::Options {
         data: Some(context.data_folder()),
-        existing: Some(beside.join("sandbox.json")).filter(|file| file.exists()),
+        existing: folders
+            .iter()
+            .map(|it| it.join("sandbox.json"))
+            .filter(|file| file.exists())
+            .collect(),
         record: false,
         ..Default::default()
     })?)
@@ -123,7 +166,6 @@ impl Workspace<'_> {
                 None if self.cloud.sandbox.is_some() => Some(cairn_sandbox::SUBSCRIPTION),
                 None if reach == Reach::Offline => Some(PLACEHOLDER),
                 None => {
-                    // `az` takes a second to answer, so it is asked once, and only if need be.
                     if from_cli.is_none() && (self.stack.uses(package) || !self.uses_azure()) {
                         from_cli = Some(self.cli_subscription(own).await);
                     }
@@ -145,6 +187,7 @@ impl Workspace<'_> {
             clock,
             timeouts: self.stack.timeouts(),
             subscription_variable,
+            earlier_writes: Vec::new(),
         })
     }
 
@@ -155,11 +198,17 @@ impl Workspace<'_> {
 
     /// With none, whatever needs a subscription says so. Explicit providers may have their own.
     async fn cli_subscription(&self, settings: &Settings) -> Option<String> {
+        let known = &self.context.shared.get()?.cli_subscription;
+        if let Some(known) =
+            known.get().filter(|_| self.cloud.connections.signs_in_through_cli(settings))
+        {
+            return Some(known.clone());
+        }
         let answer = self.cloud.connections.cli_subscription(settings).await;
         if let (Err(error), true) = (&answer, self.uses_azure()) {
             self.context.console.warn(error.to_string());
         }
-        answer.ok().flatten()
+        answer.ok().flatten().inspect(|answer| drop(known.set(answer.clone())))
     }
 
     /// State belongs to one cloud, so the packages that name one must agree.
@@ -189,7 +238,7 @@ impl Workspace<'_> {
     }
 
     /// Names the groups that the sandbox has assumed, and that the user has not been told of.
-    pub(super) fn report_assumed_groups(&self) -> Result<()> {
+    pub(crate) fn report_assumed_groups(&self) -> Result<()> {
         let Some(sandbox) = &self.cloud.sandbox else { return Ok(()) };
         for id in sandbox.assumed_groups()? {
             let name = cairn_engine::id::name(&id);

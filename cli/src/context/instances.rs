@@ -23,13 +23,34 @@ impl Workspace<'_> {
 }
 
 impl Context {
+    /// The instances that have a config file.
+    pub(crate) fn configured_instances(&self, stack: &Stack) -> Vec<String> {
+        let names = fs_err::read_dir(self.config_folder(stack))
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|it| it.file_name());
+        let is_config = |name: &&str| {
+            [".yaml", ".yml", ".json"].iter().any(|it| name.ends_with(it))
+                && !name.ends_with(".state.json")
+        };
+        names
+            .filter_map(|name| instance_of(name.to_str().filter(is_config)?))
+            .filter(|it| super::instance_name(it).is_ok())
+            .collect()
+    }
+
+    fn config_folder(&self, stack: &Stack) -> std::path::PathBuf {
+        Path::new(".").join(&self.folder).join(stack.config_file.parent().unwrap_or(Path::new("")))
+    }
+
     /// The same, for an instance that is not known to have state.
     pub(crate) fn refuse_misspelt_instance(&self, stack: &Stack) -> Result<()> {
         let (instance, file) = (&stack.instance, &stack.config_file);
-        if self.options.stack.is_none() || file.exists() {
+        if self.options.stack.is_none() || self.folder.join(file).exists() {
             return Ok(());
         }
-        let folder = Path::new(".").join(file.parent().unwrap_or(Path::new("")));
+        let folder = self.config_folder(stack);
         let folders = [folder, self.data_folder()].map(fs_err::read_dir);
         let names = folders.into_iter().flatten().flatten().flatten().map(|it| it.file_name());
         let others: Vec<_> = names.filter_map(|name| instance_of(name.to_str()?)).collect();

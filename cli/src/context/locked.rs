@@ -1,5 +1,9 @@
 //! A command's time under the state's lock, and what Ctrl-C does during it.
 
+use super::storage::canonical;
+use cairn_engine::state::{Outcome, Run};
+use std::cell::Cell;
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use cairn_engine::events::{Controls, Event, Failure};
@@ -22,7 +26,9 @@ pub(crate) const DEFAULT_PARALLEL: u16 = 32;
 pub(crate) struct Locked<'a> {
     pub(crate) ledger: &'a Ledger,
     workspace: &'a Workspace<'a>,
-    stop: CancellationToken,
+    pub(crate) stop: CancellationToken,
+    /// Its own part has ended well, whatever becomes of the other states.
+    pub(crate) has_succeeded: Cell<bool>,
 }
 
 impl Workspace<'_> {
@@ -32,27 +38,67 @@ impl Workspace<'_> {
         lock_timeout: Duration,
         work: impl AsyncFnOnce(&Locked<'_>) -> Result<T>,
     ) -> Result<T> {
-        let Context { console, background, .. } = self.context;
-        let ledger = self.open_state(Access::Write { lock_timeout }).await?;
-        let outcome = match listen_for_interrupts(console.clone(), background) {
-            Ok(stop) => {
-                let locked = Locked { ledger: &ledger, workspace: self, stop };
-                tokio::select! {
-                    biased;
-                    // Closing says why.
-                    () = ledger.lock_lost() => Err(Error::Reported),
-                    outcome = work(&locked) => outcome,
-                }
+        self.context.locked(&[self], lock_timeout, async |locks| work(&locks[0]).await).await
+    }
+}
+
+impl Context {
+    /// [`Workspace::locked`] for several states. `work` gets them in the order given. They are
+    /// locked in the order of their places, so that two runs never wait for each other.
+    pub(crate) async fn locked<T>(
+        &self,
+        workspaces: &[&Workspace<'_>],
+        lock_timeout: Duration,
+        work: impl AsyncFnOnce(&[Locked<'_>]) -> Result<T>,
+    ) -> Result<T> {
+        let places = workspaces.iter().map(|it| it.place().map(|place| canonical(&place)));
+        let mut by_place: Vec<_> =
+            places.collect::<Result<Vec<_>>>()?.into_iter().zip(0..).collect();
+        by_place.sort();
+        let (mut ledgers, run) = (BTreeMap::<usize, _>::new(), self.this_run(Outcome::Killed));
+        let (stop, mut endings) = (CancellationToken::new(), Vec::new());
+        let outcome = async {
+            for (_, at) in by_place {
+                let ledger = workspaces[at].open_state(Access::Write { lock_timeout })?.await?;
+                ledger.attribute(&run);
+                ledgers.insert(at, ledger);
             }
-            Err(error) => Err(error.into()),
+            listen_for_interrupts(self.console.clone(), &self.background, stop.clone())?;
+            let locks = ledgers.values().zip(workspaces).map(|(ledger, workspace)| Locked {
+                ledger,
+                workspace,
+                stop: stop.clone(),
+                has_succeeded: Cell::new(false),
+            });
+            let locks: Vec<_> = locks.collect();
+            let lost =
+                futures::future::select_all(ledgers.values().map(|it| Box::pin(it.lock_lost())));
+            let outcome = tokio::select! {
+                biased;
+                // Closing says why.
+                _ = lost => Err(Error::Reported),
+                outcome = work(&locks) => outcome,
+            };
+            endings.extend(locks.iter().map(|it| it.has_succeeded.get()));
+            outcome
         };
-        match (outcome, self.context.in_background(ledger.close()).await?) {
-            (outcome, Ok(())) => outcome,
-            (outcome, Err(unsaved)) => {
-                outcome.inspect_err(|error| console.error(error)).ok();
-                Err(unsaved.into())
+        let mut outcome = outcome.await;
+        let close = |(at, ledger): (usize, Ledger)| {
+            let outcome = match outcome.is_ok() || endings.get(at) == Some(&true) {
+                true => Outcome::Succeeded,
+                false if stop.is_cancelled() => Outcome::Interrupted,
+                false => Outcome::Failed,
+            };
+            ledger.attribute(&Run { outcome, ..run.clone() });
+            self.in_background(ledger.close())
+        };
+        for closing in ledgers.into_iter().map(close).collect::<Vec<_>>() {
+            if let Err(unsaved) = closing.await? {
+                outcome.inspect_err(|error| self.console.error(error)).ok();
+                outcome = Err(unsaved.into());
             }
         }
+        outcome
     }
 }
 
@@ -122,7 +168,11 @@ impl Console {
 
 /// The first Ctrl-C or SIGTERM cancels the token. The second ends the process, which the
 /// journal makes safe.
-fn listen_for_interrupts(console: Console, runtime: &Handle) -> std::io::Result<CancellationToken> {
+fn listen_for_interrupts(
+    console: Console,
+    runtime: &Handle,
+    stop: CancellationToken,
+) -> std::io::Result<()> {
     let _on_that_runtime = runtime.enter();
     #[cfg(unix)]
     let (mut interrupt, mut terminate) = {
@@ -133,8 +183,6 @@ fn listen_for_interrupts(console: Console, runtime: &Handle) -> std::io::Result<
     let (mut interrupt, mut terminate) =
         (tokio::signal::windows::ctrl_c()?, tokio::signal::windows::ctrl_break()?);
 
-    let stop = CancellationToken::new();
-    let token = stop.clone();
     tokio::spawn(async move {
         loop {
             tokio::select! {
@@ -149,5 +197,5 @@ fn listen_for_interrupts(console: Console, runtime: &Handle) -> std::io::Result<
             stop.cancel();
         }
     });
-    Ok(token)
+    Ok(())
 }

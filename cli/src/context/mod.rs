@@ -1,18 +1,25 @@
 //! The set-up that commands share: the stack, its state, and the cloud that they work against.
 
 mod cloud;
+mod estate;
 mod instances;
 mod locked;
 mod options;
 mod other_stacks;
 mod passphrase;
+mod projects;
+mod run;
 mod runner;
 mod storage;
 
+use self::cloud::Shared;
+use cairn_arm::Connections;
 use cairn_engine::state::State;
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::path::Path;
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
 
 use cairn_engine::deployment::{Deployment, Source};
 use cairn_engine::load::LoadOptions;
@@ -22,19 +29,29 @@ use tokio::runtime::Handle;
 
 use self::cloud::Cloud;
 pub(crate) use self::cloud::{Reach, SANDBOX};
+pub(crate) use self::estate::{Estate, Member};
 pub(crate) use self::locked::{DEFAULT_PARALLEL, Locked};
 pub(crate) use self::options::{Options, Writing, accept_overrides, instance_name, overrides_in};
+pub(crate) use self::other_stacks::SharedOutputs;
 pub(crate) use self::runner::Runner;
-pub(crate) use self::storage::{is_shared, store_at};
+pub(crate) use self::storage::{canonical, is_shared};
 use crate::console::Console;
 use crate::error::{Error, Result};
 
 /// What every command starts from. Making it reads no file.
+#[derive(Clone)]
 pub(crate) struct Context {
     pub(crate) options: Options,
     pub(crate) console: Console,
     /// For what must go on while the command computes: state, its lock, and Ctrl-C.
     background: Handle,
+    /// The project's folder. It is empty for the working directory.
+    pub(crate) folder: PathBuf,
+    /// It is one of several projects, so its files are named from the working directory.
+    is_one_of_several: bool,
+    shared: Arc<OnceLock<Shared>>,
+    /// For state in Blob Storage. They are used only in the background, and so never wait for a plan.
+    state_connections: Arc<OnceLock<Arc<Connections>>>,
 }
 
 /// A loaded stack, with the way to its state and its cloud.
@@ -62,7 +79,22 @@ impl Context {
                 Error::new(format!("cannot change to `{}`: {error}", directory.display()))
             })?;
         }
-        Ok(Self { options, console, background })
+        let (folder, shared, state_connections) = Default::default();
+        Ok(Self {
+            options,
+            console,
+            background,
+            folder,
+            is_one_of_several: false,
+            shared,
+            state_connections,
+        })
+    }
+
+    /// The context of the project in `folder`, on the same connections and the same sandbox.
+    pub(crate) fn within(&self, folder: &Path) -> Self {
+        let console = self.console.within(folder, &projects::label(folder));
+        Self { console, folder: folder.to_owned(), is_one_of_several: true, ..self.clone() }
     }
 
     /// Which stack the command line names.
@@ -115,11 +147,14 @@ impl Context {
 
 impl<'a> Workspace<'a> {
     fn load(context: &'a Context, cloud: Cloud, options: &LoadOptions, source: Source<'_>) -> Self {
-        let deployment = Deployment::open(Path::new(""), source, options, &cloud.packages);
+        let deployment = Deployment::open(&context.folder, source, options, &cloud.packages);
         Self::of(context, cloud, deployment)
     }
 
-    fn of(context: &'a Context, cloud: Cloud, deployment: Deployment) -> Self {
+    fn of(context: &'a Context, cloud: Cloud, mut deployment: Deployment) -> Self {
+        for source in deployment.stack.sources.iter_mut().filter(|_| context.is_one_of_several) {
+            source.name = context.folder.join(&source.name).display().to_string();
+        }
         let deployment = &*Box::leak(Box::new(deployment));
         crate::console::log::redact_for(deployment);
         Self {
@@ -147,6 +182,11 @@ impl<'a> Workspace<'a> {
         }
         Ok(expanded
             .map_or_else(|| self.clone(), |it| Self::of(self.context, self.cloud.clone(), it)))
+    }
+
+    /// The same, with stack references of its own.
+    pub(crate) fn apart(&self, options: &LoadOptions) -> Result<Self> {
+        Ok(Self { cloud: Cloud::start(self.context, options)?, ..self.clone() })
     }
 
     /// Another stack, or another version of this one, on the same cloud.

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use clap::{Arg, ArgAction, ArgMatches, Args, ColorChoice, Command};
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 #[command(next_help_heading = "Global options")]
 pub(crate) struct Options {
     /// Change to this directory first
@@ -23,6 +23,10 @@ pub(crate) struct Options {
     /// Each `-c`. See [`accept_overrides`].
     #[arg(skip)]
     pub(crate) overrides: Vec<String>,
+
+    /// The command, such as `state mv`.
+    #[arg(skip)]
+    pub(crate) command: String,
 
     /// Where state is kept: a path, or azblob://CONTAINER/PATH?storage_account=NAME
     /// [default: CAIRN_STATE, the config key cairn:state, or .cairn/NAME.state.json]

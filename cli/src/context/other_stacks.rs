@@ -1,47 +1,77 @@
-//! Where stack references find the state of other stacks.
+//! Where stack references find the outputs of other stacks.
 
-use super::storage::expanded;
-use crate::console::Console;
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use async_trait::async_trait;
 use cairn_builtin::StackReader;
-use cairn_engine::files::Disk;
+use cairn_engine::files::{Disk, Folder};
 use cairn_engine::load::{self, LoadOptions};
 use cairn_engine::provider::ProviderError;
 use cairn_engine::stack::Stack;
 use cairn_engine::state::{Access, Ledger, State};
-use cairn_engine::value::{Map, Value};
+use cairn_engine::value::Map;
 
-use super::storage::{default_place, existing_keys};
-use super::{Context, SANDBOX, instance_name, store_at};
+use super::storage::{
+    configured_place, data_folder, default_place, existing_keys, expanded, from_folder, store_at,
+};
+use super::{Context, SANDBOX, instance_name};
+use crate::console::Console;
 use crate::error::{Error, Result};
 
 pub(crate) struct OtherStacks {
     /// The states that have been read.
     seen: Mutex<Vec<State>>,
+    /// The stacks that are in this run too, by the names that refer to them.
+    linked: OnceLock<HashMap<String, SharedOutputs>>,
     options: LoadOptions,
-    data_folder: PathBuf,
+    folder: PathBuf,
+    /// The place from the command line or the environment, if each stack gets its own from it.
+    template: Option<String>,
     sandbox: bool,
     console: Console,
 }
 
+/// A stack's outputs as they are planned and, once it is applied, as they are.
+#[derive(Clone, Default)]
+pub(crate) struct SharedOutputs(Arc<Mutex<Map>>);
+
+/// Where a stack that is referred to is found.
+pub(super) enum Whereabouts {
+    /// The place of its state.
+    Place(String),
+    /// The folder of its project, and its instance.
+    Project(PathBuf, String),
+}
+
+impl SharedOutputs {
+    pub(crate) fn set(&self, outputs: Map) {
+        *self.0.lock().unwrap_or_else(PoisonError::into_inner) = outputs;
+    }
+}
+
 impl OtherStacks {
     pub(super) fn new(context: &Context, options: &LoadOptions) -> Arc<Self> {
-        // A place is never secret, and opening secrets is slow.
-        let options = LoadOptions { passphrase: None, ..options.clone() };
         Arc::new(Self {
             seen: Mutex::default(),
-            options,
-            data_folder: context.data_folder(),
+            linked: OnceLock::new(),
+            // A place is never secret, and opening secrets is slow.
+            options: LoadOptions { passphrase: None, ..options.clone() },
+            folder: context.folder.clone(),
+            template: context.given_place().filter(|it| it.contains("${pulumi.stack}")),
             sandbox: context.options.sandbox,
             console: context.console.clone(),
         })
     }
 
+    /// Has these names stand for stacks of this run.
+    pub(crate) fn link(&self, stacks: HashMap<String, SharedOutputs>) {
+        self.linked.get_or_init(|| stacks);
+    }
+
     async fn read(&self, name: &str) -> Result<Map> {
-        let own = load::load_config(&self.options, Arc::new(Disk));
+        let own = config_in(&self.folder, &self.options);
         let place = self.place(name, &own)?;
         let state = self.state_at(&place, &own).await?;
         if state == State::default() {
@@ -61,9 +91,14 @@ impl OtherStacks {
     /// The states that stack references have read, and those that `cairn:stacks` lists.
     pub(crate) async fn states(&self, own: &Stack) -> Result<Vec<State>> {
         let mut states = self.seen.lock().unwrap_or_else(PoisonError::into_inner).clone();
-        let listed = own.settings.get("cairn").and_then(|it| it.get("stacks")?.as_object());
-        for name in listed.into_iter().flat_map(Map::keys) {
-            states.push(self.state_at(&self.place(name, own)?, own).await?);
+        for (name, place) in listed(own).into_iter().flatten() {
+            let folder = self.folder.join(place.as_str().unwrap_or_default());
+            let is_project = place.as_str().is_some_and(|it| it.contains("${pulumi.stack}"))
+                || (folder.is_dir()
+                    && name.rsplit('/').next()
+                        == Some(&self.config_of(&folder, &own.instance).project));
+            let name = if is_project { format!("{name}/{}", own.instance) } else { name.clone() };
+            states.push(self.state_at(&self.place(&name, own)?, own).await?);
         }
         Ok(states)
     }
@@ -72,54 +107,74 @@ impl OtherStacks {
         let keys = existing_keys(
             place.strip_suffix(".state.json").map(|stem| format!("{stem}.key").into()),
         );
-        Ok(Ledger::open(store_at(own, place, &self.console)?, keys, Access::Read).await?.state())
+        let store = store_at(own, place, || Arc::new(self.console.connections()))?;
+        Ok(Ledger::open(store, keys, Access::Read).await?.state())
     }
 
     /// With `--sandbox`, what another project applied there, if its state is in the usual folder.
     fn on_sandbox(&self, place: &str) -> Option<String> {
         let place = Path::new(place);
-        let data_folder = place.parent().filter(|it| self.sandbox && it.ends_with(".cairn"))?;
-        let twin = data_folder.parent()?.join(&self.data_folder).join(place.file_name()?);
+        let project =
+            place.parent().filter(|it| self.sandbox && it.ends_with(".cairn"))?.parent()?;
+        let twin = data_folder(project, true).join(place.file_name()?);
         // Real state serves for a project that was never tried on the sandbox.
         (twin.exists() || !place.exists()).then(|| twin.display().to_string())
     }
 
-    /// The place that `cairn:stacks` gives, or else that of another instance of this project.
+    /// What `cairn:stacks` says of a name, or of its project. Else it is an instance of this one.
+    pub(super) fn whereabouts(&self, name: &str, own: &Stack) -> Result<Whereabouts> {
+        let (project, instance) = name.rsplit_once('/').unwrap_or((&own.project, name));
+        let entry = |key: &str| listed(own)?.get(key)?.as_str();
+        let bare = project.rsplit('/').next().unwrap_or(project);
+        let is_instance = instance_name(instance).is_ok();
+        // One state cannot stand for every instance of a project.
+        let of_project = entry(project).or(entry(bare)).filter(|it| {
+            is_instance && (it.contains("${pulumi.stack}") || self.folder.join(it).is_dir())
+        });
+        match entry(name).or(of_project) {
+            Some(folder) if is_instance && self.folder.join(folder).is_dir() => Ok(Whereabouts::Project(self.folder.join(folder), instance.to_owned())),
+            Some(place) => Ok(Whereabouts::Place(from_folder(&self.folder, &expanded(place, bare, instance)?))),
+            None if is_instance && bare == own.project => Ok(Whereabouts::Project(self.folder.clone(), instance.to_owned())),
+            None => Err(Error::new(format!("cairn does not know where the state of `{name}` is"))
+                .hint(format!("add `{name}: PATH_OR_URL`, or `{project}: FOLDER`, to the config key `cairn:stacks`"))
+                .or_meant(name, listed(own).into_iter().flat_map(Map::keys).map(String::as_str))),
+        }
+    }
+
+    fn config_of(&self, folder: &Path, instance: &str) -> Stack {
+        let file = self.options.file.clone().filter(|_| folder == self.folder);
+        config_in(
+            folder,
+            &LoadOptions { file, instance: instance.to_owned(), ..LoadOptions::default() },
+        )
+    }
+
     fn place(&self, name: &str, own: &Stack) -> Result<String> {
-        let setting = |stack: &Stack, key: &str| stack.settings.get("cairn")?.get(key).cloned();
-        if let Some(place) =
-            setting(own, "stacks").as_ref().and_then(|places| places.get(name)?.as_str())
-        {
-            return Ok(self.on_sandbox(place).unwrap_or_else(|| place.to_owned()));
-        }
-        let mut parts = name.rsplit('/');
-        let instance = parts.next().unwrap_or(name);
-        if instance_name(instance).is_err()
-            || parts.next().is_some_and(|project| project != own.project)
-        {
-            let places = setting(own, "stacks").unwrap_or_default();
-            let listed = places.as_object().into_iter().flat_map(Map::keys).map(String::as_str);
-            return Err(Error::new(format!("cairn does not know where the state of `{name}` is"))
-                .hint(format!("add `{name}: PATH_OR_URL` to the config key `cairn:stacks`"))
-                .or_meant(name, listed));
-        }
-        let options = LoadOptions {
-            instance: instance.to_owned(),
-            overrides: Vec::new(),
-            ..self.options.clone()
+        let (folder, instance) = match self.whereabouts(name, own)? {
+            Whereabouts::Place(place) => return Ok(self.on_sandbox(&place).unwrap_or(place)),
+            Whereabouts::Project(folder, instance) => (folder, instance),
         };
-        let other = load::load_config(&options, Arc::new(Disk));
+        let other = self.config_of(&folder, &instance);
         if !other.is_read {
-            return Err(Error::new(format!("the config of `{instance}` cannot be read"))
-                .hint(format!("run `cairn validate -s {instance}`")));
+            return Err(Error::new(format!("the config of `{name}` cannot be read"))
+                .hint(format!("run `cairn validate -s {instance}` in its folder")));
         }
-        Ok(match setting(&other, "state") {
-            Some(Value::String(place)) if !self.sandbox => {
-                expanded(&place, &other.project, instance)?
+        Ok(match (&self.template, configured_place(&other)?.filter(|_| !self.sandbox)) {
+            (Some(template), _) => expanded(template, &other.project, &instance)?,
+            (None, Some(place)) => {
+                from_folder(&folder, &expanded(place, &other.project, &instance)?)
             }
-            _ => default_place(&self.data_folder, instance),
+            (None, None) => default_place(&data_folder(&folder, self.sandbox), &instance),
         })
     }
+}
+
+fn config_in(folder: &Path, options: &LoadOptions) -> Stack {
+    load::load_config(options, Arc::new(Folder::new(folder, Arc::new(Disk))))
+}
+
+fn listed(stack: &Stack) -> Option<&Map> {
+    stack.settings.get("cairn")?.get("stacks")?.as_object()
 }
 
 #[async_trait]
@@ -131,5 +186,9 @@ impl StackReader for OtherStacks {
             }
             other => ProviderError::refused(other.to_string()),
         })
+    }
+
+    fn planned(&self, name: &str) -> Option<Map> {
+        Some(self.linked.get()?.get(name)?.0.lock().unwrap_or_else(PoisonError::into_inner).clone())
     }
 }

@@ -34,25 +34,38 @@ impl<'a> Runner<'a> {
         &self,
         work: impl AsyncFnOnce(Session<'_>) -> Result<T, Stop>,
     ) -> Result<T> {
+        let console = &self.workspace.context.console;
+        let watched = async |controls: &Controls<'_>| self.run_under(controls, work).await;
+        let outcome = console.watched(self.parallel, self.stop.clone(), watched).await;
+        let outcome = outcome.map_err(|stop| self.explain(stop))?;
+        self.workspace.report_assumed_groups()?;
+        Ok(outcome)
+    }
+
+    /// [`Self::run`], where the progress is shown already.
+    pub(crate) async fn run_under<T>(
+        &self,
+        controls: &Controls<'_>,
+        work: impl AsyncFnOnce(Session<'_>) -> T,
+    ) -> T {
         let Self { workspace, ledger, environment, .. } = *self;
-        let console = &workspace.context.console;
         let on_stage = |stage: Stage<'_>| match stage {
             Stage::Planning => workspace.assume_groups(),
             Stage::Planned(planned) => workspace.declare(planned),
         };
-        let watched = async |controls: &Controls<'_>| {
-            work(Session { ledger, environment, controls, on_stage: &on_stage }).await
-        };
-        let outcome = console.watched(self.parallel, self.stop.clone(), watched).await;
-        let outcome = outcome.map_err(|stop| match stop {
-            Stop::Invalid(diagnostics) => console.rejected(workspace.stack, &diagnostics),
+        work(Session { ledger, environment, controls, on_stage: &on_stage }).await
+    }
+
+    /// Shows what stopped a plan, and gives the error that ends the command.
+    pub(crate) fn explain(&self, stop: Stop) -> crate::error::Error {
+        let console = &self.workspace.context.console;
+        match stop {
+            Stop::Invalid(diagnostics) => console.rejected(self.workspace.stack, &diagnostics),
             Stop::Unread(failures, error) => {
                 console.failures(&failures);
                 error.into()
             }
             Stop::Error(error) => error.into(),
-        })?;
-        workspace.report_assumed_groups()?;
-        Ok(outcome)
+        }
     }
 }

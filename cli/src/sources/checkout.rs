@@ -79,6 +79,12 @@ pub(super) fn off_limits(path: &Path) -> io::Error {
     io::Error::new(io::ErrorKind::PermissionDenied, message)
 }
 
+/// The commit that is checked out in the working directory.
+pub(crate) fn head_commit() -> Option<String> {
+    let commit = output_of(git().args(["rev-parse", "--verify", "--quiet", "HEAD"])).ok()?;
+    Some(String::from_utf8_lossy(&commit).trim().to_owned())
+}
+
 /// git, kept from fetching what a partial clone lacks.
 pub(super) fn git() -> Command {
     let mut command = Command::new("git");

@@ -8,7 +8,7 @@ mod revision;
 mod trusting;
 mod unwritten;
 
-pub(crate) use self::checkout::Checkout;
+pub(crate) use self::checkout::{Checkout, head_commit};
 pub(crate) use self::reverted::reverted_state;
 pub(crate) use self::revision::Revision;
 pub(crate) use self::trusting::Trusting;

@@ -107,6 +107,14 @@ fn of_step(step: &Step) -> (Body<'_>, Member<'_>) {
     let (section, rank) = risk(step);
     let (facts, mut lines) = (facts::of_step(step), diff::lines(&step.changes));
     lines.extend(diff::lines(&step.options));
+    let kept = |line: Line| {
+        if line.mark == diff::Mark::Added {
+            Line { mark: diff::Mark::Unchanged, ..line }
+        } else {
+            line
+        }
+    };
+    lines.extend(diff::lines(&step.adopted).into_iter().map(kept));
     let member = Member {
         key: &step.key,
         token: &step.token,
@@ -119,7 +127,8 @@ fn of_step(step: &Step) -> (Body<'_>, Member<'_>) {
 }
 
 fn of_drift<'a>(drift: &'a Drift, step: Option<&'a Step>) -> (Body<'a>, Member<'a>) {
-    let (facts, lines) = (facts::of_drift(drift, step), diff::lines(&drift.changes));
+    let facts = facts::author(drift).into_iter().chain(facts::of_drift(drift, step)).collect();
+    let lines = diff::lines(&drift.changes);
     let source = step.and_then(|step| step.source.as_ref());
     let member =
         Member { key: &drift.key, token: &drift.token, id: Some(&drift.id), old_id: None, source };

@@ -169,6 +169,19 @@ pub(super) fn uncompared(plan: &Plan) -> impl Iterator<Item = Fact> {
     inputs.chain(unchecked)
 }
 
+/// Who changed a resource last, as far as Azure says. Some services do not keep that up to date.
+pub(super) fn author(drift: &Drift) -> Option<Fact> {
+    let time = drift.changed_at.map(|time| format!(" at {time:.0}"));
+    match &drift.changed_by {
+        Some(author) => Fact::naming(
+            "Azure says that it was last changed by ",
+            [author],
+            &format!("{}.", time.unwrap_or_default()),
+        ),
+        None => time.map(|time| Fact::says(format!("Azure says that it was last changed{time}."))),
+    }
+}
+
 /// What apply does about something that happened outside cairn. `step` is the resource's own.
 pub(super) fn of_drift(drift: &Drift, step: Option<&Step>) -> Vec<Fact> {
     let op = step.map(|step| step.op);

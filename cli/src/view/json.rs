@@ -18,6 +18,8 @@ pub(crate) struct Document<'a> {
     format_version: u32,
     project: &'a str,
     stack: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    directory: Option<&'a str>,
     sandbox: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     base: Option<&'a str>,
@@ -86,6 +88,8 @@ struct Step<'a> {
     notes: Vec<Remark<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     source: Option<Source<'a>>,
+    #[serde(skip_serializing_if = "serde_json::Map::is_empty")]
+    inputs: serde_json::Map<String, Json>,
     changes: Vec<Change>,
 }
 
@@ -131,6 +135,10 @@ struct Drift<'a> {
     r#type: &'a str,
     id: &'a str,
     vanished: bool,
+    #[serde(rename = "changedBy", skip_serializing_if = "Option::is_none")]
+    changed_by: Option<&'a str>,
+    #[serde(rename = "changedAt", skip_serializing_if = "Option::is_none")]
+    changed_at: Option<jiff::Timestamp>,
     changes: Vec<Change>,
 }
 
@@ -183,6 +191,7 @@ pub(crate) fn document<'a>(review: &Review<'a>) -> Document<'a> {
         format_version: FORMAT_VERSION,
         project: review.project,
         stack: review.instance,
+        directory: review.directory,
         sandbox: review.sandbox,
         base: review.base,
         digest: review.digest,
@@ -216,6 +225,11 @@ pub(crate) fn document<'a>(review: &Review<'a>) -> Document<'a> {
     }
 }
 
+/// What one run changed in state.
+pub(crate) fn difference(plan: &plan::Plan) -> Json {
+    json!({"steps": plan.steps.iter().map(step).collect::<Vec<_>>(), "outputs": changes(&plan.outputs)})
+}
+
 fn step(step: &plan::Step) -> Step<'_> {
     let notes = step.notes.iter().map(|note| match note {
         Note::Info(message) => Remark { level: "info", message },
@@ -241,6 +255,11 @@ fn step(step: &plan::Step) -> Step<'_> {
         removes_entries: &step.removes_entries,
         notes: notes.collect(),
         source: step.source.as_ref().map(|(file, line)| Source { file, line: *line }),
+        inputs: step
+            .adopted
+            .iter()
+            .filter_map(|it| Some((it.path.root()?.to_owned(), it.new.as_ref()?.to_masked_json())))
+            .collect(),
         changes: changes(step.changes.iter().chain(&step.options)),
     }
 }
@@ -255,7 +274,15 @@ fn stray(stray: &plan::Stray) -> Json {
 
 fn drift(drift: &diff::Drift) -> Drift<'_> {
     let diff::Drift { key, token, id, vanished, .. } = drift;
-    Drift { key, r#type: token, id, vanished: *vanished, changes: changes(&drift.changes) }
+    Drift {
+        key,
+        r#type: token,
+        id,
+        vanished: *vanished,
+        changed_by: drift.changed_by.as_deref(),
+        changed_at: drift.changed_at,
+        changes: changes(&drift.changes),
+    }
 }
 
 fn changes<'a>(changes: impl IntoIterator<Item = &'a diff::Change>) -> Vec<Change> {

@@ -7,6 +7,7 @@ mod facts;
 mod findings;
 pub(crate) mod graph;
 pub(crate) mod json;
+pub(crate) mod many;
 pub(crate) mod markdown;
 pub(crate) mod sarif;
 pub(crate) mod terminal;
@@ -36,6 +37,8 @@ pub(crate) struct Review<'a> {
     pub(crate) base: Option<&'a str>,
     /// The digest of the file that it was saved as.
     pub(crate) digest: Option<&'a str>,
+    /// The project's folder, if it is one of several.
+    pub(crate) directory: Option<&'a str>,
     /// Where a finding about an undeclared resource is placed.
     pub(crate) program_file: Option<&'a Path>,
     /// The plan's warnings, each with its file and line.
@@ -52,6 +55,7 @@ impl<'a> Review<'a> {
             sandbox,
             base: None,
             digest: None,
+            directory: None,
             program_file: stack.program_file.as_deref(),
             warnings: warnings
                 .map(|it| (it.message.as_str(), it.span.map(|span| stack.locate(span))))

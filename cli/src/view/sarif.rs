@@ -30,7 +30,9 @@ pub(crate) fn document(review: &Review, from_root: &dyn Fn(&str) -> Option<PathB
 fn result(finding: &Finding, review: &Review, from_root: &dyn Fn(&str) -> Option<PathBuf>) -> Json {
     let Finding { rule, key, message, .. } = finding;
     let program = || {
-        (review.program_file.unwrap_or("Pulumi.yaml".as_ref()).to_string_lossy().into_owned(), 1)
+        let file = std::path::Path::new(review.directory.unwrap_or_default())
+            .join(review.program_file.unwrap_or("Pulumi.yaml".as_ref()));
+        (file.to_string_lossy().into_owned(), 1)
     };
     let (file, line) = review
         .plan

@@ -23,6 +23,26 @@ const INDENT: &str = "    ";
 
 /// Adds the whole plan to `text`.
 pub(crate) fn render(review: &Review, text: &mut Text) {
+    body(review, text);
+    if let Some(unread) = facts::unread(review) {
+        text.end().add(DIM, unread).end();
+    }
+}
+
+/// Adds what one run changed in state.
+pub(crate) fn difference(plan: &cairn_engine::plan::Plan, text: &mut Text) {
+    for mut entry in entry::entries(plan) {
+        // State does not tell in which order a replacement went, or whether a delete was sent.
+        entry.body.facts.retain(|it| it.grave || !it.names.is_empty());
+        if entry.members.is_empty() {
+            text.end().add(BOLD, "Outputs");
+        }
+        self::entry(&entry, text);
+    }
+}
+
+pub(super) fn body(review: &Review, text: &mut Text) {
+    let start = text.as_str().len();
     summary(review, text);
     let groups = groups(review.plan, false);
     let (waived, standing): (Vec<_>, Vec<_>) =
@@ -38,7 +58,7 @@ pub(crate) fn render(review: &Review, text: &mut Text) {
         fact(&point, "", text.end());
     }
     findings("Waived", &waived, text);
-    if text.as_str().lines().nth(SCREEN).is_some() {
+    if text.as_str().get(start..).unwrap_or_default().lines().nth(SCREEN).is_some() {
         summary(review, text.end());
         if !standing.is_empty() {
             let count = counted(standing.iter().map(|it| it.members.len()).sum(), "finding");
@@ -48,13 +68,12 @@ pub(crate) fn render(review: &Review, text: &mut Text) {
     if let Some(digest) = review.digest {
         text.end().add(PLAIN, "Digest: ").add(BOLD, digest).end();
     }
-    if let Some(unread) = facts::unread(review) {
-        text.end().add(DIM, unread).end();
-    }
 }
 
 /// Adds the edits that keep drift.
-pub(crate) fn edits(written: &[Written], text: &mut Text) {
+pub(crate) fn edits(written: &[Written], drift: &[cairn_engine::diff::Drift], text: &mut Text) {
+    let authors: std::collections::HashMap<_, _> =
+        drift.iter().filter_map(|it| Some((&it.key, facts::author(it)?))).collect();
     for run in written.chunk_by(|one, other| (&one.key, &one.file) == (&other.key, &other.file)) {
         let Some(Written { key, file, .. }) = run.first() else { continue };
         text.add(YELLOW.bold(), "~ edit ")
@@ -62,6 +81,7 @@ pub(crate) fn edits(written: &[Written], text: &mut Text) {
             .add(PLAIN, "  ")
             .add(DIM, file.display().to_string())
             .end();
+        authors.get(key).into_iter().for_each(|author| fact(author, INDENT, text));
         let changes: Vec<_> = run.iter().map(|it| it.change.clone()).collect();
         super::diff::lines(&changes).iter().for_each(|it| line(it, text));
         text.end();
@@ -70,6 +90,9 @@ pub(crate) fn edits(written: &[Written], text: &mut Text) {
 
 fn summary(review: &Review, text: &mut Text) {
     text.add(PLAIN, "Plan for ").add(BOLD, format!("{}/{}", review.project, review.instance));
+    if let Some(directory) = review.directory.filter(|it| *it != review.project) {
+        text.add(PLAIN, " in ").add(BOLD, directory);
+    }
     if let Some(base) = review.base {
         text.add(PLAIN, ", compared with ").add(BOLD, base);
     }

@@ -44,7 +44,7 @@ pub(super) fn hide_in(
             };
             paths.extend(of(holder).map(|path| PropertyPath(in_item(path).unwrap_or_default())));
         }
-        if hide(&mut step.changes, &paths) {
+        if hide(&mut step.changes, &paths) | hide(&mut step.adopted, &paths) {
             step.removes
                 .iter_mut()
                 .chain(&mut step.removes_entries)
@@ -71,7 +71,7 @@ pub(super) fn hide_in(
 }
 
 /// Whether any of the changes is at one of the paths.
-fn hide(changes: &mut Vec<Change>, paths: &[PropertyPath]) -> bool {
+pub(super) fn hide(changes: &mut Vec<Change>, paths: &[PropertyPath]) -> bool {
     let mut is_any = false;
     for path in paths {
         for change in changes.iter_mut().filter(|change| path.overlaps(&change.path)) {

@@ -5,7 +5,9 @@
 //! [`Deployment::apply`]. Every guard is on this side.
 
 mod attachments;
+mod changes;
 mod drift;
+mod estate;
 mod expansion;
 mod hiding;
 mod preflight;
@@ -24,6 +26,8 @@ use crate::review;
 use std::path::Path;
 use std::sync::Arc;
 
+pub use self::changes::changes_between;
+pub use self::estate::{Order, Peer, hold_against_each_other};
 use self::hiding::HiddenIds;
 use self::saved_plan::Fingerprints;
 pub use self::saved_plan::{SavedInputs, SavedPlan};
@@ -32,8 +36,8 @@ pub use self::write_back::{Left, WriteBack, Written};
 use crate::diagnostic::Diagnostic;
 use crate::error::EngineError;
 use crate::events::{Controls, Failure};
-pub use crate::execute::Report;
 use crate::execute::{self, Vacancies};
+pub use crate::execute::{Report, Turn};
 use crate::files::{Files, Folder};
 use crate::findings::{self, Finding, Policy};
 use crate::load::LoadOptions;
@@ -110,6 +114,20 @@ pub enum Stop {
     Error(EngineError),
 }
 
+/// A plan that the checker has not seen yet.
+pub struct Draft<Read = ()> {
+    /// The plan and its operations.
+    pub planned: Planned,
+    refreshed: Refreshed,
+    preflight: Read,
+}
+
+/// What was found out so that a plan can be applied.
+pub struct Preflight {
+    vacancies: Vacancies,
+    unrecovered: Unrecovered,
+}
+
 /// A plan, with what stands against it.
 pub struct CheckedPlan {
     /// The plan and its operations.
@@ -141,7 +159,7 @@ impl Deployment {
         options: &LoadOptions,
         packages: &Packages,
     ) -> Self {
-        let disk = || Arc::new(Folder(folder.to_owned()));
+        let disk = || Arc::new(Folder::new(folder, Arc::new(crate::files::Disk)));
         let recorder = matches!(source, Source::Recorded).then(|| Arc::new(Recorder::new(disk())));
         let files: Arc<dyn Files> = match (source, &recorder) {
             (_, Some(recorder)) => recorder.clone(),
@@ -165,6 +183,11 @@ impl Deployment {
         scope: &Scope,
         policy: &Policy,
     ) -> Result<CheckedPlan, Stop> {
+        Ok(self.check_draft(self.draft(session, scope).await?, None, policy))
+    }
+
+    /// [`Self::plan`], short of its checks.
+    pub async fn draft(&self, session: Session<'_>, scope: &Scope) -> Result<Draft, Stop> {
         let scope = &self.widened(scope);
         let (mut planned, mut refreshed) =
             self.refresh_and_plan(session, scope, &Unrecovered::new()).await?;
@@ -176,7 +199,12 @@ impl Deployment {
             planned.plan.evidence = Evidence::Refreshed;
             unmanaged::find(&mut planned, session).await?;
         }
-        Ok(self.check(planned, refreshed, policy))
+        Ok(Draft { planned, refreshed, preflight: () })
+    }
+
+    /// Checks a draft. `base` is the revision that it was compared with, whose rules hold.
+    pub fn check_draft(&self, draft: Draft, base: Option<&Self>, policy: &Policy) -> CheckedPlan {
+        self.check_against(base.map(|it| &it.stack), draft.planned, draft.refreshed, policy)
     }
 
     /// The plan that `state` would give, which need not be in any ledger.
@@ -197,12 +225,11 @@ impl Deployment {
         environment: &Environment,
         (base, base_environment): (&'a Self, &Environment),
         scope: &Scope,
-        policy: &Policy,
-    ) -> Result<CheckedPlan, (&'a Stack, Vec<Diagnostic>)> {
+    ) -> Result<Draft, (&'a Stack, Vec<Diagnostic>)> {
         let options = scope.options(&Refreshed::default());
         let planned =
             plan::compare((&base.stack, base_environment), (&self.stack, environment), &options)?;
-        Ok(self.check_against(Some(&base.stack), planned, Refreshed::default(), policy))
+        Ok(Draft { planned, refreshed: Refreshed::default(), preflight: () })
     }
 
     /// Recovers from a dead run, plans, and reads all that the plan would write or delete.
@@ -214,6 +241,23 @@ impl Deployment {
         policy: &Policy,
         later: Option<LaterState>,
     ) -> Result<PreparedPlan, Stop> {
+        Ok(self.check_to_apply(self.draft_to_apply(session, scope, policy, later).await?, policy))
+    }
+
+    /// Checks a draft that is to be applied.
+    pub fn check_to_apply(&self, draft: Draft<Preflight>, policy: &Policy) -> PreparedPlan {
+        let Draft { planned, refreshed, preflight: Preflight { vacancies, unrecovered } } = draft;
+        PreparedPlan { checked: self.check(planned, refreshed, policy), vacancies, unrecovered }
+    }
+
+    /// [`Self::prepare`], short of its checks.
+    pub async fn draft_to_apply(
+        &self,
+        session: Session<'_>,
+        scope: &Scope,
+        policy: &Policy,
+        later: Option<LaterState>,
+    ) -> Result<Draft<Preflight>, Stop> {
         let scope = &self.widened(scope);
         let unrecovered = try_to_recover(session).await?;
         let prepare = async {
@@ -241,11 +285,7 @@ impl Deployment {
                 }
                 listed => listed.map_err(unmanaged::offer_consent)?,
             }
-            Ok(PreparedPlan {
-                checked: self.check(planned, refreshed, policy),
-                vacancies,
-                unrecovered,
-            })
+            Ok(Draft { planned, refreshed, preflight: Preflight { vacancies, unrecovered } })
         };
         unless_stopped(session, prepare).await
     }
@@ -256,10 +296,20 @@ impl Deployment {
         session: Session<'_>,
         prepared: &mut PreparedPlan,
     ) -> Result<Report, EngineError> {
+        self.apply_in_turn(session, prepared, None).await
+    }
+
+    /// [`Self::apply`], for a stack that others are applied beside.
+    pub async fn apply_in_turn(
+        &self,
+        session: Session<'_>,
+        prepared: &mut PreparedPlan,
+        turn: Option<&Turn<'_>>,
+    ) -> Result<Report, EngineError> {
+        prepared.admit(session.ledger)?;
         let PreparedPlan { checked, vacancies, unrecovered } = prepared;
         let CheckedPlan { planned, findings, refreshed, private_places, hidden_ids, .. } = checked;
-        findings::refuse_blocked(findings)?;
-        execute::require_key(planned, session.ledger)?;
+
         match planned.plan.evidence {
             Evidence::Refreshed => {
                 refreshed.record(session.ledger)?;
@@ -288,7 +338,7 @@ impl Deployment {
             stack,
             ledger,
             environment,
-            controls,
+            (controls, turn),
         )
         .await;
 
@@ -399,6 +449,14 @@ impl Deployment {
         let fingerprints = self.recorder.as_ref().map(|_| Fingerprints::to_save(&planned));
         let hidden_ids = hiding::hide_in(&mut planned, &private_places, &self.packages);
         CheckedPlan { planned, findings, refreshed, fingerprints, private_places, hidden_ids }
+    }
+}
+
+impl PreparedPlan {
+    /// Fails if it would be refused before its first write.
+    pub fn admit(&self, ledger: &Ledger) -> Result<(), EngineError> {
+        findings::refuse_blocked(&self.checked.findings)?;
+        execute::require_key(&self.checked.planned, ledger)
     }
 }
 

@@ -42,6 +42,10 @@ pub struct Drift {
     pub id: String,
     /// It no longer exists.
     pub vanished: bool,
+    /// Who changed it last, if the cloud says.
+    pub changed_by: Option<String>,
+    /// When that was.
+    pub changed_at: Option<jiff::Timestamp>,
     /// From the last answer to the present one.
     pub changes: Vec<Change>,
 }

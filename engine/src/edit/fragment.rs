@@ -18,6 +18,8 @@ pub enum Fragment {
     Data(Value),
     /// A string written as it is, so that the references in it count.
     Expression(String),
+    /// An expression, with a comment after it where the style has room for one.
+    Commented(String, String),
     /// Items, each of which may hold expressions.
     List(Vec<Fragment>),
     /// Keys are written as they are, in this order.
@@ -67,7 +69,7 @@ impl Fragment {
                 value.to_masked_json().to_string()
             }
             Self::Data(_) => "null".to_owned(),
-            Self::Expression(text) => quoted(text),
+            Self::Expression(text) | Self::Commented(text, _) => quoted(text),
             Self::List(items) => {
                 format!("[{}]", items.iter().map(Self::flow).collect::<Vec<_>>().join(", "))
             }
@@ -120,6 +122,9 @@ impl Fragment {
                 }
             }
             Self::Expression(text) => lines.extend([" ", &inline(text), "\n"]),
+            Self::Commented(text, comment) => {
+                lines.extend([" ", &inline(text), " # ", &comment.replace(needs_escape, " "), "\n"])
+            }
             other => lines.extend([" ", &other.flow(), "\n"]),
         }
     }

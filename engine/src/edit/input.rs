@@ -13,6 +13,8 @@ pub(crate) enum InputEdit {
     /// Adds an item to a list, before the one at the path.
     Insert(Value),
     Remove,
+    /// Puts an expression in the place of a literal text.
+    Refer(String),
 }
 
 /// Why an input was not edited.
@@ -119,10 +121,17 @@ fn splice(
         None
     };
     let Some((step, rest)) = path.split_first() else {
+        if let InputEdit::Refer(expression) = edit {
+            return check_literal(yaml).and(
+                yaml.text()
+                    .map(|_| replace(Fragment::Expression(expression.clone())))
+                    .ok_or(Obstacle::Intricate),
+            );
+        }
         return check_literal(yaml)
             .and(value.map(|it| replace(nested(&[], it))).ok_or(Obstacle::Intricate));
     };
-    let is_removal = rest.is_empty() && value.is_none();
+    let is_removal = rest.is_empty() && matches!(edit, InputEdit::Remove);
     match (&yaml.kind, step) {
         (Kind::Map(entries), _) if entries.iter().any(|it| is_reserved(&it.key)) => {
             Err(Obstacle::Computed)

@@ -18,7 +18,7 @@ pub(super) struct Context<'a> {
     pub(super) state: WorkingState<'a>,
     pub(super) environment: &'a Environment,
     pub(super) controls: &'a Controls<'a>,
-    ledger: &'a Ledger,
+    pub(super) ledger: &'a Ledger,
     secrets: Mutex<SecretTexts>,
 }
 

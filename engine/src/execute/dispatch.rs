@@ -1,5 +1,6 @@
 //! Starts each task the moment that all it waits for has ended.
 
+use super::{Turn, finalize};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
@@ -19,49 +20,118 @@ enum Outcome {
     Failed,
 }
 
-pub(super) async fn dispatch(run: &Run<'_>, schedule: &Schedule<'_>) -> Report {
-    let Schedule { tasks, graph, .. } = schedule;
-    let controls = run.context.controls;
-    let remaining = schedule.remaining();
-    let mut waits: Vec<usize> = (0..tasks.len()).map(|task| graph.needs(task).count()).collect();
-    let mut ready: Vec<usize> = (0..tasks.len()).rev().filter(|task| waits[*task] == 0).collect();
-    let mut queued = BinaryHeap::new();
-    let mut running = FuturesUnordered::new();
-    let mut outcomes = vec![Outcome::Open; tasks.len()];
-    let mut report = Report::default();
-    loop {
-        // What needs no call is done on the spot, and takes no place among the parallel steps.
-        let (task, result) = if let Some(task) = ready.pop() {
-            if run.calls_out(&tasks[task]) {
-                queued.push((remaining[task], Reverse(task)));
-                continue;
+pub(super) async fn dispatch(
+    run: &Run<'_>,
+    schedule: &Schedule<'_>,
+    turn: Option<&Turn<'_>>,
+) -> Report {
+    let count = schedule.tasks.len();
+    let waits: Vec<usize> = (0..count).map(|task| schedule.graph.needs(task).count()).collect();
+    let ready = (0..count).rev().filter(|task| waits[*task] == 0).collect();
+    let (outcomes, report) = (vec![Outcome::Open; count], Report::default());
+    let mut dispatcher = Dispatcher {
+        run,
+        schedule,
+        turn,
+        remaining: schedule.remaining(),
+        waits,
+        ready,
+        outcomes,
+        report,
+    };
+    let mut blocker = None;
+    if let Some(turn) = turn {
+        let is_last = schedule.last_deletes();
+        dispatcher.drain(&|task| is_last[task]).await;
+        finalize::record_outputs(run, run.context.ledger.state());
+        let is_done =
+            (0..count).all(|task| is_last[task] || dispatcher.outcomes[task] == Outcome::Done);
+        blocker = (turn.before_last_deletes)(is_done).await.err();
+    }
+    if blocker.is_none() {
+        dispatcher.drain(&|_| false).await;
+    }
+    let Dispatcher { outcomes, mut report, .. } = dispatcher;
+    report.skipped = skipped(run, schedule, &outcomes, &report.failed);
+    let unexplained = report
+        .skipped
+        .iter_mut()
+        .filter(|(_, cause)| cause.is_none() && !run.context.controls.stop.is_cancelled());
+    unexplained.for_each(|(_, cause)| cause.clone_from(&blocker));
+    report
+}
+
+struct Dispatcher<'a, 'r, 't> {
+    run: &'a Run<'r>,
+    schedule: &'a Schedule<'a>,
+    turn: Option<&'a Turn<'t>>,
+    remaining: Vec<std::time::Duration>,
+    /// By task: how many of those that it needs have not ended yet.
+    waits: Vec<usize>,
+    ready: Vec<usize>,
+    outcomes: Vec<Outcome>,
+    report: Report,
+}
+
+impl Dispatcher<'_, '_, '_> {
+    /// Runs all that can be run. The tasks that are held back stay ready.
+    async fn drain(&mut self, is_held: &dyn Fn(usize) -> bool) {
+        let (run, turn, Schedule { tasks, graph, .. }) = (self.run, self.turn, self.schedule);
+        let controls = run.context.controls;
+        let (mut queued, mut running, mut held) =
+            (BinaryHeap::new(), FuturesUnordered::new(), Vec::new());
+        let perform = async |task: usize| {
+            let _slot =
+                futures::future::OptionFuture::from(turn.map(|it| it.slots.acquire())).await;
+            if turn.is_some() && controls.stop.is_cancelled() {
+                return None;
             }
-            (task, run.perform(&tasks[task]).await)
-        } else {
-            while running.len() < controls.parallel.max(1) && !controls.stop.is_cancelled() {
-                let Some((_, Reverse(task))) = queued.pop() else { break };
-                running.push(async move { (task, Box::pin(run.perform(&tasks[task])).await) });
-            }
-            let Some(ended) = running.next().await else { break };
-            ended
+            Some((task, Box::pin(run.perform(&tasks[task])).await))
         };
-        match result {
-            Ok(done) => {
-                outcomes[task] = Outcome::Done;
-                report.done.extend(done.map(|op: Op| (run.key_of(&tasks[task]).to_owned(), op)));
-                for next in graph.dependents(task) {
-                    waits[next] -= 1;
-                    ready.extend((waits[next] == 0).then_some(next));
+        loop {
+            // What needs no call is done on the spot, and takes no place among the parallel steps.
+            let (task, result) = match self.ready.pop() {
+                Some(task) if is_held(task) => {
+                    held.push(task);
+                    continue;
+                }
+                Some(task) if run.calls_out(&tasks[task]) => {
+                    queued.push((self.remaining[task], Reverse(task)));
+                    continue;
+                }
+                Some(task) => (task, run.perform(&tasks[task]).await),
+                None => {
+                    while running.len() < controls.parallel.max(1) && !controls.stop.is_cancelled()
+                    {
+                        let Some((_, Reverse(task))) = queued.pop() else { break };
+                        running.push(perform(task));
+                    }
+                    match running.next().await {
+                        Some(Some(ended)) => ended,
+                        Some(None) => continue,
+                        None => break,
+                    }
+                }
+            };
+            match result {
+                Ok(done) => {
+                    self.outcomes[task] = Outcome::Done;
+                    self.report
+                        .done
+                        .extend(done.map(|op: Op| (run.key_of(&tasks[task]).to_owned(), op)));
+                    for next in graph.dependents(task) {
+                        self.waits[next] -= 1;
+                        self.ready.extend((self.waits[next] == 0).then_some(next));
+                    }
+                }
+                Err(failure) => {
+                    self.outcomes[task] = Outcome::Failed;
+                    self.report.failed.push(failure);
                 }
             }
-            Err(failure) => {
-                outcomes[task] = Outcome::Failed;
-                report.failed.push(failure);
-            }
         }
+        self.ready = held;
     }
-    report.skipped = skipped(run, schedule, &outcomes, &report.failed);
-    report
 }
 
 /// The steps that never started, each with the failure that it waited for.

@@ -45,6 +45,17 @@ pub struct Report {
     pub skipped: Vec<(String, Option<String>)>,
 }
 
+/// How a run keeps in step with those of other stacks.
+pub struct Turn<'a> {
+    /// One for each step that may run at once, in all of them together.
+    pub slots: &'a tokio::sync::Semaphore,
+    /// Called once the outputs are recorded, with whether every write has succeeded. The deletes
+    /// that no write needs wait for it, since other stacks may still use what they remove. They
+    /// are skipped if it fails with the name of such a stack.
+    pub before_last_deletes:
+        &'a dyn Fn(bool) -> futures::future::LocalBoxFuture<'a, Result<(), String>>,
+}
+
 /// The creates whose IDs a read has found free, which need not read again while that is fresh.
 #[derive(Default)]
 pub(crate) struct Vacancies(HashMap<NodeId, Instant>);
@@ -69,13 +80,13 @@ pub(crate) async fn execute(
     stack: &Stack,
     ledger: &Ledger,
     environment: &Environment,
-    controls: &Controls<'_>,
+    (controls, turn): (&Controls<'_>, Option<&Turn<'_>>),
 ) -> Report {
     let context = Context::new(ledger, &planned.work.state, environment, controls);
     let run = Run::new(context, planned, findings, preflight, stack);
     begin::record_what_needs_no_call(&run, &ledger.state().providers);
     let schedule = Schedule::new(planned, |node| &stack.nodes[node].key);
-    let mut report = dispatch::dispatch(&run, &schedule).await;
+    let mut report = dispatch::dispatch(&run, &schedule, turn).await;
     finalize::record_outputs(&run, ledger.state());
     report.done.extend(run.half_replaced().map(|key| (key.to_owned(), Op::Delete)));
     let stayed = run

@@ -328,7 +328,8 @@ fn obstacle(obstacle: &Obstacle, step: &Step) -> (Rule, String) {
                  leaves in place; give it another name, or let that one go"
             ),
         ),
-        Obstacle::IdTaken => (
+        Obstacle::HeldByStack(other) => (Rule::Kept, format!("`{other}` is the same resource; declare it in one project, and pass its record on with `cairn state move`")),
+Obstacle::IdTaken => (
             Rule::IdTaken,
             format!("{id} already exists, and is not in state; {}", import_hint(&step.token, &step.key, id)),
         ),

@@ -38,6 +38,7 @@ impl Importer<'_> {
             })
             .collect();
         let ranks = self.ranks(&candidates, &drafts, &targets, &former);
+        self.import.links = self.links(&candidates, &targets, &ranks);
         let mut ranked = Vec::new();
         for (at, (candidate, draft)) in candidates.drain(..).zip(drafts).enumerate() {
             ranked.push((ranks[self.node_of(at, &candidate)], candidate, draft));
@@ -108,7 +109,7 @@ impl Importer<'_> {
     }
 
     /// The graph has the stack's nodes, and then a node for each candidate.
-    fn node_of(&self, position: usize, candidate: &Candidate) -> usize {
+    pub(super) fn node_of(&self, position: usize, candidate: &Candidate) -> usize {
         let declared = candidate.declaration.filter(|_| !candidate.record.retired);
         declared.unwrap_or(self.stack.nodes.len() + position)
     }
@@ -127,11 +128,31 @@ impl Importer<'_> {
             if has_name && resource_type.schema().has_own_id() && !record.retired {
                 let name = record.outputs.get("name").filter(|name| !name.has_secret());
                 let name = name.and_then(Value::as_str).map(str::to_owned);
-                let target = Target { node, key, id: record.id.clone(), name };
+                let target = Target {
+                    node,
+                    key,
+                    id: record.id.clone(),
+                    name,
+                    identifiers: self.identifiers(record),
+                };
                 targets.insert(resource_type.schema().id(&record.id), target);
             }
         }
         targets
+    }
+
+    /// The outputs that name a record's resource. One that repeats an input names another.
+    fn identifiers(&self, record: &Record) -> Vec<(String, &'static [&'static str])> {
+        let identifier = |output: &&'static [&'static str]| {
+            let path = output.iter().fold(PropertyPath::default(), |path, name| path.key(name));
+            let value = path
+                .find(&record.outputs)
+                .filter(|it| !it.has_secret() && path.find(&record.inputs).is_none())?;
+            Some((value.as_str().filter(|it| !it.is_empty())?.to_lowercase(), *output))
+        };
+        let outputs =
+            self.environment.packages.of(&record.token).map(|it| it.identifying_outputs());
+        outputs.unwrap_or_default().iter().filter_map(identifier).collect()
     }
 
     /// Each node's place in an order that has parents first and, short of a cycle, whatever a
@@ -170,6 +191,9 @@ impl Importer<'_> {
                 .filter_map(|name| former.get(name))
                 .for_each(|(need, _)| graph.add_edge(node, *need, Edge::Dependency));
         }
+        for (node, need) in self.literal_needs(candidates, targets) {
+            graph.add_edge(node, need, Edge::InferredReference);
+        }
         graph.break_cycles();
         let order = graph.order();
         let mut ranks = vec![0; order.len()];
@@ -186,8 +210,14 @@ impl Importer<'_> {
     ) -> (Fragment, BTreeSet<(usize, &'t str)>) {
         let settings = &self.settings(&candidate.record.token, candidate.record.provider.as_ref());
         let resource_type = &*candidate.resource_type;
-        let mut writer =
-            Writer { resource_type, settings, targets, may_name, named: BTreeSet::new() };
+        let mut writer = Writer {
+            resource_type,
+            package: self.environment.packages.of(&candidate.record.token).ok(),
+            settings,
+            targets,
+            may_name,
+            named: BTreeSet::new(),
+        };
         (Fragment::Map(writer.properties(properties)), writer.named)
     }
 

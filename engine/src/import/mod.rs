@@ -9,10 +9,12 @@ mod declare;
 mod generate;
 mod index;
 mod keys;
+mod links;
 mod pulumi;
 mod read;
 mod references;
 
+pub use links::Link;
 pub use pulumi::{ExportError, PulumiExport};
 pub use read::read;
 
@@ -54,6 +56,8 @@ pub struct Import {
     pub imported: Vec<Imported>,
     /// The entries that the stack's `resources` lack, in the same order.
     pub declarations: Vec<(String, Fragment)>,
+    /// The references to them that the stack can have in place of literals.
+    pub links: Vec<Link>,
     /// What records them in state.
     pub edits: Vec<Edit>,
     /// What needs no import, or can have none, each with the reason.
@@ -87,6 +91,12 @@ impl Import {
     /// Gives each declaration the `import` option in place of a record.
     pub fn leave_to_apply(&mut self) {
         self.edits.clear();
+        // Until the import is applied, a comparison of revisions knows only what an ID tells.
+        self.links.retain(|link| {
+            !link.expression.starts_with("${")
+                || link.expression.contains(".id}")
+                || link.expression.ends_with(".name}")
+        });
         self.imported.retain(|it| {
             let reason =
                 "it is declared already, and an apply imports it if it has the `import` option";

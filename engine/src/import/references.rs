@@ -1,5 +1,6 @@
 //! Turns the IDs and parents' names in properties into references.
 
+use crate::provider::Package;
 use std::collections::{BTreeSet, HashMap};
 
 use super::context::known_id;
@@ -19,6 +20,8 @@ pub(super) struct Target {
     pub(super) id: String,
     /// Its `name` output.
     pub(super) name: Option<String>,
+    /// The other texts that name it, in lower case, each with the output that holds it.
+    pub(super) identifiers: Vec<(String, &'static [&'static str])>,
 }
 
 /// Every resource that a reference can name.
@@ -28,13 +31,19 @@ pub(super) struct Targets {
     by_id: HashMap<String, Target>,
     /// The first segments of their IDs, between slashes. An ID inside a text starts with one.
     roots: BTreeSet<String>,
+    /// The canonical ID and the output that go with each of their identifiers.
+    by_identifier: HashMap<String, (String, &'static [&'static str])>,
 }
 
 impl Targets {
     pub(super) fn insert(&mut self, id: Option<ResourceId>, target: Target) {
         let root = id::ancestors(&target.id).last().filter(|root| root.starts_with('/'));
         self.roots.extend(root.map(|root| format!("{root}/")));
-        self.by_id.extend(id.map(|id| (id.as_str().to_owned(), target)));
+        let Some(id) = id.map(|id| id.as_str().to_owned()) else { return };
+        self.by_identifier.extend(
+            target.identifiers.iter().map(|(text, output)| (text.clone(), (id.clone(), *output))),
+        );
+        self.by_id.insert(id, target);
     }
 
     pub(super) fn iter(&self) -> impl Iterator<Item = (&String, &Target)> {
@@ -49,6 +58,7 @@ impl Targets {
 /// Writes one resource's properties.
 pub(super) struct Writer<'a, 't> {
     pub(super) resource_type: &'a dyn ResourceType,
+    pub(super) package: Option<&'a dyn Package>,
     pub(super) settings: &'a Settings,
     pub(super) targets: &'t Targets,
     /// Whether a reference to a node is allowed.
@@ -95,16 +105,19 @@ impl<'t> Writer<'_, 't> {
     fn parent_name(&mut self, parent: &str, value: &Value) -> Option<Fragment> {
         let target = self.target(parent)?;
         let is_its_name = id::same(target.name.as_deref()?, value.as_str()?);
-        is_its_name.then(|| Fragment::Expression(self.refer(target, "name")))
+        is_its_name.then(|| Fragment::Expression(self.refer(target, &["name"])))
     }
 
     fn target(&self, id: &str) -> Option<&'t Target> {
         self.targets.get(&id::fold(id)).filter(|target| (self.may_name)(target.node))
     }
 
-    fn refer(&mut self, target: &'t Target, output: &str) -> String {
+    fn refer(&mut self, target: &'t Target, output: &[&str]) -> String {
         self.named.insert((target.node, &target.key));
-        format!("${{{}}}", PropertyPath::of(&target.key).key(output))
+        format!(
+            "${{{}}}",
+            output.iter().fold(PropertyPath::of(&target.key), |path, name| path.key(name))
+        )
     }
 
     /// `verbatim` is the user's own text, such as a tag, where even an ID keeps its case.
@@ -137,8 +150,21 @@ impl<'t> Writer<'_, 't> {
     }
 
     fn text(&mut self, text: &str, verbatim: bool) -> Fragment {
-        let expression = self.expression(text, verbatim);
-        expression.map_or_else(|| Fragment::Data(text.into()), Fragment::Expression)
+        let identified = self
+            .targets
+            .by_identifier
+            .get(&text.to_lowercase())
+            .filter(|_| !verbatim || !text.contains(char::is_uppercase));
+        if let Some((target, output)) =
+            identified.and_then(|(id, output)| Some((self.target(id)?, *output)))
+        {
+            return Fragment::Expression(self.refer(target, output));
+        }
+        match (self.expression(text, verbatim), self.package.and_then(|it| it.name_of(text))) {
+            (Some(expression), _) => Fragment::Expression(expression),
+            (None, Some(name)) => Fragment::Commented(escape_ending(text), name),
+            (None, None) => Fragment::Data(text.into()),
+        }
     }
 
     /// `text` with a reference for each ID in it, if it holds one.
@@ -163,7 +189,7 @@ impl<'t> Writer<'_, 't> {
                 (target.id == id || (is_one_id && !verbatim)).then_some((target, id.len()))
             };
             if let Some((target, length)) = id::and_ancestors(path).find_map(fits) {
-                expression.extend([escape(before), self.refer(target, "id")]);
+                expression.extend([escape(before), self.refer(target, &["id"])]);
                 written = start + length;
             }
         }

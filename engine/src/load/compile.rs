@@ -3,6 +3,7 @@
 use super::expression::Compiler;
 use super::template::TemplateError;
 use crate::provider::without_local_package;
+use crate::stack::reserved::STACK_REFERENCE;
 use std::sync::Arc;
 
 use super::loader::Loader;
@@ -19,7 +20,6 @@ use crate::value::scalar;
 use crate::yaml::{Entry, Kind, Yaml};
 
 /// The function that stack references become calls to.
-const STACK_REFERENCE: &str = "pulumi:pulumi:getStackReference";
 
 pub(super) const ESCAPE_HINT: &str = "to write `${` as text, double the dollar sign: `$${`";
 

@@ -159,6 +159,7 @@ impl<'a> Loader<'a> {
             config: Default::default(),
             secret_keys: Default::default(),
             is_read: false,
+            is_foreign: false,
             is_blank: false,
             always_refresh: false,
             unused_overrides: Vec::new(),

@@ -180,6 +180,7 @@ impl Loader<'_> {
     fn check_runtime(&mut self, manifest: &Yaml) -> Result<(), Stop> {
         let compiler =
             manifest.get("runtime").and_then(|runtime| runtime.get("options")?.entry("compiler"));
+        self.stack.is_foreign = foreign_runtime(manifest).is_some();
         let error = match (foreign_runtime(manifest), compiler) {
             (Some(name), _) => Diagnostic::error(
                 name.span,

@@ -33,6 +33,15 @@ impl Pass<'_> {
         let (file, line) = stack.locate(stack.nodes[node].span);
         step.source = Some((file.to_owned(), line));
         step.caused_by = decision.cause.map(|cause| stack.nodes[cause].key.clone());
+        if step.op == Op::Import {
+            step.adopted = super::decide::creation(&decision.desired.inputs).changes;
+            let hides = |input: &PropertyPath| {
+                resource.declaration.options.hide_diffs.iter().any(|it| it.overlaps(input))
+            };
+            step.adopted.retain(|input| {
+                !hides(&input.path) && !step.changes.iter().any(|it| it.path == input.path)
+            });
+        }
         for change in &mut step.changes {
             let hides = |pattern: &PropertyPath| pattern.covers(&change.path);
             change.hidden = resource.declaration.options.hide_diffs.iter().any(hides);

@@ -95,6 +95,16 @@ pub(super) fn solve(inputs: &Inputs<'_>, facts: &Facts) -> (Outcome, Dag) {
     (Outcome { diagnostics: vec![error], ..Outcome::default() }, dag)
 }
 
+/// The values of `roots` and of all that they need, with no read. Every other node's is unknown.
+pub(super) fn values_for(
+    inputs: &Inputs<'_>,
+    roots: impl Iterator<Item = NodeId>,
+) -> Vec<crate::value::Value> {
+    let (Dag { graph, .. }, _) = Dag::new(inputs.stack, &[]);
+    let dag = Dag { order: graph.closure(roots), graph };
+    Pass::run(inputs, &Facts::default(), &dag, &Constraints::default()).values
+}
+
 /// The old halves that would go last, though a new resource needs what they or their
 /// parents hold.
 fn in_the_way(inputs: &Inputs<'_>, found: &Outcome) -> Vec<Instance> {

@@ -136,6 +136,15 @@ impl Pass<'_> {
         if self.inputs.mode == Mode::Base {
             return false;
         }
+        let is_written_earlier = |subject: &ResourceId| {
+            self.inputs.environment.earlier_writes.iter().any(|writes| {
+                subject.and_ancestors().any(|id| writes.created.contains(id))
+                    || (sees_updates && writes.updated.contains(subject))
+            })
+        };
+        if subject.is_some_and(is_written_earlier) {
+            return true;
+        }
         let holder = subject.and_then(|subject| self.holder_of(subject));
         let own = self.upstream[node];
         if own.created || holder.is_some_and(|holder| self.upstream[holder].created) {

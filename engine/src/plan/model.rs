@@ -94,6 +94,8 @@ pub struct Step {
     pub moved_from: Option<String>,
     /// For a create, each input; for a delete, none.
     pub changes: Vec<Change>,
+    /// For an import, each input that it is declared with and that does not change.
+    pub adopted: Vec<Change>,
     /// Changes to `protect` and `retainOnDelete`, under the path `options`. They send nothing.
     pub options: Vec<Change>,
     /// Why, where the changes do not say it all.

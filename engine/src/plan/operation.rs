@@ -105,6 +105,8 @@ pub(crate) enum Obstacle {
     AlsoListedBy(String),
     /// The resource with this key stays, and holds a name or a range that the new one needs.
     ClaimHeldBy(String),
+    /// Another stack has the resource too, under this key.
+    HeldByStack(String),
     /// A resource that state does not hold has the ID.
     IdTaken,
     /// The resource was changed outside cairn at these places, and the step would undo that.

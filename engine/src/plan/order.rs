@@ -280,6 +280,22 @@ impl<'a> Schedule<'a> {
         }
     }
 
+    /// For each task, whether it can wait until every node has its value. A guard is lifted
+    /// before that, since it may stand in the way of other stacks.
+    pub(crate) fn last_deletes(&self) -> Vec<bool> {
+        let is_early = |task: &usize| match self.tasks[*task] {
+            Task::Node(_) => true,
+            Task::Remove(operation) => operation.unguards.is_some(),
+            Task::Gate(_) | Task::Join => false,
+        };
+        let mut is_last = vec![true; self.tasks.len()];
+        self.graph
+            .closure((0..self.tasks.len()).filter(is_early))
+            .into_iter()
+            .for_each(|task| is_last[task] = false);
+        is_last
+    }
+
     /// For each task, how long the longest chain of work is that starts with it.
     pub(crate) fn remaining(&self) -> Vec<Duration> {
         let own = |task: &Task<'_>| {

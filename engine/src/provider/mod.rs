@@ -61,6 +61,16 @@ pub trait Package: Send + Sync {
         None
     }
 
+    /// The outputs whose text names a resource as its ID does, so that an import can refer to them.
+    fn identifying_outputs(&self) -> &'static [&'static [&'static str]] {
+        &[]
+    }
+
+    /// What people call the thing that a text stands for, if an import should say so beside it.
+    fn name_of(&self, _text: &str) -> Option<String> {
+        None
+    }
+
     /// Every canonical resource token, for search and completion.
     fn resource_tokens(&self) -> Vec<String>;
 
@@ -154,6 +164,14 @@ pub struct Environment {
     pub clock: Clock,
     /// The environment variable that chooses the subscription, for hints.
     pub subscription_variable: &'static str,
+    /// What the stacks that are applied before this one will write.
+    pub earlier_writes: Vec<Arc<Writes>>,
+}
+
+/// The IDs that one stack's plan writes.
+pub struct Writes {
+    pub(crate) created: std::collections::HashSet<crate::id::ResourceId>,
+    pub(crate) updated: std::collections::HashSet<crate::id::ResourceId>,
 }
 
 /// One function.

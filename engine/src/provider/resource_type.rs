@@ -177,6 +177,10 @@ pub struct Observed {
     pub would_be_overwritten: bool,
     /// The cloud has dropped its record of it, which undoes nothing. No other member is set.
     pub is_forgotten: bool,
+    /// Who changed it last, if the cloud says.
+    pub modified_by: Option<String>,
+    /// When that was.
+    pub modified_at: Option<Timestamp>,
     /// When it was created, if the cloud says.
     pub created_at: Option<Timestamp>,
     /// Who created it, if the cloud shows that it was not the identity that cairn runs as.

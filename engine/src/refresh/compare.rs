@@ -76,7 +76,7 @@ fn present(
     secrets: &SecretTexts,
 ) -> Update {
     let signature = &schema.signature;
-    let Observed { mut live, mut outputs, private, fault, .. } = observed;
+    let Observed { mut live, mut outputs, private, fault, modified_by, modified_at, .. } = observed;
     for (answer, object, earlier) in [
         (&mut live, &signature.inputs, &record.live),
         (&mut outputs, &signature.outputs, &record.outputs),
@@ -109,6 +109,17 @@ fn present(
     if changes.is_empty() && !is_first_answer && !has_news(signature, &record.outputs, &outputs) {
         return Update::default();
     }
+    // Some services do not keep these up to date, and they then still tell of our own last write.
+    let was_recorded = |test: &dyn Fn(&str) -> bool| {
+        record.outputs.values().any(|it| it.any(&mut |leaf| leaf.as_str().is_some_and(test)))
+    };
+    let is_stale = was_recorded(&|text| modified_at.is_some() && text.parse().ok() == modified_at)
+        && was_recorded(&|text| modified_by.as_deref() == Some(text));
+    let (changed_by, changed_at) = if is_stale {
+        (None, None)
+    } else {
+        (modified_by.map(|it| secrets.redact(&it)), modified_at)
+    };
     let is_bare_import = record.origin == Origin::Imported && record.inputs == record.live;
     let inputs = match is_bare_import {
         true => live.clone(),
@@ -127,7 +138,12 @@ fn present(
     }
     Update {
         edit: Some(Edit::Put(Arc::new(refreshed))),
-        drift: (!changes.is_empty()).then(|| Drift { changes, ..drift_of(record) }),
+        drift: (!changes.is_empty()).then(|| Drift {
+            changes,
+            changed_by,
+            changed_at,
+            ..drift_of(record)
+        }),
     }
 }
 

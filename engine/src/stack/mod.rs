@@ -52,6 +52,8 @@ pub struct Stack {
     pub(crate) secret_keys: BTreeSet<String>,
     /// Whether its files could be read. If not, `settings` lacks whatever they say.
     pub is_read: bool,
+    /// The project is in another language than YAML.
+    pub is_foreign: bool,
     /// Whether the program's file holds nothing at all, as a failed write leaves it.
     pub is_blank: bool,
     /// The project file has Pulumi's `options: {refresh: always}`.
@@ -105,6 +107,12 @@ impl Stack {
     pub(crate) fn lets_go_of(&self, key: &str) -> bool {
         !self.removed.is_empty()
             && crate::id::key_and_groups(key).any(|it| self.removed.contains_key(it))
+    }
+
+    /// Whether `key` is that of a resource, or of a loop or a component's instance that has one.
+    pub fn declares(&self, key: &str) -> bool {
+        let mut resources = self.nodes.iter().filter(|it| matches!(it.kind, NodeKind::Resource(_)));
+        resources.any(|it| it.key == key || crate::id::is_key_under(&it.key, key))
     }
 
     /// Whether it has a resource, a function or a provider of `package`.

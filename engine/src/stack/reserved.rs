@@ -4,6 +4,8 @@ use super::Builtin;
 use crate::diagnostic::is_near_miss;
 
 /// The builtins that become calls.
+/// The function that every form of a stack reference calls.
+pub(crate) const STACK_REFERENCE: &str = "pulumi:pulumi:getStackReference";
 const CALLS: [&str; 2] = ["fn::invoke", "fn::stackReference"];
 
 /// Stands before a reserved key that is meant as data.

@@ -1,11 +1,14 @@
 //! The last states that were saved or replaced, the present one included.
 
+use super::Part;
+use super::Run;
 use jiff::Timestamp;
 
 use super::{Lock, Store};
 use crate::error::EngineError;
 
 const KEPT: usize = 20;
+const RUN: &str = ".run";
 const DIGEST_DIGITS: usize = 16;
 
 /// One state in the history. Its name says all of this, so listing reads no state.
@@ -52,17 +55,41 @@ pub(super) async fn list(store: &dyn Store) -> Result<Vec<Version>, EngineError>
 pub(super) async fn keep(
     store: &dyn Store,
     lock: &mut dyn Lock,
-    file: Vec<u8>,
-    digest: &str,
+    (file, digest): (Vec<u8>, &str),
+    run: Option<&Run>,
 ) -> Result<(), EngineError> {
-    let versions = list(store).await?;
+    let names = store.versions().await?;
+    let mut versions: Vec<_> = names.iter().cloned().filter_map(Version::parse).collect();
+    versions.sort();
     if versions.last().is_some_and(|newest| newest.holds(digest)) {
         return Ok(());
     }
     let number = versions.last().map_or(1, |newest| newest.number.saturating_add(1));
     lock.keep_version(&name(number, Timestamp::now(), digest), file).await?;
-    for version in versions.iter().rev().skip(KEPT - 1) {
-        lock.forget_version(&version.name).await?;
+    if let Some(run) = run {
+        keep_run(lock, Some(number), run).await;
+    }
+    let (dropped, kept) = versions.split_at(versions.len().saturating_sub(KEPT - 1));
+    let oldest = kept.first().map_or(number, |it| it.number);
+    let is_outlived = |name: &&String| {
+        name.strip_suffix(RUN).and_then(|it| it.parse::<u64>().ok()).is_some_and(|it| it < oldest)
+    };
+    for name in dropped.iter().map(|it| &it.name).chain(names.iter().filter(is_outlived)) {
+        lock.forget_version(name).await?;
     }
     Ok(())
+}
+
+/// With no number, it is the last run that started a journal.
+fn run_name(number: Option<u64>) -> String {
+    number.map_or_else(|| format!("last{RUN}"), |number| format!("{number:06}{RUN}"))
+}
+
+/// Notes who made a version. State is whole without that, so a failure stops nothing.
+pub(super) async fn keep_run(lock: &mut dyn Lock, number: Option<u64>, run: &Run) {
+    drop(lock.keep_version(&run_name(number), serde_json::to_vec(run).unwrap_or_default()).await);
+}
+
+pub(super) async fn run_of(store: &dyn Store, number: Option<u64>) -> Option<Run> {
+    serde_json::from_slice(&store.read(Part::Version(&run_name(number))).await.ok()??).ok()
 }

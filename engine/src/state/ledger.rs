@@ -1,5 +1,6 @@
 //! Open state: the last saved file with its journal replayed over it.
 
+use super::Run;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -52,6 +53,7 @@ struct WriterTask {
 enum Request {
     Append(Vec<Edit>),
     Affirm,
+    Attribute(Run),
     Flush(oneshot::Sender<Result<(), EngineError>>),
 }
 
@@ -128,6 +130,14 @@ impl Ledger {
     /// Makes this state the newest in its history, even if the run does not change it.
     pub(crate) fn affirm(&self) {
         self.writer.iter().for_each(|writer| drop(writer.requests.send(Request::Affirm)));
+    }
+
+    /// Says whose run this is, for the history. Call it before the first edit, and again with how
+    /// it has ended.
+    pub fn attribute(&self, run: &Run) {
+        self.writer
+            .iter()
+            .for_each(|writer| drop(writer.requests.send(Request::Attribute(run.clone()))));
     }
 
     /// Encrypts bytes with this state's key. If there is none yet, this may make the key file.
@@ -229,6 +239,7 @@ async fn serve(
                 Request::Append(edits) => records.push(edits),
                 Request::Affirm if outcome.is_ok() => outcome = state_writer.keep_present().await,
                 Request::Affirm => {}
+                Request::Attribute(run) => state_writer.run = Some(run),
                 Request::Flush(reply) => waiting.push(reply),
             }
         }

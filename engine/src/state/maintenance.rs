@@ -1,5 +1,6 @@
 //! Care of a state as a whole: its history, its key and its place.
 
+use super::Run;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -18,11 +19,15 @@ pub struct LockOptions<'a> {
     pub lock_timeout: Duration,
     /// Told who holds the lock.
     pub notice: &'a (dyn Fn(&str) + Sync),
+    /// Whom the history names for what is saved.
+    pub run: Option<&'a Run>,
 }
 
 impl LockOptions<'_> {
     async fn lock(self, store: &Arc<dyn Store>) -> Result<Writer, EngineError> {
-        Writer::lock(store.clone(), self.lock_timeout, self.notice).await
+        let mut writer = Writer::lock(store.clone(), self.lock_timeout, self.notice).await?;
+        writer.run = self.run.cloned();
+        Ok(writer)
     }
 }
 
@@ -37,6 +42,8 @@ pub struct Version {
     pub resources: Option<usize>,
     /// The state file is this one.
     pub is_current: bool,
+    /// The run that saved it, if that was noted.
+    pub run: Option<Run>,
 }
 
 /// The history, oldest first. It can be listed even if the state file is damaged.
@@ -53,9 +60,62 @@ pub async fn history(store: &dyn Store) -> Result<Vec<Version>, EngineError> {
             kept_at: version.kept_at,
             resources: stored.map(|stored| stored.state.records.len()),
             is_current: current == Some(version),
+            run: history::run_of(store, Some(version.number)).await,
         });
     }
     Ok(versions)
+}
+
+/// When state was last saved, if its history says.
+pub async fn last_change(store: &dyn Store) -> Result<Option<Timestamp>, EngineError> {
+    Ok(history::list(store).await?.pop().map(|newest| newest.kept_at))
+}
+
+/// The state before a version of the history, and that version. Their secrets are sealed.
+pub async fn around(store: &dyn Store, number: u64) -> Result<[State; 2], EngineError> {
+    let after = read_version(store, number).await?.1.state;
+    let before = match number {
+        ..=1 => State::default(),
+        _ => {
+            read_version(store, number - 1)
+                .await
+                .map_err(|error| EngineError {
+                    message: format!("cannot tell what version {number} changed: {error}"),
+                    ..error
+                })?
+                .1
+                .state
+        }
+    };
+    Ok([before, after])
+}
+
+/// Removes a state that holds no resources, with its history, if `confirm` agrees.
+pub async fn remove<E: From<EngineError>>(
+    store: Arc<dyn Store>,
+    locking: LockOptions<'_>,
+    confirm: impl AsyncFnOnce(&State) -> Result<(), E>,
+) -> Result<(), E> {
+    let mut writer = locking.lock(&store).await?;
+    let outcome = async {
+        let state = load::load(&*store).await?.stored.state;
+        if !state.records.is_empty() {
+            let message = format!("{} still holds resources", store.describe(Part::State));
+            return Err(EngineError::state(message)
+                .hint(
+                    "run `cairn destroy` first, or keep them and forget them with `cairn state rm`",
+                )
+                .into());
+        }
+        confirm(&state).await?;
+        for name in store.versions().await? {
+            writer.lock.forget_version(&name).await?;
+        }
+        Ok(writer.lock.remove().await?)
+    };
+    let outcome: Result<(), E> = outcome.await;
+    let released = writer.finish(Ok(())).await;
+    outcome.and(released.map_err(E::from))
 }
 
 /// Makes a state from the history the present one, if `confirm` agrees. It is shown the present

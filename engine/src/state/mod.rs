@@ -4,6 +4,7 @@
 //! The functions in [`maintenance`] work on a state as a whole.
 
 mod format;
+mod hand_over;
 mod history;
 mod later;
 mod ledger;
@@ -11,6 +12,7 @@ mod load;
 pub mod maintenance;
 mod model;
 mod rename;
+mod run;
 mod scrub;
 mod sealing;
 mod stores;
@@ -19,9 +21,11 @@ mod tenure;
 mod tests;
 mod writer;
 
+pub use hand_over::HandOver;
 pub use later::{LaterState, Precedence};
 pub use ledger::{Access, Ledger};
 pub(crate) use model::generation_key;
 pub use model::{Edit, Instance, Origin, Owner, Pending, PrivatePlaces, Record, State, Status};
-pub use stores::{Attempt, FileStore, Holder, Lock, MemoryStore, Part, Store};
+pub use run::{Outcome, Run};
+pub use stores::{Attempt, FileStore, Holder, Lock, MemoryStore, Part, Store, fillings};
 pub use tenure::{Tenure, Term};

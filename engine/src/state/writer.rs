@@ -1,5 +1,6 @@
 //! The writer of state. It holds the lock, and is all that writes the journal and the state file.
 
+use super::Run;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -19,6 +20,8 @@ pub(super) struct Writer {
     file: Option<String>,
     /// Set while there is a journal.
     chain: Option<Chain>,
+    /// The run that the history names for what is saved.
+    pub(super) run: Option<Run>,
 }
 
 impl Writer {
@@ -28,7 +31,7 @@ impl Writer {
         notice: &(dyn Fn(&str) + Sync),
     ) -> Result<Self, EngineError> {
         let lock = stores::acquire(&*store, timeout, notice).await?;
-        Ok(Self { store, lock, stored: Stored::default(), file: None, chain: None })
+        Ok(Self { store, lock, stored: Stored::default(), file: None, chain: None, run: None })
     }
 
     /// Starts from what was read under the lock. A dead run's journal is folded at once, so
@@ -38,7 +41,7 @@ impl Writer {
         self.expect_file(loaded.file.as_deref());
         if loaded.is_ahead {
             self.chain = Some(Chain::default());
-            self.fold().await
+            self.fold_as(history::run_of(&*self.store, None).await).await
         } else if loaded.has_journal {
             self.lock.clear_journal().await
         } else {
@@ -63,13 +66,19 @@ impl Writer {
         keyring: &Keyring,
     ) -> Result<(), EngineError> {
         if self.lock.needs_new_journal() {
-            self.fold().await?;
+            self.fold_as(None).await?;
         }
-        let mut lines = Vec::new();
+        let (mut lines, is_first) = (Vec::new(), self.chain.is_none());
         for edits in records {
             self.record(edits, keyring, &mut lines)?;
         }
-        if lines.is_empty() { Ok(()) } else { self.lock.append(lines).await }
+        if lines.is_empty() {
+            return Ok(());
+        }
+        if let Some(run) = self.run.as_ref().filter(|_| is_first) {
+            history::keep_run(&mut *self.lock, None, run).await;
+        }
+        self.lock.append(lines).await
     }
 
     fn record(
@@ -114,6 +123,14 @@ impl Writer {
         }
     }
 
+    /// Like [`Self::fold`], for what is not the whole of this run's work.
+    async fn fold_as(&mut self, run: Option<Run>) -> Result<(), EngineError> {
+        let own = std::mem::replace(&mut self.run, run);
+        let folded = self.fold().await;
+        self.run = own;
+        folded
+    }
+
     /// Moves what the journal says into the state file.
     pub(super) async fn fold(&mut self) -> Result<(), EngineError> {
         if self.chain.take().is_some() {
@@ -148,11 +165,14 @@ impl Writer {
             .hint("this run's work is in the journal; `cairn plan` shows the way on"));
         }
         if let (Some(old), Some(digest)) = (old, &self.file) {
-            history::keep(&*self.store, &mut *self.lock, old, digest).await?;
+            history::keep(&*self.store, &mut *self.lock, (old, digest), None).await?;
         }
         self.lock.save(new).await?;
         // State is safe without this copy, and the next save makes up for a missing one.
-        drop(history::keep(&*self.store, &mut *self.lock, render()?, &digest).await);
+        drop(
+            history::keep(&*self.store, &mut *self.lock, (render()?, &digest), self.run.as_ref())
+                .await,
+        );
         self.file = Some(digest);
         Ok(())
     }
@@ -161,7 +181,8 @@ impl Writer {
     pub(super) async fn keep_present(&mut self) -> Result<(), EngineError> {
         match self.store.read(Part::State).await?.zip(self.file.as_ref()) {
             Some((file, digest)) => {
-                history::keep(&*self.store, &mut *self.lock, file, digest).await
+                history::keep(&*self.store, &mut *self.lock, (file, digest), self.run.as_ref())
+                    .await
             }
             None => Ok(()),
         }

@@ -20,6 +20,10 @@ impl Store for Forgetful {
         self.0.versions().await
     }
 
+    async fn siblings(&self, _: &str) -> Result<Vec<String>, EngineError> {
+        Ok(Vec::new())
+    }
+
     async fn try_lock(&self, holder: &Holder) -> Result<Attempt, EngineError> {
         Ok(match self.0.try_lock(holder).await? {
             Attempt::Taken(lock) => Attempt::Taken(Box::new(ForgetfulLock(lock))),
@@ -54,6 +58,10 @@ impl Lock for ForgetfulLock {
 
     async fn forget_version(&mut self, name: &str) -> Result<(), EngineError> {
         self.0.forget_version(name).await
+    }
+
+    async fn remove(&mut self) -> Result<(), EngineError> {
+        self.0.remove().await
     }
 
     async fn release(self: Box<Self>) -> Result<(), EngineError> {

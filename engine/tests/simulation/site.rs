@@ -109,7 +109,9 @@ impl Site {
     pub(crate) fn compare(&self, base: &str, head: &str) -> Result<Plan, String> {
         let ((base, _), (head, environment)) = (self.load(base), self.load(head));
         let (scope, policy) = Default::default();
-        let checked = head.compare(&environment, (&base, &environment), &scope, &policy);
+        let checked = head
+            .compare(&environment, (&base, &environment), &scope)
+            .map(|draft| head.check_draft(draft, Some(&base), &policy));
         checked.map(|it| it.planned.plan).map_err(|(_, errors)| format!("{errors:?}"))
     }
 

@@ -127,10 +127,17 @@ impl Connections {
         settings
     }
 
+    /// Whether these settings may sign in through the Azure CLI.
+    pub fn signs_in_through_cli(&self, settings: &Settings) -> bool {
+        self.client(settings).is_ok_and(|it| {
+            it.profile.ready_token.is_none() && it.profile.credential.iter().any(Credential::is_cli)
+        })
+    }
+
     /// The Azure CLI's current subscription, if these settings sign in through it. This runs `az`.
     pub async fn cli_subscription(&self, settings: &Settings) -> Result<Option<String>> {
         let profile = &self.client(settings)?.profile;
-        if profile.ready_token.is_some() || !profile.credential.iter().any(Credential::is_cli) {
+        if !self.signs_in_through_cli(settings) {
             return Ok(None);
         }
         auth::cli_subscription(&self.variables, profile.cloud).await.map(Some)

@@ -59,18 +59,26 @@ impl Session<'_> {
         }
     }
 
-    /// What a body that was read says of how the resource came to be: `failed`,
-    /// `created_at` and `created_by_other`. The other fields are empty.
+    /// What a body that was read says of how the resource came to be: whether it failed, and who
+    /// made and changed it when. The other fields are empty.
     pub fn provenance(&self, body: &Json) -> Observed {
         let system_data = |name: &str| body.get("systemData")?.get(name)?.as_str();
-        let created_at = system_data("createdAt")
-            .and_then(|time| time.parse().or_else(|_| format!("{time}Z").parse()).ok())
+        let time = |name| {
+            let time = system_data(name)?;
             // Some providers give the year 1 for "not recorded".
-            .filter(|time| *time > jiff::Timestamp::UNIX_EPOCH);
+            time.parse()
+                .or_else(|_| format!("{time}Z").parse())
+                .ok()
+                .filter(|time| *time > jiff::Timestamp::UNIX_EPOCH)
+        };
         let creator = system_data("createdBy").filter(|creator| self.is_someone_else(creator));
         Observed {
             failed: Stage::of_resource(body) == Stage::Failed,
-            created_at,
+            created_at: time("createdAt"),
+            modified_by: system_data("lastModifiedBy")
+                .filter(|it| !it.is_empty())
+                .map(str::to_owned),
+            modified_at: time("lastModifiedAt"),
             created_by_other: creator.map(str::to_owned),
             ..Observed::default()
         }

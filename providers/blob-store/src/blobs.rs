@@ -1,5 +1,6 @@
 //! Requests about the blobs of one state.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use cairn_arm::{BlobRequest, BlobService, Connections, Error, Method, Reply};
@@ -23,7 +24,7 @@ const TIMEOUT: Duration = Duration::from_secs(600);
 
 pub(crate) struct Blobs {
     pub(crate) address: Address,
-    pub(crate) connections: Connections,
+    pub(crate) connections: Arc<Connections>,
     pub(crate) settings: Settings,
     pub(crate) service: BlobService,
 }

@@ -249,6 +249,20 @@ impl Lock for BlobLock {
         Self::while_held(self.leases.clone(), delete).await.map(drop)
     }
 
+    async fn remove(&mut self) -> Result<(), EngineError> {
+        self.keeper.abort();
+        let (leases, blobs) = (&self.leases, &self.leases.blobs);
+        let delete = |suffix| {
+            blobs.request(Method::DELETE, suffix).header("x-ms-delete-snapshots", "include")
+        };
+        let remove = async {
+            unless(&["BlobNotFound"], leases.send(delete(JOURNAL)).await)?;
+            unless(&["BlobNotFound"], blobs.send(delete(HOLDER)).await)?;
+            unless(&["BlobNotFound"], leases.send(delete(STATE)).await)
+        };
+        Self::while_held(leases.clone(), remove).await.map(drop)
+    }
+
     fn loss(&self) -> CancellationToken {
         self.leases.loss.clone()
     }

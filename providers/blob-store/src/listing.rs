@@ -1,4 +1,4 @@
-//! The list of the states in the history.
+//! Lists of blobs, by the start of their names.
 
 use cairn_arm::{BlobRequest, Method};
 use cairn_engine::error::EngineError;
@@ -32,25 +32,29 @@ impl Page {
         quick_xml::de::from_reader(xml)
     }
 
-    /// The last segment of each blob's name.
     fn names(&self) -> impl Iterator<Item = String> {
-        self.blobs.all.iter().map(|blob| id::name(&blob.name).to_owned())
+        self.blobs.all.iter().map(|blob| blob.name.clone())
     }
 }
 
 impl Blobs {
     pub(crate) async fn list_history(&self) -> Result<Vec<String>, EngineError> {
+        let paths = self.list(&format!("{}{HISTORY}", self.address.path)).await?;
+        Ok(paths.iter().map(|path| id::name(path).to_owned()).collect())
+    }
+
+    pub(crate) async fn list(&self, prefix: &str) -> Result<Vec<String>, EngineError> {
         let list = BlobRequest::new(Method::GET, &self.address.container)
             .query("restype", "container")
             .query("comp", "list")
-            .query("prefix", format!("{}{HISTORY}", self.address.path));
+            .query("prefix", prefix);
         let (mut names, mut request) = (Vec::new(), list.clone());
         loop {
             let reply = self.send(request).await.map_err(|error| self.explain(error))?;
             let page = Page::parse(&reply.body).map_err(|error| {
                 EngineError::state(format!(
-                    "cannot list {}: {error}",
-                    self.address.describe(HISTORY)
+                    "cannot list the container `{}`: {error}",
+                    self.address.container
                 ))
             })?;
             names.extend(page.names());
@@ -78,7 +82,7 @@ mod tests {
         let blob = |name| format!("<Blob><Name>r&amp;d.history/{name}</Name><Properties/></Blob>");
         let blobs = blob("1") + &blob("2");
         let full = page(&format!("<Blobs>{blobs}</Blobs><NextMarker>r&amp;d</NextMarker>"));
-        assert_eq!(full.names().collect::<Vec<_>>(), ["1", "2"]);
+        assert_eq!(full.names().collect::<Vec<_>>(), ["r&d.history/1", "r&d.history/2"]);
         assert_eq!(full.next_marker, "r&d");
 
         let last = page("<Prefix>p</Prefix><Blobs /><NextMarker />");

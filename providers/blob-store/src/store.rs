@@ -31,7 +31,7 @@ impl BlobStore {
     /// `connections` finds, or else as the identity of `settings`. Nothing is sent yet.
     pub fn new(
         url: &str,
-        connections: Connections,
+        connections: Arc<Connections>,
         settings: Settings,
     ) -> Result<Self, EngineError> {
         let address = Address::parse(url)?;
@@ -92,6 +92,16 @@ impl Store for BlobStore {
 
     async fn versions(&self) -> Result<Vec<String>, EngineError> {
         self.blobs.list_history().await
+    }
+
+    async fn siblings(&self, placeholder: &str) -> Result<Vec<String>, EngineError> {
+        let template = &self.blobs.address.path;
+        let Some((prefix, _)) = template.split_once(placeholder) else { return Ok(Vec::new()) };
+        Ok(cairn_engine::state::fillings(
+            template,
+            placeholder,
+            self.blobs.list(prefix).await?.into_iter(),
+        ))
     }
 
     async fn try_lock(&self, holder: &Holder) -> Result<Attempt, EngineError> {

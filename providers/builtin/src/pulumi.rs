@@ -17,6 +17,11 @@ use crate::properties::{object, required, string};
 pub trait StackReader: Send + Sync {
     /// The outputs of the stack `name`: `STACK`, `PROJECT/STACK` or `ORGANIZATION/PROJECT/STACK`.
     async fn outputs(&self, name: &str) -> Result<Map, ProviderError>;
+
+    /// The same, of a stack that is in this run too, and so needs no read. They may be unknown.
+    fn planned(&self, _name: &str) -> Option<Map> {
+        None
+    }
 }
 
 pub(crate) fn all() -> Resources {
@@ -65,17 +70,30 @@ impl Function for StackReference {
         &self.schema
     }
 
+    fn compute(
+        &self,
+        arguments: &Map,
+        _: &dyn cairn_engine::files::Files,
+        _: &std::path::Path,
+    ) -> Option<Result<Value, ProviderError>> {
+        let name = text(arguments, "name")?;
+        Some(Ok(reference(name, self.stacks.planned(name)?)))
+    }
+
     async fn call(&self, _: Call<'_>, arguments: &Map) -> Result<Value, ProviderError> {
         let name = text(arguments, "name").unwrap_or_default();
-        let outputs = self.stacks.outputs(name).await?;
-        let secret = outputs.iter().filter(|(_, output)| output.has_secret());
-        let secret = Value::List(secret.map(|(name, _)| name.as_str().into()).collect());
-        let members = [
-            ("id", name.into()),
-            ("name", name.into()),
-            ("outputs", outputs.into()),
-            ("secretOutputNames", secret),
-        ];
-        Ok(Map::from(members.map(|(key, member)| (key.to_owned(), member))).into())
+        Ok(reference(name, self.stacks.outputs(name).await?))
     }
+}
+
+fn reference(name: &str, outputs: Map) -> Value {
+    let secret = outputs.iter().filter(|(_, output)| output.has_secret());
+    let secret = Value::List(secret.map(|(name, _)| name.as_str().into()).collect());
+    let members = [
+        ("id", name.into()),
+        ("name", name.into()),
+        ("outputs", outputs.into()),
+        ("secretOutputNames", secret),
+    ];
+    Map::from(members.map(|(key, member)| (key.to_owned(), member))).into()
 }

@@ -129,6 +129,16 @@ impl Package for Native {
         cairn_arm::id::subscription(id)
     }
 
+    fn identifying_outputs(&self) -> &'static [&'static [&'static str]] {
+        &[&["principalId"], &["identity", "principalId"]]
+    }
+
+    fn name_of(&self, text: &str) -> Option<String> {
+        let (collection, guid) = text.rsplit_once('/')?;
+        let is_role = cairn_engine::id::name(collection).eq_ignore_ascii_case("roleDefinitions");
+        Some(is_role.then(|| cairn_catalog::facts::built_in_role(guid))??.name.to_owned())
+    }
+
     fn resource_tokens(&self) -> Vec<String> {
         merged(cairn_catalog::resource_tokens(), &custom::RESOURCES.map(|(token, _)| token))
     }

@@ -37,12 +37,7 @@ impl Cloud {
             quota: options.throttle.map(Quota::new),
             counts: Counts::default(),
             page_size: options.page_size,
-            existing: options
-                .existing
-                .as_deref()
-                .map(Existing::read)
-                .transpose()?
-                .unwrap_or_default(),
+            existing: Existing::read(&options.existing)?,
         })
     }
 

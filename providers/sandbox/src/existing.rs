@@ -26,7 +26,11 @@ pub(crate) struct Existing {
 }
 
 impl Existing {
-    pub(crate) fn read(path: &Path) -> Result<Self, Error> {
+    pub(crate) fn read(paths: &[std::path::PathBuf]) -> Result<Self, Error> {
+        paths.iter().try_fold(Self::default(), |existing, path| Self::add(existing, path))
+    }
+
+    fn add(mut existing: Self, path: &Path) -> Result<Self, Error> {
         let fault = |problem: String| Error::Existing { path: path.to_owned(), problem };
         let bytes = fs_err::read(path)?;
         let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
@@ -35,7 +39,7 @@ impl Existing {
         }
         let entries: BTreeMap<String, Map<String, Value>> =
             serde_json::from_str(&text).map_err(|error| fault(error.to_string()))?;
-        let mut existing = Self::default();
+
         for (id, body) in entries {
             let id = resource_id(&id).map_err(|error| fault(error.to_string()))?;
             let is_anywhere = id.subscription() == Some(ANY_SUBSCRIPTION);

@@ -12,6 +12,8 @@ pub(crate) struct Assumptions {
     phase: Phase,
     /// The groups that the stack is known to name and not declare, by key.
     named: BTreeMap<String, String>,
+    /// The groups that it declares, or that any other stack of the run does.
+    declared: BTreeSet<String>,
 }
 
 #[derive(Default)]
@@ -19,9 +21,7 @@ enum Phase {
     #[default]
     Off,
     Planning,
-    Applying {
-        declared: BTreeSet<String>,
-    },
+    Applying,
 }
 
 impl Assumptions {
@@ -30,7 +30,7 @@ impl Assumptions {
     }
 
     pub(crate) fn declare(&mut self, ids: impl Iterator<Item = Id>) {
-        let mut declared = BTreeSet::new();
+        let declared = &mut self.declared;
         for id in ids {
             if id.kind == GROUP {
                 declared.insert(id.key);
@@ -39,7 +39,7 @@ impl Assumptions {
             }
         }
         self.named.retain(|key, _| !declared.contains(key));
-        self.phase = Phase::Applying { declared };
+        self.phase = Phase::Applying;
     }
 
     /// Whether a missing group is there for a request about `subject`, which is the group or lies
@@ -50,10 +50,8 @@ impl Assumptions {
             Phase::Planning => true,
             // A read of a group that no plan named comes before its create: its name was not known
             // in time.
-            Phase::Applying { .. } if subject.key == group.key => {
-                self.named.contains_key(&group.key)
-            }
-            Phase::Applying { declared } => !declared.contains(&group.key),
+            Phase::Applying if subject.key == group.key => self.named.contains_key(&group.key),
+            Phase::Applying => !self.declared.contains(&group.key),
         };
         if granted {
             self.named.entry(group.key.clone()).or_insert_with(|| group.text.clone());

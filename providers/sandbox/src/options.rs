@@ -12,10 +12,10 @@ pub struct Options {
     pub port: u16,
     /// A directory that keeps the resources between runs. Several processes may share it.
     pub data: Option<PathBuf>,
-    /// A JSON file that maps IDs to the bodies of resources that exist already. Their parents are
+    /// JSON files that map IDs to the bodies of resources that exist already. Their parents are
     /// assumed. An entry is applied once, and again whenever it is edited. One under
     /// `/subscriptions/{subscription}` exists in every subscription.
-    pub existing: Option<PathBuf>,
+    pub existing: Vec<PathBuf>,
     /// Keeps every request for [`Sandbox::requests`](crate::Sandbox::requests). Turn it off outside
     /// tests.
     pub record: bool,
@@ -48,7 +48,7 @@ impl Default for Options {
         Self {
             port: 0,
             data: None,
-            existing: None,
+            existing: Vec::new(),
             record: true,
             page_size: 100,
             latency: Duration::ZERO,

@@ -23,6 +23,7 @@ pub struct Sandbox {
 impl Sandbox {
     /// Starts serving. Stored data is not read until something needs it.
     pub fn start(options: Options) -> Result<Self, Error> {
+        let options = Options { data: options.data.as_deref().map(crate::joined::home), ..options };
         let listener = listen(&options)?;
         let tls = options.tls_ca_file.as_deref().map(tls::acceptor).transpose()?;
         let scheme = if tls.is_some() { "https" } else { "http" };
@@ -153,7 +154,11 @@ fn listen(options: &Options) -> Result<TcpListener, Error> {
         // Outputs such as a blob's URL hold the port, so the same data gets the same one while it
         // is free.
         Some(data) if options.port == 0 => {
-            let offset = invent::number(&std::path::absolute(data)?.to_string_lossy()) % 10_000;
+            let offset = invent::number(
+                &fs_err::canonicalize(data)
+                    .or_else(|_| std::path::absolute(data))?
+                    .to_string_lossy(),
+            ) % 10_000;
             bind(20_000 + offset as u16).or_else(|_| bind(0))
         }
         _ => bind(options.port),

@@ -58,6 +58,20 @@ impl Store {
         self.save().inspect_err(|_| self.forget())
     }
 
+    /// Adds what `other` has and this lacks.
+    pub(crate) fn take_in(mut self, mut other: Self) -> Result<(), Error> {
+        other.begin()?;
+        if !other.resources.is_empty() {
+            self.begin()?;
+            other.resources.retain(|key, _| !self.resources.contains_key(key));
+            std::mem::take(&mut other.resources)
+                .into_iter()
+                .for_each(|(key, resource)| self.change(key, Some(resource)));
+            self.end()?;
+        }
+        other.end()
+    }
+
     fn catch_up(&mut self) -> Result<(), Error> {
         if let (None, Some(directory)) = (&self.file, self.directory.clone()) {
             self.file = Some(DataFile::open(&directory, |records| self.load(records))?);

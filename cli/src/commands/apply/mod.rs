@@ -1,5 +1,6 @@
 //! `cairn apply`: lock, recover, plan, show, ask, execute.
 
+mod all;
 mod saved;
 mod summary;
 
@@ -23,10 +24,11 @@ use crate::view::{self, Review};
 #[command(after_help = "Examples:
   cairn apply
   cairn apply --sandbox --yes
+  cairn apply --all -s prod
   cairn apply release.plan --yes --lock-timeout 10m")]
 pub(crate) struct Args {
     /// A plan that `cairn plan --out` saved: do those steps, or refuse
-    #[arg(conflicts_with_all = ["refresh", "destroy", "targets", "policy_folders"])]
+    #[arg(conflicts_with_all = ["refresh", "destroy", "targets", "policy_folders", "all"])]
     plan_file: Option<PathBuf>,
 
     /// Refuse a saved plan unless it has this digest
@@ -71,6 +73,9 @@ pub(super) async fn plan_and_apply(
     execution: &Execution,
     context: &Context,
 ) -> Result<()> {
+    if scope.all {
+        return all::run(scope, execution, context).await;
+    }
     let workspace =
         context.workspace_from(&execution.presentation.load_options(context)?, Source::Disk)?;
     refuse_broken_stack(&workspace, scope).await?;

@@ -53,17 +53,22 @@ pub(super) fn incomplete(report: &Report, took: &str, console: &Console) -> Erro
 
 /// Gives each step of a JSON plan its `result`. With no report, nothing was tried.
 pub(super) fn add_results(document: &mut serde_json::Value, report: Option<&Report>) {
-    let failed: HashSet<_> =
-        report.iter().flat_map(|it| &it.failed).map(|it| it.key.as_str()).collect();
+    let failed: std::collections::HashMap<_, _> = report
+        .iter()
+        .flat_map(|it| &it.failed)
+        .map(|it| (it.key.as_str(), it.message.as_str()))
+        .collect();
     let skipped: HashSet<_> =
         report.iter().flat_map(|it| &it.skipped).map(|(key, _)| key.as_str()).collect();
     for step in document.get_mut("steps").and_then(|it| it.as_array_mut()).into_iter().flatten() {
+        let error = step["key"].as_str().and_then(|key| failed.get(key));
         let result = match step["key"].as_str().unwrap_or_default() {
-            key if failed.contains(key) => "failed",
+            _ if error.is_some() => "failed",
             key if skipped.contains(key) || report.is_none() => "skipped",
             _ => "done",
         };
         step["result"] = result.into();
+        error.into_iter().for_each(|error| step["error"] = (*error).into());
     }
 }
 

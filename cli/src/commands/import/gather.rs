@@ -38,7 +38,16 @@ impl Source {
         let finder = Finder { workspace, call, controls };
         let found = match self {
             Self::Pulumi(export) => return Ok(export.import(workspace.stack, state, environment)),
-            Self::Group(group, filter) => finder.group(group, filter).await?,
+            Self::Groups(groups, filter) => {
+                let mut all = Found::default();
+                for group in groups {
+                    let Found { wanted, left_out, failed } = finder.group(group, filter).await?;
+                    all.wanted.extend(wanted);
+                    all.left_out.extend(left_out);
+                    all.failed.extend(failed);
+                }
+                all
+            }
             Self::Listed { wanted, left_out } => {
                 Found { left_out: left_out.clone(), ..finder.listed(wanted).await }
             }

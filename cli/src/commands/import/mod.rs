@@ -39,9 +39,9 @@ pub(crate) struct Args {
     #[arg(value_name = "[TYPE NAME] ID", group = "source")]
     resource: Vec<String>,
 
-    /// Import this group, all that is in it, and their children
+    /// Import this group, all that is in it, and their children; may be repeated
     #[arg(short = 'g', long, value_name = "NAME", group = "source")]
-    resource_group: Option<String>,
+    resource_group: Vec<String>,
 
     /// Import what a file in the format of `pulumi import --file` lists
     #[arg(long, value_name = "FILE", group = "source")]
@@ -184,7 +184,7 @@ impl Job<'_> {
         if import.imported.is_empty() {
             return Ok(());
         }
-        let after = self.program.declare(&import.declarations, self.workspace)?;
+        let after = self.program.declare(import, self.workspace)?;
         import.edits.iter().for_each(|edit| state.apply(edit.clone()));
         if self.source.is_offline() && Reach::to_plan(after.stack) == Reach::Azure {
             console.note("planning this stack reads Azure, so it is left to `cairn plan`");

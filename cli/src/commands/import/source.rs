@@ -17,16 +17,19 @@ pub(super) enum Source {
         wanted: Vec<Wanted>,
         left_out: Vec<(String, String)>,
     },
-    /// By its name or its ID.
-    Group(String, Filter),
+    /// Each by its name or its ID.
+    Groups(Vec<String>, Filter),
     Pulumi(PulumiExport),
 }
 
 impl Source {
     pub(super) fn of(args: &Args, context: &Context) -> Result<Self> {
         let listed = |wanted| Self::Listed { wanted, left_out: Vec::new() };
-        if let Some(group) = &args.resource_group {
-            Ok(Self::Group(group_of(group)?, args.filter.compile()?))
+        if !args.resource_group.is_empty() {
+            Ok(Self::Groups(
+                args.resource_group.iter().map(|it| group_of(it)).collect::<Result<_>>()?,
+                args.filter.compile()?,
+            ))
         } else if let Some(path) = &args.file {
             parse_file(path, bulk::parse).map(listed)
         } else if let Some(path) = &args.from_terraform {
@@ -50,7 +53,9 @@ impl Source {
             Self::Listed { wanted, .. } => {
                 wanted.iter().find_map(|it| cairn_arm::id::parse(&it.id)?.subscription)
             }
-            Self::Group(group, _) => cairn_arm::id::parse(group)?.subscription,
+            Self::Groups(groups, _) => {
+                groups.iter().find_map(|it| cairn_arm::id::parse(it)?.subscription)
+            }
             Self::Pulumi(export) => export.ids().find_map(cairn_arm::id::subscription),
         }
     }

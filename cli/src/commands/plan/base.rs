@@ -1,7 +1,11 @@
 //! `cairn plan --base`: what the working tree changes, with no state, credentials or network.
 
+use crate::commands::drafting::Drafted;
+use crate::commands::planning::Scope;
 use cairn_engine::diagnostic::Diagnostic;
 use cairn_engine::files::Files;
+use cairn_engine::files::Folder;
+use cairn_engine::provider::{Environment, Writes};
 use cairn_engine::stack::Stack;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -17,45 +21,91 @@ use crate::error::{Error, Result};
 use crate::sources::{Checkout, EmptyStack, Revision, Trusting};
 use crate::view::Review;
 
+/// The working tree and a revision. Both keep a stack inside the repository.
+pub(super) struct Sides<'a> {
+    reference: &'a str,
+    pub(super) head: Arc<dyn Files>,
+    base: Arc<dyn Files>,
+}
+
+impl<'a> Sides<'a> {
+    pub(super) fn open(reference: &'a str, args: &Args) -> Result<Self> {
+        let checkout = Checkout::around_here()
+            .map_err(|error| Error::new(format!("--base needs a git repository; {error}")))?;
+        let revision = Revision::open(checkout.clone(), reference)?.ok_or_else(|| {
+            Error::new(format!("this repository has no commit `{reference}`"))
+                .hint("fetch it first; a CI checkout often holds a single commit")
+        })?;
+        let folders = args.presentation.policy_folders.iter().map(PathBuf::from);
+        let outside: Vec<_> = folders.filter(|it| checkout.inside(it).is_err()).collect();
+        Ok(Self {
+            reference,
+            head: Arc::new(Trusting::new(checkout, &outside)),
+            base: Arc::new(Trusting::new(revision, &outside)),
+        })
+    }
+
+    /// The stack as the revision has it.
+    pub(super) fn base_of<'w>(
+        &self,
+        head: &Workspace<'w>,
+        load: &LoadOptions,
+    ) -> Result<Workspace<'w>> {
+        let (load, files) = (
+            LoadOptions { is_base: true, ..load.clone() },
+            Folder::new(&head.context.folder, self.base.clone()),
+        );
+        Ok(at_revision(&head.apart(&load)?, &load, Arc::new(files)))
+    }
+
+    /// The draft from `base` to `head`, and `base` with its loops expanded.
+    pub(super) async fn draft(
+        &self,
+        [base, head]: [&Workspace<'static>; 2],
+        scope: &Scope,
+        earlier_writes: Vec<Arc<Writes>>,
+    ) -> Result<(Drafted<()>, Workspace<'static>)> {
+        let state = State::default();
+        let (base, head) =
+            (base.expanded(&state, false).await?, head.expanded(&state, false).await?);
+        let before = base.environment(&state, Reach::Offline).await?;
+        let environment =
+            Environment { earlier_writes, ..head.environment(&state, Reach::Offline).await? };
+        let draft =
+            head.deployment.compare(&environment, (base.deployment, &before), &scope.to_engine());
+        let draft = draft.map_err(|(stack, diagnostics)| {
+            let error = head.context.console.rejected(stack, &diagnostics);
+            match std::ptr::eq(stack, base.stack) {
+                true => Error::new(format!(
+                    "the stack at `{}` has errors, so there is nothing to compare with",
+                    self.reference
+                )),
+                false => error,
+            }
+        })?;
+        Ok((Drafted { workspace: head, environment, draft }, base))
+    }
+}
+
+/// Secrets stay sealed, so that the stack has no way of putting one into a comment.
+pub(super) fn load_options(args: &Args, context: &Context) -> Result<LoadOptions> {
+    Ok(LoadOptions { passphrase: None, ..args.presentation.load_options(context)? })
+}
+
 /// Shows the plan from the stack at `reference` to the one on disk.
 pub(super) async fn compare(
     reference: &str,
     args: &Args,
     context: &Context,
 ) -> Result<CheckedPlan> {
-    let checkout = Checkout::around_here()
-        .map_err(|error| Error::new(format!("--base needs a git repository; {error}")))?;
-    let revision = Revision::open(checkout.clone(), reference)?.ok_or_else(|| {
-        Error::new(format!("this repository has no commit `{reference}`"))
-            .hint("fetch it first; a CI checkout often holds a single commit")
-    })?;
-    // Secrets stay sealed, so that the stack has no way of putting one into a comment.
-    let load = LoadOptions { passphrase: None, ..args.presentation.load_options(context)? };
-    let folders = args.presentation.policy_folders.iter().map(PathBuf::from);
-    let outside: Vec<_> = folders.filter(|it| checkout.inside(it).is_err()).collect();
-    let head = context
-        .workspace_from(&load, Source::Other(Arc::new(Trusting::new(checkout, &outside))))?;
-    let base = at_revision(
-        &head,
-        &LoadOptions { is_base: true, ..load },
-        Trusting::new(revision, &outside),
-    );
-
-    let state = State::default();
-    let (base, head) = (base.expanded(&state, false).await?, head.expanded(&state, false).await?);
-    let before = base.environment(&state, Reach::Offline).await?;
-    let after = head.environment(&state, Reach::Offline).await?;
-    let (scope, policy) = (args.scope.to_engine(), args.presentation.policy());
-    let checked = head.deployment.compare(&after, (base.deployment, &before), &scope, &policy);
-    let checked = checked.map_err(|(stack, diagnostics)| {
-        let error = context.console.rejected(stack, &diagnostics);
-        match std::ptr::eq(stack, base.stack) {
-            true => Error::new(format!(
-                "the stack at `{reference}` has errors, so there is nothing to compare with"
-            )),
-            false => error,
-        }
-    })?;
+    let context = &*Box::leak(Box::new(context.clone()));
+    let (sides, load) = (Sides::open(reference, args)?, load_options(args, context)?);
+    let head = context.workspace_from(&load, Source::Other(sides.head.clone()))?;
+    let base = sides.base_of(&head, &load)?;
+    let (Drafted { workspace: head, draft, .. }, base) =
+        sides.draft([&base, &head], &args.scope, Vec::new()).await?;
+    let checked =
+        head.deployment.check_draft(draft, Some(base.deployment), &args.presentation.policy());
     admit(&checked, &head)?;
     let review = Review::new(&checked.planned.plan, head.stack, false);
     args.presentation.show(&Review { base: Some(reference), ..review }, &context.console);
@@ -78,9 +128,8 @@ fn is_new_instance(head: &Stack, base: &Stack, revision: &dyn Files) -> bool {
 fn at_revision<'a>(
     head: &Workspace<'a>,
     load: &LoadOptions,
-    revision: Trusting<Revision>,
+    revision: Arc<dyn Files>,
 ) -> Workspace<'a> {
-    let revision = Arc::new(revision);
     let base = head.reloaded(load, Source::Other(revision.clone()));
     let unused = &base.stack.unused_overrides;
     let exists =

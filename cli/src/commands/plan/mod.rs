@@ -1,5 +1,6 @@
 //! `cairn plan`: what an apply would do. It takes no lock and changes nothing.
 
+mod all;
 mod base;
 mod unmanaged;
 
@@ -24,6 +25,7 @@ const CHANGES: u8 = 2;
   cairn plan
   cairn plan --refresh --detailed-exitcode
   cairn plan --base origin/main --format markdown
+  cairn plan --all -s prod
   cairn plan --policy policy --deny risk
   cairn plan --deny replace,delete --out release.plan")]
 pub(crate) struct Args {
@@ -34,7 +36,7 @@ pub(crate) struct Args {
     scope: Scope,
 
     /// Save the plan, for `cairn apply FILE` to do exactly this
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", conflicts_with = "all")]
     out: Option<PathBuf>,
 
     /// Compare with the stack at this git revision; needs no state, credentials or network
@@ -57,21 +59,33 @@ pub(crate) struct Args {
 
 pub(crate) async fn run(mut args: Args, context: &Context) -> Result<ExitCode> {
     args.scope.refresh |= args.unmanaged;
+    let has_changes = if args.scope.all {
+        all::run(&args, context).await?
+    } else {
+        plan_one(&args, context).await?
+    };
+    Ok(if args.detailed_exitcode && has_changes { CHANGES.into() } else { ExitCode::SUCCESS })
+}
+
+/// Shows the plan, and gives whether it has changes.
+async fn plan_one(args: &Args, context: &Context) -> Result<bool> {
     if args.presentation.format == Format::Markdown {
         context.console.comment_on_errors();
     }
     let checked = match &args.base {
-        Some(reference) => base::compare(reference, &args, context).await?,
-        None => plan_from_state(&args, context).await?,
+        Some(reference) => base::compare(reference, args, context).await?,
+        None => plan_from_state(args, context).await?,
     };
-    findings::refuse_denied(&checked.findings)?;
-    let plan = &checked.planned.plan;
-    let has_changes = plan.has_changes()
-        || !plan.uncompared.is_empty()
-        || plan.strays.iter().flatten().next().is_some();
     // Freeing a large plan takes longer than leaving.
-    std::mem::forget(checked);
-    Ok(if args.detailed_exitcode && has_changes { CHANGES.into() } else { ExitCode::SUCCESS })
+    let checked = std::mem::ManuallyDrop::new(checked);
+    findings::refuse_denied(&checked.findings)?;
+    Ok(may_change(&checked.planned.plan))
+}
+
+fn may_change(plan: &cairn_engine::plan::Plan) -> bool {
+    plan.has_changes()
+        || !plan.uncompared.is_empty()
+        || plan.strays.iter().flatten().next().is_some()
 }
 
 async fn plan_from_state(args: &Args, context: &Context) -> Result<CheckedPlan> {
@@ -88,7 +102,8 @@ async fn plan_from_state(args: &Args, context: &Context) -> Result<CheckedPlan> 
     if args.unmanaged {
         let state = ledger.state();
         let find = async |controls: &Controls<'_>| {
-            unmanaged::find(&checked.planned, &state, &workspace, &environment, controls).await
+            unmanaged::find(&checked.planned, (&state, &[]), &workspace, &environment, controls)
+                .await
         };
         checked.planned.plan.strays =
             Some(context.console.watched(args.parallel, CancellationToken::new(), find).await?);

@@ -17,7 +17,7 @@ use crate::error::{Error, Result};
 
 pub(super) async fn find(
     planned: &Planned,
-    state: &State,
+    (state, peers): (&State, &[State]),
     workspace: &Workspace<'_>,
     environment: &Environment,
     controls: &Controls<'_>,
@@ -28,7 +28,8 @@ pub(super) async fn find(
     let own: HashSet<_> = records().map(|it| id::fold(&it.id)).collect();
     let on_the_way: HashSet<_> = own.iter().flat_map(|it| id::ancestors(it)).collect();
     let others = workspace.cloud.other_stacks.states(workspace.stack).await?;
-    let managed = Deployment::managed_ids(planned, others.iter().chain([state]), environment);
+    let managed =
+        Deployment::managed_ids(planned, others.iter().chain(peers).chain([state]), environment);
     let is_within = |found: &str| id::and_ancestors(found).any(|it| own.contains(it));
     let is_elsewhere = |found: &Discovered| {
         Some(id::fold(&found.id))

@@ -31,6 +31,9 @@ pub(crate) struct Args {
     #[arg(long)]
     write: bool,
 
+    /// With --write, leave state alone and take no lock, for a pull request
+    #[arg(long, requires = "write")]
+    declare_only: bool,
     /// With --write, keep to these resources
     #[arg(value_name = "KEY", requires = "write")]
     keys: Vec<String>,
@@ -47,27 +50,40 @@ pub(crate) async fn run(mut args: Args, context: &Context) -> Result<()> {
     args.targets.append(&mut args.keys);
     let workspace = context.workspace()?;
     let console = &context.console;
+    if args.declare_only {
+        let state = workspace.read_state().await?.state();
+        let environment = workspace.environment(&state, Reach::Azure).await?;
+        let refreshed = args.read(&state, &environment, Default::default(), context).await?;
+        return write::run(
+            &refreshed,
+            &state,
+            &workspace.expanded(&state, true).await?,
+            &environment,
+            None,
+            args.writing.yes,
+        )
+        .await;
+    }
     let work = async |locked: &Locked<'_>| {
         let environment = workspace.environment(&locked.ledger.state(), Reach::Azure).await?;
         locked.recover(&environment, args.reading.parallel).await?;
         let state = locked.ledger.state();
-        let only = args.only(&state)?;
-        let wanted = |record: &Record| only.is_empty() || only.contains(&record.key);
-        let read = async |controls: &Controls<'_>| {
-            refresh::refresh(&state, &environment, &wanted, Purpose::Drift, controls).await
-        };
-        let refreshed = locked.watched(args.reading.parallel, read).await.map_err(|failures| {
-            console.failures(&failures);
-            Error::new("not every resource could be read, so state was left as it is")
-        })?;
+        let refreshed = args.read(&state, &environment, locked.stop.clone(), context).await?;
         if refreshed.edits.is_empty() {
             console.print("No drift: state agrees with Azure.");
             return Ok(());
         }
         if args.write {
             let workspace = locked.unless_stopped(workspace.expanded(&state, true)).await?;
-            return write::run(&refreshed, &workspace, &environment, locked, args.writing.yes)
-                .await;
+            return write::run(
+                &refreshed,
+                &state,
+                &workspace,
+                &environment,
+                Some(locked),
+                args.writing.yes,
+            )
+            .await;
         }
         let show = async {
             show(&refreshed, state, &workspace, &environment).await;
@@ -85,6 +101,24 @@ pub(crate) async fn run(mut args: Args, context: &Context) -> Result<()> {
 }
 
 impl Args {
+    async fn read(
+        &self,
+        state: &State,
+        environment: &Environment,
+        stop: tokio_util::sync::CancellationToken,
+        context: &Context,
+    ) -> Result<Refreshed> {
+        let only = self.only(state)?;
+        let wanted = |record: &Record| only.is_empty() || only.contains(&record.key);
+        let read = async |controls: &Controls<'_>| {
+            refresh::refresh(state, environment, &wanted, Purpose::Drift, controls).await
+        };
+        context.console.watched(self.reading.parallel, stop, read).await.map_err(|failures| {
+            context.console.failures(&failures);
+            Error::new("not every resource could be read, so state was left as it is")
+        })
+    }
+
     fn only(&self, state: &State) -> Result<HashSet<&String>> {
         let is_recorded = |key: &&String| state.records.values().any(|record| record.key == **key);
         match self.targets.iter().find(|key| !is_recorded(key)) {

@@ -14,19 +14,21 @@ use crate::console::text::counted;
 use crate::context::{Locked, Workspace};
 use crate::error::{Error, Result};
 
+/// With no lock, only the files are edited.
 pub(super) async fn run(
     refreshed: &Refreshed,
+    state: &cairn_engine::state::State,
     workspace: &Workspace<'_>,
     environment: &Environment,
-    locked: &Locked<'_>,
+    locked: Option<&Locked<'_>>,
     yes: bool,
 ) -> Result<()> {
-    let (console, state) = (&workspace.context.console, locked.ledger.state());
-    let written = workspace.deployment.write_back(&state, refreshed, environment).await;
+    let console = &workspace.context.console;
+    let written = workspace.deployment.write_back(state, refreshed, environment).await;
     let WriteBack { documents, written, left } =
         written.map_err(|errors| console.rejected(workspace.stack, &errors))?;
     let mut text = console.result_text();
-    view::terminal::edits(&written, &mut text);
+    view::terminal::edits(&written, &refreshed.drift, &mut text);
     console.show(&text);
 
     // Drift that state has not taken in is still guarded: a plain apply refuses to undo it.
@@ -42,7 +44,16 @@ pub(super) async fn run(
         edits: refreshed.edits.iter().filter(is_settled).cloned().collect(),
         ..Refreshed::default()
     };
-    if !documents.is_empty() || !settled.edits.is_empty() {
+    if locked.is_none() {
+        console.confirm("Make these edits?", yes || documents.is_empty()).await?;
+        documents.iter().try_for_each(Document::save)?;
+        console.print(format!(
+            "Edited {}. Neither state nor Azure was changed.",
+            counted(documents.len(), "file")
+        ));
+    } else if let Some(locked) =
+        locked.filter(|_| !documents.is_empty() || !settled.edits.is_empty())
+    {
         let question = if documents.is_empty() {
             "Record what changed in state?"
         } else {

@@ -4,7 +4,7 @@ use cairn_engine::state::Part;
 use cairn_engine::state::maintenance::{self, LockOptions};
 
 use crate::console::text::counted;
-use crate::context::{Workspace, Writing, is_shared, store_at};
+use crate::context::{Workspace, Writing, is_shared};
 use crate::error::{Error, Result};
 
 const NEW_PASSPHRASE: &str = "CAIRN_NEW_PASSPHRASE";
@@ -66,10 +66,7 @@ pub(super) async fn migrate(
     locking: LockOptions<'_>,
 ) -> Result<()> {
     let console = &workspace.context.console;
-    let (from, to) = (
-        workspace.store()?,
-        store_at(workspace.stack, &args.destination, &workspace.context.console)?,
-    );
+    let (from, to) = (workspace.store()?, workspace.store_at(&args.destination)?);
     let (origin, destination) = (from.describe(Part::State), to.describe(Part::State));
     console.confirm(&format!("Move {origin} to {destination}?"), args.writing.yes).await?;
     let count = maintenance::transfer(from, to, is_shared(&args.destination), locking).await?;

@@ -1,5 +1,8 @@
-//! `cairn state history` and `cairn state rollback`.
+//! `cairn state history`, `diff` and `rollback`.
 
+use crate::console::text::{BOLD, PLAIN};
+use crate::view;
+use cairn_engine::state::Run;
 use std::collections::BTreeMap;
 
 use cairn_engine::id;
@@ -14,6 +17,16 @@ use crate::error::{Error, Result};
 
 #[derive(clap::Args)]
 pub(super) struct ListArgs {
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(clap::Args)]
+pub(super) struct DiffArgs {
+    /// A number from `cairn state history` [default: the newest]
+    #[arg(value_name = "VERSION")]
+    number: Option<u64>,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -39,18 +52,56 @@ pub(super) async fn list(args: &ListArgs, workspace: &Workspace<'_>) -> Result<(
                 "time": it.kept_at,
                 "resources": it.resources,
                 "current": it.is_current,
+                "command": it.run.as_ref().map(|run| &run.command),
+                "user": it.run.as_ref().map(|run| &run.user),
+                "commit": it.run.as_ref().map(|run| &run.commit),
+                "outcome": it.run.as_ref().map(|run| run.outcome),
             })
         };
         console.print_json(&versions.iter().map(entry).collect::<Vec<_>>());
     } else if versions.is_empty() {
         console.note("the history is empty");
     } else {
-        for maintenance::Version { number, kept_at, resources, is_current } in versions {
+        for maintenance::Version { number, kept_at, resources, is_current, run } in versions {
             let size = resources.map_or("not usable".to_owned(), |it| counted(it, "resource"));
             let current = if is_current { "  (current)" } else { "" };
-            console.print(format!("{number:>4}  {kept_at}  {size}{current}"));
+            let run = run.map(|run| format!("  {}", described(&run))).unwrap_or_default();
+            console.print(format!("{number:>4}  {kept_at}  {size}{run}{current}"));
         }
     }
+    Ok(())
+}
+
+fn described(Run { command, user, commit, outcome }: &Run) -> String {
+    let commit = commit.as_ref().map(|commit| format!(" at {commit:.12}")).unwrap_or_default();
+    crate::console::text::one_line(&format!("{command} by {user}{commit}: {}", outcome.name()))
+        .to_string()
+}
+
+pub(super) async fn diff(args: &DiffArgs, workspace: &Workspace<'_>) -> Result<()> {
+    let (console, store) = (&workspace.context.console, workspace.store()?);
+    let versions = maintenance::history(&*store).await?;
+    let number = args
+        .number
+        .or(versions.last().map(|it| it.number))
+        .ok_or_else(|| Error::new("the history is empty"))?;
+    let [before, after] = maintenance::around(&*store, number).await?;
+    let plan =
+        cairn_engine::deployment::changes_between(&before, &after, &workspace.cloud.packages);
+    if args.json {
+        console.print_json(&view::json::difference(&plan));
+        return Ok(());
+    }
+    let run = versions.iter().find(|it| it.number == number).and_then(|it| it.run.as_ref());
+    let mut text = console.result_text();
+    text.add(BOLD, format!("Version {number}"))
+        .add(PLAIN, run.map(|run| format!(", {}", described(run))).unwrap_or_default())
+        .end();
+    view::terminal::difference(&plan, &mut text);
+    if !plan.has_changes() {
+        text.add(PLAIN, "No resource's inputs and no output changed.").end();
+    }
+    console.show(&text);
     Ok(())
 }
 

@@ -2,6 +2,7 @@
 
 mod admin;
 mod edit;
+mod hand_over;
 mod history;
 mod inspect;
 
@@ -36,6 +37,9 @@ enum Action {
     /// Give a resource another key
     #[command(after_help = "Example:\n  cairn state mv web frontend")]
     Mv(edit::MoveArgs),
+    /// Pass resources to the same instance of another project
+    #[command(after_help = "Example:\n  cairn state move orders ordersDb --to ../data")]
+    Move(hand_over::Args),
     /// Forget resources, leaving them in Azure
     #[command(after_help = "Example:\n  cairn state rm legacyVault")]
     Rm(edit::RemoveArgs),
@@ -45,6 +49,9 @@ enum Action {
     /// List the earlier states that are kept
     #[command(after_help = "Example:\n  cairn state history")]
     History(history::ListArgs),
+    /// Show what the run that saved a version changed
+    #[command(after_help = "Example:\n  cairn state diff 12")]
+    Diff(history::DiffArgs),
     /// Go back to an earlier state, leaving Azure as it is
     #[command(after_help = "Example:\n  cairn state rollback 12")]
     Rollback(history::RollbackArgs),
@@ -64,12 +71,19 @@ enum Action {
 pub(crate) async fn run(args: Args, context: &Context) -> Result<()> {
     let workspace = &context.workspace()?;
     let notice = |text: &str| context.console.note(text);
-    let locking =
-        |writing: Writing| LockOptions { lock_timeout: writing.lock_timeout, notice: &notice };
+    let run =
+        std::cell::LazyCell::new(|| context.this_run(cairn_engine::state::Outcome::Succeeded));
+    let locking = |writing: Writing| LockOptions {
+        lock_timeout: writing.lock_timeout,
+        notice: &notice,
+        run: Some(&run),
+    };
     match args.action {
         Action::List(args) => inspect::list(&args, workspace).await,
         Action::Show(args) => inspect::show(&args, workspace).await,
         Action::Mv(args) => edit::rename(&args, workspace).await,
+        Action::Move(args) => hand_over::run(&args, workspace).await,
+        Action::Diff(args) => history::diff(&args, workspace).await,
         Action::Rm(args) => edit::remove(&args, workspace).await,
         Action::Claim(writing) => edit::claim(writing, workspace).await,
         Action::History(args) => history::list(&args, workspace).await,

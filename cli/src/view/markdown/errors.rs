@@ -38,3 +38,12 @@ pub(crate) fn errors(stack: &Stack, diagnostics: &[Diagnostic]) -> String {
     }
     out
 }
+
+/// The same, for any other cause.
+pub(crate) fn no_plan(stack: &Stack, cause: &str) -> String {
+    let name = Detail::Named.code(&format!("{}/{}", stack.project, stack.instance));
+    format!(
+        "### Plan for {name}\n\n> [!CAUTION]\n> There is no plan: {}\n",
+        prose(&Detail::Named.fit(cause))
+    )
+}

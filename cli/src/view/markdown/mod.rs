@@ -4,14 +4,16 @@ mod draw;
 mod errors;
 mod escape;
 mod findings;
+mod many;
 
 use std::fmt::Write;
 
 use cairn_engine::plan::Op;
 
 use self::draw::Detail;
-pub(crate) use self::errors::errors;
+pub(crate) use self::errors::{errors, no_plan};
 use self::escape::prose;
+pub(super) use self::many::render_all;
 use super::entry::{self, Entry, Section};
 use super::{OPS, Review, facts, place};
 use crate::console::text::{counted, grouped};
@@ -63,10 +65,14 @@ struct Drawn<'a> {
 
 /// The whole comment.
 pub(crate) fn render(review: &Review) -> String {
+    within(review, MOST_BYTES)
+}
+
+fn within(review: &Review, room: usize) -> String {
     let (findings, waived) = findings::render(review.plan);
     let (head, foot) = (head(review) + &findings + &strays(review), foot(review, &waived));
     let entries = entry::entries(review.plan);
-    let drawn = fit(&entries, MOST_BYTES.saturating_sub(FRAME_BYTES + head.len() + foot.len()));
+    let drawn = fit(&entries, room.saturating_sub(FRAME_BYTES + head.len() + foot.len()));
     let mut out = head;
     for section in drawn.chunk_by(|a, b| a.entry.body.section == b.entry.body.section) {
         let shown = section.iter().find(|it| !it.text.is_empty());
@@ -84,13 +90,24 @@ pub(crate) fn render(review: &Review) -> String {
 
 fn head(review: &Review) -> String {
     let name = Detail::Named.code(&format!("{}/{}", review.project, review.instance));
+    let sandbox = if review.sandbox { " on the sandbox" } else { "" };
+    let directory = review
+        .directory
+        .filter(|it| *it != review.project)
+        .map(|it| format!(" in {}", Detail::Named.code(it)));
+    format!(
+        "### Plan for {name}{}{sandbox}\n\n{}\n\n",
+        directory.unwrap_or_default(),
+        totals(review)
+    )
+}
+
+fn totals(review: &Review) -> String {
     let totals = review.totals().into_iter().map(|(op, total)| match op {
         Some(Op::Delete | Op::Replace) => format!("**{total}**"),
         _ => total,
     });
-    let sandbox = if review.sandbox { " on the sandbox" } else { "" };
-    let totals = totals.collect::<Vec<_>>().join(", ");
-    format!("### Plan for {name}{sandbox}\n\n{totals}\n\n")
+    totals.collect::<Vec<_>>().join(", ")
 }
 
 /// The riskiest come first, and are the ones that are kept.
@@ -134,11 +151,13 @@ fn foot(review: &Review, waived: &str) -> String {
     if let Some(digest) = review.digest {
         let _ = write!(out, "<sub>Saved plan: {}</sub>\n\n", escape::code(digest));
     }
-    if let Some(unread) = facts::unread(review) {
-        let base = review.base.map(|base| format!("Compared with {}. ", Detail::Named.code(base)));
-        let _ = writeln!(out, "<sub>{}{unread}</sub>", base.unwrap_or_default());
-    }
+    out.extend(unread(review).filter(|_| review.directory.is_none()));
     out
+}
+
+fn unread(review: &Review) -> Option<String> {
+    let base = review.base.map(|base| format!("Compared with {}. ", Detail::Named.code(base)));
+    Some(format!("<sub>{}{}</sub>\n", base.unwrap_or_default(), facts::unread(review)?))
 }
 
 /// Gives each entry as much detail as `room` allows, the riskiest first.

@@ -60,6 +60,8 @@ fn plan_around(text: &str) -> Plan {
             token: name(),
             id: name(),
             vanished: false,
+            changed_by: Some(name()),
+            changed_at: None,
             changes: vec![changed],
         }],
         uncompared: vec![Uncompared { key: name(), path, kind: UncomparedKind::Secret }],

@@ -21,6 +21,7 @@ fn review(plan: &Plan) -> Review<'_> {
         plan,
         project: "lab",
         instance: "dev",
+        directory: None,
         sandbox: false,
         base: None,
         digest: None,
@@ -151,8 +152,8 @@ fn dangers_and_drift_are_explained() {
         key: "edited".into(),
         token: "test:index:Thing".into(),
         id: "/things/edited".into(),
-        vanished: false,
         changes,
+        ..Drift::default()
     }];
     let uncompared = vec![Uncompared {
         key: "pool".to_owned(),

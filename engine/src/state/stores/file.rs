@@ -36,7 +36,7 @@ impl FileStore {
         }
     }
 
-    /// The lock is on a file that is never replaced or deleted: state itself is, by each save.
+    /// The lock is on a file of its own, since each save replaces the state file.
     fn take_lock(&self, holder: &Holder) -> io::Result<Option<File>> {
         disk::create_folder(disk::folder_of(&self.state))?;
         let path = self.beside(".lock");
@@ -76,6 +76,29 @@ impl Store for FileStore {
         let entries = entries.map_err(failure)?.into_iter().flatten();
         let names = entries.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned()));
         names.collect::<io::Result<_>>().map_err(failure)
+    }
+
+    async fn siblings(&self, placeholder: &str) -> Result<Vec<String>, EngineError> {
+        let Some((depth, folder)) = self
+            .state
+            .ancestors()
+            .enumerate()
+            .find(|(_, it)| !it.to_string_lossy().contains(placeholder))
+        else {
+            return Ok(Vec::new());
+        };
+        let entries =
+            walkdir::WalkDir::new(Path::new(".").join(folder)).min_depth(depth).max_depth(depth);
+        let paths = entries
+            .follow_links(true)
+            .into_iter()
+            .flatten()
+            .map(|it| it.path().display().to_string());
+        Ok(super::fillings(
+            &Path::new(".").join(&self.state).display().to_string(),
+            placeholder,
+            paths,
+        ))
     }
 
     async fn try_lock(&self, holder: &Holder) -> Result<Attempt, EngineError> {
@@ -168,6 +191,16 @@ impl Lock for FileLock {
 
     async fn forget_version(&mut self, name: &str) -> Result<(), EngineError> {
         fs_err::remove_file(self.store.path(Part::Version(name))).map_err(failure)
+    }
+
+    async fn remove(&mut self) -> Result<(), EngineError> {
+        self.clear_journal().await?;
+        disk::if_present(fs_err::remove_dir(self.store.beside(".history"))).map_err(failure)?;
+        let files = [self.store.state.clone(), self.store.beside(".lock")];
+        files
+            .into_iter()
+            .try_for_each(|it| disk::if_present(fs_err::remove_file(it)).map(drop))
+            .map_err(failure)
     }
 
     async fn release(self: Box<Self>) -> Result<(), EngineError> {

@@ -92,6 +92,10 @@ impl Store for MemoryStore {
         Ok(self.contents().versions.keys().cloned().collect())
     }
 
+    async fn siblings(&self, _: &str) -> Result<Vec<String>, EngineError> {
+        Ok(Vec::new())
+    }
+
     async fn try_lock(&self, holder: &Holder) -> Result<Attempt, EngineError> {
         let mut contents = self.contents();
         if contents.holder.is_some() {
@@ -166,6 +170,11 @@ impl Lock for MemoryLock {
 
     async fn forget_version(&mut self, name: &str) -> Result<(), EngineError> {
         self.held()?.versions.remove(name);
+        Ok(())
+    }
+
+    async fn remove(&mut self) -> Result<(), EngineError> {
+        self.held()?.writes.clear();
         Ok(())
     }
 

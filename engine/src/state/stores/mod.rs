@@ -44,6 +44,9 @@ pub trait Store: Send + Sync {
     /// The names in the history, in any order.
     async fn versions(&self) -> Result<Vec<String>, EngineError>;
 
+    /// The texts that give the place of a state, if they stand for `placeholder` in this one's.
+    async fn siblings(&self, placeholder: &str) -> Result<Vec<String>, EngineError>;
+
     /// Tries once to take the lock.
     async fn try_lock(&self, holder: &Holder) -> Result<Attempt, EngineError>;
 
@@ -86,6 +89,9 @@ pub trait Lock: Send + Sync {
     /// Removes a state from the history.
     async fn forget_version(&mut self, name: &str) -> Result<(), EngineError>;
 
+    /// Removes the state, its journal and all that stands for its lock. The history must be empty.
+    async fn remove(&mut self) -> Result<(), EngineError>;
+
     /// Cancelled once another may have the lock, for a lock that can be lost.
     fn loss(&self) -> CancellationToken {
         CancellationToken::new()
@@ -127,4 +133,22 @@ pub(super) async fn acquire(
         }
         tokio::time::sleep((started.elapsed() / 2).clamp(SHORTEST_POLL, LONGEST_POLL)).await;
     }
+}
+
+/// What stands for `placeholder` in each of the `paths` that fits `template`. What a store keeps
+/// beside a state fits none.
+pub fn fillings(
+    template: &str,
+    placeholder: &str,
+    paths: impl Iterator<Item = String>,
+) -> Vec<String> {
+    let Some(start) = template.find(placeholder) else { return Vec::new() };
+    let filling = |path: String| {
+        let rest = path.get(start..)?;
+        let mut candidates = (1..=rest.len()).filter_map(|end| rest.get(..end));
+        candidates.find(|it| template.replace(placeholder, it) == path).map(str::to_owned)
+    };
+    let states =
+        paths.filter(|path| ![".journal", ".lock", ".history"].iter().any(|it| path.ends_with(it)));
+    states.filter_map(filling).filter(|it| !it.contains(['/', '\\'])).collect()
 }

@@ -171,6 +171,10 @@ impl Store for Moving {
         self.0.versions().await
     }
 
+    async fn siblings(&self, _: &str) -> Result<Vec<String>, EngineError> {
+        Ok(Vec::new())
+    }
+
     async fn try_lock(&self, _: &Holder) -> Result<Attempt, EngineError> {
         panic!("a reader took the lock")
     }

@@ -1,7 +1,8 @@
 use super::*;
 use crate::state::maintenance::{self, LockOptions};
 
-const PATIENCE: LockOptions<'_> = LockOptions { lock_timeout: Duration::ZERO, notice: &|_| {} };
+const PATIENCE: LockOptions<'_> =
+    LockOptions { lock_timeout: Duration::ZERO, notice: &|_| {}, run: None };
 
 fn shared(store: &MemoryStore) -> Arc<dyn Store> {
     Arc::new(store.clone())

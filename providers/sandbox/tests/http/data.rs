@@ -87,7 +87,7 @@ async fn existing_resources_are_planted_once() {
     let folder = tempfile::tempdir().unwrap();
     let (file, member) =
         (folder.path().join("sandbox.json"), id("ContainerService/fleets/edge/members/one"));
-    let options = Options { existing: Some(file.clone()), ..keeping(folder.path()) };
+    let options = Options { existing: vec![file.clone()], ..keeping(folder.path()) };
     fs_err::write(&file, format!("\u{feff}{}", json!({&member: {"properties": {"group": "a"}}})))
         .unwrap();
     let client = Client::start(options.clone());

@@ -1,0 +1,7 @@
+//! Several stacks and several instances.
+
+mod all;
+mod comment;
+mod history;
+mod instances;
+mod moving;
