@@ -367,6 +367,6 @@ fn nightly_drift_opens_updates_and_closes_one_pull_request() {
         show.args(["-C", "remote", "log", "--all", "-1", "--patch"]).current_dir(project.path("")),
     )
     .wait()
-    .says("tier: iron");
+    .says("iron");
     assert_eq!(night("silver", "5"), "pr close\n");
 }

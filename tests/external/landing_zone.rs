@@ -149,7 +149,7 @@ fn a_subnets_change_shows_its_effect_on_the_app(project: &Project) {
         [writes.first().unwrap(), writes.last().unwrap()],
         ["PUT snet-render", "DELETE snet-batch"]
     );
-    assert!(writes.contains(&"PUT renderers".to_owned()), "{writes:?}");
+    assert!(writes.contains(&"PATCH renderers".to_owned()), "{writes:?}");
 }
 
 fn a_resource_moves_between_the_projects(project: &Project) {

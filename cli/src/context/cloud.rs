@@ -10,7 +10,7 @@ use cairn_engine::disk;
 use cairn_engine::load::LoadOptions;
 use cairn_engine::plan::Planned;
 use cairn_engine::provider::{
-    Environment, Packages, ProviderError, SUBSCRIPTION, Settings, package_name,
+    ANY_SUBSCRIPTION, Environment, Packages, ProviderError, SUBSCRIPTION, Settings, package_name,
 };
 use cairn_engine::stack::Stack;
 use cairn_engine::state::State;
@@ -27,9 +27,6 @@ const SYNCED_FOLDER: &str = "synced-folder";
 
 /// The name of the embedded sandbox as a cloud.
 pub(crate) const SANDBOX: &str = "sandbox";
-
-/// Stands in IDs for a subscription that an offline plan cannot know.
-const PLACEHOLDER: &str = "{subscription}";
 
 /// Whether a command may contact Azure, and so needs to know its subscription.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -164,7 +161,7 @@ impl Workspace<'_> {
             let subscription = match recorded_subscription(state, package) {
                 Some(recorded) => Some(recorded),
                 None if self.cloud.sandbox.is_some() => Some(cairn_sandbox::SUBSCRIPTION),
-                None if reach == Reach::Offline => Some(PLACEHOLDER),
+                None if reach == Reach::Offline => Some(ANY_SUBSCRIPTION),
                 None => {
                     if from_cli.is_none() && (self.stack.uses(package) || !self.uses_azure()) {
                         from_cli = Some(self.cli_subscription(own).await);

@@ -8,7 +8,7 @@ use super::decide::Decision;
 use super::inputs::Mode;
 use super::pass::Pass;
 use super::{Op, Reason, Step};
-use crate::provider::{Observed, Proposal, SUBSCRIPTION};
+use crate::provider::{ANY_SUBSCRIPTION, Observed, Proposal, SUBSCRIPTION};
 use crate::reads::{Answer, Read};
 use crate::resource::{Desired, EvaluatedResource, listed_child};
 use crate::stack::NodeId;
@@ -35,6 +35,8 @@ impl Pass<'_> {
         let Continuation { resource, record, desired } = continuation;
         let schema = resource.schema();
         let imported = resource.declaration.options.import.as_deref();
+        let imported = imported.map(|id| self.in_own_subscription(resource, id));
+        let imported = imported.as_deref();
         let Some(id) = imported.or(desired.as_ref().ok().and_then(Desired::id)) else {
             return Ok(None);
         };
@@ -80,6 +82,16 @@ impl Pass<'_> {
             ..earlier
         };
         Ok(Some(Adoption { record: Arc::new(record), reason: retyped.map(Reason::Retyped) }))
+    }
+
+    /// A run with no subscription takes that of an imported ID for its own.
+    fn in_own_subscription(&self, resource: &EvaluatedResource<'_>, id: &str) -> String {
+        let package = self.inputs.environment.packages.of(&resource.schema().token).ok();
+        let is_unset = resource.settings[SUBSCRIPTION].as_str() == Some(ANY_SUBSCRIPTION);
+        match package.filter(|_| is_unset).and_then(|it| it.subscription_of(id)) {
+            Some(subscription) => id.replacen(subscription, ANY_SUBSCRIPTION, 1),
+            None => id.to_owned(),
+        }
     }
 
     /// A record for what another declaration made as its part, such as a subnet in its network's

@@ -35,6 +35,8 @@ pub type Settings = Map;
 
 /// The setting that state records for each resource.
 pub const SUBSCRIPTION: &str = "subscriptionId";
+/// Stands for the subscription in a run that is given none and needs none.
+pub const ANY_SUBSCRIPTION: &str = "{subscription}";
 /// The setting, and the input, that holds a region.
 pub const LOCATION: &str = "location";
 
