@@ -21,6 +21,7 @@ use crate::error::Result;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
+    cairn_hosted::become_provider_if_asked();
     let cli = match Cli::from_arguments() {
         Ok(cli) => cli,
         Err(usage) => {
@@ -45,6 +46,7 @@ fn run(cli: Cli, console: &Console) -> Result<ExitCode> {
     let background = Builder::new_multi_thread().worker_threads(2).enable_all().build()?;
     let context = Context::new(cli.options, console.clone(), background.handle().clone())?;
     let outcome = foreground.block_on(cli.command.run(&context));
+    context.end_providers();
     // Neither an unanswered prompt nor a read that nobody needs may hold up the exit.
     foreground.shutdown_background();
     background.shutdown_background();

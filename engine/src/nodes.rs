@@ -15,7 +15,9 @@ use crate::value::{Map, ResourceValue, Symbol, Value};
 
 /// A resource whose outputs are all there is.
 pub(crate) fn existing(node: NodeId, id: &str, outputs: Map) -> Value {
-    Value::Resource(Arc::new(ResourceValue { node, id: id.into(), outputs, rest: Value::Null }))
+    // An ID that holds a secret is only among the outputs, and the record has a stand-in.
+    let id = outputs.get("id").filter(|it| it.has_secret()).map_or_else(|| id.into(), Value::clone);
+    Value::Resource(Arc::new(ResourceValue { node, id, outputs, rest: Value::Null }))
 }
 
 /// A resource whose other outputs are unknown.

@@ -131,7 +131,7 @@ impl PropertyPath {
     }
 
     /// Makes `into` agree with `from` at each place that this pattern matches.
-    pub(crate) fn copy(&self, from: &Map, into: &mut Map) {
+    pub fn copy(&self, from: &Map, into: &mut Map) {
         copy_members(&self.0, Some(from), into);
     }
 

@@ -221,6 +221,9 @@ pub struct ResourceSchema {
     pub soft_deletes: bool,
     /// Its outputs always hold secrets, so a key is needed before it is written.
     pub yields_secrets: bool,
+    /// The provider decides what is a change and what replaces, and chooses the ID. It is asked
+    /// through [`crate::provider::Proposal::context`], and its private state holds the resource.
+    pub plans_itself: bool,
     /// About how long a create takes. The executor starts the longest path first.
     pub typical_duration: Duration,
 }
@@ -297,6 +300,10 @@ pub struct Naming {
     pub lowercase: bool,
     /// All but letters and digits are dropped from the logical name.
     pub alphanumeric: bool,
+    /// What stands between the logical name and the digits.
+    pub separator: &'static str,
+    /// The most characters of a generated name, where a written one may have more.
+    pub longest: Option<usize>,
 }
 
 /// What a generated name is made of.

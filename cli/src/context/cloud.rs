@@ -1,5 +1,8 @@
 //! The cloud that a command works against: its providers, its name and the default settings.
 
+use cairn_engine::files::Folder;
+use cairn_engine::load::load_config_with;
+use cairn_hosted::{Children, Project, Trust};
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
@@ -58,6 +61,7 @@ pub(crate) struct Cloud {
 /// What all the stacks of one command have in common.
 pub(super) struct Shared {
     packages: Packages,
+    children: Arc<Children>,
     connections: Arc<Connections>,
     sandbox: Option<Arc<Sandbox>>,
     /// `az` takes a second to answer, so it is asked once, and only if need be.
@@ -67,9 +71,25 @@ pub(super) struct Shared {
 impl Cloud {
     pub(super) fn start(context: &Context, options: &LoadOptions) -> Result<Self> {
         let beside = options.file.as_deref().and_then(Path::parent).unwrap_or(Path::new(""));
-        let Shared { packages, connections, sandbox, .. } = context.connect(&[beside])?;
+        let Shared { packages, children, connections, sandbox, .. } = context.connect(&[beside])?;
         let other_stacks = OtherStacks::new(context, options);
-        let packages = cairn_builtin::register(packages.clone(), other_stacks.clone());
+        let trust = if context.base.is_some() { Trust::BaseRevision } else { Trust::Files };
+        let project = Arc::new(Project::new(children.clone(), trust));
+        let packages = cairn_builtin::register(packages.clone(), other_stacks.clone())
+            .with(
+                "azure",
+                cairn_classic::package(connections.clone(), project.classic_package("azure")),
+            )
+            .with("azuread", project.classic_package("azuread"))
+            .hosted_by(project.clone());
+        if let Some(base) = &context.base {
+            load_config_with(
+                options,
+                Arc::new(Folder::new(&context.folder, base.clone())),
+                &packages,
+            );
+            project.close();
+        }
         Ok(Self {
             packages,
             connections: connections.clone(),
@@ -92,12 +112,19 @@ impl Context {
                 connections.redirected(SANDBOX, sandbox.url(), &cairn_sandbox::access_token());
         }
         let (connections, sandbox) = (Arc::new(connections), sandbox.map(Arc::new));
+        let console = self.console.clone();
         Ok(self.shared.get_or_init(|| Shared {
             packages: packages(&connections),
+            children: Arc::new(Children::new(connections.clone(), move |it| console.note(it))),
             connections,
             sandbox,
             cli_subscription: OnceLock::new(),
         }))
+    }
+
+    /// Ends the Terraform providers that the command has started.
+    pub(crate) fn end_providers(&self) {
+        self.shared.get().iter().for_each(|shared| shared.children.shut_down());
     }
 
     /// Has the project of `member` use this one's sandbox from now on, if the sandbox is on.
@@ -110,12 +137,11 @@ impl Context {
     }
 }
 
-/// Every package that cairn has.
+/// The packages that are the same for every project.
 fn packages(connections: &Arc<Connections>) -> Packages {
     Packages::default()
         .inspected_by(cairn_review::inspector())
         .with("azure-native", cairn_native::package(connections.clone()))
-        .with("azure", cairn_classic::package(connections.clone()))
         .with(SYNCED_FOLDER, cairn_native::synced_folder_package(connections.clone()))
 }
 

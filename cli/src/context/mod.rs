@@ -14,6 +14,7 @@ mod storage;
 
 use self::cloud::Shared;
 use cairn_arm::Connections;
+use cairn_engine::files::Files;
 use cairn_engine::state::State;
 use std::cell::RefCell;
 use std::collections::BTreeSet;
@@ -49,6 +50,8 @@ pub(crate) struct Context {
     pub(crate) folder: PathBuf,
     /// It is one of several projects, so its files are named from the working directory.
     is_one_of_several: bool,
+    /// The revision that `--base` compares with. Only the providers that it names are run.
+    pub(crate) base: Option<Arc<dyn Files>>,
     shared: Arc<OnceLock<Shared>>,
     /// For state in Blob Storage. They are used only in the background, and so never wait for a plan.
     state_connections: Arc<OnceLock<Arc<Connections>>>,
@@ -86,6 +89,7 @@ impl Context {
             background,
             folder,
             is_one_of_several: false,
+            base: None,
             shared,
             state_connections,
         })

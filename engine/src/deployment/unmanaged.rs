@@ -101,8 +101,12 @@ async fn add_children(planned: &mut Planned, session: Session<'_>) -> Result<(),
         return Ok(());
     }
     let (state, environment) = (&work.state, session.environment);
-    let recorded: HashSet<_> =
-        state.records.values().filter_map(|it| environment.id_of(it)).collect();
+    let other_path = |record: &Arc<Record>| {
+        let found = environment.type_of(record).ok().filter(|it| it.schema().plans_itself)?;
+        Some(ResourceId::path(&environment.describe(&*found, record, state).also_known_as?))
+    };
+    let recorded = state.records.values().flat_map(|it| [environment.id_of(it), other_path(it)]);
+    let recorded: HashSet<_> = recorded.flatten().collect();
     let list = async |operation: &mut Operation| {
         let Some(record) = operation.record.as_ref().filter(|it| !it.id.is_empty()) else {
             return Ok(());
@@ -110,7 +114,7 @@ async fn add_children(planned: &mut Planned, session: Session<'_>) -> Result<(),
         let settings = environment.settings_of(record, state);
         let contents = operation
             .resource_type
-            .contents(Call::to_read(&settings), &record.id, AtStake::Children)
+            .contents(Call::to_read(&settings), &record.id, AtStake::Children(&record.inputs))
             .await;
         let contents = contents.map_err(|error| {
             let error = SecretTexts::of(state.values()).redact_error(error);

@@ -1,6 +1,9 @@
 //! What every call of a run shares: the working state, the secrets to hide, and the observer.
 
 use crate::findings::shell_word;
+use crate::provider::WRITE_TIMEOUT;
+use crate::value::Value;
+use futures::future::BoxFuture;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -10,9 +13,6 @@ use crate::mask::SecretTexts;
 use crate::provider::{Call, Environment, Observed, Progress, ProviderError, Settings};
 use crate::schema::ResourceSchema;
 use crate::state::{Edit, Instance, Ledger, Pending, Record, State, Status};
-
-/// How long a write may take unless `customTimeouts` says otherwise.
-pub(super) const WRITE_TIMEOUT: Duration = Duration::from_secs(2 * 60 * 60);
 
 pub(super) struct Context<'a> {
     pub(super) state: WorkingState<'a>,
@@ -106,9 +106,9 @@ impl<'a> Context<'a> {
             &record.inputs,
         );
         secrets.learn(outputs.values());
-        let id = if record.id.is_empty() { id } else { record.id };
+        let id = if record.id.is_empty() || schema.plans_itself { id } else { record.id };
         let status = if failed { Status::Failed } else { Status::Ready };
-        Record { id, live, outputs, private, status, ..record }.with_private_marked()
+        Record { id, live, outputs, private, status, ..record }.with_private_marked(schema)
     }
 
     pub(super) fn pending(&self) -> Pending {
@@ -153,6 +153,17 @@ impl Progress for Tracker<'_> {
 
     fn redact(&self, text: &str) -> String {
         self.context.secrets().redact(text)
+    }
+
+    fn intends(&self, private: Value) -> BoxFuture<'_, Result<(), ProviderError>> {
+        Box::pin(async move {
+            let gone = || ProviderError::refused("its record is gone");
+            let record = self.context.state.get(self.instance).ok_or_else(gone)?;
+            let found = self.context.environment.type_of(&record)?;
+            let status = Status::Creating(self.context.pending());
+            let record = Record { private, status, ..Record::clone(&record) };
+            self.context.write_ahead(vec![put(record.with_private_marked(found.schema()))]).await
+        })
     }
 
     fn accepted(&self, operation: &str) {

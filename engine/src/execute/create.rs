@@ -66,7 +66,7 @@ impl Job<'_, '_> {
                 generation: desired.generation,
                 ..Record::default()
             })
-            .with_private_marked();
+            .with_private_marked(self.resource.schema());
         let retirement = predecessor.as_ref().map(|(old, retained)| {
             put(Record {
                 retired: true,
@@ -199,7 +199,8 @@ impl Attempt<'_, '_> {
             Ok(mut observed) => {
                 run.report_fault(key, &mut observed);
                 let mut record = self.recorded(observed);
-                for path in verify::dropped(&resource.schema().signature, &record) {
+                let dropped = verify::dropped(&resource.schema().signature, &record);
+                for path in resource.confirmed(&record, dropped) {
                     let text =
                         format!("the create was accepted, but did not set `{path}` as declared");
                     run.fall_short(key, text);
@@ -240,7 +241,10 @@ impl Attempt<'_, '_> {
         let Job { run, resource, key, .. } = self.job;
         let record = run.context.state.get(self.intent.instance)?;
         let is_unanswered = record.status.pending().is_some_and(|it| it.operation.is_none());
-        if !is_unanswered || !resource.schema().is_container() || call.timeout.is_zero() {
+        // A type that plans itself has looked already.
+        let schema = resource.schema();
+        if !is_unanswered || !schema.is_container() || schema.plans_itself || call.timeout.is_zero()
+        {
             return None;
         }
         let Ownership::Ours(observed) =

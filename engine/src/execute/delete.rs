@@ -129,7 +129,11 @@ impl Run<'_> {
             match wait_for_outcome(resource_type, call, &record, &context.environment.clock).await?
             {
                 Ownership::Ours(found) if record.id.is_empty() => {
-                    record = Arc::new(Record { id: found.id, ..Record::clone(&record) });
+                    record = Arc::new(context.with_answer(
+                        resource_type.schema(),
+                        Record::clone(&record),
+                        *found,
+                    ));
                 }
                 Ownership::Ours(_) => {}
                 Ownership::Absent | Ownership::Foreign(_) => {

@@ -1,6 +1,8 @@
 //! Finds out what became of the writes that a dead run left in flight.
 
+use super::pending_create::wait_for_outcome;
 use crate::state::Instance;
+use crate::value::Value;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -100,7 +102,12 @@ async fn recover_create(
     record: &Arc<Record>,
 ) -> Result<String, ProviderError> {
     let schema = resource_type.schema();
-    Ok(match probe(resource_type, call, record).await? {
+    // The next create would not know what a late one made, so that is waited for now.
+    let outcome = match schema.plans_itself && record.private != Value::Null {
+        true => wait_for_outcome(resource_type, call, record, &context.environment.clock).await?,
+        false => probe(resource_type, call, record).await?,
+    };
+    Ok(match outcome {
         // The record stays, so that a create that lands late is still known to be ours.
         Ownership::Absent => "an unfinished create has left nothing so far".to_owned(),
         Ownership::Foreign(evidence) => {

@@ -252,7 +252,7 @@ impl Job<'_, '_> {
             );
             kept.preserve(self.resource.schema(), whole);
         }
-        Ok(self.run.context.state.put(kept.with_private_marked()))
+        Ok(self.run.context.state.put(kept.with_private_marked(self.resource.schema())))
     }
 
     /// `record`, with all that the declaration says about it besides its inputs.
@@ -272,7 +272,7 @@ impl Job<'_, '_> {
         record.unreadable.retain(|path| path.matches(inputs).is_empty());
         record.trusted = None;
         nodes::mark_additional(self.resource.declaration, &mut record.outputs);
-        record
+        record.with_private_marked(self.resource.schema())
     }
 
     /// Refuses inputs that cannot be sent.

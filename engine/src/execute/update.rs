@@ -83,9 +83,10 @@ impl Job<'_, '_> {
             Err(mut error) => {
                 match (error.partial.take(), error.effect) {
                     (Some(left), _) => {
-                        _ = context
-                            .state
-                            .put(Record { private: left.private, ..in_doubt }.with_private_marked())
+                        _ = context.state.put(
+                            Record { private: left.private, ..in_doubt }
+                                .with_private_marked(schema),
+                        )
                     }
                     (None, Effect::Refused) => _ = context.state.put(old.clone()),
                     (None, Effect::Failed) => _ = context.state.put(in_doubt),
@@ -125,7 +126,7 @@ impl Job<'_, '_> {
         };
         record.private =
             self.resource.resource_type.plan(&proposal).private.unwrap_or(record.private);
-        record.with_private_marked()
+        record.with_private_marked(self.resource.schema())
     }
 
     /// The parts that the update gives up and must leave in place, in order. Fails if it would
@@ -180,7 +181,9 @@ impl Job<'_, '_> {
         changes: &[Change],
     ) {
         let signature = &self.resource.schema().signature;
-        for path in verify::not_made(signature, old, record, changes) {
+        for path in
+            self.resource.confirmed(record, verify::not_made(signature, old, record, changes))
+        {
             let text = format!("the update was accepted, but did not change `{path}`");
             self.run.fall_short(self.key, text);
             path.before_index().copy(baseline, &mut record.inputs);

@@ -35,6 +35,8 @@ pub(super) struct Candidate {
     pub(super) preferred_key: Option<String>,
     /// The optional inputs to declare, if not all.
     pub(super) properties: Option<Vec<String>>,
+    /// See [`crate::provider::Observed::declarable`].
+    pub(super) declarable: Option<Map>,
     pub(super) is_broken: bool,
     pub(super) inherited: Inherited,
 }

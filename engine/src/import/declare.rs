@@ -287,7 +287,7 @@ fn draft(candidate: &Candidate) -> Option<Generated> {
         return None;
     }
     let signature = &candidate.resource_type.schema().signature;
-    let mut inputs = candidate.record.inputs.clone();
+    let mut inputs = candidate.declarable.as_ref().unwrap_or(&candidate.record.inputs).clone();
     if let Some(chosen) = &candidate.properties {
         inputs.retain(|name, _| {
             let is_needed = |it: &Property| it.required || it.in_id;

@@ -97,6 +97,7 @@ impl<'a> Index<'a> {
             declaration: node,
             preferred_key: wanted.key.clone(),
             properties: wanted.properties.clone(),
+            declarable: None,
             is_broken: false,
             inherited: Default::default(),
         })))

@@ -93,7 +93,9 @@ impl Importer<'_> {
         observed: Observed,
         wanted: &Wanted,
     ) -> Result<Candidate, ProviderError> {
-        let Observed { id, mut live, mut outputs, private, mut unreadable, failed, .. } = observed;
+        let Observed {
+            id, mut live, mut outputs, private, mut unreadable, failed, declarable, ..
+        } = observed;
         unreadable.retain(|path| {
             let is_given = path.find(&wanted.inputs).is_some_and(|it| *it != Value::Null);
             if is_given {
@@ -114,6 +116,10 @@ impl Importer<'_> {
         if let Some(declaration) = candidate.declaration.and_then(|node| self.declaration(node)) {
             nodes::mark_additional(declaration, &mut outputs);
         }
+        let declarable = declarable.map(|mut it| {
+            self.survey.secrets.mark(&mut it, signature, &signature.inputs, &live);
+            it
+        });
         let (origin, inputs) = (Origin::Imported, live.clone());
         let retain_on_delete = wanted.retain_on_delete || candidate.record.retain_on_delete;
         let record = Record {
@@ -126,8 +132,9 @@ impl Importer<'_> {
             unreadable,
             retain_on_delete,
             ..candidate.record
-        };
+        }
+        .with_private_marked(candidate.resource_type.schema());
         self.check_subscription(&*candidate.resource_type, &record)?;
-        Ok(Candidate { record, is_broken: failed, ..candidate })
+        Ok(Candidate { record, is_broken: failed, declarable, ..candidate })
     }
 }

@@ -91,6 +91,8 @@ pub(super) struct Loader<'a> {
 pub fn load(options: &LoadOptions, files: Arc<dyn Files>, packages: &Packages) -> Stack {
     let mut loader = Loader::new(options, files, packages);
     if let Some(project) = loader.read_project(options) {
+        let unusable = loader.admit_providers(&project);
+        unusable.into_iter().for_each(|fault| loader.report(fault));
         loader.declare_pulumi(&project.root);
         let variables = loader.declare_section(&project.program, "variables");
         let resources = loader.declare_section(&project.program, "resources");
@@ -138,6 +140,8 @@ pub fn load_config_with(
     let mut loader = Loader::new(options, files, packages);
     if let Some(project) = loader.read_project(options) {
         loader.mask_all_suspects(&project.program);
+        // Config can be read and set with no provider at hand.
+        loader.admit_providers(&project);
         loader.declare_pulumi(&project.root);
         loader.load_config(&project, options);
     }

@@ -10,6 +10,7 @@ mod excerpts;
 mod expand;
 mod expression;
 mod hcl;
+mod hosted;
 mod loader;
 mod more_files;
 mod option_paths;

@@ -150,6 +150,7 @@ impl Loader<'_> {
     /// Reads the local packages that a project or a package lists, whose paths start at `folder`.
     pub(super) fn read_packages(&mut self, file: &Yaml, folder: &Path) {
         let listed = file.get("packages").and_then(Yaml::entries).unwrap_or_default().iter();
+        let listed = listed.filter(|it| !super::hosted::is_provider(&it.value));
         let listed = listed.map(|it| (&*it.key, it.value.get("source").unwrap_or(&it.value)));
         let plugins = file.get("plugins").and_then(|it| it.get("providers"));
         let plugins =

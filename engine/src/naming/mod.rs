@@ -101,9 +101,10 @@ fn suffixed(
         if alphanumeric || naming.alphanumeric {
             stem.retain(|letter| letter.is_ascii_alphanumeric());
         }
-        let longest = limits.max_length.unwrap_or(usize::MAX);
+        let longest = naming.longest.or(limits.max_length).unwrap_or(usize::MAX);
         let digits = digits.min(longest.saturating_sub(1));
-        let stem: String = stem.chars().take(longest - digits).collect();
+        let room = (longest - digits).saturating_sub(naming.separator.len());
+        let stem: String = stem.chars().take(room).chain(naming.separator.chars()).collect();
         let lacking = limits.min_length.unwrap_or(0).saturating_sub(stem.chars().count());
         stem + &dice.clone().text(HEX, digits.max(lacking))
     };

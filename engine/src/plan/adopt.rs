@@ -80,7 +80,8 @@ impl Pass<'_> {
             private: observed.private,
             unreadable: observed.unreadable,
             ..earlier
-        };
+        }
+        .with_private_marked(schema);
         Ok(Some(Adoption { record: Arc::new(record), reason: retyped.map(Reason::Retyped) }))
     }
 
@@ -158,7 +159,10 @@ impl Pass<'_> {
 fn as_declared(resource: &EvaluatedResource<'_>, id: &str) -> Option<Observed> {
     let bare = Record { id: id.to_owned(), ..Record::default() };
     let live = resource.continuing(&bare).ok()?.inputs;
-    let outputs = resource.resource_type.plan(&Proposal::create(Some(id), &live)).outputs;
+    let outputs = resource
+        .resource_type
+        .plan(&Proposal { context: resource.context(None), ..Proposal::create(Some(id), &live) })
+        .outputs;
     Some(Observed { id: bare.id, live, outputs, ..Observed::default() })
 }
 

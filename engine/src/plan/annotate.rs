@@ -3,7 +3,9 @@
 use super::Op;
 use super::decide::Decision;
 use super::pass::Pass;
+use crate::diagnostic::Problem;
 use crate::path::PropertyPath;
+use crate::provider::PriorState;
 use crate::provider::{Intent, Note, Proposal, ResourceType};
 use crate::resource::EvaluatedResource;
 use crate::schema::Existence;
@@ -14,10 +16,11 @@ use crate::value::{Map, Value};
 impl Pass<'_> {
     /// Completes the step, and returns the outputs that are certain before its write.
     pub(super) fn annotate(
-        &self,
+        &mut self,
         node: NodeId,
         resource: &EvaluatedResource<'_>,
         decision: &mut Decision,
+        is_faulty: bool,
     ) -> Map {
         let (stack, schema, creates) = (self.inputs.stack, resource.schema(), decision.creates());
         let Some(step) = &mut decision.step else { return Map::new() };
@@ -53,7 +56,12 @@ impl Pass<'_> {
         let inputs = &decision.desired.inputs;
         let unreadable = record.map(|it| left_out(it, resource, inputs)).unwrap_or_default();
         let recorded_id = record.filter(|_| !creates).map(|record| record.id.as_str());
+        let updated = record.filter(|_| !creates && schema.plans_itself);
+        let baseline = updated.map(|it| (it, resource.baseline(it, inputs)));
+        let prior = baseline.as_ref().map(|(it, inputs)| PriorState { inputs, ..it.prior() });
         let forecast = resource.resource_type.plan(&Proposal {
+            // What is wrong with faulty inputs has been said.
+            context: resource.context(prior).filter(|_| !is_faulty),
             intent: if creates { Intent::Create } else { Intent::Update },
             id: step.id.as_deref().or(recorded_id).filter(|id| !id.is_empty()),
             inputs,
@@ -61,6 +69,10 @@ impl Pass<'_> {
             unreadable: &unreadable,
             private: record.filter(|_| !creates).map_or(&Value::Null, |record| &record.private),
         });
+        let redacted =
+            |it: Problem| Problem { message: self.found.secrets.redact(&it.message), ..it };
+        let problems: Vec<_> = forecast.problems.into_iter().map(redacted).collect();
+        self.report(&resource.declaration.properties, problems);
         step.notes = forecast.notes;
         decision.erases = forecast.erases;
         decision.clears = forecast.clears;

@@ -132,7 +132,7 @@ impl<'a> Pass<'a> {
         self.declare(node, &decision);
         self.hold_back(node, &mut decision, relocates);
         self.note_early_delete(node, &decision);
-        let predicted = self.annotate(node, &resource, &mut decision);
+        let predicted = self.annotate(node, &resource, &mut decision, is_faulty);
         let value = self.planned_value(node, &resource, &decision, predicted);
         Some((decision, value))
     }

@@ -32,6 +32,7 @@ impl Pass<'_> {
         let planned_id = || decision.step.as_ref()?.id.as_deref();
         let id = record.map(|record| record.id.as_str()).or_else(planned_id);
         let id = id.filter(|id| !id.is_empty());
+        let changes_id = resource.schema().plans_itself && predicted["id"].has_unknown();
         let mut planned = match record {
             None => self.of_new(node, id, decision, predicted),
             Some(record) => self.of_existing(node, record, decision, predicted),
@@ -44,6 +45,9 @@ impl Pass<'_> {
             None => {}
         }
         match (rest, id) {
+            _ if changes_id => {
+                nodes::to_come(node, outputs["id"].clone(), outputs, rest.unwrap_or(Symbol::OPAQUE))
+            }
             (None, id) => nodes::existing(node, id.unwrap_or_default(), outputs),
             (Some(rest), Some(id)) => {
                 let id = self
@@ -99,6 +103,9 @@ impl Pass<'_> {
             let renewed =
                 |name: &str| (name.to_owned(), predicted.remove(name).unwrap_or(Value::UNKNOWN));
             outputs.extend(names.map(renewed));
+            if decision.resource_type.schema().plans_itself {
+                outputs.extend(predicted);
+            }
         }
         let rest = match self.inputs.mode {
             Mode::Base => Some(symbol_of(node as Instance)),

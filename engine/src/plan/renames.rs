@@ -173,12 +173,30 @@ fn by_written_name(
         let naming =
             declarations.first().and_then(|(_, it)| it.resource_type.schema().naming.as_ref());
         let name = |inputs: &Map| Some(inputs.get(&naming?.property)?.as_str()?.to_owned());
+        // Where the provider chooses the ID, the same inputs are the same resource.
+        let plans_itself =
+            declarations.iter().any(|(_, it)| it.resource_type.schema().plans_itself);
+        let mut alike = Pairs::new();
+        if plans_itself {
+            let whole = |inputs: &Map| format!("{inputs:?}");
+            records
+                .iter()
+                .for_each(|it| alike.entry(whole(&it.inputs)).or_default().0.push(it.instance));
+            declarations.iter().for_each(|(node, it)| {
+                alike.entry(whole(&it.desired.inputs)).or_default().1.push(*node)
+            });
+        }
+        let same: Vec<_> = alike.into_values().flat_map(|it| paired(inputs, it)).collect();
+        let (instances, nodes): (HashSet<_>, HashSet<_>) = same.iter().copied().unzip();
+        let records = records.iter().filter(|it| !instances.contains(&it.instance));
+        let declarations = declarations.iter().filter(|(node, _)| !nodes.contains(node));
+        renames.extend(same);
         let mut pairs = Pairs::new();
-        for (name, record) in records.iter().filter_map(|it| Some((name(&it.inputs)?, it))) {
+        for (name, record) in records.filter_map(|it| Some((name(&it.inputs)?, it))) {
             pairs.entry(name).or_default().0.push(record.instance);
         }
         for (name, node) in
-            declarations.iter().filter_map(|(node, it)| Some((name(&it.desired.inputs)?, node)))
+            declarations.filter_map(|(node, it)| Some((name(&it.desired.inputs)?, node)))
         {
             pairs.entry(name).or_default().1.push(*node);
         }

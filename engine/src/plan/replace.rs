@@ -5,8 +5,11 @@ use super::pass::Pass;
 use super::{Op, Reason, Step};
 use crate::diagnostic::Problem;
 use crate::diff::{self, Change};
+use crate::id;
 use crate::id::ResourceId;
 use crate::path::PropertyPath;
+use crate::provider::Description;
+use crate::resource::Desired;
 use crate::resource::{Certainty, EvaluatedResource, ForcedBy, ResourceDiff};
 use crate::schema::Existence;
 use crate::stack::NodeId;
@@ -44,6 +47,7 @@ impl Pass<'_> {
             self.inputs.type_of(record).unwrap_or_else(|_| resource.resource_type.clone());
         let old_claim = || self.inputs.describe(&*old_type, record).claim;
         let delete_first = resource.keeps_id(record, &desired)
+            || may_keep_its_id(resource, record, &desired)
             || (desired.claim.is_some() && desired.claim == old_claim())
             || self.constraints.evicted.contains(&record.instance)
             || resource.declaration.options.delete_before_replace == Some(true)
@@ -96,8 +100,13 @@ impl Pass<'_> {
         };
         let mut found = Vec::new();
         if !self.deleted_first.is_empty() {
-            let id = self.inputs.environment.id_of(record);
-            let above = id
+            let mut ids = Vec::from_iter(self.inputs.environment.id_of(record));
+            if resource.schema().plans_itself && record.token == resource.schema().token {
+                let Description { also_known_as, part_of, .. } =
+                    self.inputs.describe(&*resource.resource_type, record);
+                ids.extend(also_known_as.iter().chain(&part_of).map(|it| ResourceId::path(it)));
+            }
+            let above = ids
                 .iter()
                 .flat_map(ResourceId::and_ancestors)
                 .filter_map(|id| self.deleted_first.get(id));
@@ -111,7 +120,12 @@ impl Pass<'_> {
                 })
             };
             let inputs = self.inputs.spelled_out(&record.inputs);
-            let bound = diff::fixed_strings(signature, &inputs, &is_deleted);
+            let mut bound = diff::fixed_strings(signature, &inputs, &is_deleted);
+            for (name, value) in inputs.iter().filter(|_| resource.schema().plans_itself) {
+                let early = value.as_str().and_then(is_deleted);
+                let early = early.filter(|_| cannot_change(resource, record, name));
+                bound.extend(early.map(|early| (PropertyPath::of(name), early)));
+            }
             let refers = |path: &PropertyPath| {
                 !resource.declaration.properties.references_at(path).is_empty()
             };
@@ -147,6 +161,21 @@ impl Pass<'_> {
             self.deleted_first_texts.insert(record.id.clone(), early);
         }
     }
+}
+
+/// Where the provider chooses the ID, only another name shows that old and new can stand side by side.
+fn may_keep_its_id(resource: &EvaluatedResource<'_>, record: &Record, desired: &Desired) -> bool {
+    let schema = resource.schema();
+    let [old, new] = [&record.inputs, &desired.inputs].map(|it| it["name"].as_str());
+    schema.plans_itself && !old.zip(new).is_some_and(|(old, new)| !id::same(old, new))
+}
+
+/// Whether a type that plans itself is replaced by any other value of this input.
+fn cannot_change(resource: &EvaluatedResource<'_>, record: &Record, name: &str) -> bool {
+    let mut inputs = record.inputs.clone();
+    inputs.insert(name.to_owned(), Value::UNKNOWN);
+    let forecast = resource.forecast_update((record, &record.inputs), &inputs, &[]);
+    forecast.replaces.iter().any(|it| it.root() == Some(name))
 }
 
 fn certainty_of(replacement: &Step) -> Certainty {

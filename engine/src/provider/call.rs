@@ -2,8 +2,14 @@
 
 use std::time::Duration;
 
+use futures::future::BoxFuture;
+
 use super::{Observed, Settings};
 use crate::error::EngineError;
+use crate::value::Value;
+
+/// How long a write may take unless `customTimeouts` says otherwise.
+pub const WRITE_TIMEOUT: Duration = Duration::from_secs(2 * 60 * 60);
 
 /// What surrounds one asynchronous call.
 #[derive(Clone, Copy)]
@@ -38,6 +44,12 @@ pub trait Progress: Send + Sync {
     /// The cloud accepted the write and is working on it. `operation` goes to the journal, and
     /// comes back to [`super::ResourceType::recover`] after a crash.
     fn accepted(&self, _operation: &str) {}
+
+    /// Journals the private state by which [`super::ResourceType::recover`] would find what a
+    /// create is about to make. It ends once that would survive a crash.
+    fn intends(&self, _private: Value) -> BoxFuture<'_, Result<(), ProviderError>> {
+        Box::pin(async { Ok(()) })
+    }
 
     /// False while the run cannot be sure that it holds the lock on state. Ask right before each
     /// attempt at a write, and wait while it is false: a run that has lost the lock is dropped.

@@ -4,6 +4,7 @@
 
 mod call;
 mod clock;
+mod host;
 pub mod inspection;
 mod parameter;
 mod planning;
@@ -15,11 +16,12 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 
-pub use self::call::{Call, Effect, Progress, ProviderError, Timeouts};
+pub use self::call::{Call, Effect, Progress, ProviderError, Timeouts, WRITE_TIMEOUT};
 pub use self::clock::Clock;
+pub use self::host::{DeclaredPackage, Host};
 pub use self::parameter::Parameter;
 pub use self::planning::{
-    Description, Entry, Forecast, Identity, Intent, Note, Proposal, Request, Share,
+    Description, Entry, Forecast, Identity, Intent, Note, Proposal, ProposalContext, Request, Share,
 };
 pub use self::resource_type::{
     Action, AtStake, Listed, Observed, PriorState, ReadHint, ResourceType,
@@ -76,6 +78,11 @@ pub trait Package: Send + Sync {
     /// Every canonical resource token, for search and completion.
     fn resource_tokens(&self) -> Vec<String>;
 
+    /// Whether a token resolves with no download.
+    fn is_at_hand(&self, _token: &str) -> bool {
+        true
+    }
+
     /// The tokens that types once had, and that still resolve.
     fn former_resource_tokens(&self) -> Vec<String> {
         Vec::new()
@@ -89,6 +96,7 @@ pub trait Package: Send + Sync {
 #[derive(Clone, Default)]
 pub struct Packages {
     named: BTreeMap<String, Arc<dyn Package>>,
+    pub(crate) host: Option<Arc<dyn Host>>,
     pub(crate) inspector: Option<Arc<dyn inspection::Inspector>>,
 }
 
@@ -104,9 +112,15 @@ impl Packages {
         Self { inspector: Some(inspector), ..self }
     }
 
+    /// Adds the packages that a project declares, once it is loaded.
+    pub fn hosted_by(self, host: Arc<dyn Host>) -> Self {
+        Self { host: Some(host), ..self }
+    }
+
     /// Each package, with its name.
     pub fn iter(&self) -> impl Iterator<Item = (&str, &dyn Package)> {
-        self.named.iter().map(|(name, package)| (name.as_str(), package.as_ref()))
+        let declared = self.host.iter().flat_map(|it| it.packages()).map(|(name, it)| (name, it));
+        self.named.iter().chain(declared).map(|(name, package)| (name.as_str(), package.as_ref()))
     }
 
     /// The package of a token, or of a bare package name.
@@ -114,9 +128,13 @@ impl Packages {
         let name = package_name(token);
         let found = self.iter().find(|(known, _)| known.eq_ignore_ascii_case(name));
         found.map(|(_, package)| package).ok_or_else(|| {
-            let known: Vec<_> = self.named.keys().map(String::as_str).collect();
-            EngineError::token(format!("cairn does not support the provider `{name}`"))
-                .hint(format!("the providers are {}", known.join(", ")))
+            let known: Vec<_> = self.iter().map(|(name, _)| name).collect();
+            EngineError::token(format!("cairn does not support the provider `{name}`")).hint(
+                format!(
+                    "the providers are {}; list any Terraform provider under `packages`",
+                    known.join(", ")
+                ),
+            )
         })
     }
 

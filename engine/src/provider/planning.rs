@@ -1,5 +1,6 @@
 //! What a resource type tells the planner, with no call to the cloud.
 
+use super::{PriorState, Settings};
 use crate::diagnostic::Problem;
 use crate::diff::Change;
 use crate::id::ResourceId;
@@ -34,6 +35,10 @@ pub struct Description {
     pub holds_data: bool,
     /// The inputs hold all of its content, so a replacement loses no data.
     pub declares_content: bool,
+    /// The path of the resource, where its ID is something else.
+    pub also_known_as: Option<String>,
+    /// The paths of the resources that it goes with, where its ID is not under theirs.
+    pub part_of: Vec<String>,
 }
 
 impl Description {
@@ -52,6 +57,8 @@ impl Description {
             leaves_behind: None,
             holds_data: false,
             declares_content: false,
+            also_known_as: None,
+            part_of: Vec::new(),
         }
     }
 
@@ -123,13 +130,32 @@ pub struct Proposal<'a> {
     pub unreadable: &'a [PropertyPath],
     /// That of the resource's record, or null.
     pub private: &'a Value,
+    /// What a type that plans itself needs besides. Without it, such a type is not asked.
+    pub context: Option<ProposalContext<'a>>,
+}
+
+/// See [`Proposal::context`].
+#[derive(Clone, Copy)]
+pub struct ProposalContext<'a> {
+    /// Those of the resource's provider.
+    pub settings: &'a Settings,
+    /// What an update starts from.
+    pub prior: Option<PriorState<'a>>,
 }
 
 impl<'a> Proposal<'a> {
     /// The create of a resource that replaces nothing.
     pub fn create(id: Option<&'a str>, inputs: &'a Map) -> Self {
         let intent = Intent::Create;
-        Self { intent, id, inputs, changes: &[], unreadable: &[], private: &Value::Null }
+        Self {
+            intent,
+            id,
+            inputs,
+            changes: &[],
+            unreadable: &[],
+            private: &Value::Null,
+            context: None,
+        }
     }
 }
 
@@ -147,7 +173,8 @@ pub enum Intent {
 /// A provider's answer to a [`Proposal`].
 #[derive(Clone, Debug, Default)]
 pub struct Forecast {
-    /// The outputs, other than `id`, that are certain before the write.
+    /// The outputs that are certain before the write. For an update by a type that plans itself,
+    /// all that change, known or not, and `id` among them.
     pub outputs: Map,
     /// What a reviewer should know.
     pub notes: Vec<Note>,
@@ -159,6 +186,12 @@ pub struct Forecast {
     pub clears: Option<ResourceId>,
     /// The private state to journal before the write, if a killed run would need it to clean up.
     pub private: Option<Value>,
+    /// Faults in the inputs, from a type that plans itself.
+    pub problems: Vec<Problem>,
+    /// The inputs that such a type leaves as they are, whatever their two spellings.
+    pub unchanged: Vec<String>,
+    /// The inputs that it changes, each whole. Those that the diff lacks are added to it.
+    pub changed: Vec<Change>,
 }
 
 impl Forecast {

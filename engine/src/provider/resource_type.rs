@@ -80,8 +80,8 @@ pub trait ResourceType: Send + Sync {
 #[derive(Clone, Copy)]
 pub enum AtStake<'a> {
     /// The paths of the resources that a delete takes with it, less what the cloud made and manages
-    /// by itself. The children of those need not be listed.
-    Children,
+    /// by itself. The children of those need not be listed. These are its recorded inputs.
+    Children(&'a Map),
     /// Those of these names of [`Description::entries`] that exist already, with other content
     /// than these inputs give them.
     Entries(&'a [&'a str], &'a Map),
@@ -163,6 +163,8 @@ pub struct Observed {
     pub id: String,
     /// Its writable fields, in the shape of inputs, the ones in its ID included.
     pub live: Map,
+    /// The part of `live` that a declaration needs, where the schema cannot tell.
+    pub declarable: Option<Map>,
     /// What references see of it.
     pub outputs: Map,
     /// Kept in state for the provider. The engine does not look inside.

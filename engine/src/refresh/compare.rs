@@ -127,8 +127,8 @@ fn present(
     };
     // Without the key, the provider could not read its private state, and so has none to give.
     let private = if record.private.has_sealed() { record.private.clone() } else { private };
-    let mut refreshed =
-        Record { inputs, live, outputs, private, status, ..record.clone() }.with_private_marked();
+    let mut refreshed = Record { inputs, live, outputs, private, status, ..record.clone() }
+        .with_private_marked(schema);
     if record.origin == Origin::Declared && !changes.is_empty() {
         let whole = if record.preserved.is_empty() { &record.inputs } else { &record.preserved };
         let whole =

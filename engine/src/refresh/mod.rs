@@ -6,7 +6,9 @@
 mod compare;
 mod keyless;
 
+use crate::path::PropertyPath;
 use crate::reads::READ_TIMEOUT;
+use crate::schema::Shape;
 use std::cell::Cell;
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
@@ -184,6 +186,18 @@ fn ignore_new_children(
     purpose: Purpose<'_>,
     live: &mut Map,
 ) {
+    // Such a provider leaves alone a list that the stack omits, whose items have types of their own.
+    for (name, input) in schema.signature.inputs.properties.iter().filter(|_| schema.plans_itself) {
+        let is_of_objects =
+            matches!(&input.shape, Shape::List(item) if matches!(**item, Shape::Object(_)));
+        if is_of_objects
+            && input.cloud_default
+            && !record.inputs.contains_key(name)
+            && !record.live.is_empty()
+        {
+            PropertyPath::of(name).copy(&record.live, live);
+        }
+    }
     if schema.child_lists.is_empty() {
         return;
     }

@@ -6,8 +6,11 @@ use crate::diff::{self, Change, Sides};
 use crate::id;
 use crate::mask::{SecretTexts, evidence};
 use crate::path::PropertyPath;
+use crate::provider::Forecast;
+use crate::provider::PriorState;
 use crate::provider::{Intent, Proposal};
 use crate::schema::Signature;
+use crate::state::Status;
 use crate::state::{Origin, Record};
 use crate::value::{Map, Value};
 
@@ -57,8 +60,8 @@ impl EvaluatedResource<'_> {
         let keeps_id = self.keeps_id(record, desired);
         // With the ID unchanged, its parts differ in spelling alone.
         changes.retain(|change| !(keeps_id && self.is_in_id(change) && is_respelling(change)));
-        if !changes.is_empty() {
-            self.mark_replacing(record, desired, &mut changes);
+        if !changes.is_empty() || (schema.plans_itself && record.status == Status::Failed) {
+            self.mark_replacing((record, &baseline), desired, &mut changes);
             // What was never seen may be the same, which is no ground for a replacement.
             changes.retain(|it| {
                 !(it.forces_replacement && it.old.is_none() && record.unreadable.contains(&it.path))
@@ -95,14 +98,27 @@ impl EvaluatedResource<'_> {
     }
 
     /// Adds to the schema's verdict those of the ID, of `replaceOnChanges` and of the provider.
-    fn mark_replacing(&self, record: &Record, desired: &Desired, changes: &mut [Change]) {
-        let proposal = Proposal {
-            intent: Intent::Update,
-            changes,
-            private: &record.private,
-            ..Proposal::create(Some(&record.id), &desired.inputs)
-        };
-        let by_provider = self.resource_type.plan(&proposal).replaces;
+    fn mark_replacing(
+        &self,
+        (record, baseline): (&Record, &Map),
+        desired: &Desired,
+        changes: &mut Vec<Change>,
+    ) {
+        let Forecast { replaces: mut by_provider, unchanged, changed, .. } =
+            self.forecast_update((record, baseline), &desired.inputs, changes);
+        if self.schema().plans_itself {
+            changes.retain(|it| !unchanged.iter().any(|name| it.path.root() == Some(name)));
+            let lacking = changed
+                .into_iter()
+                .filter(|whole| !changes.iter().any(|it| whole.path.covers(&it.path)));
+            changes.extend(lacking.collect::<Vec<_>>());
+            // The two may place a change differently, as among the items of a set.
+            for pattern in &mut by_provider {
+                if !changes.iter().any(|it| touches(pattern, it)) {
+                    *pattern = pattern.to(1);
+                }
+            }
+        }
         let patterns = self.declaration.options.replace_on_changes.iter().chain(&by_provider);
         for change in changes {
             // Writing down what the cloud has chosen changes nothing.
@@ -113,6 +129,37 @@ impl EvaluatedResource<'_> {
             // A record that was made before this value was known takes it on trust.
             change.forces_replacement &= change.old != Some(Value::UNKNOWN);
         }
+    }
+
+    /// The provider's answer to an update of `record`, which stands for the inputs beside it.
+    pub(crate) fn forecast_update(
+        &self,
+        (record, baseline): (&Record, &Map),
+        inputs: &Map,
+        changes: &[Change],
+    ) -> Forecast {
+        self.resource_type.plan(&Proposal {
+            intent: Intent::Update,
+            changes,
+            private: &record.private,
+            context: self.context(Some(PriorState { inputs: baseline, ..record.prior() })),
+            ..Proposal::create(Some(&record.id), inputs)
+        })
+    }
+
+    /// Those of these differences between a record's inputs and its read-back that are real. A type
+    /// that plans itself knows its own spellings.
+    pub(crate) fn confirmed(
+        &self,
+        record: &Record,
+        mut paths: Vec<PropertyPath>,
+    ) -> Vec<PropertyPath> {
+        if self.schema().plans_itself && !paths.is_empty() {
+            let changed =
+                self.forecast_update((record, &record.inputs), &record.inputs, &[]).changed;
+            paths.retain(|path| changed.iter().any(|it| it.path.covers(path)));
+        }
+        paths
     }
 
     /// What forces a replacement though no input does.

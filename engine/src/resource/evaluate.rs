@@ -1,6 +1,9 @@
 //! One declaration, evaluated and checked, and the complete inputs that it asks for.
 
+use crate::id::IdFormat;
 use crate::mask::evidence;
+use crate::provider::PriorState;
+use crate::provider::ProposalContext;
 use crate::provider::package_name;
 use crate::value::Symbol;
 use crate::value::scalar::reading_of;
@@ -140,8 +143,21 @@ impl<'a> EvaluatedResource<'a> {
 
     /// The type and ID of the resource that a new one would take its location from.
     pub(crate) fn location_source(&self) -> Option<&(&'static str, String)> {
-        let inherits = self.omits_location() && !self.settings.contains_key(LOCATION);
+        let inherits = self.omits_location() && self.configured_location().is_none();
         self.description.location_source.as_ref().filter(|_| inherits)
+    }
+
+    /// A type that plans itself takes its group's location, whatever the settings say.
+    fn configured_location(&self) -> Option<&Value> {
+        self.settings.get(LOCATION).filter(|_| !self.schema().plans_itself)
+    }
+
+    /// What a type that plans itself is told beside a proposal.
+    pub(crate) fn context<'c>(
+        &'c self,
+        prior: Option<PriorState<'c>>,
+    ) -> Option<ProposalContext<'c>> {
+        Some(ProposalContext { settings: &self.settings, prior })
     }
 
     /// The fault of a new resource that needs a location and is given none.
@@ -175,7 +191,29 @@ impl<'a> EvaluatedResource<'a> {
         for pattern in &self.declaration.options.ignore_changes {
             pattern.copy(&record.inputs, &mut inputs);
         }
-        self.desired(inputs, record.generation)
+        let mut desired = self.desired(inputs, record.generation)?;
+        if self.is_taken_to_be_at(record, &desired) {
+            desired.identity = Identity::Known(record.id.clone());
+        }
+        Ok(desired)
+    }
+
+    /// Whether a type that plans itself, and so cannot tell its ID, has that of `record`. It keeps
+    /// it until it is replaced. One of another type has it if the name and the place agree.
+    fn is_taken_to_be_at(&self, record: &Record, desired: &Desired) -> bool {
+        let schema = self.schema();
+        if !schema.plans_itself || schema.id_format != IdFormat::Path || record.id.is_empty() {
+            return false;
+        }
+        let is_named = match self.declared["name"].as_str() {
+            Some(name) => id::same(name, id::name(&record.id)),
+            None => record.token.rsplit(':').next() == schema.token.rsplit(':').next(),
+        };
+        let is_in_place = match &desired.identity {
+            Identity::Under(above) => id::ancestors(&record.id).any(|it| id::same(it, above)),
+            _ => false,
+        };
+        record.token == schema.token || (is_named && is_in_place)
     }
 
     /// What is desired of a new resource. A generated name is the first from `generation` on
@@ -188,7 +226,7 @@ impl<'a> EvaluatedResource<'a> {
     ) -> Result<Desired, Problem> {
         let mut inputs = self.declared.clone();
         if self.omits_location() {
-            let location = self.settings.get(LOCATION).cloned().or(inherited);
+            let location = self.configured_location().cloned().or(inherited);
             inputs.extend(location.map(|location| (LOCATION.to_owned(), location)));
         }
         let Some(property) = self.omitted_name() else { return self.desired(inputs, generation) };

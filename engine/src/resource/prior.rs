@@ -119,6 +119,10 @@ fn cover(left: &Value, right: &Value, desired: &Value) -> Value {
 impl Record {
     /// Notes what `whole`, the resource in the shape of inputs, has beyond this record's inputs.
     pub(crate) fn preserve(&mut self, schema: &ResourceSchema, mut whole: Map) {
+        // Such a provider keeps what it was not told of by itself.
+        if schema.plans_itself {
+            return;
+        }
         // A provider keeps the children in a list that the stack leaves to others.
         for list in schema.child_lists.iter().filter(|it| it.path.find(&self.inputs).is_none()) {
             list.path.copy(&Map::new(), &mut whole);
@@ -128,11 +132,15 @@ impl Record {
     }
 
     /// A provider's private state describes the content that it sent, so it is as secret as that.
-    pub(crate) fn with_private_marked(mut self) -> Self {
-        let is_secret_content =
-            |it: &Value| it.has_secret() && matches!(it.exposed(), Value::Asset(_));
-        let sent = || [&self.inputs].into_iter().chain(&self.attempts).flat_map(Map::values);
-        if self.private != Value::Null && sent().any(is_secret_content) {
+    /// That of a type which plans itself holds the whole resource.
+    pub(crate) fn with_private_marked(mut self, schema: &ResourceSchema) -> Self {
+        let is_described = |it: &Value| {
+            it.has_secret() && (schema.plans_itself || matches!(it.exposed(), Value::Asset(_)))
+        };
+        let answers = [&self.outputs, &self.live].into_iter().filter(|_| schema.plans_itself);
+        let all = answers.chain([&self.inputs]).chain(&self.attempts);
+        let is_secret = all.flat_map(Map::values).any(is_described);
+        if self.private != Value::Null && is_secret {
             self.private = Value::secret(self.private);
         }
         self

@@ -287,7 +287,7 @@ impl ResourceType for Type {
         id: &str,
         at_stake: AtStake<'_>,
     ) -> Result<Vec<String>, ProviderError> {
-        let AtStake::Children = at_stake else { return Ok(Vec::new()) };
+        let AtStake::Children(_) = at_stake else { return Ok(Vec::new()) };
         self.cloud.delay().await;
         let world = self.cloud.world();
         // Files are data, which no list of resources shows.

@@ -83,7 +83,7 @@ pub(crate) fn is_in_domain(url: &Url, domain: &str) -> bool {
 
 /// Parses an address that credentials will be sent to. `what` names it in errors, which do not
 /// quote it, as it may hold a signature.
-pub(crate) fn secure_url(what: &str, text: &str) -> Result<Url> {
+pub fn secure_url(what: &str, text: &str) -> Result<Url> {
     let url = Url::parse(text).map_err(|error| {
         Error::invalid(format!("{what} is not a URL: {error}")).hint("write it as https://HOST")
     })?;

@@ -104,6 +104,11 @@ impl Connections {
         Self { redirect: Some(Redirect { cloud_name, endpoint, token }), ..self }
     }
 
+    /// Whether [`Self::redirected`] was called.
+    pub fn is_redirected(&self) -> bool {
+        self.redirect.is_some()
+    }
+
     /// The name that state records: `public`, `usgovernment`, `china`, or an overridden endpoint.
     /// The port is part of it, as two servers on one host hold different resources.
     pub fn cloud(&self, settings: &Settings) -> Result<String> {

@@ -36,6 +36,8 @@ pub(crate) enum Service<'a> {
     SharedKey(&'a SharedKey),
     /// Nothing but a signature that the URL may hold.
     Anonymous,
+    /// Whatever its headers hold. A signature may cover them, so none is added.
+    AsItIs,
 }
 
 impl Session<'_> {
@@ -72,7 +74,7 @@ impl Session<'_> {
         }
     }
 
-    fn slow_down(&self, outgoing: &Outgoing, error: &Error, delay: Duration) {
+    pub(crate) fn slow_down(&self, outgoing: &Outgoing, error: &Error, delay: Duration) {
         let codes = ["SubscriptionRequestsThrottled", "TenantRequestsThrottled"];
         let everywhere = error.fault().is_some_and(|fault| fault.is(&codes));
         let path = outgoing.url.path();
@@ -86,6 +88,19 @@ impl Session<'_> {
         purpose: Purpose,
         outgoing: &Outgoing,
     ) -> Result<Reply> {
+        match self.send_once(service, purpose, outgoing).await? {
+            (reply, None) => Ok(reply),
+            (_, Some(error)) => Err(error),
+        }
+    }
+
+    /// Any reply, with the error that it amounts to unless it is a success.
+    pub(crate) async fn send_once(
+        &self,
+        service: Service<'_>,
+        purpose: Purpose,
+        outgoing: &Outgoing,
+    ) -> Result<(Reply, Option<Error>)> {
         let path = outgoing.url.path();
         let lane = matches!(service, Service::ResourceManager)
             .then(|| self.connections.pacer.lane(&outgoing.method, path));
@@ -111,25 +126,29 @@ impl Session<'_> {
             reply.date().into_iter().for_each(|date| self.connections.clock.set(date));
         }
         if reply.is_success() {
-            return Ok(reply);
+            return Ok((reply, None));
         }
         let error = Fault::of_reply(&reply, path).into();
         if let (Some(Setback::TokenLapsed), Some(token)) = (Setback::of(&error), token) {
             self.client.tokens.discard(&token);
         }
-        Err(doubt(error, purpose))
+        Ok((reply, Some(doubt(error, purpose))))
     }
 
     /// Adds the credentials, and gives the bearer token if there is one.
     async fn sign(&self, service: Service<'_>, outgoing: &mut Outgoing) -> Result<Option<String>> {
-        outgoing.set_header("x-ms-client-request-id", &uuid::Uuid::new_v4().to_string())?;
+        if !matches!(service, Service::AsItIs) {
+            outgoing.set_header("x-ms-client-request-id", &uuid::Uuid::new_v4().to_string())?;
+        }
         let token = match service {
-            Service::Anonymous => return Ok(None),
+            Service::Anonymous | Service::AsItIs => return Ok(None),
             Service::SharedKey(key) => return key.sign(outgoing).map(|()| None),
             Service::Scope(scope) => self.token_for(scope, None).await?,
             Service::ResourceManager => {
                 // Some services answer in XML unless they are asked for JSON.
-                outgoing.set_header("accept", "application/json")?;
+                if !outgoing.headers.contains_key("accept") {
+                    outgoing.set_header("accept", "application/json")?;
+                }
                 if let Some(tokens) = self.auxiliary_tokens().await? {
                     outgoing.set_header("x-ms-authorization-auxiliary", &tokens)?;
                 }

@@ -27,6 +27,7 @@ mod member;
 mod operation;
 mod pace;
 mod register;
+mod relay;
 mod replies;
 mod request;
 mod retry;
@@ -42,14 +43,16 @@ mod vault;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use blob::{BlobAuth, BlobRequest, BlobService};
+pub use cloud::secure_url;
 pub use connections::Connections;
 pub use error::{Error, Result};
 pub use http::Reply;
 pub use member::member_at;
+pub use relay::{Answer, Relayed};
 pub use request::Request;
 pub use reqwest::Method;
 pub use session::Session;
-pub use settings::settings_signature;
+pub use settings::{classic_settings_signature, settings_signature};
 pub use signed_in::ClientConfig;
 
 /// Every value under these locks is valid after each statement, so a panic elsewhere spoils none.

@@ -79,7 +79,7 @@ fn failure(reply: &Reply, body: &Json, word: Option<&str>) -> Error {
 }
 
 /// A URL that tells how an operation stands.
-enum Monitor {
+pub(crate) enum Monitor {
     /// By the `status` in its body.
     Status(Url),
     /// By answering 202 until the end.
@@ -99,6 +99,13 @@ impl Monitor {
             Some(url) => url.parse().ok().map(Self::Status),
             None => text.strip_prefix(LOCATION_PREFIX)?.parse().ok().map(Self::Location),
         }
+    }
+
+    /// What [`Session::settle`] takes for the operation that a reply has started, if any.
+    pub(crate) fn journalled(reply: &Reply) -> Option<String> {
+        let link = |name| reply.header(name)?.parse().ok();
+        let location = || link("location").filter(|_| reply.status == 202).map(Self::Location);
+        link("azure-asyncoperation").map(Self::Status).or_else(location).map(|it| it.to_journal())
     }
 
     fn url(&self) -> &Url {

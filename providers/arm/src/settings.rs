@@ -1,5 +1,6 @@
 //! A provider's settings, and the environment variables that stand in for them.
 
+use cairn_engine::schema::ObjectShape;
 use std::collections::BTreeMap;
 
 use cairn_engine::provider::Settings;
@@ -80,6 +81,30 @@ pub fn settings_signature() -> Signature {
         signature.inputs.properties.insert((*name).to_owned(), property);
     }
     signature.outputs = signature.inputs.clone();
+    signature
+}
+
+/// The blocks of azurerm's `features`, less those for the types that cairn has by itself.
+#[rustfmt::skip]
+const FEATURES: [&str; 17] = [
+    "apiManagement", "appConfiguration", "applicationInsights", "cognitiveAccount",
+    "databricksWorkspace", "keyVault", "logAnalyticsWorkspace", "machineLearning", "managedDisk",
+    "netapp", "postgresqlFlexibleServer", "recoveryService", "recoveryServicesVaults",
+    "subscription", "templateDeployment", "virtualMachine", "virtualMachineScaleSet",
+];
+
+/// The same, with what azurerm itself is told.
+pub fn classic_settings_signature() -> Signature {
+    let mut signature = settings_signature();
+    let switches = || Property::new(Shape::Map(Box::new(Shape::Bool)));
+    let properties = FEATURES.iter().map(|name| ((*name).to_owned(), switches())).collect();
+    let features =
+        Shape::Object(signature.add(ObjectShape { properties, ..ObjectShape::default() }));
+    let own = [("features", features), ("storageUseAzuread", Shape::Bool)];
+    signature
+        .inputs
+        .properties
+        .extend(own.map(|(name, shape)| (name.to_owned(), Property::new(shape))));
     signature
 }
 

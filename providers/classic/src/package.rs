@@ -3,23 +3,24 @@
 use std::sync::{Arc, OnceLock};
 
 use cairn_arm::Connections;
-use cairn_engine::diagnostic::closest;
 use cairn_engine::error::EngineError;
 use cairn_engine::provider::{Function, Package, ResourceType};
-use cairn_engine::schema::{ObjectShape, Property, Shape, Signature};
+use cairn_engine::schema::Signature;
 
 use crate::client_config::{self, ClientConfig};
 use crate::counterparts;
 use crate::resource::ClassicResource;
 use crate::types::TYPES;
 
-/// The package of the tokens that start with `azure:`.
-pub fn package(connections: Arc<Connections>) -> Arc<dyn Package> {
-    Arc::new(Classic { connections, resources: Default::default() })
+/// The package of the tokens that start with `azure:`. Those that are not written here are
+/// `hosted`'s.
+pub fn package(connections: Arc<Connections>, hosted: Arc<dyn Package>) -> Arc<dyn Package> {
+    Arc::new(Classic { connections, hosted, resources: Default::default() })
 }
 
 struct Classic {
     connections: Arc<Connections>,
+    hosted: Arc<dyn Package>,
     /// One for each of [`TYPES`], built when it is first asked for.
     resources: [OnceLock<Arc<ClassicResource>>; TYPES.len()],
 }
@@ -35,8 +36,8 @@ impl Package for Classic {
         let mut types = TYPES.iter().zip(&self.resources);
         let found = types.find(|((known, _), _)| known.eq_ignore_ascii_case(&short));
         let Some(((token, define), resource)) = found else {
-            let counterpart = counterparts::of_resource(&short);
-            return Err(unsupported("type", token, counterpart, &self.resource_tokens()));
+            let found = self.hosted.resource(token, None);
+            return found.map_err(|error| offering(counterparts::of_resource(&short), error));
         };
         let build = || Arc::new(ClassicResource::new(token, define(), self.connections.clone()));
         Ok(resource.get_or_init(build).clone())
@@ -47,16 +48,13 @@ impl Package for Classic {
         if short.eq_ignore_ascii_case(client_config::TOKEN) {
             return Ok(Arc::new(ClientConfig::new(self.connections.clone())));
         }
-        let counterpart = counterparts::of_function(&short);
-        Err(unsupported("function", token, counterpart, &self.function_tokens()))
+        self.hosted
+            .function(token)
+            .map_err(|error| offering(counterparts::of_function(&short), error))
     }
 
     fn settings(&self) -> Signature {
-        let mut signature = cairn_arm::settings_signature();
-        // Programs that came from Terraform have an empty one. None of its switches is taken.
-        let features = Shape::Object(signature.add(ObjectShape::default()));
-        signature.inputs.properties.insert("features".to_owned(), Property::new(features));
-        signature
+        cairn_arm::classic_settings_signature()
     }
 
     fn subscription_of<'a>(&self, id: &'a str) -> Option<&'a str> {
@@ -64,11 +62,19 @@ impl Package for Classic {
     }
 
     fn resource_tokens(&self) -> Vec<String> {
-        TYPES.iter().map(|(token, _)| (*token).to_owned()).collect()
+        self.hosted.resource_tokens()
+    }
+
+    fn is_at_hand(&self, token: &str) -> bool {
+        TYPES.iter().any(|(own, _)| *own == token) || self.hosted.is_at_hand(token)
+    }
+
+    fn former_resource_tokens(&self) -> Vec<String> {
+        self.hosted.former_resource_tokens()
     }
 
     fn function_tokens(&self) -> Vec<String> {
-        vec![client_config::TOKEN.to_owned()]
+        self.hosted.function_tokens()
     }
 }
 
@@ -81,19 +87,14 @@ fn short_form(token: &str) -> String {
     shortened.unwrap_or_else(|| token.to_owned())
 }
 
-fn unsupported(
-    kind: &str,
-    token: &str,
-    counterpart: Option<String>,
-    supported: &[String],
-) -> EngineError {
-    let nearest = closest(&short_form(token), supported.iter().map(String::as_str));
-    let hint = match (counterpart, nearest) {
-        (Some(native), _) => format!("use its counterpart `{native}`, whose inputs differ"),
-        (None, Some(meant)) => format!("did you mean `{meant}`?"),
-        (None, None) => {
-            format!("use an azure-native {kind}, or one of {}", supported.join(", "))
-        }
-    };
-    EngineError::token(format!("cairn does not support the classic {kind} `{token}`")).hint(hint)
+/// Adds the way round a provider that cannot be had, or a type that it no longer has.
+fn offering(counterpart: Option<String>, error: EngineError) -> EngineError {
+    let Some(native) = counterpart else { return error };
+    let ways: Vec<_> = error
+        .hint
+        .iter()
+        .cloned()
+        .chain([format!("use its counterpart `{native}`, whose inputs differ")])
+        .collect();
+    error.hint(ways.join("; or "))
 }

@@ -1,6 +1,5 @@
 //! The state file of Terraform and OpenTofu.
 
-use std::collections::HashMap;
 use std::collections::HashSet;
 
 use cairn_engine::id;
@@ -26,10 +25,6 @@ const CLASSIC: [(&str, &str); 5] = [
 /// The attributes that may hold the Resource Manager ID, the likeliest to be right first.
 const ID_ATTRIBUTES: [&str; 4] =
     ["resource_manager_id", "resource_versionless_id", "role_definition_resource_id", "id"];
-
-/// The azurerm types that own the resource at their ID. Many others record the ID of what they
-/// only set a part of, or one that they made up.
-const OWNERS: &str = include_str!("azurerm-types.tsv");
 
 #[derive(Deserialize)]
 struct File {
@@ -79,14 +74,10 @@ pub(super) fn parse(text: &str) -> Result<Source> {
         let message = format!("it has format version {}, and cairn reads {VERSION}", file.version);
         return Err(Error::new(message).hint(hint));
     }
-    let rows = OWNERS.lines().filter(|line| !line.starts_with('#'));
-    let owners: HashMap<_, _> = rows.map(|row| row.split_once('\t').unwrap_or((row, ""))).collect();
     let (mut wanted, mut left_out, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
     for resource in file.resources.iter().filter(|it| it.mode == "managed") {
-        let respelling = match resource.kind.strip_prefix("azurerm_") {
-            Some(kind) => owners.get(kind).copied(),
-            None => (resource.kind == "azapi_resource").then_some(""),
-        };
+        let respelling = cairn_hosted::respelling_of_owner(&resource.kind)
+            .or((resource.kind == "azapi_resource").then_some(""));
         for instance in &resource.instances {
             let reason = match (resource.id_of(instance), respelling) {
                 _ if instance.deposed.is_some() => "the old half of an unfinished replacement",

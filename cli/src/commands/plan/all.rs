@@ -21,7 +21,10 @@ type Plans = Vec<Result<(CheckedPlan, Workspace<'static>), Unplanned>>;
 /// Shows the plans, and gives whether any has changes.
 pub(super) async fn run(args: &Args, context: &Context) -> Result<bool> {
     let planned = match &args.base {
-        Some(reference) => from_revision(&Sides::open(reference, args)?, args, context).await?,
+        Some(reference) => {
+            let sides = Sides::open(reference, args)?;
+            from_revision(&sides, args, &sides.guarding(context)).await?
+        }
         None => from_state(args, context).await?,
     };
     // Freeing large plans takes longer than leaving.

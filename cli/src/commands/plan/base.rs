@@ -45,6 +45,13 @@ impl<'a> Sides<'a> {
         })
     }
 
+    /// The context that runs no provider on the working tree's word.
+    pub(super) fn guarding(&self, context: &Context) -> Context {
+        let mut guarded = context.clone();
+        guarded.base = Some(self.base.clone());
+        guarded
+    }
+
     /// The stack as the revision has it.
     pub(super) fn base_of<'w>(
         &self,
@@ -98,8 +105,8 @@ pub(super) async fn compare(
     args: &Args,
     context: &Context,
 ) -> Result<CheckedPlan> {
-    let context = &*Box::leak(Box::new(context.clone()));
     let (sides, load) = (Sides::open(reference, args)?, load_options(args, context)?);
+    let context = &*Box::leak(Box::new(sides.guarding(context)));
     let head = context.workspace_from(&load, Source::Other(sides.head.clone()))?;
     let base = sides.base_of(&head, &load)?;
     let (Drafted { workspace: head, draft, .. }, base) =

@@ -53,6 +53,8 @@ pub(crate) fn run(args: &Args, context: &Context) -> Result<()> {
     for (token, package) in &tokens {
         let is_wanted =
             args.prefixes.is_empty() || args.prefixes.iter().any(|prefix| starts(token, prefix));
+        // Only a type that is asked for by name is worth a download.
+        let is_wanted = is_wanted && (!args.prefixes.is_empty() || package.is_at_hand(token));
         let Some(Ok(found)) = is_wanted.then(|| package.resource(token, None)) else { continue };
         let schema = found.schema();
         let inputs =
@@ -72,7 +74,9 @@ pub(crate) fn run(args: &Args, context: &Context) -> Result<()> {
 /// The tokens that each type once had, by its present one.
 fn former_tokens(packages: &Packages) -> BTreeMap<String, Vec<String>> {
     let mut by_present = BTreeMap::<_, Vec<_>>::new();
-    for token in packages.iter().flat_map(|(_, package)| package.former_resource_tokens()) {
+    for token in packages.iter().flat_map(|(_, package)| {
+        package.former_resource_tokens().into_iter().filter(|it| package.is_at_hand(it))
+    }) {
         if let Ok(found) = packages.resource(&token, None) {
             by_present.entry(found.schema().token.clone()).or_default().push(token);
         }

@@ -152,6 +152,7 @@ impl Importer<'_> {
             declaration: node,
             preferred_key: Some(name.to_owned()),
             properties: None,
+            declarable: None,
             is_broken: false,
             inherited,
         });

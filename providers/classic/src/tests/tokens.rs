@@ -29,9 +29,7 @@ fn another_type_names_its_counterpart() {
         ("azure:dns:TxtRecord", "`azure-native:dns:RecordSet`"),
         ("azure:storage/blob:Blob", "`azure-native:storage:Blob`"),
         ("azure:automation:RunBook", "`azure-native:automation:Runbook`"),
-        ("azure:batch:Pol", "did you mean `azure:batch:Pool`"),
-        ("azure:nothing:Here", "use an azure-native type"),
-        ("azure", "use an azure-native type"),
+        ("azure:nothing:Here", "install it"),
     ] {
         assert!(hint(classic).contains(native), "{classic}: {}", hint(classic));
     }

@@ -31,6 +31,7 @@ pub(super) fn schema(entry: &Resource, version: &Version, facts: &Facts) -> Reso
     amend_properties(&mut signature, facts);
     let usual = if entry.long_running { LONG_RUNNING_WRITE } else { PLAIN_WRITE };
     ResourceSchema {
+        plans_itself: false,
         token: entry.token.clone(),
         version: Some(version.name.clone()),
         version_pinned: version.pinned,
@@ -94,6 +95,7 @@ fn naming(entry: &Resource, facts: &Facts, signature: &mut Signature) -> Option<
         },
         lowercase: facts.name_rule.is_some_and(|rule| rule.lowercase),
         alphanumeric: facts.name_rule.is_some_and(|rule| rule.alphanumeric),
+        ..Naming::default()
     })
 }
 

@@ -221,8 +221,8 @@ impl ResourceType for Generic {
             (AtStake::Entries(names, inputs), _) => {
                 self.hooks.overwritten(&Target::open(self, call, id)?, names, inputs).await
             }
-            (AtStake::Children, Deletion::Removes) => Ok(self.open(call)?.contents(id).await?),
-            (AtStake::Children, Deletion::Resets | Deletion::Leaves) => Ok(Vec::new()),
+            (AtStake::Children(_), Deletion::Removes) => Ok(self.open(call)?.contents(id).await?),
+            (AtStake::Children(_), Deletion::Resets | Deletion::Leaves) => Ok(Vec::new()),
         }
     }
 }

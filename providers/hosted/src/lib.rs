@@ -1,0 +1,34 @@
+//! Terraform providers as packages of cairn.
+//!
+//! A provider runs as a child process and speaks plug-in protocol 5 or 6. Its schema becomes
+//! cairn's under Pulumi's names, and each of its types is one more [`ResourceType`]. The Azure
+//! providers get no credential: all their calls pass through a gateway in this process.
+//!
+//! [`ResourceType`]: cairn_engine::provider::ResourceType
+
+#![warn(missing_docs)]
+
+mod children;
+mod error;
+mod function;
+mod gateway;
+mod install;
+mod names;
+mod package;
+mod process;
+mod project;
+mod protocol;
+mod provider;
+mod resource;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub use children::Children;
+pub use names::classic::{respelling_of_owner, token_of};
+pub use process::become_provider_if_asked;
+pub use project::{Project, Trust};
+
+/// Every value under these locks is valid after each statement, so a panic elsewhere spoils none.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,123 @@
+//! A provider's resource type, behind cairn's trait.
+
+mod create;
+mod describe;
+mod plan;
+mod read;
+mod recover;
+mod rehearse;
+mod state;
+mod write;
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+
+use async_trait::async_trait;
+use cairn_engine::provider::{
+    Action, AtStake, Call, Description, Forecast, Observed, PriorState, Proposal, ProviderError,
+    ReadHint, ResourceType, Settings,
+};
+use cairn_engine::schema::ResourceSchema;
+use cairn_engine::value::{Map, Value};
+
+use crate::children::Child;
+use crate::error::{Error, Result};
+use crate::gateway::Role;
+use crate::protocol::Schema;
+use crate::provider::Provider;
+
+pub(crate) struct Resource {
+    provider: Arc<Provider>,
+    terraform: Schema,
+    schema: ResourceSchema,
+    /// It owns the resource of Resource Manager at its ID.
+    is_owner: bool,
+    /// By a hash of the question. A plan asks each several times.
+    forecasts: Mutex<HashMap<String, Forecast>>,
+}
+
+impl Resource {
+    /// The child for calls about a resource with these inputs.
+    async fn child(&self, role: Role, settings: &Settings, inputs: &Map) -> Result<Arc<Child>> {
+        self.provider.child(role, settings, self.names_a_file(inputs)).await
+    }
+}
+
+#[async_trait]
+impl ResourceType for Resource {
+    fn schema(&self) -> &ResourceSchema {
+        &self.schema
+    }
+
+    fn describe(&self, settings: &Settings, inputs: &Map, private: &Value) -> Description {
+        self.description(settings, inputs, private)
+    }
+
+    fn plan(&self, proposal: &Proposal<'_>) -> Forecast {
+        proposal.context.map(|context| self.forecast(proposal, context)).unwrap_or_default()
+    }
+
+    async fn read(
+        &self,
+        call: Call<'_>,
+        id: &str,
+        hint: ReadHint<'_>,
+    ) -> std::result::Result<Option<Observed>, ProviderError> {
+        let read = tokio::time::timeout(call.timeout, self.observe(call.settings, id, hint));
+        Ok(read.await.map_err(|_| Error::Timeout)??)
+    }
+
+    async fn apply(
+        &self,
+        call: Call<'_>,
+        id: &str,
+        action: Action<'_>,
+    ) -> std::result::Result<Option<Observed>, ProviderError> {
+        match action {
+            Action::Write(inputs, None) => Box::pin(self.create(call, inputs)).await.map(Some),
+            Action::Write(inputs, Some(prior)) => {
+                Box::pin(self.update(call, id, inputs, prior)).await.map(Some)
+            }
+            Action::Delete(prior) => Box::pin(self.delete(call, id, prior)).await.map(|()| None),
+        }
+    }
+
+    async fn recover(
+        &self,
+        call: Call<'_>,
+        id: &str,
+        prior: PriorState<'_>,
+        operation: Option<&str>,
+    ) -> std::result::Result<Option<Observed>, ProviderError> {
+        match id {
+            "" => Ok(Box::pin(self.find_unfinished(call, prior.inputs, prior.private, operation))
+                .await?),
+            _ => self.read(call, id, ReadHint::Recorded(prior)).await,
+        }
+    }
+
+    async fn contents(
+        &self,
+        call: Call<'_>,
+        id: &str,
+        at_stake: AtStake<'_>,
+    ) -> std::result::Result<Vec<String>, ProviderError> {
+        let (AtStake::Children(inputs), true) =
+            (at_stake, self.is_owner && cairn_arm::id::is_id(id))
+        else {
+            return Ok(Vec::new());
+        };
+        let mut contents = self.provider.children.connections.open(call)?.contents(id).await?;
+        // A child that the declaration lists, such as a subnet, is named somewhere in it.
+        contents.retain(|child| {
+            let name = cairn_engine::id::name(child);
+            let mut is_it = |it: &Value| {
+                it.get("name")
+                    .and_then(Value::as_str)
+                    .is_some_and(|it| cairn_engine::id::same(it, name))
+            };
+            !inputs.values().any(|it| it.any(&mut is_it))
+        });
+        Ok(contents)
+    }
+}

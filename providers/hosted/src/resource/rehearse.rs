@@ -1,0 +1,103 @@
+//! A create with its writes refused. It shows whether the resource exists, and where a real one
+//! would write first: a request does not say which step it belongs to.
+
+use std::time::Duration;
+
+use cairn_arm::Relayed;
+use cairn_engine::provider::Settings;
+use cairn_engine::value::Map;
+
+use super::Resource;
+use crate::children::Child;
+use crate::error::{Error, Result};
+use crate::gateway::Role;
+use crate::protocol::State;
+
+/// After this, a provider is taken to be retrying a refused write.
+const PATIENCE: Duration = Duration::from_secs(20);
+
+pub(super) enum Rehearsed {
+    /// The provider has found the resource, with this ID.
+    Exists(String),
+    /// `is_vacant` says that the provider had found nothing where it writes.
+    Writes {
+        request: Box<Relayed>,
+        is_vacant: bool,
+    },
+    WritesNothing,
+}
+
+impl Resource {
+    pub(super) async fn rehearse(
+        &self,
+        settings: &Settings,
+        inputs: &Map,
+        planned: &State,
+        config: &Map,
+    ) -> Result<Rehearsed> {
+        let child = self.child(Role::Rehearsal, settings, inputs).await?;
+        let Some(gateway) = &child.gateway else { return Ok(Rehearsed::WritesNothing) };
+        let refused_before = gateway.refused.borrow().len();
+        let outcome = tokio::time::timeout(PATIENCE, self.attempt(&child, planned, config)).await;
+        match outcome {
+            Ok(Err(error)) if let Some(request) = gateway.write_behind(&error.to_string()) => {
+                Ok(Rehearsed::Writes {
+                    is_vacant: gateway.was_found_vacant(&request.url),
+                    request: Box::new(request),
+                })
+            }
+            Ok(Ok(exists @ Rehearsed::Exists(_))) => Ok(exists),
+            Ok(outcome) if gateway.refused.borrow().len() == refused_before => outcome,
+            // The provider may have swallowed a refusal, or that was another step's.
+            _ => self.rehearse_alone(settings, inputs, planned, config).await,
+        }
+    }
+
+    async fn rehearse_alone(
+        &self,
+        settings: &Settings,
+        inputs: &Map,
+        planned: &State,
+        config: &Map,
+    ) -> Result<Rehearsed> {
+        let _permit = self.provider.children.private_rehearsals.acquire().await;
+        let child =
+            self.provider.own_child(Role::Rehearsal, settings, self.names_a_file(inputs)).await?;
+        let Some(gateway) = &child.gateway else { return Ok(Rehearsed::WritesNothing) };
+        let mut refused = gateway.refused.subscribe();
+        let outcome = tokio::select! {
+            outcome = self.attempt(&child, planned, config) => outcome,
+            _ = refused.changed() => Ok(Rehearsed::WritesNothing),
+        };
+        child.plugin.process.end().await;
+        let first = gateway.refused.borrow().first().cloned();
+        first.map_or(outcome, |request| {
+            Ok(Rehearsed::Writes {
+                is_vacant: gateway.was_found_vacant(&request.url),
+                request: Box::new(request),
+            })
+        })
+    }
+
+    async fn attempt(&self, child: &Child, planned: &State, config: &Map) -> Result<Rehearsed> {
+        // An upload opens its file before it writes anything.
+        for name in config
+            .values()
+            .filter_map(|it| it.as_str())
+            .filter(|it| crate::names::translate::is_file_name(it))
+        {
+            fs_err::write(child.folder.path().join(name), [0; 512])?;
+        }
+        match child.plugin.apply(&self.terraform, None, Some((planned, config))).await.outcome {
+            Ok(()) => Ok(Rehearsed::WritesNothing),
+            Err(error) => existing_id(&error).map(Rehearsed::Exists).ok_or(error),
+        }
+    }
+}
+
+/// The ID in the error with which azurerm and azuread refuse to create what exists.
+pub(super) fn existing_id(error: &Error) -> Option<String> {
+    let text = error.to_string();
+    let (id, _) = text.split_once("with the ID \"")?.1.split_once("\" already exists")?;
+    Some(id.to_owned())
+}
