@@ -39,8 +39,14 @@ fn plant(project: &Project) -> String {
 
 #[test]
 fn literals_become_references_whether_the_groups_come_together_or_one_by_one() {
-    for runs in [&[&["-g", "data", "-g", "people"][..]][..], &[&["-g", "data"], &["-g", "people"]]]
-    {
+    let all_runs: [&[&[&str]]; 5] = [
+        &[&["-g", "data", "-g", "people"]],
+        &[&["-g", "data"], &["-g", "people"]],
+        &[&["-g", "data"], &["-g", "people", "--declare-only"]],
+        &[&["-g", "data", "--declare-only"], &["-g", "people", "--declare-only"]],
+        &[&["-g", "people", "--declare-only"], &["-g", "data", "--declare-only"]],
+    ];
+    for runs in all_runs {
         let project = Project::empty();
         plant(&project);
         runs.iter().for_each(|groups| {
@@ -54,8 +60,12 @@ fn literals_become_references_whether_the_groups_come_together_or_one_by_one() {
         ] {
             assert!(stack.contains(expected), "no `{expected}` in\n{stack}");
         }
-        project.assert_empty_plan();
+        let plan = project.plan();
+        let is_import =
+            |step: &serde_json::Value| step["op"] == "import" && step["changes"] == json!([]);
+        assert!(plan["steps"].as_array().unwrap().iter().all(is_import), "{plan}");
         project.apply();
+        project.assert_empty_plan();
         assert!(project.take_writes().is_empty());
     }
 }

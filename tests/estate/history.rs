@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::support::estate::APPLY_ALL;
 use crate::support::git::committed;
 use crate::support::stacks::FLEET;
 use crate::support::{Project, Rule};
@@ -75,4 +76,36 @@ fn a_diff_shows_what_one_run_changed_and_no_secret() {
     project.run(&["state", "diff"]).success().says(r#""silver" → "gold""#).never_says("hushed");
     project.run(&["state", "diff", "1"]).success().says("create group").never_says("steady");
     project.run(&["state", "diff", "3"]).failure().says("not in the history");
+}
+
+#[test]
+fn a_diff_tells_what_was_moved_or_forgotten_from_what_was_deleted() {
+    let project = Project::empty().with_estate();
+    project.run(APPLY_ALL).success();
+    let newest = |folder| {
+        let diff = project.run(&["-C", folder, "state", "diff", "--json"]).success().json();
+        diff["steps"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|it| json!([it["op"], it["key"]]))
+            .collect::<Value>()
+    };
+    project
+        .run(&["-C", "network", "state", "move", "password", "--to", "../app", "--yes"])
+        .success();
+    assert_eq!(["network", "app"].map(newest), [(); 2].map(|()| json!([["move", "password"]])));
+    project.run(&["-C", "network", "state", "diff"]).success().says("changes project, to app");
+    project.run(&["-C", "app", "state", "rm", "password", "--yes"]).success();
+    assert_eq!(newest("app"), json!([["forget", "password"]]));
+
+    project.cut_block("network/Pulumi.yaml", "password");
+    project.cut_block("network/Pulumi.yaml", "identity");
+    project.edit_file("network/Pulumi.yaml", "  principal: ${identity.principalId}\n", "");
+    project.write("app/Pulumi.yaml", "name: app\nresources: {}\ncairn: {removed: [nic]}\n");
+    project.run(APPLY_ALL).success();
+    assert_eq!(
+        ["network", "app"].map(newest),
+        [json!([["delete", "identity"]]), json!([["forget", "nic"]])]
+    );
 }

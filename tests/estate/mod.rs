@@ -2,6 +2,7 @@
 
 mod all;
 mod comment;
+mod drift;
 mod history;
 mod instances;
 mod moving;

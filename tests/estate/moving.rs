@@ -33,8 +33,16 @@ fn records_and_their_secrets_pass_between_two_keys_and_nothing_is_sent() {
         !project.read("app/.cairn/dev.state.json").contains(password["result"].as_str().unwrap())
     );
     // Until the declarations follow, neither project can harm them.
-    project.run(&["-C", "app", "apply", "--yes"]).failure().says("does not declare it yet");
-    project.run(&["-C", "network", "apply", "--yes"]).failure().says("already exists");
+    project
+        .run(&["-C", "app", "apply", "--yes"])
+        .failure()
+        .says("moved here from the project `network`")
+        .never_says("imported");
+    project
+        .run(&["-C", "network", "apply", "--yes"])
+        .failure()
+        .says("moved to the project `app`")
+        .never_says("cairn import");
     move_declarations(&project);
     assert_eq!(project.all_steps(&[]), [""; 0]);
     project.run(APPLY_ALL).success();
@@ -66,6 +74,55 @@ fn a_move_that_cannot_be_made_changes_neither_state() {
     project.unset_variable("CAIRN_PASSPHRASE");
     attempt(&project, "password", "../app").says("CAIRN_PASSPHRASE");
     assert_eq!(states(&project), before);
+}
+
+const PASSWORD: &str = "  password: {type: 'random:RandomPassword', properties: {length: 20}}\n";
+const MOVE_PASSWORD: &[&str] =
+    &["-C", "network", "state", "move", "password", "--to", "../app", "--yes"];
+
+#[test]
+fn a_password_of_the_same_key_is_not_taken_for_the_moved_one() {
+    let project = Project::empty().with_estate();
+    project.write("app/Pulumi.yaml", format!("{APP}{PASSWORD}"));
+    project.run(APPLY_ALL).success();
+    let passwords = || ["network", "app"].map(|it| project.password_in(it));
+    let before = passwords();
+    project.run(MOVE_PASSWORD).failure().says("already has a resource `password`");
+    assert_eq!(passwords(), before);
+    project.run(&["-C", "network", "state", "rm", "password", "--yes"]).success();
+    project.run(MOVE_PASSWORD).failure().says("state has no resource `password`");
+}
+
+#[test]
+fn what_has_moved_away_is_not_made_anew_while_its_declaration_stands() {
+    let project = applied();
+    let apply =
+        |options: &[&str]| project.run(&[&["-C", "network", "apply", "--yes"], options].concat());
+    project.run(MOVE_PASSWORD).success();
+    project.run(MOVE_PASSWORD).success().says("has them already");
+    apply(&["--target", "group"]).success();
+    apply(&[]).failure().says("moved to the project `app`").says("--replace password");
+    // Once an apply has seen the declaration go, the key is free.
+    let block = project.cut_block("network/Pulumi.yaml", "password");
+    apply(&[]).success();
+    project.edit_file("network/Pulumi.yaml", "outputs:\n", &format!("{block}outputs:\n"));
+    apply(&[]).success();
+
+    project.run(&["-C", "app", "state", "rm", "password", "--yes"]).success();
+    project.run(MOVE_PASSWORD).success();
+    apply(&["--replace", "password"]).success();
+    assert_ne!(project.password_in("network"), project.password_in("app"));
+    assert!(!project.read("network/.cairn/dev.state.json").contains("moves"));
+}
+
+#[test]
+fn a_password_whose_declaration_alone_has_moved_is_not_drawn_again() {
+    let project = applied();
+    project.cut_block("network/Pulumi.yaml", "password");
+    project.write("app/Pulumi.yaml", format!("{APP}{PASSWORD}"));
+    project.run(APPLY_ALL).failure().says("cairn -C network state move password --to ../app");
+    project.run(MOVE_PASSWORD).success();
+    assert_eq!(project.all_steps(&[]), [""; 0]);
 }
 
 /// A stopped process has left on disk what a killed one would. So the move is stopped over and
@@ -112,10 +169,7 @@ fn a_kill_at_any_step_leaves_each_record_in_a_state_and_guarded() {
     for (stage, files) in &pictures {
         restore(files);
         if is_in_both(stage) {
-            project
-                .run(&["-C", "network", "apply", "--yes"])
-                .failure()
-                .says("does not declare it yet");
+            project.run(&["-C", "network", "apply", "--yes"]).failure().says("was cut short");
         }
         project.assert_move_can_be_finished(&password);
         assert_eq!(project.all_steps(&[]), [""; 0]);

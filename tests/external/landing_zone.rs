@@ -123,6 +123,9 @@ fn an_addition_is_found_and_imported_through_a_branch(project: &Project) {
     git(project, &["merge", "-q", "import"]);
     assert_eq!(settle(project), [""; 0]);
     assert!(project.held_by("app", "id").contains(&added));
+    // The option names this instance's resource, and another instance is to have its own.
+    project.edit_file(APP, &format!("    options:\n      import: {added}\n"), "");
+    assert_eq!(settle(project), [""; 0]);
 }
 
 fn a_database_is_let_go(project: &Project) {
@@ -157,6 +160,11 @@ fn a_resource_moves_between_the_projects(project: &Project) {
         .cut_block(NETWORK, "hubVnetDiag")
         .replace("${hubVnet.id}", "${net.outputs.hubVnet.id}");
     project.edit_file(APP, "  group:\n", &format!("{block}  group:\n"));
+    let comment = comment(project);
+    assert!(
+        comment.contains("state move hubVnetDiag") && !comment.contains("**blocked**"),
+        "{comment}"
+    );
     project.run(APPLY_ALL).failure().says("state move");
     project
         .run(&["-C", "network", "state", "move", "hubVnetDiag", "--to", "../app", "--yes"])

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use cairn_engine::deployment::{self, CheckedPlan, Draft, Peer};
 use cairn_engine::events::{Controls, Event};
-use cairn_engine::provider::{Environment, Writes};
+use cairn_engine::provider::{Environment, Note, Writes};
 use futures::StreamExt;
 
 use crate::console::commands::qualified_in;
@@ -76,7 +76,11 @@ pub(super) async fn draft_all<Read>(
             environment,
         })
     });
-    deployment::hold_against_each_other(&mut peers.collect::<Vec<_>>(), &mut estate.order);
+    deployment::hold_against_each_other(
+        &mut peers.collect::<Vec<_>>(),
+        &mut estate.order,
+        estate.is_compared,
+    );
     drafts
 }
 
@@ -97,8 +101,11 @@ impl Member {
         checked: &mut CheckedPlan,
         workspace: &Workspace<'_>,
     ) -> Result<(), Unplanned> {
-        for blocked in checked.planned.plan.steps.iter_mut().filter_map(|it| it.blocked.as_mut()) {
-            *blocked = qualified_in(&workspace.context.folder, blocked);
+        for step in &mut checked.planned.plan.steps {
+            let notes = step.notes.iter_mut().map(|(Note::Info(text) | Note::Warning(text))| text);
+            for text in notes.chain(&mut step.blocked) {
+                *text = qualified_in(&workspace.context.folder, text);
+            }
         }
         super::planning::admit(checked, workspace).map_err(|error| self.unplanned(&error))
     }

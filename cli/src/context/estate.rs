@@ -9,23 +9,29 @@ use cairn_engine::files::{Files, Folder};
 use cairn_engine::load::LoadOptions;
 use cairn_engine::state::State;
 
-use super::other_stacks::{SharedOutputs, Whereabouts};
+use super::other_stacks::{Peers, SharedOutputs, Whereabouts};
 use super::storage::{
     canonical, configured_place, data_folder, default_place, expanded, from_folder,
 };
-use super::{Context, Reach, Workspace, projects};
+use super::{Context, Reach, Revisions, Workspace, projects};
 use crate::error::{Error, Result};
 
 /// The projects that have the instance, each after those that it refers to.
 pub(crate) struct Estate {
     pub(crate) members: Vec<Member>,
     pub(crate) order: Order,
+    /// It is compared with a base revision, and not with state.
+    pub(crate) is_compared: bool,
+    /// The projects of that revision which are gone, or no longer have the instance, by folder.
+    pub(crate) gone: Vec<(String, Workspace<'static>)>,
     index: Index,
 }
 
 pub(crate) struct Member {
     /// Its folder, as messages show it.
     pub(crate) name: String,
+    /// Its folder in the base revision.
+    pub(crate) former_folder: PathBuf,
     pub(crate) workspace: Workspace<'static>,
     pub(crate) options: LoadOptions,
     pub(crate) outputs: SharedOutputs,
@@ -40,11 +46,11 @@ struct Index {
 }
 
 impl Estate {
-    /// Finds and loads the projects. `files` stand in for the disk, and then nothing is contacted.
+    /// Finds and loads the projects. With `revisions`, nothing is contacted.
     pub(crate) async fn open(
         context: &Context,
         options: &dyn Fn(&Context) -> Result<LoadOptions>,
-        files: Option<Arc<dyn Files>>,
+        revisions: Option<&Revisions>,
     ) -> Result<Self> {
         if context.options.stack_file.is_some() {
             return Err(Error::new("--all cannot be used with -f")
@@ -52,16 +58,38 @@ impl Estate {
         }
         let folders = projects::folders()?;
         context.connect(&folders.iter().map(PathBuf::as_path).collect::<Vec<_>>())?;
-        let load = |folder: &PathBuf| Member::load(context, folder, options, files.as_ref());
+        let load =
+            |folder: &PathBuf| Member::load(context, folder, options, revisions.map(|it| &it.head));
         let mut members = folders.iter().map(load).collect::<Result<Vec<_>>>()?;
         drop_what_is_no_project(&mut members);
         let workspaces: Vec<_> = members.iter().map(|it| it.workspace.clone()).collect();
-        let has_instance = projects::have_instance(&workspaces, files.is_none()).await?;
+        let known = projects::have_instance(&workspaces, revisions.is_none()).await?;
+        let mut has_instance: Vec<_> = known.iter().map(|it| *it == Some(true)).collect();
+        if let Some(revisions) = revisions {
+            let is_configured = workspaces.iter().any(|it| it.stack.has_config_file);
+            let folders =
+                revisions.former_folders(context, &workspaces.iter().collect::<Vec<_>>())?;
+            for (at, (member, folder)) in members.iter_mut().zip(folders).enumerate() {
+                member.former_folder = folder;
+                if known[at].is_none() {
+                    if !is_configured {
+                        member.workspace.refuse_misspelt_instance(&State::default())?;
+                    }
+                    has_instance[at] = revisions.may_have_instance(context, member)?;
+                }
+            }
+        }
         let (members, others): (Vec<_>, Vec<_>) =
             members.into_iter().zip(has_instance).partition(|(_, has)| *has);
         let [members, others] = [members, others]
             .map(|all| all.into_iter().map(|(member, _)| member).collect::<Vec<_>>());
-        report_left_out(context, &members, &others)?;
+        let gone = revisions
+            .map(|it| it.gone(context, &members, &others))
+            .transpose()?
+            .unwrap_or_default();
+        if gone.is_empty() || !members.is_empty() {
+            report_left_out(context, &members, &others)?;
+        }
         if !members.iter().any(|it| it.workspace.stack.has_config_file) {
             // The instance may be a slip for one that only the projects left out have.
             let is_new = |it: &Member| {
@@ -76,13 +104,17 @@ impl Estate {
         }
         refuse_unused_overrides(context, &members)?;
         members.iter().try_for_each(|it| context.share_sandbox_with(it.workspace.context))?;
-        Self::in_order(members).await
+        let gone = gone.into_iter().map(|it| (projects::label(&it.context.folder), it)).collect();
+        Ok(Self { is_compared: revisions.is_some(), gone, ..Self::in_order(members).await? })
     }
 
     async fn in_order(members: Vec<Member>) -> Result<Self> {
         let index = Index::of(&members)?;
-        let mut needs = Vec::new();
+        let readable = members.iter().map(|it| &it.workspace).filter(|it| it.stack.is_read);
+        let places = readable.map(|it| Ok((it.place()?, it.stack))).collect::<Result<_>>()?;
+        let (peers, mut needs) = (Arc::new(Peers::new(places)), Vec::new());
         for member in &members {
+            member.workspace.cloud.other_stacks.join(&peers);
             let links = index.links(&member.workspace).await?;
             needs.push(links.values().copied().collect());
             member.workspace.cloud.other_stacks.link(
@@ -100,7 +132,7 @@ impl Estate {
                 "move what both need into a project of its own, or remove one of these references",
             )
         })?;
-        Ok(Self { members, order, index })
+        Ok(Self { members, order, is_compared: false, gone: Vec::new(), index })
     }
 
     /// The members that another version of a member refers to, by name, as far as they are
@@ -141,6 +173,7 @@ impl Member {
         }
         Ok(Self {
             name: projects::label(folder),
+            former_folder: folder.to_owned(),
             workspace,
             options,
             outputs: SharedOutputs::default(),
@@ -150,17 +183,8 @@ impl Member {
 
 /// Drops the projects in other languages, and the folders that another's `main` names.
 fn drop_what_is_no_project(members: &mut Vec<Member>) {
-    let program_folder = |member: &Member| {
-        let folder = member
-            .workspace
-            .stack
-            .program_file
-            .as_deref()?
-            .parent()
-            .filter(|it| !it.as_os_str().is_empty())?;
-        Some(canonical(&member.workspace.context.folder.join(folder).to_string_lossy()))
-    };
-    let programs: HashSet<_> = members.iter().filter_map(program_folder).collect();
+    let programs: HashSet<_> =
+        members.iter().filter_map(|it| projects::program_folder(&it.workspace)).collect();
     members.retain(|Member { workspace: Workspace { context, stack, .. }, .. }| {
         if stack.is_foreign {
             context.console.note("left out, since it is not a YAML program");

@@ -70,7 +70,7 @@ impl Context {
 }
 
 /// The `prod` of `Pulumi.prod.yaml` or of `prod.state.json`.
-fn instance_of(file: &str) -> Option<String> {
+pub(super) fn instance_of(file: &str) -> Option<String> {
     if let Some(instance) = file.strip_suffix(".state.json") {
         return Some(instance.to_owned());
     }

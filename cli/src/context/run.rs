@@ -26,6 +26,7 @@ impl Context {
             user: actor.unwrap_or_else(local),
             commit,
             outcome,
+            forgotten: Vec::new(),
         }
     }
 }

@@ -53,7 +53,8 @@ impl<'a> Runner<'a> {
             Stage::Planning => workspace.assume_groups(),
             Stage::Planned(planned) => workspace.declare(planned),
         };
-        work(Session { ledger, environment, controls, on_stage: &on_stage }).await
+        work(Session { ledger, environment, neighbours: workspace, controls, on_stage: &on_stage })
+            .await
     }
 
     /// Shows what stopped a plan, and gives the error that ends the command.

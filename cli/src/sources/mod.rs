@@ -2,6 +2,7 @@
 
 mod checkout;
 mod git_objects;
+mod moved;
 mod reverted;
 mod revision;
 
@@ -9,7 +10,8 @@ mod trusting;
 mod unwritten;
 
 pub(crate) use self::checkout::{Checkout, head_commit};
+pub(crate) use self::moved::Moved;
 pub(crate) use self::reverted::reverted_state;
-pub(crate) use self::revision::Revision;
+pub(crate) use self::revision::{Revision, paths_in};
 pub(crate) use self::trusting::Trusting;
 pub(crate) use self::unwritten::{EmptyStack, Overlay};

@@ -14,7 +14,7 @@ use super::git_objects::{EntryKind, IgnoreRules, Object, Objects, TreeEntry};
 /// package, is in no commit, and is taken from the disk.
 pub(crate) struct Revision {
     checkout: Checkout,
-    commit: String,
+    pub(crate) commit: String,
     known: Mutex<Known>,
 }
 
@@ -140,6 +140,12 @@ impl Revision {
             Object::Missing => self.take_from_disk(path).map(|()| None),
         }
     }
+}
+
+/// Every file of a commit, by its path from the working directory.
+pub(crate) fn paths_in(commit: &str) -> io::Result<Vec<PathBuf>> {
+    let names = output_of(git().args(["ls-tree", "-r", "-z", "--name-only", commit, "--", ":/"]))?;
+    Ok(String::from_utf8_lossy(&names).split_terminator('\0').map(PathBuf::from).collect())
 }
 
 fn with_slashes(path: &Path) -> String {

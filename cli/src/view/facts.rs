@@ -67,7 +67,15 @@ fn forced_by(step: &Step) -> Option<Fact> {
 }
 
 fn cause(step: &Step) -> Option<Fact> {
-    let reason = step.reason.as_ref().map(Reason::to_string);
+    let reason = match &step.reason {
+        Some(Reason::MovesTo(project)) => {
+            return Fact::naming("It changes project, to ", [project], ".");
+        }
+        Some(Reason::MovesFrom(project)) => {
+            return Fact::naming("It changes project, from ", [project], ".");
+        }
+        reason => reason.as_ref().map(Reason::to_string),
+    };
     let tail = reason.as_ref().map_or(".".to_owned(), |reason| format!(": {reason}."));
     Fact::naming("Caused by ", &step.caused_by, &tail)
         .or_else(|| reason.map(|reason| Fact::says(format!("Reason: {reason}."))))
@@ -76,6 +84,7 @@ fn cause(step: &Step) -> Option<Fact> {
 fn order(step: &Step) -> Option<Fact> {
     let is_handed_on = matches!(step.reason, Some(Reason::PassedTo(_)));
     Some(Fact::says(match step.op {
+        _ if is_abandoned(step) => "It stays in Azure, and no apply will change or delete it.",
         Op::Forget => "It stays in Azure and only leaves state.",
         _ if step.is_presumed && !is_handed_on => {
             "It stays in Azure only if its retainOnDelete has been applied, which state alone can tell."
@@ -92,6 +101,10 @@ fn order(step: &Step) -> Option<Fact> {
     }))
 }
 
+pub(super) fn is_abandoned(step: &Step) -> bool {
+    step.reason == Some(Reason::Abandoned)
+}
+
 /// What nobody should miss, however long the plan is.
 pub(super) fn alarms(plan: &Plan) -> Vec<Fact> {
     let keys =
@@ -102,6 +115,11 @@ pub(super) fn alarms(plan: &Plan) -> Vec<Fact> {
             "This plan cannot be applied. Blocked: ",
             keys(|it| it.blocked.is_some()),
             ".",
+        ),
+        Fact::naming(
+            "This project is gone, or no longer has this instance. Its resources are left unmanaged: ",
+            keys(is_abandoned),
+            ". To delete them, destroy it before its files are removed.",
         ),
         Fact::naming("This plan deletes the data in ", keys(|it| it.loses_data), "."),
         Fact::naming("This plan lifts `protect` from ", keys(lifts_protect), "."),

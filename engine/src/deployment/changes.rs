@@ -6,14 +6,20 @@ use super::hiding;
 use crate::diff::{self, Change};
 use crate::mask::evidence;
 use crate::path::PropertyPath;
-use crate::plan::{Op, Plan, Step};
+use crate::plan::{Op, Plan, Reason, Step};
 use crate::provider::{Note, Packages};
 use crate::schema::Signature;
-use crate::state::{Origin, Record, State, Status};
+use crate::state::{Move, Origin, Record, State, Status};
 use crate::value::{Map, Value};
 
 /// The steps that lead from one state to the next, as far as those tell. No key is needed.
-pub fn changes_between(before: &State, after: &State, packages: &Packages) -> Plan {
+/// `is_forgotten` tells the keys whose records were dropped with no delete.
+pub fn changes_between(
+    before: &State,
+    after: &State,
+    packages: &Packages,
+    is_forgotten: impl Fn(&str) -> bool,
+) -> Plan {
     let places = after.private_places.clone().and(&before.private_places);
     // A record's number may be used again once it is free, and a replacement gets a new one.
     let is_same = |old: &Record, new: &Record| old.id == new.id || old.key == new.key;
@@ -35,13 +41,22 @@ pub fn changes_between(before: &State, after: &State, packages: &Packages) -> Pl
             &keys.flat_map(|key| places.inputs.get(key)).flatten().cloned().collect::<Vec<_>>(),
         );
         match step(old, new, changes) {
-            Some(step) => plan.steps.push(step),
+            Some(step) => plan.steps.push(match (old, after.moves.get(&new.key)) {
+                (None, Some(Move::From(project))) => {
+                    moved(step, Reason::MovesFrom(project.clone()))
+                }
+                _ => step,
+            }),
             None => plan.same += 1,
         }
     }
     let mut gone: Vec<_> = gone.into_values().collect();
     gone.sort_by_key(|old| old.instance);
-    plan.steps.extend(gone.into_iter().map(|old| about(old, Op::Delete)));
+    plan.steps.extend(gone.into_iter().map(|old| match after.moves.get(&old.key) {
+        _ if is_forgotten(&old.key) => about(old, Op::Forget),
+        Some(Move::To(project)) => moved(about(old, Op::Move), Reason::MovesTo(project.clone())),
+        _ => about(old, Op::Delete),
+    }));
     for step in plan.steps.iter_mut().filter(|it| places.inputs.contains_key(&it.key)) {
         (step.id, step.old_id) = (None, None);
     }
@@ -62,6 +77,10 @@ fn compared(signature: &Signature, old: &Map, new: &Map) -> Vec<Change> {
     });
     let changes = diff::between_inputs(signature, &old, &new).into_iter();
     changes.map(|change| Change { forces_replacement: false, ..change }).collect()
+}
+
+fn moved(step: Step, reason: Reason) -> Step {
+    Step { op: Op::Move, reason: Some(reason), changes: Vec::new(), ..step }
 }
 
 fn about(record: &Record, op: Op) -> Step {

@@ -65,6 +65,32 @@ pub(super) async fn read_touched(
     Ok(planned)
 }
 
+/// The plan after a refresh. An update erases the entries that a neighbour keeps in its resource,
+/// so where there is one they are drift after all, and the plan shows them going.
+pub(super) async fn plan_refreshed(
+    deployment: &Deployment,
+    session: Session<'_>,
+    scope: &Scope,
+    mut refreshed: Refreshed,
+) -> Result<(Planned, Refreshed), Stop> {
+    loop {
+        let planned = deployment.plan_after(session, scope, &refreshed).await?;
+        let updates = planned.operations.iter().filter(|it| it.kind == OperationKind::Update);
+        let erasing: HashSet<_> =
+            updates.filter_map(instance).filter(|it| refreshed.shared.remove(it)).collect();
+        if erasing.is_empty() {
+            return Ok((planned, refreshed));
+        }
+        let (state, purpose) =
+            (session.ledger.state(), Purpose::DriftBeforeWrite(session.neighbours));
+        let found = read(session, &state, &|it| erasing.contains(&it.instance), purpose).await?;
+        refreshed.edits.extend(found.edits);
+        refreshed.drift.retain(|old| found.drift.iter().all(|new| new.key != old.key));
+        refreshed.drift.extend(found.drift);
+        refreshed.drift.sort_by(|one, other| one.key.cmp(&other.key));
+    }
+}
+
 fn listed_children(update: &Operation) -> impl Iterator<Item = ResourceId> + use<> {
     let id = update.record.as_ref().map_or("", |record| &record.id);
     inline_children(update.resource_type.schema(), id, &update.inputs).known.into_keys()

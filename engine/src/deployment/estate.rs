@@ -7,10 +7,13 @@ use std::sync::Arc;
 use super::Deployment;
 use crate::graph::{Edge, Graph};
 use crate::id::ResourceId;
-use crate::plan::{self, Obstacle, Op, Operation, OperationKind, Planned, Removal, RemovalKind};
+use crate::plan::{
+    self, Obstacle, Op, Operation, OperationKind, Plan, Planned, Reason, Removal, RemovalKind, Step,
+};
 use crate::privacy::{self, PrivateReads};
 use crate::provider::{Environment, Writes};
 use crate::resource::inline_children;
+use crate::stack::{Node, NodeKind};
 use crate::value::{Map, Symbol, Value};
 
 /// Which of some stacks, numbered from 0, wait for which.
@@ -51,6 +54,23 @@ impl Deployment {
     /// The names of the stacks that it refers to, as far as its own files decide them.
     pub fn references(&self, environment: &Environment) -> BTreeSet<String> {
         plan::references(&self.stack, environment)
+    }
+
+    /// What follows from its files being taken away: every resource stays, and is left unmanaged.
+    pub fn abandoned(&self) -> Plan {
+        let step = |node: &Node| {
+            let NodeKind::Resource(declaration) = &node.kind else { return None };
+            let token = &declaration.resource_type.schema().token;
+            declaration.get.is_none().then(|| Step {
+                key: node.key.clone(),
+                token: token.clone(),
+                op: Op::Forget,
+                reason: Some(Reason::Abandoned),
+                retained: true,
+                ..Step::default()
+            })
+        };
+        Plan { steps: self.stack.nodes.iter().filter_map(step).collect(), ..Plan::default() }
     }
 
     /// The outputs of a comparison's base and of its head, as another stack's comparison may see
@@ -131,10 +151,11 @@ type Holdings = HashMap<ResourceId, Vec<Holding>>;
 /// Adds to each plan's operations what they do to the resources of the other stacks, so that the
 /// checker sees it. A stack with a resource inside another's new or deleted one comes to wait
 /// for that stack, unless that would close a cycle.
-pub fn hold_against_each_other(peers: &mut [Peer<'_>], order: &mut Order) {
+pub fn hold_against_each_other(peers: &mut [Peer<'_>], order: &mut Order, is_comparison: bool) {
     if peers.iter().all(|peer| peer.planned.operations.is_empty()) {
         return;
     }
+    super::passing::mark(peers, is_comparison);
     let mut holdings = Holdings::new();
     for peer in peers.iter() {
         for (id, key, fate) in holdings_of(peer) {
@@ -221,10 +242,11 @@ fn mark_shared(operation: &mut Operation, op: Op, stack: usize, holdings: &Holdi
 }
 
 fn holdings_of<'a>(peer: &'a Peer<'_>) -> Vec<(ResourceId, &'a str, Fate)> {
-    let Planned { operations, work, .. } = &*peer.planned;
+    let Planned { plan, operations, work } = &*peer.planned;
     let mut found = Vec::new();
     for operation in operations.iter().filter(|it| it.resource_type.schema().has_own_id()) {
         let (id, fate) = match operation.kind {
+            _ if matches!(plan.steps[operation.step].reason, Some(Reason::MovesTo(_))) => continue,
             OperationKind::Create => (operation.writes.clone(), Fate::Created),
             OperationKind::Delete => (operation.recorded_id(), Fate::Deleted),
             OperationKind::Forget => (operation.recorded_id(), Fate::Forgotten),

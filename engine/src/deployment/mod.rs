@@ -10,6 +10,7 @@ mod drift;
 mod estate;
 mod expansion;
 mod hiding;
+mod passing;
 mod preflight;
 mod remote;
 mod replay;
@@ -41,10 +42,10 @@ pub use crate::execute::{Report, Turn};
 use crate::files::{Files, Folder};
 use crate::findings::{self, Finding, Policy};
 use crate::load::LoadOptions;
-use crate::plan::{self, Evidence, Plan, PlanOptions, Planned};
+use crate::plan::{self, Evidence, OperationKind, Plan, PlanOptions, Planned};
 use crate::privacy::{self, PrivateReads};
 use crate::provider::{Environment, Packages};
-use crate::refresh::{self, Purpose, Refreshed};
+use crate::refresh::{self, Neighbours, Purpose, Refreshed};
 use crate::stack::Stack;
 use crate::state::{Edit, LaterState, Ledger, PrivatePlaces, Record, State};
 
@@ -76,6 +77,8 @@ pub struct Session<'a> {
     pub ledger: &'a Ledger,
     /// The cloud.
     pub environment: &'a Environment,
+    /// The stacks whose resources are not this one's drift.
+    pub neighbours: &'a dyn Neighbours,
     /// Parallelism, Ctrl-C and progress.
     pub controls: &'a Controls<'a>,
     /// Called before and after each pass of the planner.
@@ -331,6 +334,8 @@ impl Deployment {
             }
         };
         record_places(private_places.clone());
+        let forgotten = planned.deleted().filter(|(it, _)| it.kind == OperationKind::Forget);
+        ledger.note_forgotten(forgotten.map(|(_, record)| record.key.clone()).collect());
         let mut report = execute::execute(
             planned,
             findings,
@@ -342,6 +347,9 @@ impl Deployment {
         )
         .await;
 
+        if let Some(settled) = ledger.state().settling_moves(|key| stack.declares(key)) {
+            ledger.append(vec![settled]);
+        }
         // A path that was unknown in the plan may have led to another private file.
         let (reads, options) = (PrivateReads::of(stack), &planned.work.options);
         let is_whole =
@@ -382,13 +390,13 @@ impl Deployment {
                     session,
                     &session.ledger.state(),
                     &|it| !unrecovered.contains_key(&it.instance),
-                    Purpose::Drift,
+                    Purpose::Drift(session.neighbours),
                 )
                 .await?
             }
             false => Refreshed::default(),
         };
-        Ok((self.plan_after(session, scope, &refreshed).await?, refreshed))
+        drift::plan_refreshed(self, session, scope, refreshed).await
     }
 
     async fn plan_after(

@@ -73,12 +73,17 @@ impl Deployment {
         inputs: &SavedInputs,
     ) -> Result<(Planned, Refreshed), Stop> {
         let keys: HashSet<_> = inputs.refreshed.iter().collect();
-        let mut refreshed =
-            read(session, &session.ledger.state(), &|it| keys.contains(&it.key), Purpose::Drift)
-                .await?;
+        let refreshed = read(
+            session,
+            &session.ledger.state(),
+            &|it| keys.contains(&it.key),
+            Purpose::Drift(session.neighbours),
+        )
+        .await?;
         let (targets, replace) = (inputs.targets.clone(), inputs.replace.clone());
         let scope = Scope { refresh: false, destroy: inputs.destroy, targets, replace };
-        let planned = self.plan_after(session, &scope, &refreshed).await?;
+        let (planned, mut refreshed) =
+            super::drift::plan_refreshed(self, session, &scope, refreshed).await?;
         let mut planned =
             self.compare_remote_assets(session, &scope, planned, &mut refreshed).await?;
         planned.plan.uncompared.retain(|it| it.kind != UncomparedKind::RemoteAsset);
@@ -107,7 +112,14 @@ async fn check_drift(
     let unread = |record: &crate::state::Record| {
         touched.contains(&record.key) && !done.contains(&record.key)
     };
-    let more = read(session, &session.ledger.state(), &unread, Purpose::Drift).await?.drift;
+    let more = read(
+        session,
+        &session.ledger.state(),
+        &unread,
+        Purpose::DriftBeforeWrite(session.neighbours),
+    )
+    .await?
+    .drift;
     let drift = [planned.plan.drift.clone(), more].concat();
 
     let by_key: BTreeMap<_, _> = drift.iter().map(|it| (&it.key, it)).collect();

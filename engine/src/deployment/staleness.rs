@@ -49,8 +49,14 @@ pub(super) async fn check(
         }
     }
     let state = session.ledger.state();
-    let drift =
-        read(session, &state, &|it| differing.contains(&it.instance), Purpose::Drift).await?.drift;
+    let drift = read(
+        session,
+        &state,
+        &|it| differing.contains(&it.instance),
+        Purpose::Drift(session.neighbours),
+    )
+    .await?
+    .drift;
     stale.extend(drift.iter().map(|it| {
         format!("{}: {}", it.key, if it.vanished { "it is gone" } else { "it has other values" })
     }));
@@ -85,8 +91,14 @@ async fn still_there(
         session.environment.type_of(record).is_ok_and(|it| it.schema().has_own_id())
     };
     instances.retain(|instance| later.records.get(instance).is_some_and(|it| is_read(it)));
-    let edits =
-        read(session, later, &|it| instances.contains(&it.instance), Purpose::Drift).await?.edits;
+    let edits = read(
+        session,
+        later,
+        &|it| instances.contains(&it.instance),
+        Purpose::Drift(session.neighbours),
+    )
+    .await?
+    .edits;
     for edit in edits {
         if let Edit::Remove(instance) = edit {
             instances.remove(&instance);

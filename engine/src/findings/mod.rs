@@ -51,6 +51,8 @@ pub enum Rule {
     Protected,
     /// It deletes or replaces an import that the stack has not taken on.
     Imported,
+    /// It makes anew what has moved to another project.
+    MovedAway,
     /// It deletes something that is to stay.
     Kept,
     /// It creates an ID that is not free.

@@ -6,7 +6,7 @@ use super::{Finding, Policy, Rule, Severity, import_hint, shell_word};
 use crate::plan::{Obstacle, Op, Operation, OperationKind, Planned, Reason, RemovalKind, Step};
 use crate::schema::Existence;
 use crate::stack::{Options, Stack};
-use crate::state::Origin;
+use crate::state::{Move, Origin, Record};
 
 const WAYS_PAST_DRIFT: &str = "pass --refresh to see that and go on, or put it in the stack";
 
@@ -73,7 +73,12 @@ impl<'a> Checker<'a> {
             self.denied(operation, step)
                 .into_iter()
                 .for_each(|it| add(Rule::Denied, Severity::Deny, it));
+            let moved_away = self.moved_away(step);
+            // That its ID is taken follows, and an import is not the way on.
+            let is_told = |it: &&Obstacle| moved_away.is_none() || **it != Obstacle::IdTaken;
+            let obstacles: Vec<_> = operation.obstacles.iter().filter(is_told).collect();
             let blocks = [
+                (Rule::MovedAway, moved_away),
                 (Rule::ForeignState, self.foreign_state(operation)),
                 (Rule::Protected, self.protected(operation, step)),
                 (Rule::Imported, self.imported(operation, step)),
@@ -82,7 +87,7 @@ impl<'a> Checker<'a> {
             ];
             let blocks = blocks.into_iter().filter_map(|(rule, message)| Some((rule, message?)));
             blocks.for_each(|(rule, message)| add(rule, Severity::Block, message));
-            for found in &operation.obstacles {
+            for found in obstacles {
                 let (rule, message) = obstacle(found, step);
                 let is_deferred = matches!(found, Obstacle::DriftedIfReplaced(_));
                 add(rule, if is_deferred { Severity::Deferred } else { Severity::Block }, message);
@@ -198,6 +203,26 @@ impl<'a> Checker<'a> {
         }
     }
 
+    fn moved_away(&self, step: &Step) -> Option<String> {
+        let Move::To(project) = self.planned.work.state.moves.get(&step.key)? else { return None };
+        (matches!(step.op, Op::Create | Op::Import) && !self.named.contains(&step.key)).then(|| {
+            format!(
+                "its record was moved to the project `{project}`; move this declaration there too \
+                 or, to make a new one here, pass `--replace {}`",
+                shell_word(&step.key)
+            )
+        })
+    }
+
+    /// How a record came by inputs that no apply has seen declared.
+    fn arrival(&self, record: &Record) -> String {
+        match self.planned.work.state.moves.get(&record.key) {
+            Some(Move::From(project)) => format!("it was moved here from the project `{project}`"),
+            Some(Move::To(project)) => format!("its move to the project `{project}` was cut short"),
+            None => "it was imported".to_owned(),
+        }
+    }
+
     fn imported(&self, operation: &Operation, step: &Step) -> Option<String> {
         let record = operation.record.as_ref().filter(|_| operation.drops_record())?;
         let schema = operation.resource_type.schema();
@@ -213,8 +238,9 @@ impl<'a> Checker<'a> {
             let is_mismatch = record.origin == Origin::Imported && operation.certain;
             return (is_mismatch && !self.named.contains(&operation.key)).then(|| {
                 format!(
-                    "it was imported, and no apply has yet found it as declared; make the \
+                    "{}, and no apply has yet found it as declared; make the \
                      declaration match it, or pass `--replace {}`",
+                    self.arrival(record),
                     shell_word(&operation.key)
                 )
             });
@@ -222,11 +248,14 @@ impl<'a> Checker<'a> {
         let is_deleted =
             operation.kind == OperationKind::Delete && !self.planned.work.options.destroy;
         (is_deleted && record.origin == Origin::Imported).then(|| {
-            format!(
-                "it was imported, and the stack does not declare it yet; add its declaration, or \
-                 forget it with `cairn state rm {}`",
-                shell_word(&record.key)
-            )
+            let (arrival, key) = (self.arrival(record), shell_word(&record.key));
+            match self.planned.work.state.moves.get(&record.key) {
+                Some(Move::To(_)) => format!("{arrival}; run the same `state move` again"),
+                _ => format!(
+                    "{arrival}, and the stack does not declare it yet; add its declaration, or \
+                     forget it with `cairn state rm {key}`"
+                ),
+            }
         })
     }
 
@@ -321,7 +350,7 @@ fn obstacle(obstacle: &Obstacle, step: &Step) -> (Rule, String) {
         Obstacle::AlsoListedBy(other) => {
             (Rule::IdTaken, format!("`{other}` declares it too, as a part of itself; declare it in one place"))
         }
-                Obstacle::ClaimHeldBy(other) => (
+        Obstacle::ClaimHeldBy(other) => (
             Rule::IdTaken,
             format!(
                 "it cannot exist beside the present `{other}`, which `retainOnDelete` or --target \
@@ -329,7 +358,14 @@ fn obstacle(obstacle: &Obstacle, step: &Step) -> (Rule, String) {
             ),
         ),
         Obstacle::HeldByStack(other) => (Rule::Kept, format!("`{other}` is the same resource; declare it in one project, and pass its record on with `cairn state move`")),
-Obstacle::IdTaken => (
+        Obstacle::MayHaveMoved { to, command } => (
+            Rule::DataLoss,
+            format!(
+                "if it has moved to `{to}`, pass its record on with `{command}`; if it is to be \
+                 lost with all that it holds, apply this project by itself"
+            ),
+        ),
+        Obstacle::IdTaken => (
             Rule::IdTaken,
             format!("{id} already exists, and is not in state; {}", import_hint(&step.token, &step.key, id)),
         ),

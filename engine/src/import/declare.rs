@@ -117,7 +117,15 @@ impl Importer<'_> {
     /// Whatever will be both declared and in state.
     fn targets(&self, candidates: &[Candidate]) -> Targets {
         let recorded = self.declarations().filter_map(|(node, own)| {
-            Some((node, self.key_of(node), self.record_of(node)?, &own.resource_type))
+            // What the `import` option names has been read, and will be in state after an apply.
+            let adopted =
+                || self.decision(node)?.record.as_deref().filter(|_| own.options.import.is_some());
+            Some((
+                node,
+                self.key_of(node),
+                self.record_of(node).or_else(adopted)?,
+                &own.resource_type,
+            ))
         });
         let arriving = candidates.iter().enumerate().map(|(at, it)| {
             (self.node_of(at, it), it.record.key.clone(), &it.record, &it.resource_type)

@@ -91,12 +91,6 @@ impl Import {
     /// Gives each declaration the `import` option in place of a record.
     pub fn leave_to_apply(&mut self) {
         self.edits.clear();
-        // Until the import is applied, a comparison of revisions knows only what an ID tells.
-        self.links.retain(|link| {
-            !link.expression.starts_with("${")
-                || link.expression.contains(".id}")
-                || link.expression.ends_with(".name}")
-        });
         self.imported.retain(|it| {
             let reason =
                 "it is declared already, and an apply imports it if it has the `import` option";

@@ -19,8 +19,6 @@ use crate::stack::{Builtin, Expr, ExprKind, Invoke, NodeId, NodeKind};
 use crate::value::scalar;
 use crate::yaml::{Entry, Kind, Yaml};
 
-/// The function that stack references become calls to.
-
 pub(super) const ESCAPE_HINT: &str = "to write `${` as text, double the dollar sign: `$${`";
 
 impl Loader<'_> {

@@ -143,7 +143,7 @@ pub enum Op {
     Delete,
     /// It is taken into state. With changes, it is then updated.
     Import,
-    /// Only its key changes.
+    /// Only its key changes, or its project.
     Move,
     /// It leaves state, and stays in the cloud.
     Forget,
@@ -186,6 +186,12 @@ pub enum Reason {
     PassedTo(String),
     /// The edit that it was created for was taken back, and the original stays.
     Reverted,
+    /// It passes to this project.
+    MovesTo(String),
+    /// It comes from this project.
+    MovesFrom(String),
+    /// Its project is gone, or no longer has the instance, so that nothing applies its state.
+    Abandoned,
 }
 
 impl Plan {
@@ -264,6 +270,13 @@ impl std::fmt::Display for Reason {
             Self::Removed => "`cairn.removed` lists it",
             Self::Leftover => "it is left over from an earlier replacement",
             Self::Reverted => "the resource that it was to replace stays",
+            Self::Abandoned => "its project is gone, or no longer has this instance",
+            Self::MovesTo(project) => {
+                return write!(formatter, "it changes project, to `{project}`");
+            }
+            Self::MovesFrom(project) => {
+                return write!(formatter, "it changes project, from `{project}`");
+            }
             Self::TakenFrom(key) => return write!(formatter, "it was declared inside `{key}`"),
             Self::PassedTo(key) => return write!(formatter, "it is now declared inside `{key}`"),
             Self::Retyped(token) => return write!(formatter, "it was recorded as {token}"),

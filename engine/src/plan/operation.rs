@@ -107,6 +107,8 @@ pub(crate) enum Obstacle {
     ClaimHeldBy(String),
     /// Another stack has the resource too, under this key.
     HeldByStack(String),
+    /// Another stack makes a new one like it under this key. The command would keep the old one.
+    MayHaveMoved { to: String, command: String },
     /// A resource that state does not hold has the ID.
     IdTaken,
     /// The resource was changed outside cairn at these places, and the step would undo that.

@@ -18,6 +18,8 @@ use crate::value::{Map, Value};
 pub(super) struct Update {
     pub(super) edit: Option<Edit>,
     pub(super) drift: Option<Drift>,
+    /// A neighbour's entries were passed over.
+    pub(super) is_shared: bool,
 }
 
 pub(super) fn compare(
@@ -33,7 +35,7 @@ pub(super) fn compare(
         None => {
             let was_leaving = record.retired || matches!(record.status, Status::Deleting(_));
             let drift = (!was_leaving).then(|| Drift { vanished: true, ..drift_of(record) });
-            Update { edit: Some(Edit::Remove(record.instance)), drift }
+            Update { edit: Some(Edit::Remove(record.instance)), drift, is_shared: false }
         }
         Some(observed)
             if record.status == Status::Failed
@@ -144,6 +146,7 @@ fn present(
             changed_at,
             ..drift_of(record)
         }),
+        is_shared: false,
     }
 }
 

@@ -5,6 +5,7 @@
 
 mod compare;
 mod keyless;
+mod neighbours;
 
 use crate::path::PropertyPath;
 use crate::reads::READ_TIMEOUT;
@@ -16,6 +17,8 @@ use std::sync::Arc;
 use futures::StreamExt;
 
 use self::compare::Update;
+use self::neighbours::Held;
+pub use self::neighbours::Neighbours;
 use crate::diff::Drift;
 use crate::error::EngineError;
 use crate::events::{Controls, Event, Failure};
@@ -26,7 +29,7 @@ use crate::provider::{
 };
 use crate::resource::{Shares, inline_children, without_children};
 use crate::schema::{Existence, ResourceSchema};
-use crate::state::{Edit, Ledger, Record, State};
+use crate::state::{Edit, Instance, Ledger, Record, State};
 use crate::value::Map;
 
 /// A cause such as a missing role fails every read alike, so reading stops after this many.
@@ -39,13 +42,18 @@ pub struct Refreshed {
     pub edits: Vec<Edit>,
     /// In the order of keys.
     pub drift: Vec<Drift>,
+    /// The records in whose resources a neighbour's entries were passed over.
+    pub shared: HashSet<Instance>,
 }
 
 /// What a refresh is for.
 #[derive(Clone, Copy)]
 pub enum Purpose<'a> {
-    /// To find all that has changed.
-    Drift,
+    /// To find all that has changed, other than what these stacks hold.
+    Drift(&'a dyn Neighbours),
+    /// The same, of what is about to be written. That keeps a neighbour's children, but not its
+    /// entries, so those must be seen.
+    DriftBeforeWrite(&'a dyn Neighbours),
     /// To find what a write would undo. It keeps the children that others have added to a list,
     /// so they are passed over, except for these, which it lists too.
     Write(&'a HashSet<ResourceId>),
@@ -89,7 +97,8 @@ pub async fn refresh(
 
     updates.sort_by_key(|(record, _)| (&record.key, record.instance));
     let mut refreshed = Refreshed::default();
-    for (_, Update { edit, drift }) in updates {
+    for (record, Update { edit, drift, is_shared }) in updates {
+        refreshed.shared.extend(is_shared.then_some(record.instance));
         refreshed.edits.extend(edit);
         refreshed.drift.extend(drift);
     }
@@ -138,7 +147,7 @@ async fn read<'a>(
     controls: &Controls<'_>,
 ) -> Result<Vec<(&'a Record, Update)>, Vec<(&'a Record, ProviderError)>> {
     let total = batches.iter().map(|batch| batch.records.len()).sum();
-    let done = Cell::new(0);
+    let (done, held) = (Cell::new(0), tokio::sync::OnceCell::new());
     let parallel = controls.parallel.max(1);
     let listed: Vec<_> =
         futures::stream::iter(batches).map(Batch::list).buffer_unordered(parallel).concat().await;
@@ -157,14 +166,37 @@ async fn read<'a>(
                     .await
             }
         };
-        if let Ok(Some(observed)) = &mut answer {
-            shares.ignore_in(record, &mut observed.live);
-            ignore_new_children(resource_type.schema(), record, purpose, &mut observed.live);
+        let (schema, mut own, mut is_shared) = (resource_type.schema(), Ok(None), false);
+        if let Ok(Some(Observed { live, .. })) = &mut answer {
+            shares.ignore_in(record, live);
+            ignore_new_children(schema, record, purpose, live);
+            if let Purpose::Drift(neighbours) | Purpose::DriftBeforeWrite(neighbours) = purpose
+                && (*live != record.live || !record.unmanaged_children.is_empty())
+            {
+                let find =
+                    async || Ok::<_, String>(Held::by(&neighbours.states().await?, environment));
+                let held = held.get_or_init(find).await.as_ref();
+                own = held.map(|it| it.set_aside(schema, record, live));
+                is_shared = matches!(purpose, Purpose::Drift(_))
+                    && held.is_ok_and(|it| it.ignore_entries(record, live));
+            }
         }
         done.set(done.get() + 1);
         (controls.observer)(Event::Read { done: done.get(), total });
-        let schema = resource_type.schema();
-        (record, answer.map(|answer| compare::compare(schema, record, answer, secrets)))
+        let compare = |answer| {
+            let recorded = own.as_ref().ok().and_then(Option::as_ref).unwrap_or(record);
+            let Update { edit, drift, .. } = compare::compare(schema, recorded, answer, secrets);
+            match own {
+                Err(cause) if drift.is_some() => Err(ProviderError::refused(cause.clone())),
+                Err(_) => Ok(Update { edit, drift, is_shared }),
+                Ok(own) => Ok(Update {
+                    edit: edit.or(own.map(|it| Edit::Put(it.into()))),
+                    drift,
+                    is_shared,
+                }),
+            }
+        };
+        (record, answer.and_then(compare))
     };
     let mut outcomes = futures::stream::iter(listed).map(finish).buffer_unordered(parallel);
     let (mut updates, mut errors) = (Vec::new(), Vec::new());
@@ -207,7 +239,7 @@ fn ignore_new_children(
     let is_left_alone = |child: &ResourceId| match purpose {
         _ if schema.list_of(child.as_str()).is_some_and(|list| !list.is_written) => true,
         Purpose::Write(listed) => !listed.contains(child),
-        Purpose::Drift => false,
+        Purpose::Drift(_) | Purpose::DriftBeforeWrite(_) => false,
     };
     *live = without_children(schema, &record.id, std::mem::take(live), |it| {
         is_new(it) && is_left_alone(it)

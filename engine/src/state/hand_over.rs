@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use super::{Edit, Ledger, Origin, Owner, Record, State};
+use super::{Edit, Ledger, Move, Origin, Owner, Record, State};
 use crate::error::EngineError;
 use crate::id;
 use crate::value::Value;
@@ -14,35 +14,41 @@ pub struct HandOver {
     pub records: Vec<Arc<Record>>,
     /// What puts them into the other.
     pub arrival: Vec<Edit>,
+    /// What notes, in their own state, where they go.
+    departure: Edit,
 }
 
 impl HandOver {
-    /// Checks that `to`, the state of `owner`, can take the records that `names` name in `from`.
-    /// A name that only `to` has is taken for one that an earlier attempt has moved.
+    /// Checks that `to`, the state of `owner`, can take the records that `names` name in `from`,
+    /// that of `project`. What an earlier attempt has moved there is passed over.
     pub fn new(
         names: &[String],
-        from: &State,
+        (from, project): (&State, &str),
         (to, owner): (&State, Owner),
     ) -> Result<Self, EngineError> {
+        let away = Move::To(owner.project.clone());
+        let has_left = |record: &Arc<Record>| from.moves.get(&record.key) == Some(&away);
         let is_moved = |name: &String| {
             let name = std::slice::from_ref(name);
-            from.select(name).is_err() && to.select(name).is_ok()
+            from.select(name).is_err() && to.select(name).is_ok_and(|it| it.iter().any(has_left))
         };
         let names: Vec<_> = names.iter().filter(|name| !is_moved(name)).cloned().collect();
         let records = from.select(&names)?;
+        let departure = noting(&records, from, &away);
         if records.is_empty() {
-            return Ok(Self { records, arrival: Vec::new() });
+            return Ok(Self { records, arrival: Vec::new(), departure });
         }
         check_destination(from, to, &owner)?;
-        let mut arrival = copies(&records, from, to)?;
+        let mut arrival = copies(&records, from, to, has_left)?;
+        arrival.push(noting(&records, to, &Move::From(project.to_owned())));
         arrival.extend([providers(&records, from, to)?, private_places(&records, from, to)]);
         arrival.extend(from.cloud.clone().map(Edit::Cloud));
         arrival.push(Edit::Owner(owner));
-        Ok(Self { records, arrival })
+        Ok(Self { records, arrival, departure })
     }
 
     /// Moves the records. Wherever it is cut short, each is in one state at least, and neither
-    /// stack deletes it for want of a declaration.
+    /// stack deletes it for want of a declaration, or makes it anew for want of a record.
     pub async fn carry_out(self, from: &Ledger, to: &Ledger) -> Result<(), EngineError> {
         let is_locked = |value: &Value| {
             value.any(&mut |it| matches!(it, Value::Sealed(text) if !text.is_empty()))
@@ -57,13 +63,44 @@ impl HandOver {
         let guarded = |record: &Arc<Record>| {
             Edit::Put(Arc::new(Record { origin: Origin::Imported, ..Record::clone(record) }))
         };
-        from.append(self.records.iter().map(guarded).collect());
+        from.append(self.records.iter().map(guarded).chain([self.departure]).collect());
         from.flush().await?;
         to.append(self.arrival);
         to.flush().await?;
         from.append(from.state().forgetting(&self.records));
         from.flush().await
     }
+}
+
+impl State {
+    /// The edit that drops each move which an apply has seen its declaration follow, if there is one.
+    pub(crate) fn settling_moves(&self, is_declared: impl Fn(&str) -> bool) -> Option<Edit> {
+        if self.moves.is_empty() {
+            return None;
+        }
+        let origins: HashMap<_, _> = self.records.values().map(|it| (&it.key, it.origin)).collect();
+        let mut moves = self.moves.clone();
+        moves.retain(|key, moved| match origins.get(key) {
+            Some(origin) => *origin == Origin::Imported,
+            None => matches!(moved, Move::To(_)) && is_declared(key),
+        });
+        (moves != self.moves).then_some(Edit::Moves(moves))
+    }
+}
+
+fn noting(records: &[Arc<Record>], state: &State, end: &Move) -> Edit {
+    let mut moves = state.moves.clone();
+    moves.extend(records.iter().map(|it| (it.key.clone(), end.clone())));
+    Edit::Moves(moves)
+}
+
+/// Whether `other` is the copy of `record` that an earlier attempt made. An apply may have changed
+/// that since, and then only an ID in the cloud tells: every password has the same one.
+fn is_copy(other: &Record, record: &Record, was_begun: bool) -> bool {
+    let is_alike = (&other.inputs, &other.outputs, &other.private)
+        == (&record.inputs, &record.outputs, &record.private);
+    (&other.token, &other.id) == (&record.token, &record.id)
+        && (is_alike || (was_begun && record.id.starts_with('/')))
 }
 
 fn check_destination(from: &State, to: &State, owner: &Owner) -> Result<(), EngineError> {
@@ -89,7 +126,12 @@ fn check_destination(from: &State, to: &State, owner: &Owner) -> Result<(), Engi
 }
 
 /// The records as `to` will hold them: as imports, with only their links to each other.
-fn copies(records: &[Arc<Record>], from: &State, to: &State) -> Result<Vec<Edit>, EngineError> {
+fn copies(
+    records: &[Arc<Record>],
+    from: &State,
+    to: &State,
+    has_left: impl Fn(&Arc<Record>) -> bool,
+) -> Result<Vec<Edit>, EngineError> {
     let keys: HashSet<_> = records.iter().map(|it| &it.key).collect();
     let (mut by_key, mut by_id) = (HashMap::<_, Vec<_>>::new(), HashMap::new());
     for record in to.records.values() {
@@ -105,12 +147,10 @@ fn copies(records: &[Arc<Record>], from: &State, to: &State) -> Result<Vec<Edit>
             .hint("run `cairn apply` first"));
         }
         let namesakes = by_key.get(key).map_or(&[][..], Vec::as_slice);
-        let earlier = namesakes.iter().find(|it| it.token == record.token && it.id == record.id);
+        let was_begun = has_left(record) && record.origin == Origin::Imported;
+        let earlier = namesakes.iter().find(|it| is_copy(it, record, was_begun));
         if earlier.is_none() && !namesakes.is_empty() {
-            return Err(EngineError::state(format!(
-                "the other state already has a resource `{key}`"
-            ))
-            .hint("give this one another key first, with `cairn state mv`"));
+            return Err(key_is_taken(record, namesakes));
         }
         let twin = by_id
             .get(&(&record.token, id::fold(&record.id)))
@@ -131,6 +171,21 @@ fn copies(records: &[Arc<Record>], from: &State, to: &State) -> Result<Vec<Edit>
         }))
     };
     records.iter().zip(to.next_instance()..).map(copy).filter_map(Result::transpose).collect()
+}
+
+fn key_is_taken(record: &Arc<Record>, namesakes: &[&Arc<Record>]) -> EngineError {
+    let is_sealed = |it: &Arc<Record>| it.values().any(Value::has_sealed);
+    let hint = match namesakes.iter().find(|it| it.token == record.token && it.id == record.id) {
+        Some(_) if record.id.starts_with('/') => {
+            "it has the same ID and other inputs; forget one of the two with `cairn state rm`"
+        }
+        Some(other) if is_sealed(other) || is_sealed(record) => {
+            "only their secrets can tell whether it is this one, so give the key of both states"
+        }
+        _ => "give this one another key first, with `cairn state mv`",
+    };
+    EngineError::state(format!("the other state already has a resource `{}`", record.key))
+        .hint(hint)
 }
 
 fn providers(records: &[Arc<Record>], from: &State, to: &State) -> Result<Edit, EngineError> {

@@ -54,6 +54,7 @@ enum Request {
     Append(Vec<Edit>),
     Affirm,
     Attribute(Run),
+    Forgotten(Vec<String>),
     Flush(oneshot::Sender<Result<(), EngineError>>),
 }
 
@@ -138,6 +139,13 @@ impl Ledger {
         self.writer
             .iter()
             .for_each(|writer| drop(writer.requests.send(Request::Attribute(run.clone()))));
+    }
+
+    /// Sets [`Run::forgotten`] for this run.
+    pub(crate) fn note_forgotten(&self, keys: Vec<String>) {
+        if let Some(writer) = &self.writer {
+            drop(writer.requests.send(Request::Forgotten(keys)));
+        }
     }
 
     /// Encrypts bytes with this state's key. If there is none yet, this may make the key file.
@@ -239,7 +247,15 @@ async fn serve(
                 Request::Append(edits) => records.push(edits),
                 Request::Affirm if outcome.is_ok() => outcome = state_writer.keep_present().await,
                 Request::Affirm => {}
-                Request::Attribute(run) => state_writer.run = Some(run),
+                Request::Attribute(run) => {
+                    let forgotten = state_writer.run.take().unwrap_or_default().forgotten;
+                    state_writer.run = Some(Run { forgotten, ..run });
+                }
+                Request::Forgotten(keys) => {
+                    if let Some(run) = &mut state_writer.run {
+                        run.forgotten = keys;
+                    }
+                }
                 Request::Flush(reply) => waiting.push(reply),
             }
         }

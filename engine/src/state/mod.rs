@@ -25,7 +25,9 @@ pub use hand_over::HandOver;
 pub use later::{LaterState, Precedence};
 pub use ledger::{Access, Ledger};
 pub(crate) use model::generation_key;
-pub use model::{Edit, Instance, Origin, Owner, Pending, PrivatePlaces, Record, State, Status};
+pub use model::{
+    Edit, Instance, Move, Origin, Owner, Pending, PrivatePlaces, Record, State, Status,
+};
 pub use run::{Outcome, Run};
 pub use stores::{Attempt, FileStore, Holder, Lock, MemoryStore, Part, Store, fillings};
 pub use tenure::{Tenure, Term};

@@ -36,6 +36,18 @@ pub struct State {
     pub outputs: Map,
     /// Where it holds the text of private files, which a plan must not show as an old value.
     pub private_places: PrivatePlaces,
+    /// By key, the records that have changed project and whose declarations have yet to follow.
+    pub moves: BTreeMap<String, Move>,
+}
+
+/// One end of a record's move, with the name of the project at the other.
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Move {
+    /// It has left this state, or has begun to.
+    To(String),
+    /// It has come into this state.
+    From(String),
 }
 
 /// Places that hold the text of a file that git ignores, or that is outside the repository.
@@ -198,6 +210,8 @@ pub enum Edit {
     Cloud(String),
     /// Sets [`State::private_places`].
     PrivatePlaces(PrivatePlaces),
+    /// Replaces [`State::moves`].
+    Moves(BTreeMap<String, Move>),
     /// Replaces [`State::dependency_lists`].
     DependencyLists(BTreeMap<String, Vec<String>>),
     /// Sets [`State::owner`].
@@ -220,6 +234,7 @@ impl State {
             Edit::Remove(instance) => drop(self.records.remove(&instance)),
             Edit::Cloud(cloud) => self.cloud = Some(cloud),
             Edit::PrivatePlaces(places) => self.private_places = places,
+            Edit::Moves(moves) => self.moves = moves,
             Edit::DependencyLists(lists) => self.dependency_lists = lists,
             Edit::Owner(owner) => self.owner = Some(owner),
             Edit::Seed(seed) => self.seed = Some(seed),

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use super::{Edit, Record, State};
+use super::{Edit, Move, Record, State};
 use crate::diagnostic::closest;
 use crate::error::EngineError;
 use crate::id;
@@ -79,6 +79,11 @@ impl State {
         });
         edits.extend(self.relinking_lists(|key| Some(follow(key))));
         edits.push(Edit::PrivatePlaces(self.private_places.clone().following(from, to).tidy()));
+        let mut moves = self.moves.clone();
+        if let Some(moved) = moves.remove(from) {
+            moves.insert(to.to_owned(), moved);
+            edits.push(Edit::Moves(moves));
+        }
         Ok(edits)
     }
 
@@ -92,6 +97,9 @@ impl State {
             rest.revising(|it| it.relinked(|key| (!gone.contains(key)).then(|| key.clone())));
         edits.extend(self.relinking_lists(|key| (!gone.contains(key)).then(|| key.clone())));
         edits.extend(records.iter().map(|record| Edit::Remove(record.instance)));
+        let mut moves = self.moves.clone();
+        moves.retain(|key, it| matches!(it, Move::To(_)) || !gone.contains(key));
+        edits.extend((moves != self.moves).then_some(Edit::Moves(moves)));
         edits
     }
 

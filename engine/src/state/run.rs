@@ -13,6 +13,9 @@ pub struct Run {
     pub commit: Option<String>,
     /// How it ended.
     pub outcome: Outcome,
+    /// The keys of the records that its plan dropped with no delete. The states do not tell.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub forgotten: Vec<String>,
 }
 
 /// How a [`Run`] ended.

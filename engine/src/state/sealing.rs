@@ -66,6 +66,7 @@ pub(super) fn as_edits(state: &State) -> impl Iterator<Item = Edit> {
         .chain(state.owner.clone().map(Edit::Owner))
         .chain([
             Edit::PrivatePlaces(state.private_places.clone()),
+            Edit::Moves(state.moves.clone()),
             Edit::DependencyLists(state.dependency_lists.clone()),
         ])
         .chain(state.seed.clone().map(Edit::Seed))
@@ -118,6 +119,7 @@ fn visit_edit(edit: &mut Edit, visit: &mut Visit<'_>) -> Result<(), EngineError>
         | Edit::Cloud(_)
         | Edit::Owner(_)
         | Edit::PrivatePlaces(_)
+        | Edit::Moves(_)
         | Edit::DependencyLists(_)
         | Edit::Seed(_)
         | Edit::Generation(..) => Ok(()),

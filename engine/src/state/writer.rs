@@ -114,6 +114,7 @@ impl Writer {
             Edit::Remove(instance) => state.records.contains_key(instance),
             Edit::Cloud(cloud) => state.cloud.as_ref() != Some(cloud),
             Edit::PrivatePlaces(places) => state.private_places != *places,
+            Edit::Moves(moves) => state.moves != *moves,
             Edit::DependencyLists(lists) => state.dependency_lists != *lists,
             Edit::Owner(owner) => state.owner.as_ref() != Some(owner),
             Edit::Seed(seed) => state.seed.as_ref() != Some(seed),

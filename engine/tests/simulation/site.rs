@@ -101,7 +101,13 @@ impl Site {
         let ((deployment, environment), ledger) =
             (self.load(stack), &self.ledger(Access::Read).await);
         let controls = &Controls { parallel: 3, stop: Default::default(), observer: &|_| {} };
-        let session = Session { ledger, environment: &environment, controls, on_stage: &|_| {} };
+        let session = Session {
+            ledger,
+            environment: &environment,
+            neighbours: &(),
+            controls,
+            on_stage: &|_| {},
+        };
         deployment.plan(session, scope, policy).await.map_err(|stop| format!("{stop:?}\n{stack}"))
     }
 
@@ -128,8 +134,13 @@ impl Site {
         let (deployment, environment) = self.load(stack);
         let ledger = self.ledger(Access::Write { lock_timeout: Duration::ZERO }).await;
         let controls = &Controls { parallel: 3, stop: Default::default(), observer: &|_| {} };
-        let session =
-            Session { ledger: &ledger, environment: &environment, controls, on_stage: &|_| {} };
+        let session = Session {
+            ledger: &ledger,
+            environment: &environment,
+            neighbours: &(),
+            controls,
+            on_stage: &|_| {},
+        };
         let prepared = deployment.prepare(session, scope, policy, None).await;
         let mut prepared = prepared.map_err(|stop| format!("{stop:?}"))?;
         let (plan, findings) =

@@ -245,7 +245,13 @@ async fn apply_in_turns(
                     workspace
                         .deployment
                         .apply_in_turn(
-                            Session { ledger, environment, controls, on_stage: &|_| {} },
+                            Session {
+                                ledger,
+                                environment,
+                                neighbours: workspace,
+                                controls,
+                                on_stage: &|_| {},
+                            },
                             plan,
                             Some(&turn),
                         )

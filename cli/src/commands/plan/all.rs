@@ -6,6 +6,7 @@ use std::mem::ManuallyDrop;
 use cairn_engine::deployment::{CheckedPlan, Session};
 use cairn_engine::events::Controls;
 use cairn_engine::findings;
+use cairn_engine::plan::Op;
 use cairn_engine::provider::Environment;
 use cairn_engine::state::Ledger;
 use tokio_util::sync::CancellationToken;
@@ -15,6 +16,8 @@ use super::{Args, may_change, unmanaged};
 use crate::commands::drafting::{Drafted, Unplanned, draft_all, refuse_any};
 use crate::context::{Context, Estate, Runner, SharedOutputs, Workspace};
 use crate::error::{Error, Result};
+use crate::view::Review;
+use crate::view::many::Part;
 
 type Plans = Vec<Result<(CheckedPlan, Workspace<'static>), Unplanned>>;
 
@@ -42,16 +45,31 @@ pub(super) async fn run(args: &Args, context: &Context) -> Result<bool> {
             args.base.as_deref(),
         )
     };
-    args.presentation.show_all(
-        &estate.order.sequence().into_iter().map(part).collect::<Vec<_>>(),
-        &context.console,
-    );
+    let abandoned: Vec<_> = estate.gone.iter().map(|(_, it)| it.deployment.abandoned()).collect();
+    let gone = estate.gone.iter().zip(&abandoned).map(|((name, project), plan)| {
+        let review = Review::new(plan, project.stack, false);
+        Part {
+            name,
+            plan: Ok(Review { base: args.base.as_deref(), directory: Some(name), ..review }),
+        }
+    });
+    let parts: Vec<_> = estate.order.sequence().into_iter().map(part).chain(gone).collect();
+    args.presentation.show_all(&parts, &context.console);
     let verdicts = plans.iter().map(|plan| match plan {
         Ok((checked, _)) => Ok(findings::refuse_denied(&checked.findings)?),
         Err(_) => Err(Error::Reported),
     });
     refuse_any(estate.members.iter().zip(verdicts))?;
-    Ok(plans.iter().flatten().any(|(checked, _)| may_change(&checked.planned.plan)))
+    let left = estate.gone.iter().zip(&abandoned).find(|(_, plan)| plan.has_changes());
+    if let Some(((name, _), _)) =
+        left.filter(|_| args.presentation.policy().deny.contains(&Op::Forget))
+    {
+        return Err(Error::new(format!(
+            "--deny forbids leaving the resources of `{name}` unmanaged"
+        )));
+    }
+    Ok(left.is_some()
+        || plans.iter().flatten().any(|(checked, _)| may_change(&checked.planned.plan)))
 }
 
 async fn from_state(args: &Args, context: &Context) -> Result<(Estate, Plans)> {
@@ -123,18 +141,15 @@ async fn from_revision(
     args: &Args,
     context: &Context,
 ) -> Result<(Estate, Plans)> {
-    let mut estate = Estate::open(
-        context,
-        &|context| base::load_options(args, context),
-        Some(sides.head.clone()),
-    )
-    .await?;
+    let mut estate =
+        Estate::open(context, &|context| base::load_options(args, context), Some(&sides.revisions))
+            .await?;
     let scopes = args.scope.for_each(&estate.members)?;
     let earlier_outputs: Vec<_> = estate.members.iter().map(|_| SharedOutputs::default()).collect();
     let bases = RefCell::new(vec![None; estate.members.len()]);
     let draft = async |estate: &Estate, at: usize, earlier_writes| {
         let member = &estate.members[at];
-        let base = sides.base_of(&member.workspace, &member.options)?;
+        let base = sides.base_of(&member.workspace, &member.former_folder, &member.options)?;
         let links = estate.links_of(at, &base).await?.into_iter();
         base.cloud
             .other_stacks

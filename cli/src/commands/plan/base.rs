@@ -7,7 +7,7 @@ use cairn_engine::files::Files;
 use cairn_engine::files::Folder;
 use cairn_engine::provider::{Environment, Writes};
 use cairn_engine::stack::Stack;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use cairn_engine::deployment::{CheckedPlan, Source};
@@ -16,16 +16,15 @@ use cairn_engine::state::State;
 
 use super::Args;
 use crate::commands::planning::admit;
-use crate::context::{Context, Reach, Workspace};
+use crate::context::{Context, Reach, Revisions, Workspace};
 use crate::error::{Error, Result};
-use crate::sources::{Checkout, EmptyStack, Revision, Trusting};
+use crate::sources::{Checkout, EmptyStack, Moved, Revision, Trusting};
 use crate::view::Review;
 
-/// The working tree and a revision. Both keep a stack inside the repository.
+/// The working tree, and a revision with the name that the user gave it.
 pub(super) struct Sides<'a> {
     reference: &'a str,
-    pub(super) head: Arc<dyn Files>,
-    base: Arc<dyn Files>,
+    pub(super) revisions: Revisions,
 }
 
 impl<'a> Sides<'a> {
@@ -38,30 +37,35 @@ impl<'a> Sides<'a> {
         })?;
         let folders = args.presentation.policy_folders.iter().map(PathBuf::from);
         let outside: Vec<_> = folders.filter(|it| checkout.inside(it).is_err()).collect();
-        Ok(Self {
-            reference,
+        let revisions = Revisions {
+            commit: revision.commit.clone(),
             head: Arc::new(Trusting::new(checkout, &outside)),
             base: Arc::new(Trusting::new(revision, &outside)),
-        })
+        };
+        Ok(Self { reference, revisions })
     }
 
     /// The context that runs no provider on the working tree's word.
     pub(super) fn guarding(&self, context: &Context) -> Context {
         let mut guarded = context.clone();
-        guarded.base = Some(self.base.clone());
+        guarded.base = Some(self.revisions.base.clone());
         guarded
     }
 
-    /// The stack as the revision has it.
+    /// The stack as the revision has it, in `folder`.
     pub(super) fn base_of<'w>(
         &self,
         head: &Workspace<'w>,
+        folder: &Path,
         load: &LoadOptions,
     ) -> Result<Workspace<'w>> {
-        let (load, files) = (
-            LoadOptions { is_base: true, ..load.clone() },
-            Folder::new(&head.context.folder, self.base.clone()),
-        );
+        let [old, new] =
+            [folder, &head.context.folder].map(|it| Folder::new(it, self.revisions.base.clone()));
+        let policy = load.overrides.iter().filter(|(key, _)| key == POLICY_KEY);
+        let given =
+            policy.flat_map(|(_, it)| serde_json::from_str::<Vec<PathBuf>>(it).unwrap_or_default());
+        let files = Moved { old, new, given: given.collect() };
+        let load = LoadOptions { is_base: true, ..load.clone() };
         Ok(at_revision(&head.apart(&load)?, &load, Arc::new(files)))
     }
 
@@ -107,8 +111,9 @@ pub(super) async fn compare(
 ) -> Result<CheckedPlan> {
     let (sides, load) = (Sides::open(reference, args)?, load_options(args, context)?);
     let context = &*Box::leak(Box::new(sides.guarding(context)));
-    let head = context.workspace_from(&load, Source::Other(sides.head.clone()))?;
-    let base = sides.base_of(&head, &load)?;
+    let head = context.workspace_from(&load, Source::Other(sides.revisions.head.clone()))?;
+    let folders = sides.revisions.former_folders(context, &[&head])?;
+    let base = sides.base_of(&head, &folders[0], &load)?;
     let (Drafted { workspace: head, draft, .. }, base) =
         sides.draft([&base, &head], &args.scope, Vec::new()).await?;
     let checked =

@@ -53,7 +53,7 @@ pub(crate) async fn run(mut args: Args, context: &Context) -> Result<()> {
     if args.declare_only {
         let state = workspace.read_state().await?.state();
         let environment = workspace.environment(&state, Reach::Azure).await?;
-        let refreshed = args.read(&state, &environment, Default::default(), context).await?;
+        let refreshed = args.read(&state, &environment, Default::default(), &workspace).await?;
         return write::run(
             &refreshed,
             &state,
@@ -68,7 +68,7 @@ pub(crate) async fn run(mut args: Args, context: &Context) -> Result<()> {
         let environment = workspace.environment(&locked.ledger.state(), Reach::Azure).await?;
         locked.recover(&environment, args.reading.parallel).await?;
         let state = locked.ledger.state();
-        let refreshed = args.read(&state, &environment, locked.stop.clone(), context).await?;
+        let refreshed = args.read(&state, &environment, locked.stop.clone(), &workspace).await?;
         if refreshed.edits.is_empty() {
             console.print("No drift: state agrees with Azure.");
             return Ok(());
@@ -106,12 +106,15 @@ impl Args {
         state: &State,
         environment: &Environment,
         stop: tokio_util::sync::CancellationToken,
-        context: &Context,
+        workspace: &Workspace<'_>,
     ) -> Result<Refreshed> {
+        let (context, known) = (workspace.context, workspace.known_stacks());
+        // What is written into the stack must be sure to be nobody else's.
+        let purpose = Purpose::Drift(if self.write { &known } else { workspace });
         let only = self.only(state)?;
         let wanted = |record: &Record| only.is_empty() || only.contains(&record.key);
         let read = async |controls: &Controls<'_>| {
-            refresh::refresh(state, environment, &wanted, Purpose::Drift, controls).await
+            refresh::refresh(state, environment, &wanted, purpose, controls).await
         };
         context.console.watched(self.reading.parallel, stop, read).await.map_err(|failures| {
             context.console.failures(&failures);

@@ -45,7 +45,8 @@ pub(super) async fn run(args: &Args, source: &Workspace<'_>) -> Result<()> {
         target.refuse_misspelt_instance(&after)?;
         let owner =
             Owner { project: target.stack.project.clone(), stack: target.stack.instance.clone() };
-        let hand_over = HandOver::new(&args.names, &from.state(), (&after, owner))?;
+        let hand_over =
+            HandOver::new(&args.names, (&from.state(), &source.stack.project), (&after, owner))?;
         let count = hand_over.records.len();
         if count > 0 {
             hand_over.arrival.iter().for_each(|edit| after.apply(edit.clone()));

@@ -3,8 +3,9 @@
 use crate::console::text::{BOLD, PLAIN};
 use crate::view;
 use cairn_engine::state::Run;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
+use cairn_engine::deployment::changes_between;
 use cairn_engine::id;
 use cairn_engine::state::State;
 use cairn_engine::state::maintenance::{self, LockOptions};
@@ -72,7 +73,7 @@ pub(super) async fn list(args: &ListArgs, workspace: &Workspace<'_>) -> Result<(
     Ok(())
 }
 
-fn described(Run { command, user, commit, outcome }: &Run) -> String {
+fn described(Run { command, user, commit, outcome, .. }: &Run) -> String {
     let commit = commit.as_ref().map(|commit| format!(" at {commit:.12}")).unwrap_or_default();
     crate::console::text::one_line(&format!("{command} by {user}{commit}: {}", outcome.name()))
         .to_string()
@@ -86,13 +87,17 @@ pub(super) async fn diff(args: &DiffArgs, workspace: &Workspace<'_>) -> Result<(
         .or(versions.last().map(|it| it.number))
         .ok_or_else(|| Error::new("the history is empty"))?;
     let [before, after] = maintenance::around(&*store, number).await?;
-    let plan =
-        cairn_engine::deployment::changes_between(&before, &after, &workspace.cloud.packages);
+    let run = versions.iter().find(|it| it.number == number).and_then(|it| it.run.as_ref());
+    let forgotten: HashSet<_> =
+        run.iter().flat_map(|it| &it.forgotten).map(String::as_str).collect();
+    let deletes_nothing =
+        run.is_some_and(|it| ["state rm", "state rollback"].contains(&&*it.command));
+    let is_forgotten = |key: &str| deletes_nothing || forgotten.contains(key);
+    let plan = changes_between(&before, &after, &workspace.cloud.packages, is_forgotten);
     if args.json {
         console.print_json(&view::json::difference(&plan));
         return Ok(());
     }
-    let run = versions.iter().find(|it| it.number == number).and_then(|it| it.run.as_ref());
     let mut text = console.result_text();
     text.add(BOLD, format!("Version {number}"))
         .add(PLAIN, run.map(|run| format!(", {}", described(run))).unwrap_or_default())

@@ -58,6 +58,12 @@ pub(in crate::view) fn render_all(parts: &[Part<'_>]) -> String {
 fn summary(review: &Review) -> String {
     let findings = review.plan.findings.iter().filter(|it| it.waived.is_none()).count();
     let findings = (findings > 0).then(|| format!("⚠️ **{}**, ", counted(findings, "finding")));
+    if review.plan.steps.iter().any(facts::is_abandoned) {
+        return format!(
+            "**gone**, with {} left unmanaged",
+            counted(review.plan.steps.len(), "resource")
+        );
+    }
     let is_blocked = review.plan.steps.iter().any(|it| it.blocked.is_some());
     format!(
         "{}{}{}",

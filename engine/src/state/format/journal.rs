@@ -11,7 +11,7 @@ use super::record::{StoredMap, StoredOwner, StoredPlaces, StoredProviders, Store
 use super::{Refusal, Stored, VERSION, damaged, newer_version, unstorable};
 use crate::error::EngineError;
 use crate::secrets::Encryption;
-use crate::state::{Edit, Instance};
+use crate::state::{Edit, Instance, Move};
 
 const CHECKSUM_DIGITS: usize = 16;
 
@@ -30,6 +30,7 @@ enum Entry {
     Cloud(String),
     Owner(StoredOwner),
     PrivatePlaces(StoredPlaces),
+    Moves(BTreeMap<String, Move>),
     DependencyLists(BTreeMap<String, Vec<String>>),
     Seed(String),
     Generation(String, Option<u32>),
@@ -45,6 +46,7 @@ impl From<Edit> for Entry {
             Edit::Remove(instance) => Self::Remove(instance),
             Edit::Cloud(cloud) => Self::Cloud(cloud),
             Edit::PrivatePlaces(places) => Self::PrivatePlaces(places.into()),
+            Edit::Moves(moves) => Self::Moves(moves),
             Edit::DependencyLists(lists) => Self::DependencyLists(lists),
             Edit::Owner(owner) => Self::Owner(StoredOwner(owner)),
             Edit::Seed(seed) => Self::Seed(seed),
@@ -76,6 +78,7 @@ impl Journal {
             Entry::Remove(instance) => Edit::Remove(instance),
             Entry::Cloud(cloud) => Edit::Cloud(cloud),
             Entry::PrivatePlaces(places) => Edit::PrivatePlaces(places.into()),
+            Entry::Moves(moves) => Edit::Moves(moves),
             Entry::DependencyLists(lists) => Edit::DependencyLists(lists),
             Entry::Owner(owner) => Edit::Owner(owner.0),
             Entry::Seed(seed) => Edit::Seed(seed),

@@ -14,7 +14,7 @@ use sha2::{Digest, Sha256};
 use self::record::{
     StoredMap, StoredOwner, StoredPlaces, StoredProviders, StoredRecord, is_default,
 };
-use super::{Record, State, sealing};
+use super::{Move, Record, State, sealing};
 use crate::error::EngineError;
 use crate::secrets::Encryption;
 
@@ -52,6 +52,8 @@ struct Document {
     generations: BTreeMap<String, u32>,
     #[serde(default, skip_serializing_if = "is_default")]
     moved_to: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    moves: BTreeMap<String, Move>,
     #[serde(default, skip_serializing_if = "is_default")]
     outputs: StoredMap,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -91,6 +93,7 @@ pub(super) fn render(stored: &Stored) -> Result<Vec<u8>, EngineError> {
         private_places: state.private_places.clone().into(),
         generations: state.generations.clone(),
         moved_to: None,
+        moves: state.moves.clone(),
         outputs: StoredMap(state.outputs.clone()),
         providers: state.providers.clone().into(),
         resources,
@@ -108,6 +111,7 @@ fn least_version(state: &State) -> u64 {
     };
     if state.owner.is_some()
         || !state.dependency_lists.is_empty()
+        || !state.moves.is_empty()
         || !is_default(&state.private_places)
         || state.records.values().any(needs_more)
     {
@@ -150,6 +154,7 @@ pub(super) fn parse(bytes: &[u8]) -> Result<Stored, Refusal> {
         dependency_lists: document.dependency_lists,
         owner: document.owner.map(|owner| owner.0),
         private_places: document.private_places.into(),
+        moves: document.moves,
         seed: document.seed,
         generations: document.generations,
         providers: document.providers.into(),

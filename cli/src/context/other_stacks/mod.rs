@@ -1,5 +1,7 @@
 //! Where stack references find the outputs of other stacks.
 
+mod neighbours;
+
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
@@ -9,10 +11,12 @@ use cairn_builtin::StackReader;
 use cairn_engine::files::{Disk, Folder};
 use cairn_engine::load::{self, LoadOptions};
 use cairn_engine::provider::ProviderError;
+use cairn_engine::secrets::KeySource;
 use cairn_engine::stack::Stack;
 use cairn_engine::state::{Access, Ledger, State};
 use cairn_engine::value::Map;
 
+pub(super) use self::neighbours::Peers;
 use super::storage::{
     configured_place, data_folder, default_place, existing_keys, expanded, from_folder, store_at,
 };
@@ -25,6 +29,8 @@ pub(crate) struct OtherStacks {
     seen: Mutex<Vec<State>>,
     /// The stacks that are in this run too, by the names that refer to them.
     linked: OnceLock<HashMap<String, SharedOutputs>>,
+    /// All the stacks of this run, if it has several.
+    peers: OnceLock<Arc<Peers>>,
     options: LoadOptions,
     folder: PathBuf,
     /// The place from the command line or the environment, if each stack gets its own from it.
@@ -56,6 +62,7 @@ impl OtherStacks {
         Arc::new(Self {
             seen: Mutex::default(),
             linked: OnceLock::new(),
+            peers: OnceLock::new(),
             // A place is never secret, and opening secrets is slow.
             options: LoadOptions { passphrase: None, ..options.clone() },
             folder: context.folder.clone(),
@@ -68,6 +75,10 @@ impl OtherStacks {
     /// Has these names stand for stacks of this run.
     pub(crate) fn link(&self, stacks: HashMap<String, SharedOutputs>) {
         self.linked.get_or_init(|| stacks);
+    }
+
+    pub(super) fn join(&self, peers: &Arc<Peers>) {
+        self.peers.get_or_init(|| peers.clone());
     }
 
     async fn read(&self, name: &str) -> Result<Map> {
@@ -91,6 +102,14 @@ impl OtherStacks {
     /// The states that stack references have read, and those that `cairn:stacks` lists.
     pub(crate) async fn states(&self, own: &Stack) -> Result<Vec<State>> {
         let mut states = self.seen.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        for place in self.listed_places(own)? {
+            states.push(self.state_at(&place, own).await?);
+        }
+        Ok(states)
+    }
+
+    fn listed_places(&self, own: &Stack) -> Result<Vec<String>> {
+        let mut places = Vec::new();
         for (name, place) in listed(own).into_iter().flatten() {
             let folder = self.folder.join(place.as_str().unwrap_or_default());
             let is_project = place.as_str().is_some_and(|it| it.contains("${pulumi.stack}"))
@@ -98,15 +117,19 @@ impl OtherStacks {
                     && name.rsplit('/').next()
                         == Some(&self.config_of(&folder, &own.instance).project));
             let name = if is_project { format!("{name}/{}", own.instance) } else { name.clone() };
-            states.push(self.state_at(&self.place(&name, own)?, own).await?);
+            places.push(self.place(&name, own)?);
         }
-        Ok(states)
+        Ok(places)
     }
 
     async fn state_at(&self, place: &str, own: &Stack) -> Result<State> {
         let keys = existing_keys(
             place.strip_suffix(".state.json").map(|stem| format!("{stem}.key").into()),
         );
+        self.state_with(keys, place, own).await
+    }
+
+    async fn state_with(&self, keys: KeySource, place: &str, own: &Stack) -> Result<State> {
         let store = store_at(own, place, || Arc::new(self.console.connections()))?;
         Ok(Ledger::open(store, keys, Access::Read).await?.state())
     }
