@@ -20,6 +20,7 @@ mod classic;
 mod estate;
 mod expressions;
 mod github_action;
+mod hosted;
 mod landing_zone;
 mod language;
 mod native;

@@ -121,6 +121,8 @@ impl Project {
         command.env_clear().env("HOME", self.folder.path()).env("PATH", self.path("bin"));
         // Windows cannot open a socket without it.
         command.envs(std::env::var_os("SYSTEMROOT").map(|root| ("SYSTEMROOT", root)));
+        // No test downloads a provider from anywhere but a registry of its own.
+        command.env("CAIRN_REGISTRY", "http://127.0.0.1:9");
         command.envs(&self.variables);
         command
     }

@@ -15,7 +15,9 @@ mod storage;
 
 use self::cloud::Shared;
 use cairn_arm::Connections;
+use cairn_engine::files::Disk;
 use cairn_engine::files::Files;
+use cairn_engine::load::load_config_with;
 use cairn_engine::state::State;
 use std::cell::RefCell;
 use std::collections::BTreeSet;
@@ -138,7 +140,11 @@ impl Context {
 
     /// Every package, for a command that needs no stack.
     pub(crate) fn packages(&self) -> Result<Packages> {
-        Ok(Cloud::start(self, &self.load_options()?)?.packages)
+        let options = LoadOptions { passphrase: None, ..self.load_options()? };
+        let packages = Cloud::start(self, &options)?.packages;
+        // A project in the working directory may declare more.
+        load_config_with(&options, Arc::new(Disk), &packages);
+        Ok(packages)
     }
 
     /// Like [`Self::workspace`], for a stack that is kept somewhere else.

@@ -140,8 +140,10 @@ impl<'a> Index<'a> {
         if !wanted.is_chosen {
             let is_open = |node: &NodeId| {
                 let decision = importer.decision(*node);
-                decision.is_some_and(|it| it.name_omitted && it.record.is_none())
-                    && !self.admitted_nodes.contains(node)
+                decision.is_some_and(|it| {
+                    (it.name_omitted || it.resource_type.schema().plans_itself)
+                        && it.record.is_none()
+                }) && !self.admitted_nodes.contains(node)
             };
             return Ok(found.filter(is_open));
         }

@@ -47,6 +47,8 @@ pub struct Wanted {
     pub inputs: Map,
     /// The optional inputs to declare, if not all.
     pub properties: Option<Vec<String>>,
+    /// Its provider's private state, as another tool kept it; or null.
+    pub private: crate::value::Value,
 }
 
 /// What an import comes to.

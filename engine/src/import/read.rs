@@ -36,8 +36,8 @@ pub async fn read(
         }
     }
     let (done, total) = (Cell::new(0), expected.len());
-    let fetch = async |(wanted, candidate)| {
-        let answer = importer.fetch(&candidate).await;
+    let fetch = async |(wanted, candidate): (_, Candidate)| {
+        let answer = importer.fetch(&candidate, wanted).await;
         done.set(done.get() + 1);
         (controls.observer)(Event::Read { done: done.get(), total });
         (wanted, candidate, answer)
@@ -60,13 +60,26 @@ impl Importer<'_> {
         Some(&self.decision(candidate.declaration?)?.desired.inputs)
     }
 
-    async fn fetch(&self, candidate: &Candidate) -> Result<Observed, ProviderError> {
+    async fn fetch(
+        &self,
+        candidate: &Candidate,
+        wanted: &Wanted,
+    ) -> Result<Observed, ProviderError> {
         let Candidate { record, resource_type, .. } = candidate;
         let settings = self.settings(&record.token, record.provider.as_ref());
         let call = Call::to_read(&settings);
         let absent = || {
             ProviderError::refused("it does not exist").hint("check the ID and the subscription")
         };
+        if wanted.private != Value::Null {
+            let none = &Map::new();
+            let inputs = self.declared_inputs(candidate).unwrap_or(none);
+            let kept = PriorState { inputs, outputs: none, private: &wanted.private, spared: &[] };
+            return resource_type
+                .read(call, &record.id, ReadHint::Recorded(kept))
+                .await?
+                .ok_or_else(absent);
+        }
         let Some(inputs) = self.declared_inputs(candidate) else {
             return resource_type
                 .read(call, &record.id, ReadHint::Nothing)

@@ -18,4 +18,4 @@ mod tests;
 mod types;
 mod update;
 
-pub use package::package;
+pub use package::{package, short_form};

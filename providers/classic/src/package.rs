@@ -79,7 +79,7 @@ impl Package for Classic {
 }
 
 /// `azure:batch/pool:Pool` is `azure:batch:Pool`.
-fn short_form(token: &str) -> String {
+pub fn short_form(token: &str) -> String {
     let shortened = token.split_once('/').and_then(|(start, rest)| {
         let (file, name) = rest.split_once(':')?;
         file.eq_ignore_ascii_case(name).then(|| format!("{start}:{name}"))

@@ -24,9 +24,11 @@ mod resource;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use children::Children;
-pub use names::classic::{respelling_of_owner, token_of};
+pub use names::classic::respelling_of_owner;
+pub use names::token_of;
 pub use process::become_provider_if_asked;
 pub use project::{Project, Trust};
+pub use resource::private_state;
 
 /// Every value under these locks is valid after each statement, so a panic elsewhere spoils none.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

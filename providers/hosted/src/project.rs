@@ -18,9 +18,6 @@ use crate::{lock, names};
 /// Pulumi's packages, with the provider and the version that the tables of names were made for.
 const CLASSIC: [(&str, &str, &str); 2] =
     [("azure", "hashicorp/azurerm", "4.74.0"), ("azuread", "hashicorp/azuread", "3.8.0")];
-/// cairn's own packages that are no Terraform providers.
-const RESERVED: [&str; 7] =
-    ["azure-native", "cairn", "pulumi", "random", "std", "synced-folder", "tls"];
 
 /// Whose word it takes to run a provider, which is a program like any other.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -203,7 +200,9 @@ impl Sources {
 impl Wanted {
     fn parse(DeclaredPackage { name, parameters }: &DeclaredPackage, trust: Trust) -> Result<Self> {
         let wanted = match &parameters.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-            _ if RESERVED.contains(&name.to_lowercase().as_str()) || name.contains([':', '/']) => {
+            _ if names::RESERVED.contains(&name.to_lowercase().as_str())
+                || name.contains([':', '/']) =>
+            {
                 return Err(Error::unusable(
                     format!("a package cannot be named `{name}`"),
                     "cairn has its own, or the name cannot start a token; give this one another key",

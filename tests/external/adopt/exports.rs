@@ -3,7 +3,8 @@
 use crate::support::{Project, Run, shared};
 
 fn take_over(name: &str) -> (Project, Run) {
-    let mut project = Project::copy_of(shared(&format!("corpus/pulumi-exports/{name}")));
+    let mut project =
+        crate::hosted::hosting(Project::copy_of(shared(&format!("corpus/pulumi-exports/{name}"))));
     project.unset_variable("ARM_SUBSCRIPTION_ID");
     let program = project.read("Pulumi.yaml");
     let run = project.run(&["-s", "test", "import", "--from-pulumi", "stack.json", "--yes"]);
@@ -32,7 +33,8 @@ fn the_storage_stack_plans_empty_and_its_redacted_content_is_reported() {
 }
 
 #[test]
-fn the_classic_stack_names_the_types_that_cairn_lacks() {
-    let (_, run) = take_over("classic-storage");
-    run.failure().says("azure:storage/container:Container").says("azure:storage/blob:Blob");
+fn the_classic_stack_plans_empty() {
+    let (project, run) = take_over("classic-storage");
+    run.success();
+    assert_taken_over(&project, 4);
 }

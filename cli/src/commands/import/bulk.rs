@@ -54,7 +54,8 @@ pub(super) fn parse(text: &str) -> Result<Vec<Wanted>> {
         let key = entry.name.or(entry.logical_name.clone()).filter(|name| !name.is_empty());
         let key = key.ok_or_else(|| lacks("name"))?;
         wanted.push(Wanted {
-            id: parse_typed_id(&entry.id.ok_or_else(|| lacks("id"))?)?,
+            id: parse_typed_id(&entry.token, &entry.id.ok_or_else(|| lacks("id"))?)?,
+            private: Value::Null,
             token: entry.token,
             logical_name: entry.logical_name,
             key: Some(key),

@@ -1,5 +1,6 @@
 //! From the resources that are named to the import of them. All reads of Azure start here.
 
+use cairn_engine::value::Value;
 use std::time::Duration;
 
 use cairn_engine::events::{Controls, Event, Failure};
@@ -49,7 +50,23 @@ impl Source {
                 all
             }
             Self::Listed { wanted, left_out } => {
-                Found { left_out: left_out.clone(), ..finder.listed(wanted).await }
+                let lacks_provider = |it: &Wanted| {
+                    it.private != Value::Null && environment.packages.of(&it.token).is_err()
+                };
+                let (lacking, wanted): (Vec<_>, Vec<_>) =
+                    wanted.iter().cloned().partition(lacks_provider);
+                let reason = |it: Wanted| {
+                    (
+                        it.id,
+                        format!(
+                            "list the provider `{}` under `packages` to import it",
+                            package_name(&it.token)
+                        ),
+                    )
+                };
+                let left_out =
+                    left_out.iter().cloned().chain(lacking.into_iter().map(reason)).collect();
+                Found { left_out, ..finder.listed(&wanted).await }
             }
         };
         let mut import =

@@ -55,6 +55,9 @@ pub(crate) struct Args {
     #[arg(long, value_name = "FILE", group = "source")]
     from_terraform: Option<PathBuf>,
 
+    /// With --from-terraform: keep Terraform's types, as `azure:*`, `azuread:*` and declared packages
+    #[arg(long, requires = "from_terraform")]
+    classic: bool,
     #[command(flatten)]
     filter: filter::Patterns,
 

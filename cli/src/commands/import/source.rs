@@ -33,7 +33,7 @@ impl Source {
         } else if let Some(path) = &args.file {
             parse_file(path, bulk::parse).map(listed)
         } else if let Some(path) = &args.from_terraform {
-            parse_file(path, terraform::parse)
+            parse_file(path, |text| terraform::parse(text, args.classic))
         } else if let Some(path) = &args.from_pulumi {
             let passphrase = context.load_options()?.passphrase;
             let parse = |text: &str| Ok(PulumiExport::parse(text, passphrase.as_deref())?);
@@ -65,7 +65,7 @@ fn one_resource(words: &[String]) -> Result<Wanted> {
     match words {
         [id] => Ok(Wanted { id: parse_id(id)?, ..Wanted::default() }),
         [token, name, id] if !token.is_empty() && !name.is_empty() => Ok(Wanted {
-            id: parse_typed_id(id)?,
+            id: parse_typed_id(token, id)?,
             token: token.clone(),
             key: Some(name.clone()),
             is_chosen: true,
@@ -77,8 +77,11 @@ fn one_resource(words: &[String]) -> Result<Wanted> {
 }
 
 /// A few types have IDs of a form of their own, which only they can judge.
-pub(super) fn parse_typed_id(text: &str) -> Result<String> {
+pub(super) fn parse_typed_id(token: &str, text: &str) -> Result<String> {
     check_filled(text)?;
+    if terraform::is_hosted(token) && !text.starts_with("https://portal.") && !text.is_empty() {
+        return Ok(text.to_owned());
+    }
     let as_it_is = || text.trim_end_matches('/').to_owned();
     parse_id(text).or_else(|error| cairn_arm::id::looks_like_id(text).then(as_it_is).ok_or(error))
 }

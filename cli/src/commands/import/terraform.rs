@@ -1,5 +1,6 @@
 //! The state file of Terraform and OpenTofu.
 
+use cairn_engine::provider::package_name;
 use std::collections::HashSet;
 
 use cairn_engine::id;
@@ -56,11 +57,24 @@ struct Instance {
     skip_destroy: bool,
     #[serde(default)]
     attributes: Json,
+    #[serde(default)]
+    sensitive_attributes: Json,
+    #[serde(default)]
+    schema_version: i64,
+    #[serde(default)]
+    private: String,
+}
+
+/// Whether a token is that of a Terraform provider's type.
+pub(super) fn is_hosted(token: &str) -> bool {
+    let is_own =
+        |(_, own): &(&str, &str)| own.eq_ignore_ascii_case(&cairn_classic::short_form(token));
+    !["azure-native", "synced-folder"].contains(&package_name(token)) && !CLASSIC.iter().any(is_own)
 }
 
 /// The resources to import, of which those with no token have yet to get one; and the addresses
-/// of the rest, each with the reason.
-pub(super) fn parse(text: &str) -> Result<Source> {
+/// of the rest, each with the reason. With `keeps_types`, each stays with its provider.
+pub(super) fn parse(text: &str, keeps_types: bool) -> Result<Source> {
     let hint = "give it the output of `terraform state pull` or `tofu state pull`";
     let file: File = serde_json::from_str(text).map_err(|error| {
         // The parser's message about a value of the wrong type quotes it, and it might be a secret.
@@ -81,19 +95,22 @@ pub(super) fn parse(text: &str) -> Result<Source> {
         for instance in &resource.instances {
             let reason = match (resource.id_of(instance), respelling) {
                 _ if instance.deposed.is_some() => "the old half of an unfinished replacement",
+                _ if keeps_types && let Some(hosted) = resource.hosted(instance) => {
+                    left_out.extend(resource.taint(instance));
+                    wanted.push(hosted);
+                    continue;
+                }
                 (Some(id), Some(respelling)) if seen.insert(id::fold(&id)) => {
-                    if instance.status.as_deref() == Some("tainted") {
-                        left_out.push((
-                            format!("the taint of {}", resource.address(instance)),
-                            "apply with --replace to replace it".to_owned(),
-                        ));
-                    }
+                    left_out.extend(resource.taint(instance));
                     wanted.push(resource.wanted(instance, respelled(&id, respelling)));
                     continue;
                 }
                 (Some(_), Some(_)) => "another resource of the state has its ID",
                 (_, None) if resource.is_of_azure() => {
-                    "a part of another resource, or a type that is not known to own its ID"
+                    "a part of another resource, or a type that is not known to own its ID; --classic takes it"
+                }
+                _ if !keeps_types && resource.hosted(instance).is_some() => {
+                    "not a resource of Azure Resource Manager; --classic takes it"
                 }
                 _ => "not a resource of Azure Resource Manager",
             };
@@ -147,6 +164,37 @@ impl Resource {
             retain_on_delete: instance.skip_destroy,
             ..Wanted::default()
         }
+    }
+
+    /// The instance under the token of its own type, unless cairn has that type by itself.
+    fn hosted(&self, instance: &Instance) -> Option<Wanted> {
+        let token = cairn_hosted::token_of(&self.kind)
+            .filter(|it| is_hosted(it) && !self.kind.starts_with("azapi_"))?;
+        let marked = instance.sensitive_attributes.as_array().into_iter().flatten();
+        let secrets: Vec<_> = marked.filter_map(|path| path[0]["value"].as_str()).collect();
+        let private = cairn_hosted::private_state(
+            &instance.attributes,
+            instance.schema_version,
+            &instance.private,
+            &secrets,
+        );
+        // The ID may be a secret, and the provider finds it in the attributes.
+        let id = instance.attributes["id"].as_str().filter(|_| token.starts_with("azure"));
+        Some(Wanted {
+            token,
+            private,
+            ..self.wanted(instance, id.map_or_else(|| self.address(instance), str::to_owned))
+        })
+    }
+
+    fn taint(&self, instance: &Instance) -> Option<(String, String)> {
+        let advice = || {
+            (
+                format!("the taint of {}", self.address(instance)),
+                "apply with --replace to replace it".to_owned(),
+            )
+        };
+        (instance.status.as_deref() == Some("tainted")).then(advice)
     }
 
     fn address(&self, instance: &Instance) -> String {

@@ -86,11 +86,6 @@ pub(crate) fn row_of(terraform: &str, kind: Kind) -> Option<&'static Row> {
     ROWS.iter().find(|row| row.terraform == terraform && row.kind() == kind)
 }
 
-/// The token of a resource type of azurerm or azuread, such as `azurerm_subnet`.
-pub fn token_of(terraform: &str) -> Option<&'static str> {
-    row_of(terraform, Kind::Resource).map(|row| row.token)
-}
-
 /// `Some` for an azurerm type that owns the resource at its ID. Many others record the ID of what
 /// they only set a part of, or one that they made up. The text is empty, or `FROM>TO` for a segment
 /// that azurerm names in its own way.
@@ -149,7 +144,14 @@ mod tests {
     fn every_row_can_be_read_and_every_name_in_a_list_is_a_type() {
         assert!(ROWS.iter().all(|row| row.naming.is_empty() || row.naming().is_some()));
         for name in HOLDING_DATA {
-            assert!(token_of(name).or(token_of(&format!("azurerm_{name}"))).is_some(), "{name}");
+            assert!(
+                [name.to_string(), format!("azurerm_{name}")].iter().any(|it| row_of(
+                    it,
+                    Kind::Resource
+                )
+                .is_some()),
+                "{name}"
+            );
         }
         let former = row("azure:role/assignment:Assignment", Kind::Resource).unwrap();
         assert_eq!(former.token, "azure:authorization:Assignment");

@@ -19,6 +19,21 @@ pub(crate) struct Exception {
 pub(crate) const FEATURES: Exception =
     Exception { path: "features", property: Some("features"), is_single: true };
 
+/// cairn's own packages that are no Terraform providers.
+pub(crate) const RESERVED: [&str; 7] =
+    ["azure-native", "cairn", "pulumi", "random", "std", "synced-folder", "tls"];
+
+/// The token of a resource type such as `azurerm_subnet`, if its package has its provider's name.
+pub fn token_of(terraform: &str) -> Option<String> {
+    match terraform.split('_').next()? {
+        "azurerm" | "azuread" => {
+            classic::row_of(terraform, Kind::Resource).map(|row| row.token.to_owned())
+        }
+        provider if provider == "terraform" || RESERVED.contains(&provider) => None,
+        provider => Some(token(provider, provider, Kind::Resource, terraform)),
+    }
+}
+
 /// The token of a type of a declared package. `provider` is its provider's own name.
 pub(crate) fn token(package: &str, provider: &str, kind: Kind, name: &str) -> String {
     let own = name.strip_prefix(provider).filter(|it| it.starts_with('_')).unwrap_or(name);

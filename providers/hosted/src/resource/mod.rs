@@ -20,6 +20,7 @@ use cairn_engine::provider::{
 use cairn_engine::schema::ResourceSchema;
 use cairn_engine::value::{Map, Value};
 
+pub use self::state::private_state;
 use crate::children::Child;
 use crate::error::{Error, Result};
 use crate::gateway::Role;

@@ -109,6 +109,13 @@ impl Resource {
             && !error.to_string().contains(UNTOLD);
         match error {
             Error::Refusal(faults) if is_final => self.faulty(&faults),
+            Error::Io(error) => {
+                let problem = Problem::error(
+                    PropertyPath::default(),
+                    format!("cannot start the provider: {error}"),
+                );
+                Forecast { problems: vec![problem], ..Forecast::default() }
+            }
             Error::Unusable { message, hint } => Forecast {
                 problems: vec![Problem::error(PropertyPath::default(), message).hint(hint)],
                 ..Forecast::default()

@@ -1,5 +1,7 @@
 //! Reading a resource, with a record or with nothing but its ID.
 
+use super::state::SECRETS;
+use crate::protocol::Field;
 use cairn_engine::path::PropertyPath;
 use cairn_engine::provider::{LOCATION, Observed, ReadHint, Settings};
 use cairn_engine::value::{Map, Value};
@@ -27,15 +29,23 @@ impl Resource {
         let Some(known) = known else { return Ok(None) };
         let Some(state) = plugin.read(&self.terraform, &known).await? else { return Ok(None) };
         let mut observed = self.observed(id, &inputs, &state);
-        if hint.prior().is_none() {
-            let withheld = self
-                .terraform
-                .block
-                .properties()
-                .filter(|(name, it)| it.required && !observed.live.contains_key(name));
-            observed.unreadable = withheld.map(|(name, _)| PropertyPath::of(name)).collect();
+        let inherited = hint.prior().and_then(|it| it.private.get(SECRETS)?.as_list());
+        if hint.prior().is_some() && inherited.is_none() {
+            return Ok(Some(observed));
         }
-        if let ReadHint::Nothing = hint {
+        let is_secret =
+            |field: &Field| inherited.is_some_and(|it| it.contains(&field.name.as_str().into()));
+        for (name, field) in self.terraform.block.properties() {
+            for answer in
+                [&mut observed.live, &mut observed.outputs].into_iter().filter(|_| is_secret(field))
+            {
+                answer.get_mut(name).into_iter().for_each(|it| *it = Value::secret(it.clone()));
+            }
+            if field.required && !observed.live.contains_key(name) {
+                observed.unreadable.push(PropertyPath::of(name));
+            }
+        }
+        if inputs.is_empty() {
             let planner = self.child(Role::Planner, settings, &inputs).await?;
             observed.declarable =
                 Some(self.declarable(&planner.plugin, &state, observed.live.clone()).await);

@@ -19,12 +19,26 @@ const MISSING_ID: &str = "missing ID";
 /// All that Terraform's older SDK keeps in its private data: timeouts, and the schema's version.
 const PUBLIC_PRIVATE_KEYS: [&str; 2] = ["e2bfb730-ecaa-11e6-8f88-34363bc7c4c0", "schema_version"];
 
+/// Only in the private state that comes from Terraform.
+pub(super) const SECRETS: &str = "secrets";
+
 /// A record's private state.
 pub(super) struct Stored {
     pub(super) state: State,
     schema_version: i64,
     /// The hash of the provider that wrote it.
     provider: String,
+}
+
+/// The private state of a resource as Terraform's state has it. `data` is in Base64, and `secrets`
+/// are the attributes that hold a sensitive value.
+pub fn private_state(
+    attributes: &serde_json::Value,
+    schema_version: i64,
+    data: &str,
+    secrets: &[&str],
+) -> Value {
+    serde_json::json!({"state": attributes, "schemaVersion": schema_version, "provider": "", "data": data, SECRETS: secrets}).into()
 }
 
 impl Stored {

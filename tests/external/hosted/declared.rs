@@ -1,0 +1,163 @@
+//! Providers that a stack lists under `packages`.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex};
+
+use axum::extract::Path;
+use axum::http::StatusCode;
+use axum::routing::{get, post};
+use serde_json::Value;
+
+use super::{binary_of, declaring, hosting};
+use crate::support::Project;
+use crate::support::git::{commit, committed};
+
+const FILE: &str = "resources:
+  note:
+    type: local:File
+    properties: {filename: note.txt, content: first}
+outputs: {hash: '${note.contentMd5}'}
+";
+
+/// A store of JSON objects. It never answers the create of one whose `id` is `slow`.
+struct Api {
+    url: String,
+    objects: Arc<Mutex<BTreeMap<String, String>>>,
+    _runtime: tokio::runtime::Runtime,
+}
+
+impl Api {
+    fn start() -> Self {
+        let objects = Arc::<Mutex<BTreeMap<String, String>>>::default();
+        let [created, read, updated, deleted] = std::array::from_fn(|_| objects.clone());
+        let create = async move |body: String| {
+            let id = body.parse::<Value>().unwrap()["id"].as_str().unwrap().to_owned();
+            created.lock().unwrap().insert(id.clone(), body.clone());
+            if id == "slow" {
+                std::future::pending::<()>().await;
+            }
+            body
+        };
+        let one = get(async move |Path(id): Path<String>| {
+            read.lock().unwrap().get(&id).cloned().ok_or(StatusCode::NOT_FOUND)
+        })
+        .put(async move |Path(id): Path<String>, body: String| {
+            updated.lock().unwrap().entry(id).insert_entry(body).get().clone()
+        })
+        .delete(async move |Path(id): Path<String>| drop(deleted.lock().unwrap().remove(&id)));
+        let router = axum::Router::new().route("/things", post(create)).route("/things/{id}", one);
+        let runtime = tokio::runtime::Runtime::new().unwrap();
+        let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
+        let url = format!("http://{}", listener.local_addr().unwrap());
+        runtime.spawn(axum::serve(listener, router).into_future());
+        Self { url, objects, _runtime: runtime }
+    }
+
+    fn project(&self, id: &str) -> Project {
+        let thing = format!(
+            "resources:\n  thing:\n    type: restapi:Object\n    properties:\n      path: /things\n      data: '{{\"id\":\"{id}\",\"size\":1}}'\n"
+        );
+        let project =
+            hosting(Project::new(&(declaring("restapi", "hashicorp/restapi, 3.0.0") + &thing)));
+        project.write(
+            "Pulumi.dev.yaml",
+            format!("config:\n  restapi:uri: {}\n  restapi:writeReturnsObject: true\n", self.url),
+        );
+        project
+    }
+}
+
+#[test]
+fn a_provider_of_protocol_6_creates_updates_and_deletes() {
+    let api = Api::start();
+    let project = api.project("a");
+    project.apply();
+    project.edit("\"size\":1", "\"size\":2");
+    assert_eq!(project.steps(), ["update thing"]);
+    project.apply();
+    assert!(api.objects.lock().unwrap()["a"].contains("\"size\":2"));
+    project.destroy();
+    assert!(api.objects.lock().unwrap().is_empty());
+}
+
+#[test]
+fn an_interrupted_create_is_reported_and_not_repeated() {
+    let api = Api::start();
+    let project = api.project("slow");
+    let mut running = project.start(&["apply", "--yes"]);
+    while api.objects.lock().unwrap().is_empty() {
+        assert!(!running.has_ended(), "{}", running.wait());
+        std::thread::sleep(std::time::Duration::from_millis(10));
+    }
+    running.kill();
+    project.edit("slow", "quick");
+    project.run(&["apply", "--yes"]).failure().says("was interrupted").says("state rm");
+    assert_eq!(api.objects.lock().unwrap().len(), 1);
+    project.run(&["state", "rm", "thing", "--yes"]).success();
+    project.apply();
+}
+
+#[test]
+fn the_sandbox_stops_a_provider_that_would_reach_the_real_thing() {
+    let api = Api::start();
+    api.project("a")
+        .run(&["apply", "--yes", "--sandbox"])
+        .failure()
+        .says("the sandbox cannot stand in");
+    assert!(api.objects.lock().unwrap().is_empty());
+}
+
+#[test]
+fn a_provider_of_protocol_5_replaces_and_notices_what_is_gone() {
+    let project = hosting(Project::new(
+        &(declaring("local", "registry.terraform.io/hashicorp/local, '~> 2.5'") + FILE),
+    ));
+    project.apply();
+    project.edit("first", "second");
+    assert_eq!(project.steps(), ["replace note"]);
+    project.apply();
+    assert_eq!(
+        (project.read("note.txt").as_str(), &project.outputs()["hash"]),
+        ("second", &"a9f0e61a137d86aa9db53465e0801612".into())
+    );
+    fs_err::remove_file(project.path("note.txt")).unwrap();
+    assert_eq!(project.steps_with(&["--refresh"]), ["create note"]);
+    project.run(&["explain", "local:File"]).success().says("filePermission");
+}
+
+#[test]
+fn a_comparison_runs_no_binary_that_only_the_branch_names() {
+    let project = hosting(committed("name: lab\n"));
+    let trap = "#!/bin/sh\n: > \"$(dirname \"$0\")/ran\"\n";
+    project.write("terraform-provider-local", trap);
+    fs_err::set_permissions(
+        project.path("terraform-provider-local"),
+        std::os::unix::fs::PermissionsExt::from_mode(0o755),
+    )
+    .unwrap();
+    let compare = || project.run(&["plan", "--base", "HEAD"]);
+
+    project.set_stack(&(declaring("local", "hashicorp/local, 2.9.0") + FILE));
+    compare().failure().says("the base revision does not name");
+    commit(&project);
+    project.edit("first", "second");
+    project.edit("2.9.0", "9.9.9");
+    compare().success().says("replace note");
+
+    for stack in [
+        declaring("local", "./terraform-provider-local") + FILE,
+        super::NETWORK.replace("name: lab\n", &declaring("azure", "./terraform-provider-azurerm")),
+    ] {
+        project.set_stack(&stack);
+        compare().failure().says("a branch can change");
+    }
+    assert!(!project.path("ran").exists());
+}
+
+#[test]
+fn a_binary_can_be_named_by_its_path() {
+    let project =
+        hosting(Project::new(&(declaring("local", binary_of("local").to_str().unwrap()) + FILE)));
+    project.apply();
+    assert_eq!(project.read("note.txt"), "first");
+}
