@@ -1,5 +1,7 @@
 //! Tells what is managed from what somebody has added, and reviews the latter.
 
+use crate::state::Record;
+use crate::value::Map;
 use std::collections::{HashMap, HashSet};
 
 use super::Deployment;
@@ -27,7 +29,7 @@ impl Deployment {
                     .known;
             ids.extend(children.keys().map(|it| it.as_str()).chain([own]).map(id::fold));
         }
-        let listed = |record: &'a std::sync::Arc<crate::state::Record>| {
+        let listed = |record: &'a std::sync::Arc<Record>| {
             let children = environment
                 .type_of(record)
                 .map(|it| inline_children(it.schema(), &record.id, &record.inputs).known)
@@ -38,7 +40,7 @@ impl Deployment {
                 .into_keys()
                 .map(|it| id::fold(it.as_str()))
                 .filter(move |it| !foreign.contains(it));
-            own.chain([id::fold(&record.id)])
+            own.chain([id::fold(&record.id)]).chain(other_paths(record, environment))
         };
         ids.extend(states.into_iter().flat_map(|it| it.records.values()).flat_map(listed));
         ids
@@ -79,4 +81,18 @@ impl Deployment {
         });
         strays
     }
+}
+
+/// What a record of a type that plans itself accounts for beside its ID: its path, and the items
+/// of its lists, which are named like the collections that they are in.
+fn other_paths(record: &Record, environment: &Environment) -> Vec<String> {
+    let Some(found) = environment.type_of(record).ok().filter(|it| it.schema().plans_itself) else {
+        return Vec::new();
+    };
+    let items = record.inputs.iter().flat_map(|(list, items)| {
+        let names = items.as_list().into_iter().flatten().filter_map(|it| it.get("name")?.as_str());
+        names.map(move |name| format!("{}/{list}/{name}", record.id))
+    });
+    let own = found.describe(&Map::new(), &record.inputs, &record.private).also_known_as;
+    items.chain(own).map(|it| id::fold(&it)).collect()
 }

@@ -9,7 +9,7 @@ fn with_a_network(stack: &str) -> (Project, String) {
     let (project, id) =
         (hosting(Project::new(stack)), resource_id("lab", "Microsoft.Network/virtualNetworks/hub"));
     project.cloud.put(&group_id("lab"), json!({"location": "northeurope"})).unwrap();
-    let properties = json!({"addressSpace": {"addressPrefixes": ["10.0.0.0/16"]}, "privateEndpointVNetPolicies": "Disabled"});
+    let properties = json!({"addressSpace": {"addressPrefixes": ["10.0.0.0/16"]}, "privateEndpointVNetPolicies": "Disabled", "provisioningState": "Succeeded"});
     project.cloud.put(&id, json!({"location": "northeurope", "tags": {"tier": "silver"}, "properties": properties})).unwrap();
     (project, id)
 }

@@ -161,3 +161,14 @@ fn a_binary_can_be_named_by_its_path() {
     project.apply();
     assert_eq!(project.read("note.txt"), "first");
 }
+
+#[test]
+fn a_released_state_and_lock_file_still_open() {
+    let project = hosting(Project::copy_of(crate::support::repository("state-fixtures/hosted/v1")).without_azure());
+    let run = |arguments: &[&str]| project.run(&[arguments, &["--state", "dev.state.json"]].concat());
+    run(&["plan", "--refresh", "--detailed-exitcode"]).success();
+    project.edit("offsetDays: 1", "offsetDays: 2");
+    run(&["apply", "--yes"]).success().says("update due").says("2030-01-03T00:00:00Z");
+    assert!(project.read("cairn.lock").contains("darwin_arm64"));
+    run(&["destroy", "--yes"]).success();
+}

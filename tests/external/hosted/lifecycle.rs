@@ -178,6 +178,7 @@ fn a_native_resource_becomes_a_classic_one_with_no_write() {
       virtualNetworkName: hub
       resourceGroupName: ${group.name}
       addressSpace: {addressPrefixes: [10.0.0.0/16]}
+      privateEndpointVNetPolicies: Disabled
       tags: {tier: silver}
 ";
     let project = hosting(Project::new(&native));
@@ -199,4 +200,13 @@ fn a_data_source_is_a_function_and_explain_knows_the_types() {
     project.run(&["explain", "azure:network:Subnet"]).success().says("addressPrefixes");
     project.run(&["explain", "azuread:Group"]).success().says("securityEnabled");
     project.run(&["schema", "azure:network:Subnet"]).success().says("virtualNetworkName");
+}
+
+#[test]
+fn a_listed_child_is_the_stacks_own() {
+    let project = hosting(Project::new(NETWORK.split("  subnet:").next().unwrap()));
+    project.edit("tags: {tier: silver}", "subnets: [{name: listed, addressPrefixes: [10.0.2.0/24]}]");
+    project.apply();
+    project.run(&["plan", "--unmanaged", "--detailed-exitcode"]).success();
+    project.destroy();
 }

@@ -1,5 +1,6 @@
 //! The provider's plan, as a forecast. It is made by a child that can reach nothing.
 
+use std::time::Duration;
 use cairn_engine::diagnostic::Problem;
 use cairn_engine::diff::Change;
 use cairn_engine::path::PropertyPath;
@@ -18,6 +19,8 @@ use crate::protocol::objects::{Blanks, is_same};
 use crate::protocol::{Diagnostic, Kind, Plan, State};
 use crate::provider::Family;
 
+/// A plan takes milliseconds, unless the provider is waiting for a network that it cannot reach.
+const PATIENCE: Duration = Duration::from_secs(90);
 /// Stands in a prior state for a text that only the real state has.
 const UNTOLD: &str = "(not known)";
 /// Types that get a new version, and with it a new ID, when one of these attributes changes.
@@ -50,7 +53,8 @@ impl Resource {
         if let Some(known) = lock(&self.forecasts).get(&key) {
             return known.clone();
         }
-        let answer = self.provider.children.block_on(self.ask(proposal, context)).flatten();
+        let ask = async { tokio::time::timeout(PATIENCE, self.ask(proposal, context)).await.map_err(|_| Error::Timeout)? };
+        let answer = self.provider.children.block_on(ask).flatten();
         let forecast =
             answer.unwrap_or_else(|error| self.unanswered(error, context.prior.is_some()));
         lock(&self.forecasts).insert(key, forecast.clone());
