@@ -40,5 +40,6 @@ pub mod secrets;
 mod settings;
 pub mod stack;
 pub mod state;
+pub mod sweep;
 pub mod value;
 mod yaml;

@@ -175,7 +175,8 @@ fn a_list_and_single_reads_find_the_same_drift() {
     let by_list_reads = project.cloud.take_requests().len();
     project.cloud.script(Rule::on("GET", "/fleets").fail(403, "AuthorizationFailed", "No."));
     assert_eq!(refreshed_plan(&project), by_list);
-    assert_eq!((by_list_reads, project.cloud.take_requests().len()), (3, 7));
+    // The group, the list, and a read of each fleet that the list shows changed or lacks.
+    assert_eq!((by_list_reads, project.cloud.take_requests().len()), (4, 7));
     assert_eq!(by_list["drift"].as_array().unwrap().len(), 2);
 }
 

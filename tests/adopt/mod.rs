@@ -5,6 +5,7 @@ mod drift;
 mod files;
 mod group;
 mod letting_go;
+mod lists;
 mod pulumi;
 mod reviewed;
 mod unmanaged;

@@ -131,6 +131,6 @@ async fn list(batch: Vec<Candidate<'_>>) -> Vec<(Candidate<'_>, Listed)> {
     let Some(&Candidate { decision: first, .. }) = batch.first() else { return Vec::new() };
     let wanted: Vec<_> =
         batch.iter().map(|it| (it.id, ReadHint::Declared(&it.decision.desired.inputs))).collect();
-    let listed = first.resource_type.list(Call::to_read(&first.settings), &wanted).await;
+    let listed = first.resource_type.list(Call::to_read(&first.settings), &wanted, None).await;
     batch.into_iter().zip(listed).collect()
 }

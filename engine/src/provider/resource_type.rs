@@ -7,6 +7,7 @@ use super::{Call, Description, Forecast, Proposal, ProviderError, Request, Setti
 use crate::id::ResourceId;
 use crate::path::PropertyPath;
 use crate::schema::ResourceSchema;
+use crate::sweep::Sweep;
 use crate::value::{Map, Value};
 
 /// One resource type. The synchronous methods are pure and may see unknowns. The asynchronous
@@ -39,7 +40,13 @@ pub trait ResourceType: Send + Sync {
     ) -> Result<Option<Observed>, ProviderError>;
 
     /// Looks for many resources in fewer calls than one each. The answer has a place for each.
-    async fn list(&self, _call: Call<'_>, wanted: &[(&str, ReadHint<'_>)]) -> Vec<Listed> {
+    /// There is no sweep when the look is the last before a write.
+    async fn list(
+        &self,
+        _call: Call<'_>,
+        wanted: &[(&str, ReadHint<'_>)],
+        _sweep: Option<&Sweep>,
+    ) -> Vec<Listed> {
         vec![Listed::Unknown; wanted.len()]
     }
 

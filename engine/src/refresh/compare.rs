@@ -22,6 +22,21 @@ pub(super) struct Update {
     pub(super) is_shared: bool,
 }
 
+impl Update {
+    /// Whether it has drift, or changes an output that others may be built from. Lists of objects
+    /// do not count: they tell of children and users, and change whenever one of those is written.
+    pub(super) fn matters(&self, schema: &ResourceSchema, record: &Record) -> bool {
+        let own = |record: &Record| {
+            let mut outputs = record.outputs.clone();
+            let are_objects = |items: &[Value]| items.iter().all(|it| it.as_object().is_some());
+            outputs.retain(|_, it| !it.as_list().is_some_and(are_objects));
+            outputs
+        };
+        self.drift.is_some()
+            || matches!(&self.edit, Some(Edit::Put(new)) if has_news(&schema.signature, &own(record), &own(new)))
+    }
+}
+
 pub(super) fn compare(
     schema: &ResourceSchema,
     record: &Record,

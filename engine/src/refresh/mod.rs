@@ -30,6 +30,7 @@ use crate::provider::{
 use crate::resource::{Shares, inline_children, without_children};
 use crate::schema::{Existence, ResourceSchema};
 use crate::state::{Edit, Instance, Ledger, Record, State};
+use crate::sweep::Sweep;
 use crate::value::Map;
 
 /// A cause such as a missing role fails every read alike, so reading stops after this many.
@@ -149,25 +150,10 @@ async fn read<'a>(
     let total = batches.iter().map(|batch| batch.records.len()).sum();
     let (done, held) = (Cell::new(0), tokio::sync::OnceCell::new());
     let parallel = controls.parallel.max(1);
-    let listed: Vec<_> =
-        futures::stream::iter(batches).map(Batch::list).buffer_unordered(parallel).concat().await;
-    let finish = async |(batch, record, listed): (&Batch<'a>, &'a Record, Option<Observed>)| {
-        let Batch { resource_type, .. } = batch;
-        let mut answer = match listed {
-            Some(observed) => Ok(Some(observed)),
-            None => {
-                let timeout = environment.timeouts_of(record).read.unwrap_or(READ_TIMEOUT);
-                resource_type
-                    .read(
-                        Call { timeout, ..batch.call() },
-                        &record.id,
-                        ReadHint::Recorded(record.prior()),
-                    )
-                    .await
-            }
-        };
-        let (schema, mut own, mut is_shared) = (resource_type.schema(), Ok(None), false);
-        if let Ok(Some(Observed { live, .. })) = &mut answer {
+    let listed = list(batches, purpose, parallel).await;
+    let judge = async |schema: &ResourceSchema, record: &Record, mut answer: Option<Observed>| {
+        let (mut own, mut is_shared) = (Ok(None), false);
+        if let Some(Observed { live, .. }) = &mut answer {
             shares.ignore_in(record, live);
             ignore_new_children(schema, record, purpose, live);
             if let Purpose::Drift(neighbours) | Purpose::DriftBeforeWrite(neighbours) = purpose
@@ -181,22 +167,34 @@ async fn read<'a>(
                     && held.is_ok_and(|it| it.ignore_entries(record, live));
             }
         }
+        let recorded = own.as_ref().ok().and_then(Option::as_ref).unwrap_or(record);
+        let Update { edit, drift, .. } = compare::compare(schema, recorded, answer, secrets);
+        match own {
+            Err(cause) if drift.is_some() => Err(ProviderError::refused(cause.clone())),
+            Err(_) => Ok(Update { edit, drift, is_shared }),
+            Ok(own) => {
+                Ok(Update { edit: edit.or(own.map(|it| Edit::Put(it.into()))), drift, is_shared })
+            }
+        }
+    };
+    let update = async |batch: &Batch<'a>, record: &Record, listed: Option<Observed>| {
+        let schema = batch.resource_type.schema();
+        // A list may be behind, or not say who made a change, so a read has the last word.
+        if listed.is_some()
+            && let Ok(update) = judge(schema, record, listed).await
+            && !update.matters(schema, record)
+        {
+            return Ok(update);
+        }
+        let timeout = environment.timeouts_of(record).read.unwrap_or(READ_TIMEOUT);
+        let (call, hint) = (Call { timeout, ..batch.call() }, ReadHint::Recorded(record.prior()));
+        judge(schema, record, batch.resource_type.read(call, &record.id, hint).await?).await
+    };
+    let finish = async |(batch, record, listed): (&Batch<'a>, &'a Record, Option<Observed>)| {
+        let update = update(batch, record, listed).await;
         done.set(done.get() + 1);
         (controls.observer)(Event::Read { done: done.get(), total });
-        let compare = |answer| {
-            let recorded = own.as_ref().ok().and_then(Option::as_ref).unwrap_or(record);
-            let Update { edit, drift, .. } = compare::compare(schema, recorded, answer, secrets);
-            match own {
-                Err(cause) if drift.is_some() => Err(ProviderError::refused(cause.clone())),
-                Err(_) => Ok(Update { edit, drift, is_shared }),
-                Ok(own) => Ok(Update {
-                    edit: edit.or(own.map(|it| Edit::Put(it.into()))),
-                    drift,
-                    is_shared,
-                }),
-            }
-        };
-        (record, answer.and_then(compare))
+        (record, update)
     };
     let mut outcomes = futures::stream::iter(listed).map(finish).buffer_unordered(parallel);
     let (mut updates, mut errors) = (Vec::new(), Vec::new());
@@ -209,6 +207,24 @@ async fn read<'a>(
     }
     errors.sort_by_key(|(record, _)| &record.key);
     if errors.is_empty() { Ok(updates) } else { Err(errors) }
+}
+
+/// Each record, with its answer if a list or a parent holds one.
+async fn list<'a, 'b>(
+    batches: &'b [Batch<'a>],
+    purpose: Purpose<'_>,
+    parallel: usize,
+) -> Vec<(&'b Batch<'a>, &'a Record, Option<Observed>)> {
+    // The wider a list, the more it may lag, so what guards a write keeps to the narrowest.
+    let sweep = matches!(purpose, Purpose::Drift(_)).then(Sweep::default);
+    let (parents, others): (Vec<_>, _) =
+        batches.iter().partition(|it| !it.resource_type.schema().child_lists.is_empty());
+    let mut listed = Vec::new();
+    for batches in [parents, others] {
+        let lists = futures::stream::iter(batches).map(|batch| batch.list(sweep.as_ref()));
+        listed.extend(lists.buffer_unordered(parallel).concat().await);
+    }
+    listed
 }
 
 /// Passes over the new children that no write of their parent would touch.
@@ -251,10 +267,9 @@ impl<'a> Batch<'a> {
         Call::to_read(&self.settings)
     }
 
-    /// Each record, with its answer if a list holds one.
-    async fn list(&self) -> Vec<(&Self, &'a Record, Option<Observed>)> {
+    async fn list(&self, sweep: Option<&Sweep>) -> Vec<(&Self, &'a Record, Option<Observed>)> {
         let wanted = self.records.iter().map(|it| (it.id.as_str(), ReadHint::Recorded(it.prior())));
-        let listed = self.resource_type.list(self.call(), &wanted.collect::<Vec<_>>()).await;
+        let listed = self.resource_type.list(self.call(), &wanted.collect::<Vec<_>>(), sweep).await;
         let mut answers = listed.into_iter().map(|listed| match listed {
             Listed::Whole(observed) => Some(*observed),
             Listed::Present | Listed::Missing | Listed::Unknown => None,

@@ -3,6 +3,7 @@
 //! The facts are keyed by Resource Manager type, so they hold for any token that reaches it.
 
 mod habits;
+mod lists;
 mod tables;
 
 use std::time::Duration;
@@ -44,10 +45,25 @@ pub struct Facts {
     pub name_rule: Option<NameRule>,
     /// About how long a create takes.
     pub typical_duration: Option<Duration>,
-    /// An item of its collection says all that a GET says.
-    pub complete_in_lists: bool,
+    /// The widest answer whose item for it says all that a GET says, if there is one.
+    pub complete_in_lists: Option<Listing>,
+    /// Its body says all that a GET says of some of its children.
+    pub holds_whole_children: bool,
+    /// Azure allows far fewer lists of it than GETs.
+    pub few_lists_allowed: bool,
     /// A PUT runs a template, and a DELETE removes only the record of that run.
     pub is_deployment: bool,
+}
+
+/// An answer that holds many resources of one type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Listing {
+    /// The list of their own collection.
+    Collection,
+    /// That, or the body of their parent, under the collection's name.
+    Parent,
+    /// That of their own collection, or the list of their type in their group or subscription.
+    Subscription,
 }
 
 /// A list that a parent's PUT replaces, though its items can be managed one by one.
@@ -102,6 +118,9 @@ pub fn of(arm_type: &str) -> Facts {
     let listed = |table: &[&str]| table.iter().any(|name| is(name));
     let parent = arm_type.rsplit_once('/').map_or("", |(parent, _)| parent);
     let inline = tables::INLINE_CHILDREN.iter().filter(|(name, _)| is(name));
+    let is_whole_child = |(child, listing): &(&str, Listing)| {
+        *listing == Listing::Parent && child.rsplit_once('/').is_some_and(|(parent, _)| is(parent))
+    };
     Facts {
         inline_children: inline.map(|(_, children)| *children).collect(),
         takes_turns: tables::ONE_WRITE_AT_A_TIME.iter().any(|p| p.eq_ignore_ascii_case(parent)),
@@ -120,7 +139,9 @@ pub fn of(arm_type: &str) -> Facts {
         holds_data: listed(tables::HOLDING_DATA),
         name_rule: row(tables::NAMES, arm_type),
         typical_duration: row(tables::SECONDS_TO_CREATE, arm_type).map(Duration::from_secs),
-        complete_in_lists: listed(tables::COMPLETE_IN_LISTS),
+        complete_in_lists: row(lists::COMPLETE_IN_LISTS, arm_type),
+        holds_whole_children: lists::COMPLETE_IN_LISTS.iter().any(is_whole_child),
+        few_lists_allowed: listed(lists::FEW_LISTS_ALLOWED),
         is_deployment: is("Microsoft.Resources/deployments"),
     }
 }

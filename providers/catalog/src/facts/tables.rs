@@ -344,40 +344,6 @@ pub(super) const SECONDS_TO_CREATE: &[(&str, u64)] = &[
     ("Microsoft.Web/sites", 30),
 ];
 
-/// Types whose specification gives a list's item the schema of the resource itself, and that are
-/// not known to leave members out of lists, as web apps, vaults and deployments do.
-pub(super) const COMPLETE_IN_LISTS: &[&str] = &[
-    "Microsoft.Authorization/roleAssignments",
-    "Microsoft.Compute/availabilitySets",
-    "Microsoft.Compute/disks",
-    "Microsoft.ContainerRegistry/registries",
-    "Microsoft.ContainerService/fleets",
-    "Microsoft.ContainerService/fleets/members",
-    "Microsoft.Insights/actionGroups",
-    "Microsoft.ManagedIdentity/userAssignedIdentities",
-    "Microsoft.ManagedIdentity/userAssignedIdentities/federatedIdentityCredentials",
-    "Microsoft.Network/applicationSecurityGroups",
-    "Microsoft.Network/dnsZones",
-    "Microsoft.Network/loadBalancers",
-    "Microsoft.Network/natGateways",
-    "Microsoft.Network/networkInterfaces",
-    "Microsoft.Network/networkSecurityGroups",
-    "Microsoft.Network/networkSecurityGroups/securityRules",
-    "Microsoft.Network/privateDnsZones",
-    "Microsoft.Network/privateDnsZones/virtualNetworkLinks",
-    "Microsoft.Network/privateEndpoints",
-    "Microsoft.Network/publicIPAddresses",
-    "Microsoft.Network/routeTables",
-    "Microsoft.Network/routeTables/routes",
-    "Microsoft.Network/virtualNetworks",
-    "Microsoft.Network/virtualNetworks/subnets",
-    "Microsoft.Network/virtualNetworks/virtualNetworkPeerings",
-    "Microsoft.Resources/resourceGroups",
-    "Microsoft.ServiceBus/namespaces/queues",
-    "Microsoft.ServiceBus/namespaces/topics",
-    "Microsoft.Storage/storageAccounts",
-];
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -388,8 +354,7 @@ mod tests {
 
     #[test]
     fn every_row_names_a_real_type() {
-        let lists =
-            [ONE_WRITE_AT_A_TIME, GLOBAL_NAMES, SOFT_DELETING, HOLDING_DATA, COMPLETE_IN_LISTS];
+        let lists = [ONE_WRITE_AT_A_TIME, GLOBAL_NAMES, SOFT_DELETING, HOLDING_DATA];
         let keyed = [keys(UNIQUE_AMONG_SIBLINGS), keys(NAMES), keys(SECONDS_TO_CREATE)];
         let children = INLINE_CHILDREN.iter().map(|(name, it)| match it.collection_member {
             Some(_) => name.to_string(),

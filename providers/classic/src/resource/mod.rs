@@ -16,6 +16,7 @@ use cairn_engine::provider::{
     ProviderError, ReadHint, Request, ResourceType, Settings,
 };
 use cairn_engine::schema::ResourceSchema;
+use cairn_engine::sweep::Sweep;
 use cairn_engine::value::{Map, Value};
 
 use crate::definition::Definition;
@@ -108,7 +109,12 @@ impl ResourceType for ClassicResource {
         Ok(Some(observed))
     }
 
-    async fn list(&self, call: Call<'_>, wanted: &[(&str, ReadHint<'_>)]) -> Vec<Listed> {
+    async fn list(
+        &self,
+        call: Call<'_>,
+        wanted: &[(&str, ReadHint<'_>)],
+        sweep: Option<&Sweep>,
+    ) -> Vec<Listed> {
         // A list has no keys, which may have been rotated.
         let is_whole = !self.definition.has_keys();
         let serves = is_whole || wanted.iter().all(|(_, hint)| hint.prior().is_none());
@@ -121,7 +127,7 @@ impl ResourceType for ClassicResource {
             let written = hint.prior().map(|prior| prior.inputs);
             Some(self.observe(&session, &self.address(id).ok()?, item, written))
         };
-        session.read_listed(&ids, self.definition.api_version, observe).await
+        session.read_listed(&ids, self.definition.api_version, sweep, observe).await
     }
 
     async fn apply(

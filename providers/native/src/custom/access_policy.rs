@@ -15,6 +15,7 @@ use cairn_engine::provider::{
     Action, Call, Description, Observed, ProviderError, ReadHint, ResourceType, Settings,
 };
 use cairn_engine::schema::{Compare, ForceNew, Order, Property, ResourceSchema, Shape, Signature};
+use cairn_engine::sweep::Sweep;
 use cairn_engine::value::{Map, Value};
 use serde_json::{Value as Json, json};
 
@@ -160,7 +161,12 @@ impl ResourceType for AccessPolicy {
     }
 
     /// Each vault is read once for all its entries.
-    async fn list(&self, call: Call<'_>, wanted: &[(&str, ReadHint<'_>)]) -> Vec<Listed> {
+    async fn list(
+        &self,
+        call: Call<'_>,
+        wanted: &[(&str, ReadHint<'_>)],
+        _: Option<&Sweep>,
+    ) -> Vec<Listed> {
         let places: Vec<_> = wanted.iter().map(|(id, _)| self.0.open(call, id).ok()).collect();
         let vaults: HashMap<_, _> =
             places.iter().flatten().map(|it| (id::fold(it.owner()), it)).collect();

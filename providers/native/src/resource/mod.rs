@@ -22,6 +22,7 @@ use cairn_engine::provider::{
     Proposal, ProviderError, ReadHint, ResourceType, Settings,
 };
 use cairn_engine::schema::ResourceSchema;
+use cairn_engine::sweep::Sweep;
 use cairn_engine::value::{Map, Value};
 
 pub(crate) use self::hooks::{Deletion, Hooks};
@@ -155,8 +156,13 @@ impl ResourceType for Generic {
         self.hooks.read(&Target::open(self, call, id)?, hint).await
     }
 
-    async fn list(&self, call: Call<'_>, wanted: &[(&str, ReadHint<'_>)]) -> Vec<Listed> {
-        let is_whole = self.facts.complete_in_lists;
+    async fn list(
+        &self,
+        call: Call<'_>,
+        wanted: &[(&str, ReadHint<'_>)],
+        sweep: Option<&Sweep>,
+    ) -> Vec<Listed> {
+        let is_whole = self.facts.complete_in_lists.is_some();
         let serves = is_whole || wanted.iter().all(|(_, hint)| hint.prior().is_none());
         let session = self.open(call).ok().filter(|_| serves);
         let Some(session) = session.filter(|_| locate::is_read_at_its_id(self.entry)) else {
@@ -167,7 +173,7 @@ impl ResourceType for Generic {
             let (id, hint) = wanted.get(at).filter(|_| is_whole)?;
             self.observe(&session, id, item, hint.inputs()).ok()
         };
-        session.read_listed(&ids, &self.version, observe).await
+        session.read_listed(&ids, &self.version, sweep, observe).await
     }
 
     async fn apply(
