@@ -1,12 +1,13 @@
 """The rows of the benchmark. Each prints one table, and its verdicts on the goals."""
 
+import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
-from . import policies, stacks
+from . import policies, stacks, teams
 from .report import Goals, seconds, show, table
 from .server import LOCATION, serve
 from .stacks import GROUP, Resource
@@ -268,19 +269,20 @@ def buckets(settings: Settings) -> None:
 
 
 def refresh(settings: Settings) -> None:
-    table("Refresh under Azure's token buckets")
+    table("Refresh of a mixed estate under Azure's token buckets")
     goals = Goals()
-    groups = [f"{GROUP}{index}" for index in range(30)]
-    for size in settings.sizes or [3_000]:
-        data = f"--data={settings.work / f'data{size}'}"
-        with serve(settings.cairn, settings.work, groups, data) as server:
-            cairn = Cairn(settings.cairn, settings.work, server, stacks.identities(size, groups))
+    for count in [max(size // teams.SIZE, 1) for size in settings.sizes] or [30]:
+        size = count * teams.SIZE
+        data = f"--data={tempfile.mkdtemp(dir=settings.work)}"
+        with serve(settings.cairn, settings.work, [], data) as server:
+            cairn = Cairn(settings.cairn, settings.work, server, teams.estate(count))
             cairn.apply()
         port = f"--port={server.host.rpartition(':')[2]}"
-        with serve(settings.cairn, settings.work, groups, data, port, "--throttle") as again:
+        with serve(settings.cairn, settings.work, [], data, port, "--throttle") as again:
             cairn.aim_at(again)
-            run = show(f"plan --refresh of {size:,} in 30 groups", cairn.plan("--refresh"))
-        goals.add(run.cost.wall < 20, f"{size:,} take {seconds(run.cost.wall)}", "20 s")
+            run = show(f"plan --refresh of {size:,} in {count} teams", cairn.plan("--refresh"))
+        share = run.counts["reads"] / size
+        goals.add(share <= 0.35, f"{size:,} take {share:.2f} reads a resource", "0.35")
     goals.print()
 
 

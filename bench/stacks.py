@@ -40,18 +40,18 @@ def identity_name(index: int) -> str:
     return f"identity-{index}"
 
 
-def identity(index: int, tag: object, group: str = GROUP, after: Sequence[str] = ()) -> Resource:
+def identity(index: int, tag: object, after: Sequence[str] = ()) -> Resource:
     properties = {
         "resourceName": identity_name(index),
-        "resourceGroupName": group,
+        "resourceGroupName": GROUP,
         "location": LOCATION,
         "tags": {"index": tag},
     }
     return Resource(f"r{index}", IDENTITY, properties, after)
 
 
-def identities(size: int, groups: Sequence[str] = (GROUP,)) -> Iterator[Resource]:
-    return (identity(index, str(index), groups[index % len(groups)]) for index in range(size))
+def identities(size: int) -> Iterator[Resource]:
+    return (identity(index, str(index)) for index in range(size))
 
 
 def identity_loop(size: int) -> Resource:
