@@ -28,7 +28,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--patience", type=float, default=180, metavar="S", help="for Terraform's apply")
     add("--work", type=Path, default=ROOT / "target", help="a folder on a real disk")
     arguments = parser.parse_args()
-    if arguments.no_peers or "peers" not in arguments.rows:
+    if arguments.no_peers or not {"peers", "hosted"} & set(arguments.rows):
         arguments.peers = None
     elif arguments.peers is None:
         parser.error("name the peers' prefix with --peers or CAIRN_PEERS, or pass --no-peers")

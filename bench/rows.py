@@ -75,11 +75,12 @@ def peers(settings: Settings) -> None:
             tofu = Peer(settings.peers / "bin/tofu", settings.work, server)
             terraform = Peer(settings.peers / "bin/terraform", settings.work, server)
             applies, plans = run_peers(tofu, terraform, size, settings.patience)
+        is_large = size >= 10_000
         if size >= 1_000:
-            compare(
-                goals, f"apply of {size:,}", apply, applies, speed=20, judge_memory=size >= 10_000
-            )
-        compare(goals, f"plan of {size:,}", plan, plans, speed=100, judge_memory=size >= 10_000)
+            speed, memory = (25, 0.15) if is_large else (20, None)
+            compare(goals, f"apply of {size:,}", apply, applies, speed, memory)
+        speed = 200 if size >= 1_000 else 100
+        compare(goals, f"plan of {size:,}", plan, plans, speed, 0.25 if is_large else None)
     goals.print()
 
 
@@ -101,15 +102,41 @@ def run_peers(
 
 
 def compare(
-    goals: Goals, work: str, ours: Run, theirs: list[Run], speed: int, judge_memory: bool
+    goals: Goals, work: str, ours: Run, theirs: list[Run], speed: int, memory: float | None = None
 ) -> None:
     ratio = min(run.cost.wall for run in theirs) / ours.cost.wall
     goals.add(
-        ratio >= speed, f"{work} is {ratio:.0f} times as fast as the faster peer's", str(speed)
+        ratio >= speed, f"{work} is {ratio:.1f} times as fast as the faster peer's", str(speed)
     )
-    if judge_memory:
+    if memory:
         share = ours.cost.memory / min(run.cost.memory for run in theirs if run.cost.finished)
-        goals.add(share <= 0.25, f"{work} takes {share:.0%} of the leaner peer's memory", "25%")
+        goals.add(
+            share <= memory,
+            f"{work} takes {share:.0%} of the leaner peer's memory",
+            f"{memory:.0%}",
+        )
+
+
+def hosted(settings: Settings) -> None:
+    table("The same azurerm, under cairn and under OpenTofu")
+    if not settings.peers:
+        return
+    goals = Goals()
+    for size in settings.sizes or [1_000]:
+        with serve(settings.cairn, settings.work, [GROUP, "tofu"]) as server:
+            cairn = Cairn(settings.cairn, settings.work, server, stacks.classic_identities(size))
+            cairn.variables["CAIRN_PLUGIN_DIR"] = str(settings.peers / "plugins")
+            # Like OpenTofu's `init`, this hashes the provider.
+            show(f"first plan of {size:,} creates, cairn", cairn.run("plan"))
+            apply = show(f"apply of {size:,}, cairn", cairn.apply())
+            plan = show(f"plan of {size:,}, cairn", median(cairn.plan))
+            tofu = Peer(settings.peers / "bin/tofu", settings.work, server)
+            tofu.declare(size, group="tofu")
+            applies = [show(f"apply of {size:,}, OpenTofu", tofu.apply())]
+            plans = [show(f"plan of {size:,}, OpenTofu", median(tofu.plan))]
+        compare(goals, f"apply of {size:,}", apply, applies, speed=1)
+        compare(goals, f"plan of {size:,}", plan, plans, speed=50)
+    goals.print()
 
 
 def loops(settings: Settings) -> None:
@@ -232,7 +259,7 @@ def operations(settings: Settings) -> None:
         bound = lower_bound(size) * TIME_SCALE
         over = run.cost.wall / bound - 1
         goals.add(
-            over <= 0.1, f"{size:,} take {over:.1%} more than the bound of {seconds(bound)}", "10%"
+            over <= 0.05, f"{size:,} take {over:.1%} more than the bound of {seconds(bound)}", "5%"
         )
     goals.print()
 
@@ -288,5 +315,17 @@ def refresh(settings: Settings) -> None:
 
 ROWS = {
     row.__name__: row
-    for row in [start, peers, loops, estate, policy, scaling, latency, operations, buckets, refresh]
+    for row in [
+        start,
+        peers,
+        hosted,
+        loops,
+        estate,
+        policy,
+        scaling,
+        latency,
+        operations,
+        buckets,
+        refresh,
+    ]
 }

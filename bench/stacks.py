@@ -54,6 +54,14 @@ def identities(size: int) -> Iterator[Resource]:
     return (identity(index, str(index)) for index in range(size))
 
 
+def classic_identities(size: int) -> Iterator[Resource]:
+    """The same under azurerm's type, as the peers have them."""
+    for index in range(size):
+        place = {"name": identity_name(index), "resourceGroupName": GROUP, "location": LOCATION}
+        properties = {**place, "tags": {"index": str(index)}}
+        yield Resource(f"r{index}", "azure:authorization:UserAssignedIdentity", properties)
+
+
 def identity_loop(size: int) -> Resource:
     """What `identities` gives, as one declaration."""
     properties = {**identity(0, "${each.key}").properties, "resourceName": "identity-${each.key}"}

@@ -44,7 +44,10 @@ impl Checkout {
     /// Where a path really leads, if that may be read.
     fn admit(&self, path: &Path) -> io::Result<PathBuf> {
         self.inside(path)?;
-        let real = fs_err::canonicalize(Path::new(".").join(path))?;
+        let unreadable = |error: io::Error| {
+            io::Error::new(error.kind(), format!("cannot read `{}`: {error}", path.display()))
+        };
+        let real = std::fs::canonicalize(Path::new(".").join(path)).map_err(unreadable)?;
         self.inside(&real).map(|_| real).map_err(|_| off_limits(path))
     }
 }

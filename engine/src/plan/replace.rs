@@ -167,7 +167,7 @@ impl Pass<'_> {
 fn may_keep_its_id(resource: &EvaluatedResource<'_>, record: &Record, desired: &Desired) -> bool {
     let schema = resource.schema();
     let [old, new] = [&record.inputs, &desired.inputs].map(|it| it["name"].as_str());
-    schema.plans_itself && !old.zip(new).is_some_and(|(old, new)| !id::same(old, new))
+    schema.plans_itself && old.zip(new).is_none_or(|(old, new)| id::same(old, new))
 }
 
 /// Whether a type that plans itself is replaced by any other value of this input.

@@ -39,7 +39,11 @@ impl Builtins {
 
 impl Package for Builtins {
     fn resource(&self, token: &str, _: Option<&str>) -> Result<Arc<dyn ResourceType>, EngineError> {
-        let found = self.resources.iter().find(|known| is_same(token, &known.schema().token));
+        // Pulumi's converted examples have Terraform's `random:Uuid` for `random:RandomUuid`.
+        let (module, name) = parts(token);
+        let prefixed = format!("{0}:{module}:{0}{name}", self.name);
+        let is_it = |known: &str| is_same(token, known) || is_same(&prefixed, known);
+        let found = self.resources.iter().find(|known| is_it(&known.schema().token));
         found.cloned().ok_or_else(|| self.missing("resource type", token, &self.resource_tokens()))
     }
 

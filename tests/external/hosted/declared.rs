@@ -164,8 +164,11 @@ fn a_binary_can_be_named_by_its_path() {
 
 #[test]
 fn a_released_state_and_lock_file_still_open() {
-    let project = hosting(Project::copy_of(crate::support::repository("state-fixtures/hosted/v1")).without_azure());
-    let run = |arguments: &[&str]| project.run(&[arguments, &["--state", "dev.state.json"]].concat());
+    let project = hosting(
+        Project::copy_of(crate::support::repository("state-fixtures/hosted/v1")).without_azure(),
+    );
+    let run =
+        |arguments: &[&str]| project.run(&[arguments, &["--state", "dev.state.json"]].concat());
     run(&["plan", "--refresh", "--detailed-exitcode"]).success();
     project.edit("offsetDays: 1", "offsetDays: 2");
     run(&["apply", "--yes"]).success().says("update due").says("2030-01-03T00:00:00Z");

@@ -205,7 +205,8 @@ fn a_data_source_is_a_function_and_explain_knows_the_types() {
 #[test]
 fn a_listed_child_is_the_stacks_own() {
     let project = hosting(Project::new(NETWORK.split("  subnet:").next().unwrap()));
-    project.edit("tags: {tier: silver}", "subnets: [{name: listed, addressPrefixes: [10.0.2.0/24]}]");
+    project
+        .edit("tags: {tier: silver}", "subnets: [{name: listed, addressPrefixes: [10.0.2.0/24]}]");
     project.apply();
     project.run(&["plan", "--unmanaged", "--detailed-exitcode"]).success();
     project.destroy();

@@ -44,7 +44,8 @@ impl Cache {
         }
         files.sort_by(|left, right| left.as_os_str().cmp(right.as_os_str()));
         let stamps = files.iter().map(|file| Ok((file, stamp(&fs_err::metadata(file)?)?)));
-        let entry = self.entry("hashes", &format!("{path:?} {:?}", stamps.collect::<io::Result<Vec<_>>>()?));
+        let entry = self
+            .entry("hashes", &format!("{path:?} {:?}", stamps.collect::<io::Result<Vec<_>>>()?));
         if let Ok(known) = std::fs::read_to_string(&entry) {
             return Ok(known);
         }

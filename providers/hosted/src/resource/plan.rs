@@ -1,12 +1,12 @@
 //! The provider's plan, as a forecast. It is made by a child that can reach nothing.
 
-use std::time::Duration;
 use cairn_engine::diagnostic::Problem;
 use cairn_engine::diff::Change;
 use cairn_engine::path::PropertyPath;
 use cairn_engine::provider::{Forecast, Note, PriorState, Proposal, ProposalContext};
 use cairn_engine::value::{Map, Symbol, Value};
 use sha2::{Digest, Sha256};
+use std::time::Duration;
 
 use super::Resource;
 use super::state::Stored;
@@ -53,7 +53,11 @@ impl Resource {
         if let Some(known) = lock(&self.forecasts).get(&key) {
             return known.clone();
         }
-        let ask = async { tokio::time::timeout(PATIENCE, self.ask(proposal, context)).await.map_err(|_| Error::Timeout)? };
+        let ask = async {
+            tokio::time::timeout(PATIENCE, self.ask(proposal, context))
+                .await
+                .map_err(|_| Error::Timeout)?
+        };
         let answer = self.provider.children.block_on(ask).flatten();
         let forecast =
             answer.unwrap_or_else(|error| self.unanswered(error, context.prior.is_some()));
