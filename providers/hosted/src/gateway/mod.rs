@@ -108,6 +108,12 @@ impl Gateway {
             ("SSL_CERT_DIR", folder.into()),
             ("TMPDIR", folder.into()),
             ("ARM_PROVIDER_ENHANCED_VALIDATION", "false".into()),
+            // That sandbox's operations are over at once, and azurerm would sleep for ten seconds
+            // after a delete whatever it is told.
+            (
+                "GO_AZURE_SDK_SKIP_POLLING_DELAY",
+                self.connections.is_redirected().to_string().into(),
+            ),
         ];
         Ok(variables.map(|(name, value)| (name.into(), value)).into())
     }
