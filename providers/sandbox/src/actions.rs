@@ -7,8 +7,9 @@ use crate::http::{Answer, Call, Reply};
 use crate::id::Id;
 use crate::invent::Inventor;
 use crate::json::{at, items, merge};
-use crate::kinds;
+use crate::operations::{Form, Work};
 use crate::services::{batch, deployments, storage};
+use crate::{kinds, statuses};
 
 /// An action's answers never change, and neither do the times in them.
 const TIME: &str = "2030-01-01T00:00:00Z";
@@ -53,7 +54,11 @@ impl Cloud {
             }
             _ => described(&call.id, &subject, &resource.seed).unwrap_or_else(|| json!({})),
         };
-        Ok(Reply::json(200, &body))
+        let reply = Reply::json(200, &body);
+        if call.is_from_provider() && statuses::of_success(call) != 200 {
+            return Ok(self.operations.start(call, Form::Immediate, Work::Update, reply));
+        }
+        Ok(reply)
     }
 }
 

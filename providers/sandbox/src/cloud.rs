@@ -12,7 +12,7 @@ use crate::id::Id;
 use crate::operations::{self, Operations};
 use crate::quota::{Counts, Quota};
 use crate::store::Store;
-use crate::{Error, Options, identity};
+use crate::{Error, Options, graph, identity};
 
 const LONGEST_PATH: usize = 4096;
 
@@ -69,11 +69,15 @@ impl Cloud {
         if call.id.key.starts_with("/blob/") {
             return self.blob_service(call);
         }
+        check_token(call)?;
+        if graph::is_for(call) {
+            return self.route_with_faults(call);
+        }
         check_form(call)?;
         if call.id.key.starts_with("/vault/") {
             return self.vault_service(call);
         }
-        if !is_rooted(&call.id) {
+        if !call.id.is_rooted() {
             return Err(Reply::error(404, "MissingSubscription", "No subscription is named."));
         }
         if let Some(subscription) = call.id.subscription() {
@@ -87,12 +91,15 @@ impl Cloud {
 
     pub(crate) fn route(&mut self, call: &Call) -> Answer {
         let id = &call.id;
+        if graph::is_for(call) {
+            return self.graph(call);
+        }
         if let Some(answer) = self.special(call) {
             return answer;
         }
         match call.method {
             Method::GET if operations::is_poll(id) => {
-                self.operations.poll(id, |key| Some(self.store.get(key)?.body.clone()))
+                self.operations.poll(call, |key| Some(self.store.get(key)?.body.clone()))
             }
             Method::GET if !id.named && !self.is_nameless_resource(id) => self.list(call),
             Method::GET => self.read(id),
@@ -114,11 +121,15 @@ impl Cloud {
     }
 }
 
-fn check_form(call: &Call) -> Answer<()> {
+fn check_token(call: &Call) -> Answer<()> {
     let authorization = call.header("authorization").unwrap_or_default();
     if !authorization.to_lowercase().starts_with("bearer ") {
         return Err(Reply::error(401, "AuthenticationFailed", "A bearer token is required."));
     }
+    Ok(())
+}
+
+fn check_form(call: &Call) -> Answer<()> {
     if call.api_version().is_empty() {
         return Err(Reply::error(400, "MissingApiVersionParameter", "An api-version is required."));
     }
@@ -128,12 +139,8 @@ fn check_form(call: &Call) -> Answer<()> {
     Ok(())
 }
 
-fn is_rooted(id: &Id) -> bool {
-    matches!(id.key.split('/').nth(1), Some("subscriptions" | "providers"))
-}
-
 /// Reads the ID of one resource.
 pub(crate) fn resource_id(text: &str) -> Result<Id, Error> {
     let id = Id::parse(text);
-    if is_rooted(&id) && !id.is_namespace() { Ok(id) } else { Err(Error::Id(text.to_owned())) }
+    if id.is_rooted() && !id.is_namespace() { Ok(id) } else { Err(Error::Id(text.to_owned())) }
 }

@@ -9,7 +9,7 @@ use crate::cloud::Cloud;
 use crate::http::{Answer, Call, Reply};
 use crate::json::set;
 use crate::resources::not_found;
-use crate::{Options, invent, operations, quota};
+use crate::{Options, graph, invent, operations, quota};
 
 /// A kind of fault. A client that copes with Azure gets past every one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -106,6 +106,8 @@ impl Injector {
         let namespace = call.id.namespace().to_lowercase();
         let fits = |fault: &Fault| match fault {
             Fault::Throttle | Fault::Drop | Fault::ServerError => true,
+            Fault::LostReply if graph::is_for(call) => !call.method.is_safe(),
+            _ if graph::is_for(call) => false,
             Fault::Busy | Fault::LostReply => writes,
             Fault::NotReady => call.method == Method::PUT,
             Fault::FailedCreate | Fault::LateRead => creates,

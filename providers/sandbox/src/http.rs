@@ -29,6 +29,17 @@ impl Call {
         self.headers.get(name)?.to_str().ok()
     }
 
+    /// The host of the real cloud that a Terraform provider behind cairn's gateway has called.
+    pub(crate) fn forwarded_host(&self) -> Option<&str> {
+        self.header("x-forwarded-host")
+    }
+
+    /// Whether a Terraform provider has sent it, through cairn's gateway or by itself.
+    pub(crate) fn is_from_provider(&self) -> bool {
+        self.forwarded_host().is_some()
+            || self.header("user-agent").is_some_and(|agent| agent.contains("HashiCorp"))
+    }
+
     pub(crate) fn api_version(&self) -> &str {
         self.parameter("api-version").unwrap_or_default()
     }

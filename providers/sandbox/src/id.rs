@@ -55,6 +55,11 @@ impl Id {
         self.type_name.split('/').next().unwrap_or_default()
     }
 
+    /// Whether the path is one of Resource Manager's.
+    pub(crate) fn is_rooted(&self) -> bool {
+        matches!(self.key.split('/').nth(1), Some("subscriptions" | "providers"))
+    }
+
     /// Whether the path stops at `/providers/{namespace}`.
     pub(crate) fn is_namespace(&self) -> bool {
         !self.kind.is_empty() && !self.kind.contains('/')

@@ -22,6 +22,7 @@ mod data_file;
 mod error;
 mod existing;
 mod faults;
+mod graph;
 mod groups;
 mod http;
 mod id;
@@ -43,6 +44,7 @@ mod script;
 mod server;
 mod services;
 mod shapes;
+mod statuses;
 mod store;
 mod tls;
 

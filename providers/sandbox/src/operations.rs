@@ -7,13 +7,14 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use axum::http::Method;
 use cairn_catalog::facts::{self, Facts};
 use serde_json::{Value, json};
 
-use crate::Options;
 use crate::http::{Answer, Call, ORIGIN, Reply};
 use crate::id::Id;
 use crate::store::Resource;
+use crate::{Options, statuses};
 
 /// How long a finished operation that nobody has polled still keeps its resource busy.
 const GRACE: Duration = Duration::from_millis(500);
@@ -55,6 +56,7 @@ struct Operation {
     name: String,
     work: Work,
     ends: Instant,
+    grace: Duration,
 }
 
 #[derive(Clone, Default)]
@@ -97,38 +99,49 @@ impl Operations {
 
     /// Starts an operation, and adds to `reply` the headers that lead to it.
     pub(crate) fn start(&mut self, call: &Call, form: Form, work: Work, reply: Reply) -> Reply {
-        let id = &call.id;
+        let (id, name) = (&call.id, uuid::Uuid::new_v4().to_string());
+        let time =
+            self.times.get(&id.kind).or_else(|| self.times.get("*")).copied().unwrap_or_default();
+        let is_over = form == Form::Immediate || time.is_zero() && !self.paused;
+        let reply = match form {
+            _ if call.is_from_provider() => self.for_provider(call, form, &name, is_over, reply),
+            Form::Immediate => reply,
+            _ => with_links(call, form, &name, self.ask_to_wait(reply)),
+        };
         if form == Form::Immediate {
             self.running.remove(&id.key);
             return reply;
         }
-        let name = uuid::Uuid::new_v4().to_string();
-        let scope = id
-            .subscription()
-            .map(|subscription| format!("/subscriptions/{subscription}"))
-            .unwrap_or_default();
-        let url = |collection: &str| {
-            format!(
-                "{ORIGIN}{scope}/providers/{}{collection}{name}?api-version={}",
-                id.namespace(),
-                call.api_version()
-            )
-        };
-        let mut reply = self.ask_to_wait(reply);
-        if form == Form::Status {
-            reply = reply.with("azure-asyncoperation", url(STATUSES));
-        }
-        if reply.status == 202 {
-            reply = reply.with("location", url(RESULTS));
-        }
         if let Some(parent) = id.parent().filter(|_| facts::of(&id.kind).takes_turns) {
             self.turns.insert(parent.key, id.key.clone());
         }
-        let time =
-            self.times.get(&id.kind).or_else(|| self.times.get("*")).copied().unwrap_or_default();
-        self.subjects.insert(name.clone(), Subject { key: id.key.clone(), failed: false });
-        self.running.insert(id.key.clone(), Operation { name, work, ends: Instant::now() + time });
+        // A provider does not poll what its own API version calls immediate.
+        let grace = if call.is_from_provider() { Duration::ZERO } else { GRACE };
+        let operation = Operation { name: name.clone(), work, ends: Instant::now() + time, grace };
+        self.subjects.insert(name, Subject { key: id.key.clone(), failed: false });
+        self.running.insert(id.key.clone(), operation);
         reply
+    }
+
+    /// azurerm heeds `Retry-After` only beside a link, so even a write that is over gets one.
+    fn for_provider(
+        &self,
+        call: &Call,
+        form: Form,
+        name: &str,
+        is_over: bool,
+        reply: Reply,
+    ) -> Reply {
+        let is_delete = call.method == Method::DELETE;
+        let (form, reply) = match statuses::of_success(call) {
+            _ if form == Form::Location && !is_delete => (form, reply),
+            status @ (202 | 204) => (Form::Status, Reply::empty(status)),
+            status => (Form::Status, Reply { status, ..reply }),
+        };
+        if is_delete && is_over && reply.status != 202 {
+            return reply;
+        }
+        with_links(call, form, name, self.ask_to_poll(call, is_over, reply))
     }
 
     /// Makes the resource's operation end in failure. False if it has none.
@@ -143,7 +156,9 @@ impl Operations {
     pub(crate) fn blocks(&self, id: &Id, facts: &Facts) -> bool {
         let now = Instant::now();
         let running = |key: &str| {
-            self.running.get(key).filter(|operation| self.paused || now < operation.ends + GRACE)
+            self.running
+                .get(key)
+                .filter(|operation| self.paused || now < operation.ends + operation.grace)
         };
         let child_is_busy =
             |key: &str| self.turns.get(key).is_some_and(|child| running(child).is_some());
@@ -165,7 +180,12 @@ impl Operations {
     }
 
     /// Answers a poll. `result` gives the body of a resource by its key.
-    pub(crate) fn poll(&mut self, id: &Id, result: impl FnOnce(&str) -> Option<Value>) -> Answer {
+    pub(crate) fn poll(
+        &mut self,
+        call: &Call,
+        result: impl FnOnce(&str) -> Option<Value>,
+    ) -> Answer {
+        let id = &call.id;
         let name = id.name();
         let subject = self.subjects.get(name).cloned().unwrap_or_default();
         let is_latest =
@@ -176,11 +196,13 @@ impl Operations {
             "message": "The operation failed; the request may be retried.",
         });
         Ok(match (id.key.contains(STATUSES), running, subject.failed) {
-            (true, true, _) => {
-                self.ask_to_wait(Reply::json(200, &json!({"name": name, "status": "InProgress"})))
-            }
+            (true, true, _) => self.ask_to_poll(
+                call,
+                false,
+                Reply::json(200, &json!({"name": name, "status": "InProgress"})),
+            ),
             (true, false, false) => Reply::json(200, &json!({"name": name, "status": "Succeeded"})),
-            (false, true, _) => self.ask_to_wait(Reply::empty(202)),
+            (false, true, _) => self.ask_to_poll(call, false, Reply::empty(202)),
             (false, false, false) => result(&subject.key)
                 .map_or_else(|| Reply::empty(200), |body| Reply::json(200, &body)),
             (_, false, true) => {
@@ -189,10 +211,31 @@ impl Operations {
         })
     }
 
+    /// The azurerm provider waits ten seconds before each poll, unless it is told otherwise.
+    fn ask_to_poll(&self, call: &Call, is_over: bool, reply: Reply) -> Reply {
+        match self.retry_after {
+            None if call.is_from_provider() => reply.with("retry-after", u8::from(!is_over)),
+            _ => self.ask_to_wait(reply),
+        }
+    }
+
     pub(crate) fn ask_to_wait(&self, reply: Reply) -> Reply {
         match self.retry_after {
             Some(seconds) => reply.with("retry-after", seconds),
             None => reply,
         }
     }
+}
+
+fn with_links(call: &Call, form: Form, name: &str, mut reply: Reply) -> Reply {
+    let id = &call.id;
+    let scope = id.subscription().map(|it| format!("/subscriptions/{it}")).unwrap_or_default();
+    let url = |collection: &str| {
+        let (namespace, version) = (id.namespace(), call.api_version());
+        format!("{ORIGIN}{scope}/providers/{namespace}{collection}{name}?api-version={version}")
+    };
+    if form == Form::Status {
+        reply = reply.with("azure-asyncoperation", url(STATUSES));
+    }
+    if reply.status == 202 { reply.with("location", url(RESULTS)) } else { reply }
 }

@@ -11,7 +11,7 @@ use crate::cloud::{Cloud, resource_id};
 use crate::http::ORIGIN;
 use crate::id::Id;
 use crate::server::{Server, lock};
-use crate::{Counts, Error, Options, Request, Rule, Script, invent, tls};
+use crate::{Counts, Error, Options, Request, Rule, Script, graph, invent, tls};
 
 /// A running sandbox. It has a thread of its own, so it needs no async runtime; dropping it stops
 /// it.
@@ -110,12 +110,14 @@ impl Sandbox {
         lock(&self.server.cloud).transact(|cloud| cloud.store.remove(&id.key))
     }
 
-    /// The IDs of all stored resources, parents first.
+    /// The IDs of all stored resources, parents first. An object of Microsoft Graph is listed by
+    /// its path, such as `/groups/{id}`, which [`Self::get`] takes too.
     pub fn ids(&self) -> Result<Vec<String>, Error> {
         lock(&self.server.cloud).transact(|cloud| {
-            let ids =
-                cloud.store.under("", "").filter_map(|(_, resource)| resource.body["id"].as_str());
-            ids.map(str::to_owned).collect()
+            let ids = cloud.store.under("", "").filter_map(|(key, resource)| {
+                graph::path_of(key).or_else(|| resource.body["id"].as_str().map(str::to_owned))
+            });
+            ids.collect()
         })
     }
 

@@ -63,7 +63,7 @@ impl Server {
             lock(&self.stage).finish(started, reply.status);
         }
         // The azurerm provider opens a connection for each call and then leaves it idle.
-        let one_shot = call.header("user-agent").is_some_and(|agent| agent.contains("HashiCorp"));
+        let one_shot = call.is_from_provider() && call.forwarded_host().is_none();
         if one_shot { reply.with("connection", "close") } else { reply }
     }
 

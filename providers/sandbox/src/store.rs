@@ -113,14 +113,16 @@ impl Store {
     }
 
     fn apply(&mut self, key: String, resource: Option<Arc<Resource>>) {
-        let indexed = (Id::parse(&key).kind, key.clone());
+        let id = Id::parse(&key);
+        // The sandbox's own notes and the directory's objects have no type of Resource Manager's.
+        let is_typed = key.starts_with('/') && id.is_rooted();
+        let indexed = (id.kind, key.clone());
         if let Some(claim) = self.resources.get(&key).and_then(|old| old.claim.as_ref()) {
             self.holders.remove(claim);
         }
         if let Some(resource) = resource {
             self.holders.extend(resource.claim.clone().map(|claim| (claim, key.clone())));
-            // A key that is no path is one of the sandbox's own notes.
-            self.by_kind.extend(key.starts_with('/').then_some(indexed));
+            self.by_kind.extend(is_typed.then_some(indexed));
             self.resources.insert(key, resource);
         } else {
             self.by_kind.remove(&indexed);

@@ -1,7 +1,9 @@
 //! The sandbox as any HTTP client meets it.
 
 mod data;
+mod graph;
 mod operations;
+mod providers;
 mod services;
 mod strictness;
 mod weather;
@@ -48,13 +50,25 @@ impl Reply {
 struct Client {
     sandbox: Sandbox,
     http: reqwest::Client,
+    /// The host that a Terraform provider believes it calls.
+    host: Option<&'static str>,
 }
 
 #[cfg(test)]
 impl Client {
     fn start(options: Options) -> Self {
         let http = reqwest::Client::builder().no_proxy().tls_certs_only([]).build().unwrap();
-        Self { sandbox: Sandbox::start(options).unwrap(), http }
+        Self { sandbox: Sandbox::start(options).unwrap(), http, host: None }
+    }
+
+    /// From now on, calls are a hosted provider's to this host.
+    fn calling(self, host: &'static str) -> Self {
+        Self { host: Some(host), ..self }
+    }
+
+    /// From now on, calls are those of cairn's own client.
+    fn directly(self) -> Self {
+        Self { host: None, ..self }
     }
 
     /// A sandbox that holds the group `lab`.
@@ -72,7 +86,10 @@ impl Client {
     fn request(&self, method: Method, target: &str) -> reqwest::RequestBuilder {
         let version = if target.contains('?') { "" } else { "?api-version=2024-07-01" };
         let origin = if target.starts_with('/') { self.sandbox.url() } else { "" };
-        self.http.request(method, format!("{origin}{target}{version}")).bearer_auth("any")
+        let request = self.http.request(method, format!("{origin}{target}{version}"));
+        let request =
+            self.host.into_iter().fold(request, |it, host| it.header("x-forwarded-host", host));
+        request.bearer_auth("any")
     }
 
     async fn send(&self, method: Method, target: &str, body: Value) -> Reply {
