@@ -6,7 +6,7 @@ use crate::cloud::Cloud;
 use crate::http::{Answer, Call, Reply};
 use crate::id::Id;
 use crate::invent::Inventor;
-use crate::json::{at, items, merge};
+use crate::json::{at, items, merge, text};
 use crate::operations::{Form, Work};
 use crate::services::{batch, deployments, storage};
 use crate::{kinds, statuses};
@@ -16,6 +16,10 @@ const TIME: &str = "2030-01-01T00:00:00Z";
 
 impl Cloud {
     pub(crate) fn act(&mut self, call: &Call) -> Answer {
+        let action = call.id.name().to_lowercase();
+        if action.starts_with("check") && action.contains("nameavailability") {
+            return self.check_name(&call.object()?);
+        }
         let subject = call.id.parent().unwrap_or_else(|| call.id.clone());
         let resource = match self.find(&subject) {
             Ok(resource) => resource,
@@ -25,7 +29,6 @@ impl Cloud {
                 self.unwritten(&subject).into()
             }
         };
-        let action = call.id.name().to_lowercase();
         let is_read = kinds::entry(&subject, &resource.sent)
             .is_some_and(|entry| entry.read.suffix == format!("/{action}"));
         let body = match (subject.kind.as_str(), action.as_str()) {
@@ -55,10 +58,23 @@ impl Cloud {
             _ => described(&call.id, &subject, &resource.seed).unwrap_or_else(|| json!({})),
         };
         let reply = Reply::json(200, &body);
-        if call.is_from_provider() && statuses::of_success(call) != 200 {
+        // An action with nothing to tell may be one that a provider expects to poll.
+        if call.is_from_provider() && (body == json!({}) || statuses::of_success(call) != 200) {
             return Ok(self.operations.start(call, Form::Immediate, Work::Update, reply));
         }
         Ok(reply)
+    }
+
+    fn check_name(&self, asked: &Value) -> Answer {
+        let name = text(asked, "name");
+        let body = match self.named(&text(asked, "type").to_lowercase(), name) {
+            Some(_) => {
+                let message = format!("The name '{name}' is already in use.");
+                json!({"nameAvailable": false, "reason": "AlreadyExists", "message": message})
+            }
+            None => json!({"nameAvailable": true}),
+        };
+        Ok(Reply::json(200, &body))
     }
 }
 

@@ -11,8 +11,9 @@ use crate::http::{Answer, Call, Reply};
 use crate::id::Id;
 use crate::operations::{self, Operations};
 use crate::quota::{Counts, Quota};
+use crate::services::secrets;
 use crate::store::Store;
-use crate::{Error, Options, graph, identity};
+use crate::{Error, Options, graph, hosts, identity};
 
 const LONGEST_PATH: usize = 4096;
 
@@ -66,17 +67,24 @@ impl Cloud {
 
     /// What Resource Manager's front door does before any provider sees the call.
     fn admit(&mut self, call: &Call) -> Answer {
-        if call.id.key.starts_with("/blob/") {
-            return self.blob_service(call);
+        if let Some(host) = call.forwarded_host().filter(|host| hosts::prefix(host).is_none()) {
+            return Err(Reply::error(400, "NotInSandbox", format!("The sandbox has no {host}.")));
+        }
+        match call.id.key.split('/').nth(1) {
+            Some("blob") => return self.blob_service(call),
+            Some("queue") => return self.queue_service(call),
+            Some("vault") => {
+                check_token(call).map_err(|_| secrets::challenge(call))?;
+                check_form(call)?;
+                return self.vault_service(call);
+            }
+            _ => {}
         }
         check_token(call)?;
         if graph::is_for(call) {
             return self.route_with_faults(call);
         }
         check_form(call)?;
-        if call.id.key.starts_with("/vault/") {
-            return self.vault_service(call);
-        }
         if !call.id.is_rooted() {
             return Err(Reply::error(404, "MissingSubscription", "No subscription is named."));
         }

@@ -6,6 +6,8 @@ use serde_json::{Value, json};
 
 use crate::id::Id;
 
+/// Where cairn's gateway names the host that a provider has called.
+pub(crate) const FORWARDED_HOST: &str = "x-forwarded-host";
 /// Stands for the sandbox's own URL in whatever it stores, since the port differs between runs.
 pub(crate) const ORIGIN: &str = "sandbox://origin";
 
@@ -31,7 +33,7 @@ impl Call {
 
     /// The host of the real cloud that a Terraform provider behind cairn's gateway has called.
     pub(crate) fn forwarded_host(&self) -> Option<&str> {
-        self.header("x-forwarded-host")
+        self.header(FORWARDED_HOST)
     }
 
     /// Whether a Terraform provider has sent it, through cairn's gateway or by itself.

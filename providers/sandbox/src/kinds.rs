@@ -10,9 +10,11 @@ use crate::operations::Form;
 use crate::services::{batch, deployments, storage, vaults, web};
 
 /// Children that a parent has from the start, though the catalog does not call them singletons.
-const BORN_WITH_PARENT: [(&str, &str); 5] = [
+const BORN_WITH_PARENT: [(&str, &str); 7] = [
     ("microsoft.eventhub/namespaces/authorizationrules", "RootManageSharedAccessKey"),
     ("microsoft.eventhub/namespaces/eventhubs/consumergroups", "$Default"),
+    ("microsoft.network/dnszones/soa", "@"),
+    ("microsoft.network/privatednszones/soa", "@"),
     ("microsoft.relay/namespaces/authorizationrules", "RootManageSharedAccessKey"),
     ("microsoft.servicebus/namespaces/authorizationrules", "RootManageSharedAccessKey"),
     ("microsoft.sql/servers/databases", "master"),

@@ -24,6 +24,7 @@ mod existing;
 mod faults;
 mod graph;
 mod groups;
+mod hosts;
 mod http;
 mod id;
 mod identity;

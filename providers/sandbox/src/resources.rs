@@ -34,6 +34,12 @@ impl Cloud {
         if exists { Ok(Arc::new(self.unwritten(id))) } else { Err(not_found(id)) }
     }
 
+    /// The ID of the resource that has this global name.
+    pub(crate) fn named(&self, kind: &str, name: &str) -> Option<Id> {
+        let key = self.store.holder(&kinds::name_claim(kind, name))?;
+        Some(Id::parse(self.store.get(key)?.body["id"].as_str()?))
+    }
+
     pub(crate) fn read(&mut self, id: &Id) -> Answer {
         let work = self.operations.observe(&id.key).cloned();
         let resource = match &work {

@@ -13,7 +13,8 @@ use tokio::net::TcpListener;
 use tokio_rustls::TlsAcceptor;
 
 use crate::cloud::Cloud;
-use crate::http::{Call, ORIGIN, Reply};
+use crate::hosts;
+use crate::http::{Call, FORWARDED_HOST, ORIGIN, Reply};
 use crate::id::Id;
 use crate::script::Stage;
 use crate::tls::TlsListener;
@@ -58,7 +59,7 @@ impl Server {
         if !self.latency.is_zero() {
             tokio::time::sleep(self.latency).await;
         }
-        let reply = self.answer(&call).await;
+        let reply = hosts::as_told_to(&call, self.answer(&call).await);
         if let Some(started) = started {
             lock(&self.stage).finish(started, reply.status);
         }
@@ -109,7 +110,9 @@ async fn handle(State(server): State<Arc<Server>>, request: Request) -> Response
             "The request content is too large.",
         ));
     };
-    let path = percent_decode_str(head.uri.path()).decode_utf8_lossy().into_owned();
+    let host = head.headers.get(FORWARDED_HOST).and_then(|host| host.to_str().ok());
+    let prefix = host.and_then(hosts::prefix).unwrap_or_default();
+    let path = prefix + &percent_decode_str(head.uri.path()).decode_utf8_lossy();
     let query = url::form_urlencoded::parse(head.uri.query().unwrap_or_default().as_bytes())
         .into_owned()
         .collect();

@@ -165,6 +165,15 @@ pub fn built_in_role(guid: &str) -> Option<Role> {
     Some(Role { name, is_privileged: reach == "privileged", only_reads: reach == "reads" })
 }
 
+/// The GUID of the built-in role with this name.
+pub fn built_in_role_named(name: &str) -> Option<&'static str> {
+    include_str!("roles.tsv").lines().find_map(|line| {
+        let mut columns = line.split('\t');
+        let guid = columns.next()?;
+        columns.next()?.eq_ignore_ascii_case(name).then_some(guid)
+    })
+}
+
 fn row<T: Copy>(table: &[(&str, T)], arm_type: &str) -> Option<T> {
     table.iter().find(|(name, _)| name.eq_ignore_ascii_case(arm_type)).map(|(_, value)| *value)
 }

@@ -1,14 +1,15 @@
 //! Built-in roles, and management locks.
 
 use cairn_catalog::facts;
-use serde_json::json;
+use serde_json::{Value, json};
 
-use crate::http::{Answer, Reply};
+use crate::http::{Answer, Call, Reply};
 use crate::id::Id;
+use crate::json::text;
 use crate::store::{Resource, Store};
 
 const LOCK: &str = "microsoft.authorization/locks";
-const ROLE: &str = "microsoft.authorization/roledefinitions";
+pub(super) const ROLE: &str = "microsoft.authorization/roledefinitions";
 
 /// A built-in role exists at every scope.
 pub(crate) fn built_in_role(id: &Id) -> Option<Resource> {
@@ -21,6 +22,17 @@ pub(crate) fn built_in_role(id: &Id) -> Option<Resource> {
         "properties": {"roleName": name, "type": "BuiltInRole", "assignableScopes": ["/"], "permissions": []},
     });
     Some(Resource { body, ..Resource::default() })
+}
+
+/// Answers a list of roles if its filter names one.
+pub(super) fn roles_by_name(store: &Store, call: &Call) -> Option<Reply> {
+    let name = call.parameter("$filter")?.strip_prefix("roleName eq '")?.strip_suffix('\'')?;
+    let name = name.replace("''", "'");
+    let built_in = facts::built_in_role_named(&name).and_then(|it| built_in_role(&call.id.child(it)));
+    let custom = store.of_kind(ROLE, "", "").map(|(_, role)| role);
+    let custom = custom.filter(|it| text(&it.body, "properties.roleName").eq_ignore_ascii_case(&name));
+    let roles: Value = built_in.iter().chain(custom).map(|role| role.body.clone()).collect();
+    Some(Reply::json(200, &json!({"value": roles})))
 }
 
 /// Refuses the delete of what has a lock at or above it.

@@ -12,9 +12,9 @@ use crate::http::{Answer, Call, Reply};
 use crate::id::Id;
 use crate::json::text;
 use crate::store::Resource;
-use crate::{CLIENT, kinds};
+use crate::CLIENT;
 
-const METADATA: &str = "x-ms-meta-";
+pub(super) const METADATA: &str = "x-ms-meta-";
 const PROPERTIES: [&str; 6] = [
     "cache-control",
     "content-disposition",
@@ -27,21 +27,17 @@ const NO_WEBSITE: &str = "<Enabled>false</Enabled>";
 
 impl Cloud {
     pub(crate) fn blob_service(&mut self, call: &Call) -> Answer {
-        if call.header("authorization").is_none() && call.parameter("sig").is_none() {
-            return Err(error(401, "NoAuthenticationInformation"));
-        }
-        let mut parts = call.path.trim_start_matches('/').splitn(4, '/').skip(1);
-        let [account, container, blob] = [(); 3].map(|()| parts.next().unwrap_or_default());
-        let account = self
-            .store
-            .holder(&kinds::name_claim(ACCOUNT, account))
-            .ok_or_else(|| error(404, "ResourceNotFound"))?;
-        let account = self.store.get(account).map(|account| Id::parse(text(&account.body, "id")));
-        let account = account.ok_or_else(|| error(404, "ResourceNotFound"))?;
+        let (account, container, blob) = account_and_path(self, call)?;
         if container.is_empty() && call.parameter("comp") == Some("properties") {
             return self.service_properties(call, &account);
         }
+        if container.is_empty() {
+            return Err(error(400, "UnsupportedQueryParameter"));
+        }
         let container = container_id(&account, container);
+        if blob.is_empty() && call.parameter("restype") == Some("container") {
+            return self.container(call, &container);
+        }
         if self.store.get(&container.key).is_none() {
             return Err(error(404, "ContainerNotFound"));
         }
@@ -166,6 +162,16 @@ impl Cloud {
     }
 }
 
+/// The account that a call is for, the first segment of its path there, and the rest.
+pub(super) fn account_and_path<'a>(cloud: &Cloud, call: &'a Call) -> Answer<(Id, &'a str, &'a str)> {
+    if call.header("authorization").is_none() && call.parameter("sig").is_none() {
+        return Err(error(401, "NoAuthenticationInformation"));
+    }
+    let mut parts = call.path.trim_start_matches('/').splitn(4, '/').skip(1);
+    let [account, first, rest] = [(); 3].map(|()| parts.next().unwrap_or_default());
+    Ok((cloud.named(ACCOUNT, account).ok_or_else(|| error(404, "ResourceNotFound"))?, first, rest))
+}
+
 fn container_id(account: &Id, name: &str) -> Id {
     account.child(&format!("blobServices/default/containers/{name}"))
 }
@@ -210,12 +216,12 @@ fn properties(call: &Call) -> impl Iterator<Item = (String, Value)> {
 }
 
 /// The request's headers whose names start with `prefix`.
-fn copied(call: &Call, prefix: &str) -> impl Iterator<Item = (String, Value)> {
+pub(super) fn copied(call: &Call, prefix: &str) -> impl Iterator<Item = (String, Value)> {
     let headers = call.headers.iter().filter(move |(name, _)| name.as_str().starts_with(prefix));
     headers.filter_map(|(name, value)| Some((name.to_string(), value.to_str().ok()?.into())))
 }
 
-fn xml(status: u16, root: &str, content: &str) -> Reply {
+pub(super) fn xml(status: u16, root: &str, content: &str) -> Reply {
     Reply::content(
         status,
         "application/xml",
@@ -223,7 +229,7 @@ fn xml(status: u16, root: &str, content: &str) -> Reply {
     )
 }
 
-fn error(status: u16, code: &str) -> Reply {
+pub(super) fn error(status: u16, code: &str) -> Reply {
     xml(status, "Error", &format!("<Code>{code}</Code><Message>{code}</Message>"))
         .with("x-ms-error-code", code)
 }

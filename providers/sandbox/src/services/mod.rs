@@ -4,9 +4,12 @@ pub(crate) mod authorization;
 pub(crate) mod batch;
 mod blobs;
 pub(crate) mod clusters;
+mod containers;
 pub(crate) mod deployments;
 mod network;
 mod outputs;
+mod runbooks;
+pub(crate) mod secrets;
 pub(crate) mod storage;
 mod subscriptions;
 mod tags;
@@ -78,6 +81,10 @@ impl Cloud {
         match call.id.kind.as_str() {
             tags::TAGS if call.id.named => Some(self.tags(call)),
             vaults::POLICIES if call.method == Method::PUT => Some(self.change_policies(call)),
+            authorization::ROLE if call.method == Method::GET && !call.id.named => {
+                authorization::roles_by_name(&self.store, call).map(Ok)
+            }
+            _ if runbooks::is_about_text(call) => Some(self.runbook_text(call)),
             _ if call.method == Method::GET && call.id.name() == "list" && !call.id.named => {
                 Some(self.act(call))
             }
@@ -92,6 +99,7 @@ impl Cloud {
             web::SITE | web::SLOT => {
                 self.configure_site(&call.id, &call.object()?["properties"]["siteConfig"], author)
             }
+            vaults::SECRET => drop(self.keep_version(&call.id)?),
             _ => self.write_inline_children(call, author)?,
         }
         Ok(())

@@ -41,6 +41,16 @@ pub(super) fn complete(draft: &Draft, body: &mut Value) {
                 "ConnectionString": format!("InstrumentationKey={key}"),
             })
         }
+        "microsoft.network/dnszones/soa" => {
+            let mut record = start_of_authority("azuredns-hostmaster.microsoft.com", "ns1-01.azure-dns.com.");
+            set(&mut record, "minimumTTL", 300);
+            json!({"fqdn": apex(draft.id), "TTL": 3600, "SOARecord": record})
+        }
+        "microsoft.network/privatednszones/soa" => {
+            let mut record = start_of_authority("azureprivatedns-host.microsoft.com", "azureprivatedns.net");
+            set(&mut record, "minimumTtl", 10);
+            json!({"fqdn": apex(draft.id), "ttl": 3600, "soaRecord": record})
+        }
         "microsoft.network/privateendpoints" => private_endpoint(draft),
         "microsoft.network/publicipaddresses" => public_address(body, seed, &region),
         "microsoft.sql/servers" => {
@@ -49,6 +59,21 @@ pub(super) fn complete(draft: &Draft, body: &mut Value) {
         _ => return,
     };
     underlay(body, json!({"properties": properties}));
+}
+
+fn apex(record: &Id) -> Option<String> {
+    record.parent().map(|zone| format!("{}.", zone.name()))
+}
+
+fn start_of_authority(email: &str, host: &str) -> Value {
+    json!({
+        "email": email,
+        "expireTime": 2_419_200,
+        "host": host,
+        "refreshTime": 3600,
+        "retryTime": 300,
+        "serialNumber": 1,
+    })
 }
 
 fn api_server(prefix: &str, seed: &str, region: &str) -> String {

@@ -1,7 +1,6 @@
 //! Key vaults: their access policies, and their secrets and keys, which only the vault itself
 //! deletes.
 
-use axum::http::Method;
 use serde_json::{Value, json};
 
 use crate::bodies::Draft;
@@ -10,11 +9,11 @@ use crate::http::{Answer, Call, ORIGIN, Reply};
 use crate::id::Id;
 use crate::json::{contradicts, is_blank, items, members, remove, set, text, underlay};
 use crate::resources::not_found;
-use crate::{invent, kinds};
+use crate::invent;
 
 pub(crate) const VAULT: &str = "microsoft.keyvault/vaults";
 pub(super) const POLICIES: &str = "microsoft.keyvault/vaults/accesspolicies";
-const SECRET: &str = "microsoft.keyvault/vaults/secrets";
+pub(super) const SECRET: &str = "microsoft.keyvault/vaults/secrets";
 const KEY: &str = "microsoft.keyvault/vaults/keys";
 
 pub(crate) fn is_item(id: &Id) -> bool {
@@ -81,37 +80,6 @@ impl Cloud {
                 "type": call.id.type_name,
                 "properties": {"accessPolicies": policies},
             }),
-        ))
-    }
-
-    /// `DELETE /vault/{vault}/{secrets,keys}/{name}`.
-    pub(crate) fn vault_service(&mut self, call: &Call) -> Answer {
-        let parts: Vec<&str> = call.id.key.split('/').skip(2).collect();
-        let (&[vault, collection @ ("secrets" | "keys"), name], &Method::DELETE) =
-            (parts.as_slice(), &call.method)
-        else {
-            return Err(Reply::error(
-                405,
-                "MethodNotAllowed",
-                "The sandbox's vaults only delete secrets and keys.",
-            ));
-        };
-        let key = self
-            .store
-            .holder(&kinds::name_claim(VAULT, vault))
-            .map(|vault| format!("{vault}/{collection}/{name}"));
-        let Some(key) = key.filter(|key| self.store.get(key).is_some()) else {
-            let code = if collection == "keys" { "KeyNotFound" } else { "SecretNotFound" };
-            return Err(Reply::error(
-                404,
-                code,
-                format!("'{name}' was not found in this key vault."),
-            ));
-        };
-        self.store.remove(&key);
-        Ok(Reply::json(
-            200,
-            &json!({"recoveryId": format!("{ORIGIN}/vault/{vault}/deleted{collection}/{name}")}),
         ))
     }
 }
