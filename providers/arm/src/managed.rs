@@ -30,6 +30,7 @@ const MADE_BY_AZURE: &[(&str, &[&str])] = &[
     ("servers/databases", SYSTEM_DATABASES),
     ("sql/servers/administrators", &["activedirectory"]),
     ("/managedinstances/administrators", &["activedirectory"]),
+    ("servers/sqlvulnerabilityassessments", &["default"]),
     ("servers/keys", &["servicemanaged"]),
     ("zones/ns", &["@"]),
     ("zones/soa", &["*"]),
