@@ -17,6 +17,7 @@ mod adopt;
 mod azurite;
 mod blobs;
 mod classic;
+mod classic_programs;
 mod estate;
 mod expressions;
 mod github_action;

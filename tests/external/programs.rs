@@ -11,21 +11,6 @@ const CONSENTS: [(&str, &str); 2] = [
     ("native-storage-sa-replace-singleton-child-step2", "store"),
 ];
 
-/// The programs that cannot run, each with the classic type that cairn lacks.
-const EXPECTED_FAILURES: [(&str, &str); 11] = [
-    ("classic-appinsights", "azure:appinsights:Insights"),
-    ("classic-appservice", "azure:appservice:Plan"),
-    ("classic-automation-runbook", "azure:automation:Account"),
-    ("classic-cdn-profile", "azure:cdn:Profile"),
-    ("classic-compute-datadiskattachment", "azure:network:VirtualNetwork"),
-    ("classic-dns", "azure:dns:Zone"),
-    ("classic-keyvault", "azure:keyvault:KeyVault"),
-    ("classic-loadbalancer", "azure:network:PublicIp"),
-    ("classic-servicebus", "azure:servicebus:Namespace"),
-    ("classic-sql", "azure:mssql:Server"),
-    ("classic-storage", "azure:storage:Container"),
-];
-
 /// The folder that a second step is applied over.
 fn first_step(folder: &Path) -> Option<PathBuf> {
     let name = folder.file_name()?.to_str()?;
@@ -56,7 +41,10 @@ fn every_program_with_known_types_applies_plans_empty_and_is_destroyed() {
     let entries = fs_err::read_dir(shared("corpus/programs")).unwrap();
     let folders: Vec<_> = entries
         .map(|entry| entry.unwrap().path())
-        .filter(|it| it.is_dir() && !EXPECTED_FAILURES.iter().any(|(name, _)| it.ends_with(name)))
+        // Those need a hosted provider, and are in `classic_programs`.
+        .filter(|it| {
+            it.is_dir() && !it.file_name().unwrap().to_str().unwrap().starts_with("classic-")
+        })
         .collect();
     assert!(!folders.is_empty());
     let (queue, failed) = (Mutex::new(folders), Mutex::new(Vec::new()));
@@ -73,14 +61,6 @@ fn every_program_with_known_types_applies_plans_empty_and_is_destroyed() {
         }
     });
     assert_eq!(failed.into_inner().unwrap(), Vec::<PathBuf>::new());
-}
-
-#[test]
-fn each_expected_failure_still_fails_for_its_reason() {
-    for (name, token) in EXPECTED_FAILURES {
-        let project = Project::copy_of(shared("corpus/programs").join(name));
-        project.run(&["plan", "--sandbox"]).failure().says(token);
-    }
 }
 
 #[test]

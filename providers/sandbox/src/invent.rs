@@ -136,7 +136,17 @@ impl Inventor<'_> {
                 format!("https://{}/", host())
             }
             _ if ends(&["ip", "ipaddress", "ipaddresses"]) => address(&seed),
-            _ if ends(&["time", "date", "timestamp", "utc", "modified", "created"]) => {
+            _ if ends(&[
+                "time",
+                "date",
+                "timestamp",
+                "utc",
+                "modified",
+                "created",
+                "till",
+                "until",
+            ]) =>
+            {
                 self.time.to_owned()
             }
             _ if ["At", "On"].iter().any(|ending| path.ends_with(ending)) => self.time.to_owned(),

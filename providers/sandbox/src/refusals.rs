@@ -96,8 +96,8 @@ pub(crate) fn etag(body: &Value) -> Option<&str> {
 pub(crate) fn check_preconditions(call: &Call, old: Option<&Resource>) -> Answer<()> {
     let matches =
         |wanted: &str| old.is_some_and(|old| wanted == "*" || etag(&old.body) == Some(wanted));
-    if call.header("if-match").is_none_or(matches)
-        && !call.header("if-none-match").is_some_and(matches)
+    let condition = |name| call.header(name).filter(|wanted| !wanted.is_empty());
+    if condition("if-match").is_none_or(matches) && !condition("if-none-match").is_some_and(matches)
     {
         return Ok(());
     }

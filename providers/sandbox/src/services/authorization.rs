@@ -28,9 +28,11 @@ pub(crate) fn built_in_role(id: &Id) -> Option<Resource> {
 pub(super) fn roles_by_name(store: &Store, call: &Call) -> Option<Reply> {
     let name = call.parameter("$filter")?.strip_prefix("roleName eq '")?.strip_suffix('\'')?;
     let name = name.replace("''", "'");
-    let built_in = facts::built_in_role_named(&name).and_then(|it| built_in_role(&call.id.child(it)));
+    let built_in =
+        facts::built_in_role_named(&name).and_then(|it| built_in_role(&call.id.child(it)));
     let custom = store.of_kind(ROLE, "", "").map(|(_, role)| role);
-    let custom = custom.filter(|it| text(&it.body, "properties.roleName").eq_ignore_ascii_case(&name));
+    let custom =
+        custom.filter(|it| text(&it.body, "properties.roleName").eq_ignore_ascii_case(&name));
     let roles: Value = built_in.iter().chain(custom).map(|role| role.body.clone()).collect();
     Some(Reply::json(200, &json!({"value": roles})))
 }

@@ -7,12 +7,12 @@ use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Map, Value, json};
 
 use super::storage::ACCOUNT;
+use crate::CLIENT;
 use crate::cloud::Cloud;
 use crate::http::{Answer, Call, Reply};
 use crate::id::Id;
 use crate::json::text;
 use crate::store::Resource;
-use crate::CLIENT;
 
 pub(super) const METADATA: &str = "x-ms-meta-";
 const PROPERTIES: [&str; 6] = [
@@ -163,7 +163,10 @@ impl Cloud {
 }
 
 /// The account that a call is for, the first segment of its path there, and the rest.
-pub(super) fn account_and_path<'a>(cloud: &Cloud, call: &'a Call) -> Answer<(Id, &'a str, &'a str)> {
+pub(super) fn account_and_path<'a>(
+    cloud: &Cloud,
+    call: &'a Call,
+) -> Answer<(Id, &'a str, &'a str)> {
     if call.header("authorization").is_none() && call.parameter("sig").is_none() {
         return Err(error(401, "NoAuthenticationInformation"));
     }

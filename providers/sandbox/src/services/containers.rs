@@ -15,7 +15,10 @@ use crate::store::Resource;
 const PUBLIC_ACCESS: &str = "x-ms-blob-public-access";
 /// The settings of a new account's Queue service.
 const QUEUE_SETTINGS: [(&str, &str); 4] = [
-    ("Logging", "<Version>1.0</Version><Read>false</Read><Write>false</Write><Delete>false</Delete>"),
+    (
+        "Logging",
+        "<Version>1.0</Version><Read>false</Read><Write>false</Write><Delete>false</Delete>",
+    ),
     ("HourMetrics", "<Version>1.0</Version><Enabled>false</Enabled>"),
     ("MinuteMetrics", "<Version>1.0</Version><Enabled>false</Enabled>"),
     ("Cors", ""),
@@ -47,7 +50,9 @@ impl Cloud {
                     access => reply.with(PUBLIC_ACCESS, access),
                 })
             }
-            (&Method::PUT, Some("metadata"), _) => self.change(id, "metadata", &metadata(call), 200),
+            (&Method::PUT, Some("metadata"), _) => {
+                self.change(id, "metadata", &metadata(call), 200)
+            }
             (&Method::PUT, Some("acl"), _) => self.change(id, "publicAccess", &access.into(), 200),
             (&Method::DELETE, None, _) => {
                 self.store.remove(&id.key);
@@ -62,16 +67,26 @@ impl Cloud {
         let (account, name, rest) = account_and_path(self, call)?;
         let id = account.child(&format!("queueServices/default/queues/{name}"));
         match (&call.method, call.parameter("comp"), self.store.get(&id.key)) {
-            (_, Some("properties"), _) if name.is_empty() => Ok(self.queue_settings(call, &account)),
-            _ if name.is_empty() || !rest.is_empty() => Err(error(400, "UnsupportedQueryParameter")),
+            (_, Some("properties"), _) if name.is_empty() => {
+                Ok(self.queue_settings(call, &account))
+            }
+            _ if name.is_empty() || !rest.is_empty() => {
+                Err(error(400, "UnsupportedQueryParameter"))
+            }
             (&Method::PUT, None, None) => {
-                self.write_unchecked(&id, json!({"properties": {"metadata": metadata(call)}}), CLIENT);
+                self.write_unchecked(
+                    &id,
+                    json!({"properties": {"metadata": metadata(call)}}),
+                    CLIENT,
+                );
                 Ok(Reply::empty(201))
             }
             (&Method::PUT, None, Some(_)) => Err(error(409, "QueueAlreadyExists")),
             (_, _, None) => Err(error(404, "QueueNotFound")),
             (&Method::GET | &Method::HEAD, Some("metadata"), Some(queue)) => Ok(described(&queue)),
-            (&Method::PUT, Some("metadata"), _) => self.change(&id, "metadata", &metadata(call), 204),
+            (&Method::PUT, Some("metadata"), _) => {
+                self.change(&id, "metadata", &metadata(call), 204)
+            }
             (&Method::DELETE, None, _) => {
                 self.store.remove(&id.key);
                 Ok(Reply::empty(204))
@@ -108,12 +123,16 @@ impl Cloud {
 }
 
 fn metadata(call: &Call) -> Value {
-    let named = |(name, value): (String, Value)| Some((name.strip_prefix(METADATA)?.to_owned(), value));
+    let named =
+        |(name, value): (String, Value)| Some((name.strip_prefix(METADATA)?.to_owned(), value));
     copied(call, METADATA).filter_map(named).collect()
 }
 
 fn described(resource: &Resource) -> Reply {
-    members(&resource.body, "properties.metadata").fold(Reply::empty(200), |reply, (name, value)| {
-        reply.with(&format!("{METADATA}{name}"), value.as_str().unwrap_or_default())
-    })
+    members(&resource.body, "properties.metadata").fold(
+        Reply::empty(200),
+        |reply, (name, value)| {
+            reply.with(&format!("{METADATA}{name}"), value.as_str().unwrap_or_default())
+        },
+    )
 }

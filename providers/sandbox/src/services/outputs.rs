@@ -42,12 +42,14 @@ pub(super) fn complete(draft: &Draft, body: &mut Value) {
             })
         }
         "microsoft.network/dnszones/soa" => {
-            let mut record = start_of_authority("azuredns-hostmaster.microsoft.com", "ns1-01.azure-dns.com.");
+            let mut record =
+                start_of_authority("azuredns-hostmaster.microsoft.com", "ns1-01.azure-dns.com.");
             set(&mut record, "minimumTTL", 300);
             json!({"fqdn": apex(draft.id), "TTL": 3600, "SOARecord": record})
         }
         "microsoft.network/privatednszones/soa" => {
-            let mut record = start_of_authority("azureprivatedns-host.microsoft.com", "azureprivatedns.net");
+            let mut record =
+                start_of_authority("azureprivatedns-host.microsoft.com", "azureprivatedns.net");
             set(&mut record, "minimumTtl", 10);
             json!({"fqdn": apex(draft.id), "ttl": 3600, "soaRecord": record})
         }

@@ -23,7 +23,8 @@ impl Cloud {
     pub(super) fn runbook_text(&mut self, call: &Call) -> Answer {
         let runbook = call.id.parent().ok_or_else(|| not_found(&call.id))?;
         self.find(&runbook)?;
-        let [draft, published] = ["draft", "published"].map(|it| format!("{}/$text/{it}", runbook.key));
+        let [draft, published] =
+            ["draft", "published"].map(|it| format!("{}/$text/{it}", runbook.key));
         let is_draft = call.id.named;
         match call.method {
             Method::GET => {
@@ -40,7 +41,13 @@ impl Cloud {
                     self.store.insert(&published, Resource::clone(&text));
                 }
             }
-            _ => return Err(Reply::error(405, "MethodNotAllowed", "The method is not supported here.")),
+            _ => {
+                return Err(Reply::error(
+                    405,
+                    "MethodNotAllowed",
+                    "The method is not supported here.",
+                ));
+            }
         }
         Ok(self.operations.start(call, Form::Location, Work::Update, Reply::empty(202)))
     }

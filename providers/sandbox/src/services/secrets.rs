@@ -34,7 +34,10 @@ impl Cloud {
                 let all = vault.child("secrets");
                 let listed = self.store.of_kind(&all.kind, &all.key, "").map(|(_, secret)| {
                     let mut item = bundle(secret);
-                    merge(&mut item, json!({"id": at(&secret.body, "properties.secretUri"), "value": null}));
+                    merge(
+                        &mut item,
+                        json!({"id": at(&secret.body, "properties.secretUri"), "value": null}),
+                    );
                     item
                 });
                 json!({"value": listed.collect::<Value>()})
@@ -43,7 +46,8 @@ impl Cloud {
             (&Method::GET, ["secrets", name]) => bundle(&self.secret(&secret(name))?),
             (&Method::GET, ["secrets", name, "versions"]) => {
                 let versions = history(&secret(name), "/versions");
-                let listed = self.store.under(&versions, "").map(|(_, it)| valueless(it.sent.clone()));
+                let listed =
+                    self.store.under(&versions, "").map(|(_, it)| valueless(it.sent.clone()));
                 json!({"value": listed.collect::<Value>()})
             }
             (&Method::GET, ["secrets", name, version]) => {
@@ -55,7 +59,9 @@ impl Cloud {
                 self.update_secret(call, &secret(name), &version.concat())?
             }
             (&Method::DELETE, ["secrets", name]) => self.delete_secret(&secret(name))?,
-            (&Method::GET, ["deletedsecrets", name]) => remains(&self.deleted_secret(&secret(name))?),
+            (&Method::GET, ["deletedsecrets", name]) => {
+                remains(&self.deleted_secret(&secret(name))?)
+            }
             (&Method::POST, ["deletedsecrets", name, "recover"]) => {
                 let (id, deleted) = (secret(name), self.deleted_secret(&secret(name))?);
                 self.store.remove(&history(&id, DELETED));
@@ -101,7 +107,10 @@ impl Cloud {
             return Err(Reply::error(400, "BadParameter", "The secret's value is missing."));
         }
         let now = jiff::Timestamp::now().as_second();
-        underlay(&mut sent, json!({"properties": {"attributes": {"created": now, "updated": now}}}));
+        underlay(
+            &mut sent,
+            json!({"properties": {"attributes": {"created": now, "updated": now}}}),
+        );
         self.write_unchecked(id, sent, &identity::application(call));
         self.keep_version(id)
     }
@@ -184,7 +193,11 @@ fn version_of(bundle: &Value) -> &str {
 fn remains(secret: &Resource) -> Value {
     let url = text(&secret.body, "properties.secretUri").rsplit_once("/secrets/");
     let mut bundle = valueless(bundle(secret));
-    set(&mut bundle, "recoveryId", url.map(|(vault, name)| format!("{vault}/deletedsecrets/{name}")));
+    set(
+        &mut bundle,
+        "recoveryId",
+        url.map(|(vault, name)| format!("{vault}/deletedsecrets/{name}")),
+    );
     bundle
 }
 

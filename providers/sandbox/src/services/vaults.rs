@@ -7,9 +7,9 @@ use crate::bodies::Draft;
 use crate::cloud::Cloud;
 use crate::http::{Answer, Call, ORIGIN, Reply};
 use crate::id::Id;
+use crate::invent;
 use crate::json::{contradicts, is_blank, items, members, remove, set, text, underlay};
 use crate::resources::not_found;
-use crate::invent;
 
 pub(crate) const VAULT: &str = "microsoft.keyvault/vaults";
 pub(super) const POLICIES: &str = "microsoft.keyvault/vaults/accesspolicies";

@@ -1,6 +1,7 @@
 //! The sandbox as any HTTP client meets it.
 
 mod data;
+mod data_planes;
 mod graph;
 mod operations;
 mod providers;
