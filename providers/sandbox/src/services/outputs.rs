@@ -22,6 +22,12 @@ pub(super) fn complete(draft: &Draft, body: &mut Value) {
             remove(body, "properties.configuration.secrets.*.value");
             return;
         }
+        "microsoft.cache/redis" => json!({
+            "hostName": format!("{name}.redis.cache.windows.net"),
+            "port": 6379,
+            "sslPort": 6380,
+            "redisConfiguration": {"maxclients": "1000"},
+        }),
         "microsoft.cdn/profiles/endpoints" => json!({"hostName": format!("{name}.azureedge.net")}),
         "microsoft.containerinstance/containergroups" if has("properties.ipAddress") => {
             json!({"ipAddress": {"ip": invent::address(seed)}})
@@ -34,6 +40,21 @@ pub(super) fn complete(draft: &Draft, body: &mut Value) {
             json!({"hubProfile": {"fqdn": fqdn, "kubernetesVersion": "1.33.5"}})
         }
         CLUSTER => cluster(draft, body, &region),
+        "microsoft.dbformysql/flexibleservers" if text(body, "identity.type") == "None" => {
+            remove(body, "identity");
+            return;
+        }
+        "microsoft.documentdb/databaseaccounts"
+            if text(body, "properties.backupPolicy.type").is_empty() =>
+        {
+            let times =
+                json!({"backupIntervalInMinutes": 240, "backupRetentionIntervalInHours": 8});
+            json!({"backupPolicy": {"type": "Periodic", "periodicModeProperties": times}})
+        }
+        "microsoft.eventhub/namespaces/networkrulesets" => {
+            json!({"defaultAction": "Allow", "publicNetworkAccess": "Enabled"})
+        }
+        "microsoft.eventhub/namespaces" => json!({"maximumThroughputUnits": 0}),
         "microsoft.insights/components" => {
             let key = invent::guid(seed);
             json!({
@@ -57,6 +78,9 @@ pub(super) fn complete(draft: &Draft, body: &mut Value) {
         "microsoft.network/publicipaddresses" => public_address(body, seed, &region),
         "microsoft.sql/servers" => {
             json!({"fullyQualifiedDomainName": format!("{name}.database.windows.net")})
+        }
+        "microsoft.web/sites/sourcecontrols" | "microsoft.web/sites/slots/sourcecontrols" => {
+            json!({"deploymentRollbackEnabled": false, "isManualIntegration": false, "isMercurial": false})
         }
         _ => return,
     };
