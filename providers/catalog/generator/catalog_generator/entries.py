@@ -11,7 +11,8 @@ from .join import Joiner, tags_of, wire_paths
 from .mutability import Mutability, as_paths, judge
 from .placement import ENVELOPE, Place, fold
 from .shapes import NO_PATHS, Json, Object, Paths, WireShapes, compact, limits
-from .sources import Row, Sources
+from .sources import Sources
+from .tables import Row
 
 _RETURNS_SECRETS = re.compile(
     r"Keys?(?![a-z])(?!Vault)|Secret|Credential|Token|SAS|Sas(?![a-z])|ConnectionString|Password"
@@ -48,7 +49,7 @@ class Entries:
         self._wire = WireShapes()
 
     def resource(self, item: sdk.Item) -> dict[str, Json] | None:
-        row = self._sources.resources[item.token]
+        row = self._sources.resources[_short(item.token)]
         if not row["path"]:
             return None
         body = self._sources.body(row)
@@ -67,8 +68,8 @@ class Entries:
             "path": self._template(row["path"]),
             "write": row["method"],
             "read": {"method": method, "suffix": suffix},
-            "deletable": row["hasDelete"] != "no",
-            "long_running": row["longRunning"] != "no",
+            "deletable": not row["undeletable"],
+            "long_running": not row["immediate"],
             "inherits_location": "wire" in inputs.members.get("location", {})
             and not any(fnmatchcase(_short(item.token), glob) for glob in not_inherited),
             "singleton": self._singleton(row, arm_type),
@@ -81,11 +82,11 @@ class Entries:
         }
 
     def function(self, item: sdk.Item, getter_of: sdk.Item | None) -> dict[str, Json] | None:
-        row = self._sources.functions[item.token]
+        row = self._sources.functions[_short(item.token)]
         if not row["path"]:
             return None
         node, response = self._sources.node(row), self._sources.body(row)
-        getter_of = getter_of if row["pathEvidence"] == "resource" else None
+        getter_of = getter_of if row["getter"] else None
         tags = tags_of(item.outputs) | _fixed_name(row["path"], response)
         inputs = self._request(item, row, node and node.child("input"), tags, NO_PATHS)
         owner = getter_of or item
@@ -127,11 +128,8 @@ class Entries:
         if row["method"] == "GET":
             query = {f.name: f.name for f in item.inputs.fields if f.name not in in_path} | query
         outside = in_path | query.keys() | set(self._fixes["unsent"].get(_short(item.token), ()))
-        in_body = [
-            field
-            for field in item.inputs.fields
-            if field.name not in outside or (item.token, field.name) in self._sources.path_and_body
-        ]
+        twice = self._sources.path_and_body.get(_short(item.token), ())
+        in_body = [f for f in item.inputs.fields if f.name not in outside or f.name in twice]
         inputs, is_body = Object(), row["method"] != "POST"
         places = self._places(self._inputs, item, in_body, body, tags, is_body=is_body)
         in_body = [f for f in in_body if f.name not in outside or places[f.name].member]
@@ -199,7 +197,7 @@ class Entries:
         updatable = self._fixes["updatable"].get(token, ())
         marked = {
             path
-            for path in self._sources.force_new[item.token]
+            for path in self._sources.force_new.get(token, ())
             if path not in updatable and path.split(".")[0] not in updatable
         }
         marked |= set(self._fixes["create_only"].get(token, ()))
@@ -210,7 +208,7 @@ class Entries:
         return judge(self._module, item.inputs, as_paths(marked), *witnesses)
 
     def _singleton(self, row: Row, arm_type: str) -> dict[str, Json] | None:
-        token = _short(row["token"])
+        token = row["token"]
         if (own := self._fixes["singletons"].get(token.removesuffix("Slot"))) is not None:
             return {"reset": own.get("reset")}
         name = row["path"].rsplit("/", 1)[1].lower()

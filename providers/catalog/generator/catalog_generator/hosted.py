@@ -1,17 +1,15 @@
-"""Writes the tables of names for hosted types: `python -m catalog_generator.hosted DATA FOLDER`.
-
-DATA holds `classic/`. FOLDER is the `names` module of the hosted crate.
-"""
+"""Writes the tables of names for hosted types: `python -m catalog_generator.hosted [--check]`."""
 
 from __future__ import annotations
 
-import csv
-import sys
+import argparse
 from collections import defaultdict
 from collections.abc import Iterable
-from pathlib import Path
 
-Row = dict[str, str]
+from . import tables
+from .tables import Row
+
+NAMES = tables.GENERATOR.parent.parent / "hosted/src/names"
 
 # A blob under another token, with one input that the crate renames itself.
 ZIP_BLOB = "azure:storage:ZipBlob"
@@ -22,59 +20,46 @@ CREDITS = """\
 """
 
 
-def rows_of(path: Path) -> list[Row]:
-    lines = [line for line in path.read_text().splitlines() if not line.startswith("#")]
-    rows = csv.DictReader(lines, delimiter="\t", quoting=csv.QUOTE_NONE)
-    return [{name: "" if cell == "-" else cell for name, cell in row.items()} for row in rows]
-
-
 def types(tokens: list[Row]) -> Iterable[list[str]]:
-    present = {(row["kind"], row["terraform"]): row for row in reversed(tokens) if not row["old"]}
+    present = {row["terraform"]: row for row in reversed(tokens) if not row["old"]}
     known = {row["token"] for row in tokens}
     former: dict[str, set[str]] = defaultdict(set)
     kept = []
     for row in tokens:
         is_former = row["old"] and row["token"] != ZIP_BLOB
-        heir = present.get((row["kind"], row["terraform"])) if is_former else None
+        heir = present.get(row["terraform"]) if is_former else None
         aliases = set(row["aliases"].replace(",", " ").split()) - known
         former[(heir or row)["token"]] |= aliases | ({row["token"]} if heir else set())
         if not heir:
             kept.append(row)
     for row in kept:
         earlier = " ".join(sorted(former[row["token"]]))
-        yield [row["token"], row["terraform"], row["autoname"], row["location"], earlier]
+        name = row["terraform"].removeprefix("data.")
+        yield [row["token"], name, row["autoname"], row["location"], earlier]
 
 
 def properties(exceptions: list[Row], tokens: list[Row]) -> Iterable[list[str]]:
-    by_token = {row["token"]: row for row in tokens}
-    rows = set()
-    for row in exceptions:
-        owner = by_token[row["token"]]
-        name = ("" if owner["kind"] == "resource" else "data.") + owner["terraform"]
-        if row["terraform_path"] and row["token"] != ZIP_BLOB:
-            shape = "one" if row["shape"] == "one" else ""
-            rows.add((name, row["terraform_path"], row["pulumi_name"], shape))
+    names = {row["token"]: row["terraform"] for row in tokens}
+    rows = {(names[it["token"]], it["path"], it["name"], it["one"] and "one") for it in exceptions}
     return map(list, sorted(rows))
 
 
-def write(path: Path, columns: str, rows: Iterable[list[str]]) -> None:
+def render(columns: str, rows: Iterable[list[str]]) -> bytes:
     lines = ["\t".join(row).rstrip("\t") for row in rows]
-    path.write_text(f"{CREDITS}# {columns}\n" + "\n".join(lines) + "\n")
+    return (f"{CREDITS}# {columns}\n" + "\n".join(lines) + "\n").encode()
 
 
-def main(data: Path, folder: Path) -> None:
-    tokens = rows_of(data / "classic/tokens.tsv")
-    write(
-        folder / "types.tsv",
-        "Token, Terraform's name, generated names, omitted location, former tokens.",
-        types(tokens),
-    )
-    write(
-        folder / "properties.tsv",
-        "Type, path, name in Pulumi (none if it is hidden), and `one` for a list of one item.",
-        properties(rows_of(data / "classic/property-exceptions.tsv"), tokens),
-    )
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="catalog_generator.hosted")
+    parser.add_argument("--check", action="store_true", help="write nothing; fail if it differs")
+    check = parser.parse_args().check
+    tokens = tables.rows("hosted-tokens")
+    columns = "Token, Terraform's name, generated names, omitted location, former tokens."
+    tables.deliver(NAMES / "types.tsv", render(columns, types(tokens)), check=check)
+    columns = "Type, path, name in Pulumi (none if it is hidden), and `one` for a list of one item."
+    rows = properties(tables.rows("hosted-properties"), tokens)
+    tables.deliver(NAMES / "properties.tsv", render(columns, rows), check=check)
 
 
 if __name__ == "__main__":
-    main(*map(Path, sys.argv[1:]))
+    main()

@@ -12,8 +12,7 @@ from dataclasses import dataclass
 
 from . import sdk
 from .shapes import Paths, below
-
-Row = dict[str, str]
+from .tables import Row
 
 
 def as_paths(texts: Iterable[str]) -> Paths:
@@ -31,26 +30,19 @@ def judge(
     module: sdk.Module, inputs: sdk.Class, marked: Paths, azurerm: list[Row], sourced: list[Row]
 ) -> Mutability:
     """`marked` is what the specification and the corrections call create-only."""
-    updated = as_paths(row["input path"] for row in azurerm if _is_updated(row))
+    updated = _said(azurerm, "updates")
     updated |= as_paths(row["input"] for row in sourced if row["verdict"] == "update")
     confirmed = as_paths(row["input"] for row in sourced if row["verdict"] == "replace")
     fixed = _without(module, inputs, marked, updated) | confirmed
-    doubted = as_paths(row["input path"] for row in azurerm if _is_doubted(row))
+    doubted = _said(azurerm, "resists")
     doubted -= as_paths(row["input"] for row in sourced)
     is_fixed = {path for path in doubted if any(path[:n] in fixed for n in range(len(path) + 1))}
     return Mutability(fixed, doubted - is_fixed)
 
 
-def _is_updated(row: Row) -> bool:
-    """Whether azurerm changes it in place, in some direction, without rebuilding the resource."""
-    return row["azurerm verdict"] != "replace" and row["first write of the update"] != "cycles"
-
-
-def _is_doubted(row: Row) -> bool:
-    """Whether azurerm replaces, rebuilds or refuses for some change of the value itself."""
-    is_overruled = row["who is right (model-labelled)"].startswith("cairn")
-    is_about_its_block = row["note"].startswith("the value updates")
-    return row["azurerm verdict"] != "update" and not is_overruled and not is_about_its_block
+def _said(azurerm: list[Row], verdict: str) -> Paths:
+    lists = (row["inputs"].split() for row in azurerm if row["verdict"] == verdict)
+    return as_paths(path for paths in lists for path in paths)
 
 
 def _without(module: sdk.Module, declared: sdk.Class, fixed: Paths, free: Paths) -> Paths:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections import defaultdict
 from dataclasses import replace
 
@@ -48,8 +49,16 @@ def _amend(modules: dict[str, sdk.Module], corrections: dict[str, Json]) -> None
         classes[name] = sdk.Class(name, tuple(fields))
 
 
+def _require_rows(modules: dict[str, sdk.Module], sources: Sources) -> None:
+    known = sources.resources | sources.functions
+    tokens = (it.token for module in modules.values() for it in module.resources + module.functions)
+    if missing := [token for token in tokens if token.removeprefix("azure-native:") not in known]:
+        sys.exit("\n  ".join(["error: resources.tsv or functions.tsv needs a row for:", *missing]))
+
+
 def build(modules: dict[str, sdk.Module], sources: Sources) -> dict[str, list[Json]]:
     """Each section's lines, by the section's name."""
+    _require_rows(modules, sources)
     _amend(modules, sources.corrections)
     sections = _Sections()
     for module in modules.values():

@@ -145,16 +145,7 @@ class Witnesses(unittest.TestCase):
             "Disk", (sdk.Field("size", sdk.STRING), sdk.Field("kind", sdk.STRING))
         )
         fields = (sdk.Field("disk", sdk.Named("Disk")), sdk.Field("zone", sdk.STRING))
-        rows = [
-            {
-                "input path": path,
-                "azurerm verdict": verdict,
-                "first write of the update": "",
-                "who is right (model-labelled)": "",
-                "note": "",
-            }
-            for path, verdict in azurerm
-        ]
+        rows = [{"inputs": path, "verdict": verdict} for path, verdict in azurerm]
         further = [{"input": path, "verdict": verdict} for path, verdict in sourced]
         found = mutability.judge(
             module, sdk.Class("Args", fields), mutability.as_paths(marked), rows, further
@@ -162,12 +153,12 @@ class Witnesses(unittest.TestCase):
         return [sorted(map(".".join, it)) for it in (found.create_only, found.may_refuse)]
 
     def test_what_azurerm_updates_is_taken_out_of_a_create_only_object(self) -> None:
-        self.assertEqual(self.judge(["disk"], [("disk.size", "update")]), [["disk.kind"], []])
+        self.assertEqual(self.judge(["disk"], [("disk.size", "updates")]), [["disk.kind"], []])
 
     def test_azurerm_alone_only_casts_doubt(self) -> None:
-        self.assertEqual(self.judge([], [("zone", "replace")]), [[], ["zone"]])
+        self.assertEqual(self.judge([], [("zone", "resists")]), [[], ["zone"]])
 
     def test_a_further_source_settles_it(self) -> None:
-        replaces = [("zone", "replace")]
-        self.assertEqual(self.judge([], replaces, replaces), [["zone"], []])
-        self.assertEqual(self.judge([], replaces, [("zone", "update")]), [[], []])
+        resists = [("zone", "resists")]
+        self.assertEqual(self.judge([], resists, [("zone", "replace")]), [["zone"], []])
+        self.assertEqual(self.judge([], resists, [("zone", "update")]), [[], []])
