@@ -29,6 +29,8 @@ jobs:
           persist-credentials: false
       - run: rustup update stable
       - run: cargo build --release --locked -p cairn
+      - name: Check that the tag is the version, by which the setup action finds the release
+        run: test "$("target/release/$BINARY" --version)" = "cairn ${GITHUB_REF_NAME#v}"
       - name: Run the Batch example on the sandbox
         run: |
           "target/release/$BINARY" -C examples/batch apply --sandbox --yes
@@ -49,8 +51,9 @@ jobs:
         with:
           merge-multiple: true
       - run: |
-          sha256sum ./*.tar.gz > SHA256SUMS
-          gh release create "$GITHUB_REF_NAME" --generate-notes ./*.tar.gz SHA256SUMS
+          sha256sum -- *.tar.gz > SHA256SUMS
+          echo "$GITHUB_SHA" > COMMIT
+          gh release create "$GITHUB_REF_NAME" --generate-notes ./*.tar.gz SHA256SUMS COMMIT
         env:
           GH_TOKEN: ${{ github.token }}
           GH_REPO: ${{ github.repository }}

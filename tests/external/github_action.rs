@@ -14,6 +14,8 @@ use crate::support::{Project, Run, Running, repository, required_path};
 #[allow(dead_code, reason = "the tests of `cairn comment` use the rest")]
 #[path = "../commenting/host.rs"]
 mod host;
+#[cfg(unix)]
+mod setup;
 
 fn serve_reviews() -> String {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
@@ -305,7 +307,7 @@ fn the_workflows_and_scripts_pass_their_linters() {
         .success()
         .says("0 errors in 4 files");
     let mut shellcheck = Command::new("shellcheck");
-    shellcheck.args(["plan/plan.sh", "approved/approved.sh", "drift/drift.sh"]);
+    shellcheck.args(["plan/plan.sh", "approved/approved.sh", "drift/drift.sh", "setup/release.sh"]);
     shellcheck.current_dir(project.path("actions"));
     Running::start(&mut shellcheck).wait().success();
 }
