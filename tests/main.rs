@@ -25,6 +25,7 @@ mod job_reads;
 mod language;
 mod large_files;
 mod lifecycle;
+mod manual;
 mod native;
 mod parsers;
 mod private_files;

@@ -1,7 +1,10 @@
-//! The README's commands, run as it gives them, and the manual's links.
+//! The README's commands, run as it gives them, and the output that it shows.
 
+use serde_json::json;
+
+use crate::support::git::committed;
 use crate::support::stacks::FLEET;
-use crate::support::{Project, Rule, repository};
+use crate::support::{Project, Rule, Run, group_id, repository};
 
 /// The lines of the README's shell blocks that start with `program`, as arguments.
 fn commands(program: &str) -> Vec<Vec<String>> {
@@ -61,18 +64,45 @@ fn a_forgotten_sandbox_option_is_pointed_out_until_there_is_real_state() {
     assert!(!points_it_out("plan"));
 }
 
+/// Asserts that a run printed each line of what the README shows between `first` and `end`.
+#[track_caller]
+fn assert_shown(run: Run, first: &str, end: &str) {
+    let readme = fs_err::read_to_string(repository("README.md")).unwrap();
+    let shown = readme.split_once(first).unwrap().1.split_once(end).unwrap().0;
+    let lines = shown.lines().map(|line| line.trim_start_matches(['>', ' ']));
+    lines.fold(run.success(), Run::says);
+}
+
 #[test]
-fn each_link_in_the_manual_leads_to_a_file() {
-    let docs = fs_err::read_dir(repository("docs")).unwrap().map(|entry| entry.unwrap().path());
-    let pages = docs.chain(["README.md", "CONTRIBUTING.md"].map(repository));
-    for page in pages.filter(|path| path.extension().is_some_and(|it| it == "md")) {
-        for event in pulldown_cmark::Parser::new(&fs_err::read_to_string(&page).unwrap()) {
-            if let pulldown_cmark::Event::Start(pulldown_cmark::Tag::Link { dest_url, .. }) = event
-            {
-                let file = dest_url.split('#').next().unwrap();
-                let exists = file.contains("://") || page.with_file_name(file).exists();
-                assert!(file.is_empty() || exists, "{} links to {dest_url}", page.display());
-            }
-        }
-    }
+fn the_comment_is_the_one_that_is_shown() {
+    let project =
+        committed(&fs_err::read_to_string(repository("examples/batch/Pulumi.yaml")).unwrap());
+    project.edit("ToBePublic: false", "ToBePublic: true");
+    assert_shown(project.run(&["plan", "--base", "HEAD", "--format", "markdown"]), "> ###", "\n\n");
+}
+
+#[test]
+fn drift_is_written_back_as_shown() {
+    let project = Project::copy_of(repository("examples/batch"));
+    project.apply();
+    let tagged = json!({"location": "northeurope", "tags": {"owner": "film"}});
+    project.cloud.put(&group_id("render-farm"), tagged).unwrap();
+    assert_shown(
+        project.run(&["refresh", "--write", "--yes"]),
+        "$ cairn refresh --write --yes",
+        "```",
+    );
+    assert!(project.read("Pulumi.yaml").contains("owner: film"));
+}
+
+#[test]
+fn a_killed_apply_finishes_as_shown() {
+    let project = Project::copy_of(repository("examples/batch"));
+    project.edit("accountTier:", "name: scenes\n      accountTier:");
+    let held = project.cloud.script(Rule::on("PUT", "/storageAccounts/scenes").landing().hold());
+    let running = project.start(&["apply", "--yes"]);
+    assert!(held.wait_for(1));
+    running.kill();
+    held.release();
+    assert_shown(project.apply(), "$ cairn apply --yes", "```");
 }

@@ -36,7 +36,7 @@ fn imported(case: &Roundtrip, body: &Value) -> Outcome<Project> {
     Ok(project)
 }
 
-/// The types whose recorded change cannot be seen. `docs/adopting.md` has each cause.
+/// The types whose recorded change cannot be seen. `docs/testing.md` has each cause.
 const UNSEEN: [&str; 4] = [
     "Microsoft.Batch/batchAccounts/pools",
     "Microsoft.DBforMariaDB/servers",

@@ -17,7 +17,7 @@ const BATCH: usize = 128;
 /// Finding each failure takes several runs, so a fault in common code would take very long.
 const MOST_REPORTED: usize = 20;
 
-/// The types that do not pass, with the stage at which each fails. `docs/azure-native.md` says why.
+/// The types that do not pass, with the stage at which each fails. `docs/testing.md` says why.
 const EXPECTED_FAILURES: [(&str, &str); 1] =
     [("azure-native:securityinsights:SourceControl", "delete")];
 
