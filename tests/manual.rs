@@ -1,5 +1,11 @@
-//! The guides, followed as a reader would, and the manual's links. `CONTRIBUTING.md` says what each
-//! kind of block in a guide means.
+//! The guides, followed as a reader would, and the manual's links.
+//!
+//! | A guide's block | The test |
+//! | --- | --- |
+//! | `sh` | Runs each line, which must succeed or end in `# exits with N`. See also `NOT_RUN`. |
+//! | `text` | Looks for each line in what the last `sh` block printed. |
+//! | `yaml title=FILE`, `json title=FILE` | Writes the file. |
+//! | `diff title=FILE` | Makes that edit. |
 
 use std::path::{Path, PathBuf};
 
@@ -8,6 +14,7 @@ use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd, TextMer
 use crate::support::git::git;
 use crate::support::{Project, repository};
 
+/// The first lines that mark a shell block as one that cannot be run here.
 const NOT_RUN: [&str; 2] = ["# Needs Azure\n", "# Needs a CI host\n"];
 
 fn pages_in(folder: &str) -> impl Iterator<Item = PathBuf> {
