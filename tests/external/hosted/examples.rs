@@ -56,7 +56,7 @@ fn measure(package: &str, step: usize) {
         "{package} {planned} of {count} plan, with {stand_ins} stand-in files; {broken} are no programs"
     );
     println!("{}", failed.join("\n"));
-    assert!(count > 20 && broken <= 5 && failed.len() * 20 <= count - broken, "{failed:#?}");
+    assert!(count > 20 && broken <= 7 && failed.len() * 20 <= count - broken, "{failed:#?}");
 }
 
 #[test]

@@ -52,6 +52,9 @@ struct Entry {
 #[derive(Default)]
 pub(crate) struct Steps {
     entries: Mutex<BTreeMap<u64, Entry>>,
+    /// The first writes of steps that ended without them. One may still be on its way from a
+    /// provider that was killed or given up on, and no journal would know of it.
+    abandoned: Mutex<Vec<FirstWrite>>,
     count: AtomicU64,
 }
 
@@ -66,12 +69,15 @@ impl Steps {
     pub(crate) fn begin(&self, id: &str, awaited: Option<FirstWrite>) -> Step<'_> {
         let ((sender, errands), number) =
             (mpsc::unbounded_channel(), self.count.fetch_add(1, Ordering::Relaxed));
+        if let Some(first) = &awaited {
+            lock(&self.abandoned).retain(|it| it.pattern() != first.pattern());
+        }
         lock(&self.entries)
             .insert(number, Entry { id: id.to_lowercase(), awaited, errands: sender });
         Step { steps: self, number, errands }
     }
 
-    /// Hands a write to the step that awaits it, if one does.
+    /// Hands a write to the step that awaits it, if one does or did. The latter gives no answer.
     pub(super) fn hand_over(&self, request: &Relayed) -> Option<oneshot::Receiver<Answer>> {
         let entries = lock(&self.entries);
         let name = cairn_engine::id::name(request.url.path()).to_lowercase();
@@ -80,9 +86,12 @@ impl Steps {
             first.pattern() == first.pattern_of(&request.method, &request.url)
                 && !(first.is_drawn && is_an_update())
         };
-        let entry = entries.values().find(|it| it.awaited.as_ref().is_some_and(awaits))?;
         let (reply, answer) = oneshot::channel();
-        entry.errands.send(Errand::Send(Box::new(request.clone()), reply)).ok()?;
+        match entries.values().find(|it| it.awaited.as_ref().is_some_and(awaits)) {
+            Some(entry) => drop(entry.errands.send(Errand::Send(Box::new(request.clone()), reply))),
+            None if lock(&self.abandoned).iter().any(awaits) => {}
+            None => return None,
+        }
         Some(answer)
     }
 
@@ -110,6 +119,38 @@ impl Step<'_> {
 
 impl Drop for Step<'_> {
     fn drop(&mut self) {
-        lock(&self.steps.entries).remove(&self.number);
+        let mut entries = lock(&self.steps.entries);
+        lock(&self.steps.abandoned).extend(entries.remove(&self.number).and_then(|it| it.awaited));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn put(name: &str) -> Relayed {
+        let url = format!("https://example.com/grants/{name}").parse().unwrap();
+        Relayed {
+            method: Method::PUT,
+            url,
+            headers: Default::default(),
+            body: Vec::new(),
+            audience: None,
+        }
+    }
+
+    #[test]
+    fn a_first_write_goes_to_its_step_and_to_nobody_once_that_has_ended() {
+        let steps = Steps::default();
+        let _update = steps.begin("/grants/old", None);
+        let mut create =
+            steps.begin("", Some(FirstWrite { request: put("rehearsed"), is_drawn: true }));
+        assert!(steps.hand_over(&put("old")).is_none());
+        assert!(steps.hand_over(&put("new")).is_some() && create.errands.try_recv().is_ok());
+        drop(create);
+        assert_eq!(
+            steps.hand_over(&put("late")).unwrap().try_recv().err(),
+            Some(oneshot::error::TryRecvError::Closed)
+        );
     }
 }

@@ -1,4 +1,4 @@
-//! The types of Pulumi's `azure` and `azuread` packages, from generated tables.
+//! The types of Pulumi's `azure` and `azuread` packages, from the tables beside this file.
 
 use std::collections::HashMap;
 use std::sync::LazyLock;

@@ -98,6 +98,9 @@ impl Resource {
 /// The ID in the error with which azurerm and azuread refuse to create what exists.
 pub(super) fn existing_id(error: &Error) -> Option<String> {
     let text = error.to_string();
-    let (id, _) = text.split_once("with the ID \"")?.1.split_once("\" already exists")?;
-    Some(id.to_owned())
+    let before = text.split_once("\" already exists")?.0;
+    // An association has the ID of the first of the two.
+    let rest =
+        before.split_once("with the ID \"").or(before.split_once("association between \""))?.1;
+    rest.split('"').next().map(str::to_owned)
 }
