@@ -160,7 +160,8 @@ impl Progress for Tracker<'_> {
             let gone = || ProviderError::refused("its record is gone");
             let record = self.context.state.get(self.instance).ok_or_else(gone)?;
             let found = self.context.environment.type_of(&record)?;
-            let status = Status::Creating(self.context.pending());
+            let operation = record.status.pending().and_then(|it| it.operation.clone());
+            let status = Status::Creating(Pending { operation, ..self.context.pending() });
             let record = Record { private, status, ..Record::clone(&record) };
             self.context.write_ahead(vec![put(record.with_private_marked(found.schema()))]).await
         })

@@ -136,7 +136,7 @@ impl Run<'_> {
                     ));
                 }
                 Ownership::Ours(_) => {}
-                Ownership::Absent | Ownership::Foreign(_) => {
+                Ownership::Absent | Ownership::Foreign(..) => {
                     context.state.apply([Edit::Remove(record.instance)]);
                     return Ok(());
                 }

@@ -24,8 +24,8 @@ const LATEST: SignedDuration = SignedDuration::from_hours(3);
 
 pub(super) enum Ownership {
     Ours(Box<Observed>),
-    /// With the evidence.
-    Foreign(String),
+    /// With its ID and the evidence.
+    Foreign(String, String),
     Absent,
 }
 
@@ -75,7 +75,7 @@ fn ownership(schema: &ResourceSchema, record: &Record, found: Option<Observed>) 
     let Some(observed) = found else { return Ownership::Absent };
     let pending = record.status.pending().filter(|_| schema.is_container());
     match pending.and_then(|pending| evidence_against(schema, record, &observed, pending)) {
-        Some(evidence) => Ownership::Foreign(evidence),
+        Some(evidence) => Ownership::Foreign(observed.id, evidence),
         None => Ownership::Ours(Box::new(observed)),
     }
 }
@@ -96,6 +96,10 @@ fn evidence_against(
     let delay = observed.created_at.map(|created| (created, created.duration_since(pending.since)));
     if let Some((created, _)) = delay.filter(|(_, delay)| !(EARLIEST..=LATEST).contains(delay)) {
         return Some(format!("it was created at {created}"));
+    }
+    // A type that plans itself knows its own spellings, and has found nothing left to do.
+    if schema.plans_itself && !observed.failed {
+        return None;
     }
     let is_prompt = delay.is_some_and(|(_, delay)| delay.abs() < LANDING_TIME);
     let attempts = [&record.inputs].into_iter().chain(&record.attempts);

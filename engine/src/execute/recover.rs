@@ -110,7 +110,7 @@ async fn recover_create(
     Ok(match outcome {
         // The record stays, so that a create that lands late is still known to be ours.
         Ownership::Absent => "an unfinished create has left nothing so far".to_owned(),
-        Ownership::Foreign(evidence) => {
+        Ownership::Foreign(id, evidence) => {
             let is_predecessor = |old: &Arc<Record>| {
                 old.retired
                     && old.key == record.key
@@ -120,7 +120,7 @@ async fn recover_create(
             let reinstated =
                 predecessor.map(|old| put(Record { retired: false, ..Record::clone(&old) }));
             context.state.apply(reinstated.into_iter().chain([Edit::Remove(record.instance)]));
-            format!("{} is not from our unfinished create: {evidence}", record.id)
+            format!("{id} is not from our unfinished create: {evidence}")
         }
         Ownership::Ours(observed) => {
             let mut found = context.with_answer(schema, Record::clone(record), *observed);

@@ -128,6 +128,9 @@ impl Session<'_> {
         }
         if is_isolated {
             outgoing.set_header("x-forwarded-host", host)?;
+            if let Some(token) = profile.ready_token.as_ref().filter(|_| audience.is_some()) {
+                outgoing.set_header("authorization", &format!("Bearer {token}"))?;
+            }
         }
         let service = match audience.as_deref().zip(scope) {
             _ if self.is_for_resource_manager(url) => Service::ResourceManager,

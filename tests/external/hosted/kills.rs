@@ -91,12 +91,12 @@ fn kill_an_apply(project: &Project, rng: &mut Rng) -> bool {
     let is_a_kill = !running.has_ended() && !children.is_empty();
     if rng.bool() {
         running.kill();
-        moment.release();
     } else {
         children.iter().for_each(|child| signal(*child, Signal::KILL));
         moment.release();
         running.wait();
     }
+    moment.release();
     let ended = Instant::now();
     while children.iter().any(|child| parent_of(*child).is_some()) {
         assert!(ended.elapsed().as_secs() < 10, "a child outlived cairn");

@@ -206,6 +206,10 @@ impl Create<'_> {
     async fn journal(&mut self, request: &Relayed) -> Outcome<()> {
         let session = self.resource.provider.children.connections.open(self.call)?;
         let trail = Trail::of(&session, request, self.is_own).await?;
+        // Nobody else can have come up with the same name, so whatever is found there is ours.
+        if self.first.is_drawn {
+            self.call.progress.accepted("");
+        }
         self.call.progress.intends(trail.to_private()).await?;
         self.trail = Some(trail);
         Ok(())
@@ -226,6 +230,7 @@ impl Create<'_> {
             && request.method == Method::POST
             && trail.learn(&answer)
         {
+            self.call.progress.accepted("");
             self.call.progress.intends(trail.to_private()).await?;
         }
         if (200..300).contains(&answer.status) {
