@@ -128,7 +128,9 @@ impl Run<'_> {
         if resource_type.schema().is_container() && matches!(record.status, Status::Creating(_)) {
             match wait_for_outcome(resource_type, call, &record, &context.environment.clock).await?
             {
-                Ownership::Ours(found) if record.id.is_empty() => {
+                Ownership::Ours(found)
+                    if record.id.is_empty() || resource_type.schema().plans_itself =>
+                {
                     record = Arc::new(context.with_answer(
                         resource_type.schema(),
                         Record::clone(&record),

@@ -41,7 +41,9 @@ pub(super) async fn probe(
     record: &Record,
 ) -> Result<Ownership, ProviderError> {
     let operation = record.status.pending().and_then(|pending| pending.operation.as_deref());
-    let found = resource_type.recover(call, &record.id, record.prior(), operation).await?;
+    // Such a type finds what it made by its own trail, even where the ID was foreseen.
+    let id = if resource_type.schema().plans_itself { "" } else { &record.id };
+    let found = resource_type.recover(call, id, record.prior(), operation).await?;
     Ok(ownership(resource_type.schema(), record, found))
 }
 
@@ -58,7 +60,7 @@ pub(super) async fn wait_for_outcome(
     let mut pauses =
         PAUSES.into_iter().chain(while_landing.take_while(|_| may_still_land(record, clock)));
     loop {
-        let found = match record.id.is_empty() {
+        let found = match record.id.is_empty() || resource_type.schema().plans_itself {
             true => probe(resource_type, call, record).await?,
             false => {
                 let read = resource_type.read(call, &record.id, ReadHint::Recorded(record.prior()));

@@ -72,7 +72,8 @@ impl Job<'_, '_> {
         }
         let call = tracker.call(&resource.settings, resource.declaration.options.timeouts.update);
         // A part that was taken over has never been read, so it is written like a new resource.
-        let is_unread = old.status == Status::Failed
+        let is_unread = !schema.plans_itself
+            && old.status == Status::Failed
             && old.live.is_empty()
             && old.outputs.is_empty()
             && old.private == Value::Null;

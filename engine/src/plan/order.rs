@@ -1,5 +1,6 @@
 //! The order of a plan's operations, as a graph of tasks.
 
+use crate::value::Map;
 use std::collections::HashMap;
 use std::time::Duration;
 
@@ -237,13 +238,16 @@ impl<'a> Schedule<'a> {
         for delete in deletes.iter().filter(|it| it.successor.is_none() || it.goes_first) {
             let PlannedDelete { operation, record, successor, .. } = *delete;
             let schema = operation.resource_type.schema();
-            let is_foreseeable =
-                schema.existence != Existence::Local && schema.id_format != IdFormat::Opaque;
+            let is_foreseeable = schema.plans_itself
+                || (schema.existence != Existence::Local && schema.id_format != IdFormat::Opaque);
             let any = successor.is_none() && !record.retired && is_foreseeable;
             let claims = [
                 operation.claim.as_deref().map(Claim::Named),
                 operation.recorded_id().filter(|_| operation.takers.is_empty()).map(Claim::Id),
-                any.then_some(Claim::AnyIdOf(operation.token())),
+                any.then_some(Claim::AnyIdOf(operation.token(), None)),
+                any.then(|| {
+                    Claim::AnyIdOf(operation.token(), telling_name(operation, &record.inputs))
+                }),
             ];
             for claim in claims.into_iter().flatten() {
                 let join = *joins.entry(claim).or_insert_with(|| self.add(Task::Join));
@@ -251,8 +255,12 @@ impl<'a> Schedule<'a> {
             }
         }
         for (node, write) in self.writes() {
-            let id = (write.kind == OperationKind::Create)
-                .then(|| write.writes.clone().map_or(Claim::AnyIdOf(write.token()), Claim::Id));
+            let id = (write.kind == OperationKind::Create).then(|| {
+                write.writes.clone().map_or_else(
+                    || Claim::AnyIdOf(write.token(), telling_name(write, &write.inputs)),
+                    Claim::Id,
+                )
+            });
             let claims = id.into_iter().chain(write.claim.as_deref().map(Claim::Named));
             self.wait(node, claims.filter_map(|claim| joins.get(&claim).copied()), Edge::Claim);
         }
@@ -333,6 +341,15 @@ enum Dependent {
 enum Claim<'a> {
     Id(ResourceId),
     Named(&'a str),
-    /// An ID that is not known yet may turn out to be that of any resource of its type.
-    AnyIdOf(&'a str),
+    /// An ID that is not known yet may turn out to be that of any resource of its type, or of any
+    /// with this name.
+    AnyIdOf(&'a str, Option<String>),
+}
+
+/// Where the provider chooses the ID, two names that differ give two IDs.
+fn telling_name(operation: &Operation, inputs: &Map) -> Option<String> {
+    inputs["name"]
+        .as_str()
+        .filter(|_| operation.resource_type.schema().plans_itself)
+        .map(str::to_lowercase)
 }

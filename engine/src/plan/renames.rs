@@ -226,12 +226,16 @@ pub(super) fn doubtful(
     };
     // By kind, and by whether the name is written in the stack.
     let (mut first, mut alike) = (HashMap::new(), HashMap::<_, Vec<_>>::new());
+    let mut unnamed = HashMap::new();
     let declared = decisions.iter().enumerate().filter(|_| !dropped.is_empty());
     for (node, it) in declared.filter_map(|(node, it)| Some((node, &**it.as_ref()?))) {
         let has_vanished = inputs.vanished.contains(inputs.stack.nodes[node].key.as_str());
         let is_new = continued(it).is_none() && it.creates() && !has_vanished;
+        let schema = it.resource_type.schema();
+        if is_new && schema.plans_itself && schema.naming.is_none() {
+            unnamed.entry(essence(schema, &it.desired.inputs)).or_insert(node);
+        }
         if is_new && (is_generated(it) || has_unknown_name(it)) {
-            let schema = it.resource_type.schema();
             for kind in kinds(schema, it.desired.id()) {
                 first.entry((kind, !is_generated(it))).or_insert(node);
             }
@@ -247,6 +251,9 @@ pub(super) fn doubtful(
             .ok()
             .filter(|_| !record.retired && record.status == Status::Ready)?;
         let schema = found.schema();
+        if let Some(node) = unnamed.get(&essence(schema, &record.inputs)) {
+            return is_precious(inputs, record).then_some((record.instance, *node));
+        }
         let is_written = |is_written: &bool| *is_written || was_generated(schema, record);
         let mut rivals = kinds(schema, Some(&record.id)).flat_map(|kind| {
             [false, true].into_iter().filter(is_written).map(move |it| (kind.clone(), it))
@@ -256,10 +263,16 @@ pub(super) fn doubtful(
         let likeliest = alike.and_then(|nodes| likeliest(inputs, record, nodes)).unwrap_or(*rival);
         is_precious(inputs, record).then_some((record.instance, likeliest))
     };
-    if first.is_empty() {
+    if first.is_empty() && unnamed.is_empty() {
         return HashMap::new();
     }
     dropped.iter().filter_map(doubt).chain(doubtful_holders(inputs, decisions, dropped)).collect()
+}
+
+/// All that is left to know a resource by if it has no name: its type and its required inputs.
+fn essence(schema: &ResourceSchema, inputs: &Map) -> String {
+    let required = schema.signature.inputs.properties.iter().filter(|(_, it)| it.required);
+    format!("{} {:?}", schema.token, required.map(|(name, _)| &inputs[name]).collect::<Vec<_>>())
 }
 
 fn is_precious(inputs: &Inputs<'_>, record: &Record) -> bool {

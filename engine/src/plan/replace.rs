@@ -6,9 +6,11 @@ use super::{Op, Reason, Step};
 use crate::diagnostic::Problem;
 use crate::diff::{self, Change};
 use crate::id;
+use crate::id::IdFormat;
 use crate::id::ResourceId;
 use crate::path::PropertyPath;
 use crate::provider::Description;
+use crate::provider::Identity;
 use crate::resource::Desired;
 use crate::resource::{Certainty, EvaluatedResource, ForcedBy, ResourceDiff};
 use crate::schema::Existence;
@@ -40,7 +42,13 @@ impl Pass<'_> {
         cascade: Option<Cascade>,
         decision: &mut Decision,
     ) -> Result<Step, Problem> {
-        let desired = self.new_resource(resource, record.generation.wrapping_add(1))?;
+        let mut desired = self.new_resource(resource, record.generation.wrapping_add(1))?;
+        if desired.id().is_none()
+            && diff.forced != Some(ForcedBy::Id)
+            && stays_in_place(resource, record, &desired)
+        {
+            desired.identity = Identity::Known(record.id.clone());
+        }
         let certainty = diff.replace.max(cascade.as_ref().map(|cascade| cascade.certainty));
         let conditional = certainty == Some(Certainty::Conditional);
         let old_type =
@@ -132,6 +140,11 @@ impl Pass<'_> {
             let bound = bound.into_iter().filter(|(path, _)| refers(path));
             found.extend(bound.map(|(path, early)| caused_by(early, Reason::BoundTo(path))));
         }
+        found.extend(
+            self.named_parents(resource, record)
+                .iter()
+                .map(|early| caused_by(early, Reason::ParentDeleted)),
+        );
         let options = &resource.declaration.options;
         found.extend(options.deleted_with.iter().chain(&options.replace_with).filter_map(|tie| {
             let step = self.found.decisions[*tie].as_ref()?.replacement()?;
@@ -146,6 +159,25 @@ impl Pass<'_> {
         let strongest =
             found.into_iter().min_by_key(|cascade| std::cmp::Reverse(cascade.certainty))?;
         Some(Cascade { delete_first, ..strongest })
+    }
+
+    /// The ID of a type that plans itself need not be under its parent's, but its inputs name that.
+    fn named_parents(&self, resource: &EvaluatedResource<'_>, record: &Record) -> Vec<EarlyDelete> {
+        let schema = resource.schema();
+        let is_asked = schema.plans_itself && record.token == schema.token;
+        let parent = |(name, value): (&String, &Value)| {
+            let node = self
+                .origin(resource.declaration.properties.references_at(&PropertyPath::of(name)))?;
+            let decision = self.found.decisions[node].as_ref()?;
+            let step = decision.replacement().filter(|it| it.delete_first && !it.retained)?;
+            let parent = decision.record.as_ref()?;
+            let is_its_name = name.ends_with("Name")
+                && value.as_str().is_some()
+                && *value == parent.outputs["name"];
+            (is_its_name && cannot_change(resource, record, name))
+                .then(|| EarlyDelete { node, certainty: certainty_of(step) })
+        };
+        record.inputs.iter().filter(|_| is_asked).filter_map(parent).collect()
     }
 
     pub(super) fn note_early_delete(&mut self, node: NodeId, decision: &Decision) {
@@ -163,11 +195,29 @@ impl Pass<'_> {
     }
 }
 
+/// Whether the provider of a type that plans itself will choose the old ID again: it ends in the
+/// name, and no input that could name a parent has changed.
+fn stays_in_place(resource: &EvaluatedResource<'_>, record: &Record, desired: &Desired) -> bool {
+    let (schema, (old, new)) = (resource.schema(), (&record.inputs, &desired.inputs));
+    let mut places = old.keys().chain(new.keys()).filter(|name| may_name_a_parent(name));
+    schema.plans_itself
+        && schema.id_format == IdFormat::Path
+        && record.token == schema.token
+        && new["name"].as_str() == Some(id::name(&record.id))
+        && places.all(|name| old[name] == new[name] && !new[name].has_unknown())
+}
+
+fn may_name_a_parent(input: &str) -> bool {
+    input.ends_with("Name") || input.ends_with("Id") || input == "scope"
+}
+
 /// Where the provider chooses the ID, only another name shows that old and new can stand side by side.
 fn may_keep_its_id(resource: &EvaluatedResource<'_>, record: &Record, desired: &Desired) -> bool {
     let schema = resource.schema();
     let [old, new] = [&record.inputs, &desired.inputs].map(|it| it["name"].as_str());
-    schema.plans_itself && old.zip(new).is_none_or(|(old, new)| id::same(old, new))
+    schema.plans_itself
+        && desired.id().is_none()
+        && old.zip(new).is_none_or(|(old, new)| id::same(old, new))
 }
 
 /// Whether a type that plans itself is replaced by any other value of this input.

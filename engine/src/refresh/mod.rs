@@ -238,7 +238,11 @@ fn ignore_new_children(
     for (name, input) in schema.signature.inputs.properties.iter().filter(|_| schema.plans_itself) {
         let is_of_objects =
             matches!(&input.shape, Shape::List(item) if matches!(**item, Shape::Object(_)));
+        // A write that begins to declare it would undo what is new there, unless it keeps those.
+        let is_safe = !matches!(purpose, Purpose::Write(_))
+            || schema.child_lists.iter().any(|it| it.path.root() == Some(name));
         if is_of_objects
+            && is_safe
             && input.cloud_default
             && !record.inputs.contains_key(name)
             && !record.live.is_empty()

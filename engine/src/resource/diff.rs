@@ -108,6 +108,13 @@ impl EvaluatedResource<'_> {
             self.forecast_update((record, baseline), &desired.inputs, changes);
         if self.schema().plans_itself {
             changes.retain(|it| !unchanged.iter().any(|name| it.path.root() == Some(name)));
+            // An input that is declared for the first time overwrites what the resource has there.
+            for change in changes.iter_mut().filter(|it| it.old.is_none() && it.path.0.len() == 1) {
+                change.old = changed
+                    .iter()
+                    .find(|whole| whole.path == change.path)
+                    .and_then(|it| it.old.clone());
+            }
             let lacking = changed
                 .into_iter()
                 .filter(|whole| !changes.iter().any(|it| whole.path.covers(&it.path)));
@@ -169,7 +176,9 @@ impl EvaluatedResource<'_> {
         desired: &Desired,
         keeps_id: bool,
     ) -> Option<(Certainty, ForcedBy)> {
-        if desired.id().is_some() && !keeps_id && !record.id.is_empty() {
+        if (desired.id().is_some() && !keeps_id && !record.id.is_empty())
+            || self.leaves_its_subscription(record)
+        {
             return Some((Certainty::Certain, ForcedBy::Id));
         }
         let [old, new] = [&record.trigger, &self.trigger];

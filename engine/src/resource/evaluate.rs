@@ -4,6 +4,7 @@ use crate::id::IdFormat;
 use crate::mask::evidence;
 use crate::provider::PriorState;
 use crate::provider::ProposalContext;
+use crate::provider::SUBSCRIPTION;
 use crate::provider::package_name;
 use crate::value::Symbol;
 use crate::value::scalar::reading_of;
@@ -202,7 +203,9 @@ impl<'a> EvaluatedResource<'a> {
     /// it until it is replaced. One of another type has it if the name and the place agree.
     fn is_taken_to_be_at(&self, record: &Record, desired: &Desired) -> bool {
         let schema = self.schema();
-        if !schema.plans_itself || schema.id_format != IdFormat::Path || record.id.is_empty() {
+        let is_open =
+            schema.plans_itself && schema.id_format == IdFormat::Path && desired.id().is_none();
+        if !is_open || record.id.is_empty() || self.leaves_its_subscription(record) {
             return false;
         }
         let is_named = match self.declared["name"].as_str() {
@@ -214,6 +217,14 @@ impl<'a> EvaluatedResource<'a> {
             _ => false,
         };
         record.token == schema.token || (is_named && is_in_place)
+    }
+
+    /// Whether a type that plans itself is placed by a subscription other than its record's.
+    pub(super) fn leaves_its_subscription(&self, record: &Record) -> bool {
+        let both = record.subscription.as_deref().zip(self.settings[SUBSCRIPTION].as_str());
+        self.schema().plans_itself
+            && matches!(self.description.identity, Ok(Identity::Under(_)))
+            && both.is_some_and(|(old, new)| !old.eq_ignore_ascii_case(new))
     }
 
     /// What is desired of a new resource. A generated name is the first from `generation` on

@@ -41,6 +41,7 @@ impl Function for DataSource {
         let config = translate::to_terraform(&self.terraform.block, arguments);
         let read = async {
             let child = self.provider.child(Role::Live, call.settings, false).await?;
+            child.gateway.iter().for_each(|it| it.secrets.learn(arguments));
             child.plugin.validate(Kind::DataSource, &self.terraform, &config).await?;
             child.plugin.read_data(&self.terraform, &config).await
         };

@@ -33,8 +33,10 @@ impl Cloud {
         let scope = parent.as_ref().map_or("", |parent| &parent.key);
         let container = parent.as_ref().map_or("", |parent| &parent.kind);
         if [GROUP, SUBSCRIPTION].contains(&container) && id.key == format!("{scope}/resources") {
-            let tracked =
-                self.store.under(scope, &after).filter(|(key, resource)| is_tracked(key, resource));
+            let tracked = self
+                .store
+                .under(scope, &after)
+                .filter(|(key, resource)| is_tracked(key, resource) && passes(call, key));
             return Ok(self.page(call, tracked, |_, resource| summary(call, resource)));
         }
         let show = |key: &str, resource: &Resource| self.show(&Id::parse(key), resource);
@@ -95,6 +97,15 @@ impl Cloud {
 fn is_tracked(key: &str, resource: &Resource) -> bool {
     let id = Id::parse(key);
     id.kind != GROUP && id.kind != DEPLOYMENT && resource.body["location"].is_string()
+}
+
+/// Whether a resource has the type and the name that the list's filter asks for, if any.
+fn passes(call: &Call, key: &str) -> bool {
+    let (filter, id) =
+        (call.parameter("$filter").unwrap_or_default().to_lowercase(), Id::parse(key));
+    let wanted = |member: &str| filter.split_once(&format!("{member} eq '"))?.1.split('\'').next();
+    wanted("resourcetype").is_none_or(|it| it == id.kind)
+        && wanted("name").is_none_or(|it| it == id.name())
 }
 
 fn summary(call: &Call, resource: &Resource) -> Value {

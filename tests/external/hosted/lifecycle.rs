@@ -101,17 +101,27 @@ fn somebody_elses_resource_is_neither_written_nor_adopted() {
     );
     project.cloud.put(&hub(), json!({"location": "northeurope"})).unwrap();
     project.edit("name: hub", "name: hub\n      location: northeurope");
-    project.run(APPLY).failure().says("already exists, and is not in state").says("import:");
+    project.run(APPLY).failure().says("already exists");
+    // The ID of most types is not known before their create.
+    project.edit("network:VirtualNetwork", "authorization:UserAssignedIdentity");
+    project.edit("      addressSpaces: [10.0.0.0/16]\n", "");
+    let theirs = resource_id("lab", "Microsoft.ManagedIdentity/userAssignedIdentities/hub");
+    project.cloud.put(&theirs, json!({"location": "northeurope"})).unwrap();
+    project.run(APPLY).failure().says("did not make it").says("import:");
     project.destroy();
     assert!(writes(&project).is_empty());
 }
 
 #[test]
 fn one_resource_under_two_keys_is_created_once() {
-    let twin = "  twin:\n    type: azure:network:VirtualNetwork\n    properties: {name: hub, resourceGroupName: '${group.name}', addressSpaces: [10.0.0.0/16]}\n";
-    let project = hosting(Project::new(&format!("{NETWORK}{twin}")));
+    let twin = |key| {
+        format!(
+            "  {key}:\n    type: azure:authorization:UserAssignedIdentity\n    properties: {{name: twin, resourceGroupName: '${{group.name}}'}}\n"
+        )
+    };
+    let project = hosting(Project::new(&format!("{NETWORK}{}{}", twin("one"), twin("other"))));
     project.run(APPLY).failure().says("already exists");
-    assert_eq!(writes(&project).iter().filter(|it| *it == "PUT hub").count(), 1);
+    assert_eq!(writes(&project).iter().filter(|it| *it == "PUT twin").count(), 1);
 }
 
 #[test]

@@ -5,6 +5,7 @@ mod declared;
 mod examples;
 mod kills;
 mod lifecycle;
+mod parents;
 mod registry;
 mod secrets;
 

@@ -2,6 +2,7 @@
 //! on, and decides by the child's [`Role`] what it passes on at all.
 
 mod authority;
+mod secrets;
 mod server;
 mod stand_in;
 mod steps;
@@ -61,6 +62,7 @@ pub(crate) struct Gateway {
     address: SocketAddr,
     password: String,
     pub(crate) steps: Steps,
+    pub(crate) secrets: secrets::Secrets,
     /// The writes of rehearsals, by number.
     pub(crate) refused: watch::Sender<Vec<Relayed>>,
     /// Where the last read of a rehearsal found nothing.
@@ -85,6 +87,7 @@ impl Gateway {
             address: listener.local_addr()?,
             password: uuid::Uuid::new_v4().simple().to_string(),
             steps: Steps::default(),
+            secrets: Default::default(),
             refused: watch::Sender::default(),
             vacant: Mutex::default(),
         });
@@ -155,7 +158,8 @@ impl Gateway {
             }
             (_, false) => {}
         }
-        let call = Call { settings: &self.settings, timeout: WRITE_TIMEOUT, progress: &() };
+        let call =
+            Call { settings: &self.settings, timeout: WRITE_TIMEOUT, progress: &self.secrets };
         let relayed = async { self.connections.open(call)?.relay(&request, is_write).await };
         let answer = relayed.await.unwrap_or_else(|error| refusal(&error.to_string()));
         if self.role == Role::Rehearsal && request.method == Method::GET {

@@ -103,9 +103,10 @@ impl Resource {
     }
 
     fn taken(&self, id: &str) -> ProviderError {
-        ProviderError::refused(format!("{id} already exists, and is not in state")).hint(format!(
-            "to manage it, give the resource the option `import: {id}`; or give it another name"
-        ))
+        ProviderError::refused(format!("{id} already exists, and this declaration did not make it"))
+            .hint(format!(
+                "give it another name; or, if nothing else manages it, the option `import: {id}`"
+            ))
     }
 
     async fn begin<'a>(

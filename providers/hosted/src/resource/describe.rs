@@ -49,6 +49,11 @@ impl Resource {
             holds_data: row.is_some_and(Row::holds_data),
             yields_secrets: yields_secrets(&terraform.block),
             plans_itself: true,
+            child_lists: if is_of_azure {
+                super::listed::child_lists(&terraform.name)
+            } else {
+                Vec::new()
+            },
             token,
             ..ResourceSchema::default()
         };
@@ -107,7 +112,9 @@ impl Resource {
             description.location_source =
                 (!inputs.contains_key(LOCATION)).then(|| (GROUP_TOKEN, group.clone()));
             description.part_of.push(group.clone());
-            description.identity = Ok(Identity::Under(group));
+            description.identity = Ok(self
+                .foreseen_id(&group, inputs)
+                .map_or(Identity::Under(group), Identity::Known));
         }
         if let Some(Stored { state, .. }) = Stored::read(private) {
             let path = |name: &&str| {

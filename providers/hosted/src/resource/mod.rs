@@ -2,6 +2,7 @@
 
 mod create;
 mod describe;
+mod listed;
 mod plan;
 mod read;
 mod recover;
@@ -40,7 +41,9 @@ pub(crate) struct Resource {
 impl Resource {
     /// The child for calls about a resource with these inputs.
     async fn child(&self, role: Role, settings: &Settings, inputs: &Map) -> Result<Arc<Child>> {
-        self.provider.child(role, settings, self.names_a_file(inputs)).await
+        let child = self.provider.child(role, settings, self.names_a_file(inputs)).await?;
+        child.gateway.iter().for_each(|it| it.secrets.learn(inputs));
+        Ok(child)
     }
 }
 
@@ -90,10 +93,12 @@ impl ResourceType for Resource {
         prior: PriorState<'_>,
         operation: Option<&str>,
     ) -> std::result::Result<Option<Observed>, ProviderError> {
-        match id {
-            "" => Ok(Box::pin(self.find_unfinished(call, prior.inputs, prior.private, operation))
-                .await?),
-            _ => self.read(call, id, ReadHint::Recorded(prior)).await,
+        match id.is_empty() {
+            true => {
+                Ok(Box::pin(self.find_unfinished(call, prior.inputs, prior.private, operation))
+                    .await?)
+            }
+            false => self.read(call, id, ReadHint::Recorded(prior)).await,
         }
     }
 

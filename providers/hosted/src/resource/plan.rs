@@ -67,7 +67,7 @@ impl Resource {
 
     async fn ask(&self, proposal: &Proposal<'_>, context: ProposalContext<'_>) -> Result<Forecast> {
         let child = self.child(Role::Planner, context.settings, proposal.inputs).await?;
-        let (plugin, config) = (&child.plugin, self.config(proposal.inputs));
+        let (plugin, mut config) = (&child.plugin, self.config(proposal.inputs));
         match plugin.validate(Kind::Resource, &self.terraform, &config).await {
             Err(Error::Refusal(faults)) => return Ok(self.faulty(&faults)),
             other => other?,
@@ -90,6 +90,7 @@ impl Resource {
                 state.object.insert(field.name.clone(), UNTOLD.into());
             }
         }
+        self.keep_others_children(&mut config, prior.inputs, &state.object);
         let plan = plugin.plan(&self.terraform, Some(&state), &config).await?;
         Ok(self.of_update(proposal.inputs, prior, &state, &plan))
     }
@@ -186,7 +187,9 @@ impl Resource {
             forecast
                 .outputs
                 .insert(name.clone(), certain.get(name).cloned().unwrap_or(Value::UNKNOWN));
-            if is_exact && field.is_input() && !after[&field.name].has_unknown() {
+            // Others' children stay in a list, and are no part of its change.
+            let is_shared = self.schema.child_lists.iter().any(|it| it.collection == name);
+            if is_exact && field.is_input() && !is_shared && !after[&field.name].has_unknown() {
                 let [old, new] = [before, after]
                     .map(|it| translate::from_field(field, &it[&field.name], Side::Inputs));
                 // The record knows which of its values are secret, and the provider's state does not.

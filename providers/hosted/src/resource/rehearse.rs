@@ -64,6 +64,7 @@ impl Resource {
         let child =
             self.provider.own_child(Role::Rehearsal, settings, self.names_a_file(inputs)).await?;
         let Some(gateway) = &child.gateway else { return Ok(Rehearsed::WritesNothing) };
+        gateway.secrets.learn(inputs);
         let mut refused = gateway.refused.subscribe();
         let outcome = tokio::select! {
             outcome = self.attempt(&child, planned, config) => outcome,

@@ -25,7 +25,7 @@ impl Resource {
         prior: PriorState<'_>,
     ) -> std::result::Result<Observed, ProviderError> {
         let child = self.child(Role::Live, call.settings, inputs).await?;
-        let (plugin, config) = (&child.plugin, self.timed_config(inputs, "update", call));
+        let (plugin, mut config) = (&child.plugin, self.timed_config(inputs, "update", call));
         plugin.validate(Kind::Resource, &self.terraform, &config).await?;
         // A provider sends what its state has for all that is not declared, so that must be fresh.
         let mut state = plugin
@@ -36,6 +36,7 @@ impl Resource {
                     .hint("run `cairn apply --refresh` to create it again")
             })?;
         self.add_withheld(&mut state.object, prior.inputs);
+        self.keep_others_children(&mut config, prior.inputs, &state.object);
         let plan = plugin.plan(&self.terraform, Some(&state), &config).await?;
         if let Some(path) = self.replaces(&state.object, &plan).first() {
             let message = format!(

@@ -198,6 +198,9 @@ impl Cloud {
             )));
         }
         remove(&mut object.body, "passwordProfile");
+        if text(&object.body, "groupMembershipClaims").is_empty() {
+            remove(&mut object.body, "groupMembershipClaims");
+        }
         object.body["@odata.type"] = format!("#microsoft.graph.{}", class.name).into();
         let body = object.body.clone();
         self.store.insert(key, object);

@@ -22,6 +22,11 @@ pub(super) fn complete(draft: &Draft, body: &mut Value) {
             remove(body, "properties.configuration.secrets.*.value");
             return;
         }
+        "microsoft.authorization/roleassignments" => {
+            let scope =
+                draft.id.text.rmatch_indices('/').nth(3).map(|(at, _)| &draft.id.text[..at.max(1)]);
+            json!({"scope": scope})
+        }
         "microsoft.cache/redis" => json!({
             "hostName": format!("{name}.redis.cache.windows.net"),
             "port": 6379,
