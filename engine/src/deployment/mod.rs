@@ -4,8 +4,10 @@
 //! The caller shows the plan and asks for consent, between [`Deployment::prepare`] and
 //! [`Deployment::apply`]. Every guard is on this side.
 
+mod applying;
 mod attachments;
 mod changes;
+mod checking;
 mod drift;
 mod estate;
 mod expansion;
@@ -15,15 +17,13 @@ mod preflight;
 mod remote;
 mod replay;
 mod saved_plan;
+mod session;
 mod snapshot;
 mod staleness;
 mod strays;
 mod unmanaged;
 mod write_back;
 
-use crate::execute::Unrecovered;
-use crate::plan::UncomparedKind;
-use crate::review;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -32,22 +32,22 @@ pub use self::estate::{Order, Peer, hold_against_each_other};
 use self::hiding::HiddenIds;
 use self::saved_plan::Fingerprints;
 pub use self::saved_plan::{SavedInputs, SavedPlan};
+pub use self::session::{Session, Stage, Stop, recover};
+use self::session::{read, try_to_recover, unless_stopped};
 use self::snapshot::Recorder;
 pub use self::write_back::{Left, WriteBack, Written};
 use crate::diagnostic::Diagnostic;
-use crate::error::EngineError;
-use crate::events::{Controls, Failure};
-use crate::execute::{self, Vacancies};
 pub use crate::execute::{Report, Turn};
+use crate::execute::{Unrecovered, Vacancies};
 use crate::files::{Files, Folder};
-use crate::findings::{self, Finding, Policy};
+use crate::findings::{Finding, Policy};
 use crate::load::LoadOptions;
-use crate::plan::{self, Evidence, OperationKind, Plan, PlanOptions, Planned};
-use crate::privacy::{self, PrivateReads};
+use crate::plan::{self, Evidence, Plan, PlanOptions, Planned, UncomparedKind};
+use crate::privacy::PrivateReads;
 use crate::provider::{Environment, Packages};
-use crate::refresh::{self, Neighbours, Purpose, Refreshed};
+use crate::refresh::{Purpose, Refreshed};
 use crate::stack::Stack;
-use crate::state::{Edit, LaterState, Ledger, PrivatePlaces, Record, State};
+use crate::state::{LaterState, PrivatePlaces, State};
 
 /// A loaded stack, ready to be planned and applied.
 pub struct Deployment {
@@ -70,29 +70,6 @@ pub enum Source<'a> {
     Other(Arc<dyn Files>),
 }
 
-/// What a deployment is run against.
-#[derive(Clone, Copy)]
-pub struct Session<'a> {
-    /// State. It must be open for writing, unless the plan is only shown.
-    pub ledger: &'a Ledger,
-    /// The cloud.
-    pub environment: &'a Environment,
-    /// The stacks whose resources are not this one's drift.
-    pub neighbours: &'a dyn Neighbours,
-    /// Parallelism, Ctrl-C and progress.
-    pub controls: &'a Controls<'a>,
-    /// Called before and after each pass of the planner.
-    pub on_stage: &'a dyn Fn(Stage<'_>),
-}
-
-/// How far planning has come.
-pub enum Stage<'a> {
-    /// It is about to start.
-    Planning,
-    /// It has ended, and nothing has been read for its steps yet.
-    Planned(&'a Planned),
-}
-
 /// What to plan, and under which policy.
 #[derive(Clone, Default)]
 pub struct Scope {
@@ -104,17 +81,6 @@ pub struct Scope {
     pub targets: Vec<String>,
     /// Keys to replace even if nothing forces it.
     pub replace: Vec<String>,
-}
-
-/// Why a deployment did not come to a plan.
-#[derive(Debug)]
-pub enum Stop {
-    /// The stack has errors. Its warnings are among them.
-    Invalid(Vec<Diagnostic>),
-    /// Reads failed, each for its own cause, and this follows from them.
-    Unread(Vec<Failure>, EngineError),
-    /// Anything else.
-    Error(EngineError),
 }
 
 /// A plan that the checker has not seen yet.
@@ -205,11 +171,6 @@ impl Deployment {
         Ok(Draft { planned, refreshed, preflight: () })
     }
 
-    /// Checks a draft. `base` is the revision that it was compared with, whose rules hold.
-    pub fn check_draft(&self, draft: Draft, base: Option<&Self>, policy: &Policy) -> CheckedPlan {
-        self.check_against(base.map(|it| &it.stack), draft.planned, draft.refreshed, policy)
-    }
-
     /// The plan that `state` would give, which need not be in any ledger.
     pub async fn plan_against(
         &self,
@@ -245,12 +206,6 @@ impl Deployment {
         later: Option<LaterState>,
     ) -> Result<PreparedPlan, Stop> {
         Ok(self.check_to_apply(self.draft_to_apply(session, scope, policy, later).await?, policy))
-    }
-
-    /// Checks a draft that is to be applied.
-    pub fn check_to_apply(&self, draft: Draft<Preflight>, policy: &Policy) -> PreparedPlan {
-        let Draft { planned, refreshed, preflight: Preflight { vacancies, unrecovered } } = draft;
-        PreparedPlan { checked: self.check(planned, refreshed, policy), vacancies, unrecovered }
     }
 
     /// [`Self::prepare`], short of its checks.
@@ -291,78 +246,6 @@ impl Deployment {
             Ok(Draft { planned, refreshed, preflight: Preflight { vacancies, unrecovered } })
         };
         unless_stopped(session, prepare).await
-    }
-
-    /// Carries out a plan. An error means that nothing was written.
-    pub async fn apply(
-        &self,
-        session: Session<'_>,
-        prepared: &mut PreparedPlan,
-    ) -> Result<Report, EngineError> {
-        self.apply_in_turn(session, prepared, None).await
-    }
-
-    /// [`Self::apply`], for a stack that others are applied beside.
-    pub async fn apply_in_turn(
-        &self,
-        session: Session<'_>,
-        prepared: &mut PreparedPlan,
-        turn: Option<&Turn<'_>>,
-    ) -> Result<Report, EngineError> {
-        prepared.admit(session.ledger)?;
-        let PreparedPlan { checked, vacancies, unrecovered } = prepared;
-        let CheckedPlan { planned, findings, refreshed, private_places, hidden_ids, .. } = checked;
-
-        match planned.plan.evidence {
-            Evidence::Refreshed => {
-                refreshed.record(session.ledger)?;
-                // The user has chosen to go on from this state, even if a later one is known.
-                session.ledger.affirm();
-            }
-            // These records are about to be written over, so a secret that is withheld is no loss.
-            Evidence::StateOnly | Evidence::Touched => {
-                session.ledger.append(refreshed.edits.clone())
-            }
-        }
-        // The changes were only for showing, and their memory serves the new records.
-        planned.plan.steps.iter_mut().for_each(|step| step.changes = Vec::new());
-        std::mem::take(hidden_ids).put_back(&mut planned.plan);
-        let (Session { ledger, environment, controls, .. }, stack) = (session, &self.stack);
-        let record_places = |places: PrivatePlaces| {
-            if places != ledger.state().private_places {
-                ledger.append(vec![Edit::PrivatePlaces(places)]);
-            }
-        };
-        record_places(private_places.clone());
-        let forgotten = planned.deleted().filter(|(it, _)| it.kind == OperationKind::Forget);
-        ledger.note_forgotten(forgotten.map(|(_, record)| record.key.clone()).collect());
-        let mut report = execute::execute(
-            planned,
-            findings,
-            (vacancies, unrecovered),
-            stack,
-            ledger,
-            environment,
-            (controls, turn),
-        )
-        .await;
-
-        if let Some(settled) = ledger.state().settling_moves(|key| stack.declares(key)) {
-            ledger.append(vec![settled]);
-        }
-        // A path that was unknown in the plan may have led to another private file.
-        let (reads, options) = (PrivateReads::of(stack), &planned.work.options);
-        let is_whole =
-            report.failed.is_empty() && report.skipped.is_empty() && options.targets.is_empty();
-        record_places(match (is_whole, options.destroy) {
-            (true, true) => PrivatePlaces::default(),
-            (true, false) => privacy::places(&reads),
-            (false, _) => privacy::places(&reads).and(private_places),
-        });
-        reads.redact(
-            report.failed.iter_mut().flat_map(|it| it.hint.iter_mut().chain([&mut it.message])),
-        );
-        Ok(report)
     }
 
     /// `text` without the text of the private files that the stack has read so far, for a log.
@@ -414,58 +297,6 @@ impl Deployment {
         (session.on_stage)(Stage::Planned(&planned));
         Ok(planned)
     }
-
-    fn check(&self, planned: Planned, refreshed: Refreshed, policy: &Policy) -> CheckedPlan {
-        self.check_against(None, planned, refreshed, policy)
-    }
-
-    /// `base` is the revision whose rules hold, if it is not this one.
-    fn check_against(
-        &self,
-        base: Option<&Stack>,
-        mut planned: Planned,
-        refreshed: Refreshed,
-        policy: &Policy,
-    ) -> CheckedPlan {
-        let reads = PrivateReads::of(&self.stack);
-        let moves =
-            planned.plan.steps.iter().filter_map(|it| Some((it.moved_from.as_ref()?, &it.key)));
-        let recorded = planned.work.state.private_places.clone();
-        let recorded = moves.fold(recorded, |places, (from, to)| places.following(from, to));
-        let private_places = privacy::places(&reads).and(&recorded);
-        (planned.plan.findings, planned.plan.unchecked) = review::review(
-            &planned,
-            (&self.stack, base),
-            self.packages.inspector.as_deref(),
-            &private_places,
-        );
-        reads.redact(planned.plan.findings.iter_mut().map(|finding| &mut finding.message));
-        planned.work.denies_risk = policy.deny_risk;
-
-        let replace = [
-            plan::spelled_out(&policy.replace, &self.stack, None),
-            planned.work.options.replace.clone(),
-        ]
-        .concat();
-        let mut findings =
-            findings::check(&planned, &self.stack, &Policy { replace, ..policy.clone() });
-        reads.redact(findings.iter_mut().map(|finding| &mut finding.message));
-        reads.redact_diagnostics(&mut planned.plan.warnings);
-        for finding in findings.iter().filter(|finding| finding.blocks_step()) {
-            planned.plan.steps[finding.step].blocked.get_or_insert_with(|| finding.message.clone());
-        }
-        let fingerprints = self.recorder.as_ref().map(|_| Fingerprints::to_save(&planned));
-        let hidden_ids = hiding::hide_in(&mut planned, &private_places, &self.packages);
-        CheckedPlan { planned, findings, refreshed, fingerprints, private_places, hidden_ids }
-    }
-}
-
-impl PreparedPlan {
-    /// Fails if it would be refused before its first write.
-    pub fn admit(&self, ledger: &Ledger) -> Result<(), EngineError> {
-        findings::refuse_blocked(&self.checked.findings)?;
-        execute::require_key(&self.checked.planned, ledger)
-    }
 }
 
 impl Scope {
@@ -473,58 +304,4 @@ impl Scope {
         let Self { destroy, targets, replace, .. } = self.clone();
         PlanOptions { destroy, targets, replace, drift: refreshed.drift.clone() }
     }
-}
-
-impl From<EngineError> for Stop {
-    fn from(error: EngineError) -> Self {
-        Self::Error(error)
-    }
-}
-
-/// Finds out what became of a dead run's writes. Every command that writes calls it first.
-pub async fn recover(session: Session<'_>) -> Result<(), Stop> {
-    let unrecovered = try_to_recover(session).await?;
-    if unrecovered.is_empty() {
-        Ok(())
-    } else {
-        Err(not_recovered(unrecovered.into_values().collect()))
-    }
-}
-
-async fn try_to_recover(session: Session<'_>) -> Result<Unrecovered, Stop> {
-    execute::recover(session.ledger, session.environment, session.controls)
-        .await
-        .map_err(not_recovered)
-}
-
-fn not_recovered(failures: Vec<Failure>) -> Stop {
-    Stop::Unread(
-        failures,
-        findings::blocked("nothing was changed: an earlier run's writes are unfinished"),
-    )
-}
-
-async fn read(
-    session: Session<'_>,
-    state: &State,
-    wanted: &dyn Fn(&Record) -> bool,
-    purpose: Purpose<'_>,
-) -> Result<Refreshed, Stop> {
-    let read =
-        refresh::refresh(state, session.environment, wanted, purpose, session.controls).await;
-    read.map_err(|failures| {
-        Stop::Unread(
-            failures,
-            findings::blocked("nothing was changed: not every resource could be read"),
-        )
-    })
-}
-
-/// Runs work that writes nothing, and so can be dropped at the first Ctrl-C.
-async fn unless_stopped<T>(
-    session: Session<'_>,
-    work: impl Future<Output = Result<T, Stop>>,
-) -> Result<T, Stop> {
-    let outcome = session.controls.stop.run_until_cancelled(Box::pin(work)).await;
-    outcome.unwrap_or_else(|| Err(findings::blocked("interrupted: nothing was changed").into()))
 }
