@@ -4,8 +4,8 @@ mod commands;
 mod console;
 mod context;
 mod error;
-
 mod sources;
+mod text;
 mod view;
 
 use std::process::ExitCode;
@@ -31,7 +31,7 @@ fn main() -> ExitCode {
         }
     };
     let console = Console::new(cli.options.color, cli.options.verbose);
-    console::commands::follow(&cli.options, cli.command.instance());
+    cli.options.repeat_in_hints(cli.command.instance());
     let outcome = run(cli, &console).and_then(|code| console.finish().map(|()| code));
     outcome.unwrap_or_else(|error| {
         console.error(&error);

@@ -11,9 +11,9 @@ use cairn_engine::value::{Map, Value};
 use console::Term;
 
 use super::print_values::PrintOptions;
-use crate::console::text::{BOLD, PLAIN};
 use crate::context::Context;
 use crate::error::{Error, Result, SET_PASSPHRASE};
+use crate::text::{BOLD, PLAIN};
 use crate::view;
 
 #[derive(clap::Args)]

@@ -9,9 +9,9 @@ use cairn_engine::events::{Controls, Event};
 use cairn_engine::provider::{Environment, Note, Writes};
 use futures::StreamExt;
 
-use crate::console::commands::qualified_in;
 use crate::context::{Context, Estate, Member, Workspace};
 use crate::error::{Error, Result};
+use crate::text::hints::qualified_in;
 use crate::view::many::Part;
 use crate::view::{self, Review};
 

@@ -3,9 +3,9 @@
 use cairn_engine::value::{Map, Value};
 
 use super::print_values::PrintOptions;
-use crate::console::text::{BOLD, PLAIN};
 use crate::context::Context;
 use crate::error::{Error, Result};
+use crate::text::{BOLD, PLAIN};
 use crate::view;
 
 #[derive(clap::Args)]

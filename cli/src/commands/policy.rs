@@ -9,9 +9,9 @@ use cairn_engine::state::State;
 use futures::{StreamExt, TryStreamExt, stream};
 use serde_json::Value as Json;
 
-use crate::console::text::counted;
 use crate::context::{Context, DEFAULT_PARALLEL, Reach};
 use crate::error::{Error, Result};
+use crate::text::counted;
 
 const POLICY_VERSION: &str = "2023-04-01";
 const EXEMPTION_VERSION: &str = "2022-07-01-preview";

@@ -11,9 +11,9 @@ use futures::{StreamExt, TryStreamExt};
 use serde::Serialize;
 
 use super::state::read_sealed;
-use crate::console::text::{BOLD, DIM, PLAIN, counted};
 use crate::context::{Context, Workspace, Writing, instance_name};
 use crate::error::{Error, Result};
+use crate::text::{BOLD, DIM, PLAIN, counted};
 
 /// Stands for any instance in the place of state.
 const ANY_INSTANCE: &str = "0any0instance0";

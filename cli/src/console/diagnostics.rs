@@ -8,8 +8,8 @@ use cairn_engine::diagnostic::{Diagnostic, Span};
 use cairn_engine::stack::{Source, Stack};
 
 use super::Console;
-use super::text::{counted, is_hazard, many_lines, one_line};
 use crate::error::Error;
+use crate::text::{counted, is_hazard, many_lines, one_line};
 
 /// More than this many help nobody.
 const MOST_SHOWN: usize = 100;

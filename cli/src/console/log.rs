@@ -7,7 +7,7 @@ use tracing_subscriber::filter::{LevelFilter, Targets};
 use tracing_subscriber::fmt::{self, format, time};
 use tracing_subscriber::prelude::*;
 
-use super::text::one_line;
+use crate::text::one_line;
 
 /// The stacks whose private files the log must not quote. A log is the process's, so these are too.
 static DEPLOYMENTS: Mutex<Vec<&'static Deployment>> = Mutex::new(Vec::new());

@@ -1,12 +1,9 @@
 //! The terminal: results go to standard output and everything else to standard error.
 
-pub(crate) mod commands;
 mod diagnostics;
 pub(crate) mod log;
 pub(crate) mod progress;
-pub(crate) mod text;
 
-use cairn_arm::Connections;
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
@@ -15,10 +12,11 @@ use std::time::Instant;
 
 use anstream::AutoStream;
 use anstyle::Style;
+use cairn_arm::Connections;
 use clap::ColorChoice;
 
-use self::text::{BOLD, CYAN, PLAIN, RED, Text, YELLOW};
 use crate::error::{Error, Result};
+use crate::text::{self, BOLD, CYAN, PLAIN, RED, Text, YELLOW, hints};
 
 /// Writes never fail on the spot: an apply must go on when nobody is reading any more.
 #[derive(Clone)]
@@ -67,10 +65,7 @@ impl Console {
     }
 
     fn qualified(&self, message: &str) -> String {
-        commands::qualified_in(
-            self.project.as_ref().map_or(Path::new(""), |it| &it.folder),
-            message,
-        )
+        hints::qualified_in(self.project.as_ref().map_or(Path::new(""), |it| &it.folder), message)
     }
 
     /// An empty text for [`Self::show`].

@@ -11,7 +11,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use tokio_util::sync::CancellationToken;
 
 use super::Console;
-use super::text::{BOLD, CYAN, DIM, GREEN, PLAIN, RED, Text, YELLOW, grouped};
+use crate::text::{BOLD, CYAN, DIM, GREEN, PLAIN, RED, Text, YELLOW, grouped};
 
 /// How many running steps the live display, or one reminder in a log, names.
 const MOST_SHOWN: usize = 8;

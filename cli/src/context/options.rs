@@ -5,6 +5,8 @@ use std::time::Duration;
 
 use clap::{Arg, ArgAction, ArgMatches, Args, ColorChoice, Command};
 
+use crate::text::hints;
+
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Global options")]
 pub(crate) struct Options {
@@ -44,6 +46,18 @@ pub(crate) struct Options {
     /// Log each HTTP call, with secrets masked
     #[arg(short, long, global = true)]
     pub(crate) verbose: bool,
+}
+
+impl Options {
+    /// Has the commands in hints act on the same stack. `instance` is one that the command names.
+    pub(crate) fn repeat_in_hints(&self, instance: Option<&str>) {
+        let given = [
+            ("-f", self.stack_file.as_ref().map(|it| it.display().to_string())),
+            ("-s", instance.map(str::to_owned).or(self.stack.clone())),
+            ("--state", self.state_place.clone()),
+        ];
+        hints::follow(self.directory.clone().unwrap_or_default(), given, self.sandbox);
+    }
 }
 
 /// The options of a command that writes state.

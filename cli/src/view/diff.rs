@@ -6,7 +6,7 @@ use cairn_engine::value::Value;
 use similar::{Algorithm, DiffTag};
 
 use super::value::{self, WIDTH, inline};
-use crate::console::text::counted;
+use crate::text::counted;
 
 /// Unchanged lines that are kept on each side of a changed one.
 const CONTEXT: usize = 2;

@@ -1,6 +1,5 @@
 //! What a reviewer is told about a step or a plan, beyond the changed properties.
 
-use crate::console::commands::qualified;
 use cairn_engine::diff::Drift;
 use cairn_engine::plan::UncomparedKind;
 use cairn_engine::plan::{Evidence, Op, Plan, Reason, Step};
@@ -8,6 +7,7 @@ use cairn_engine::provider::Note;
 use cairn_engine::value::Value;
 
 use super::Review;
+use crate::text::hints::qualified;
 
 /// A sentence: `lead`, then `names` as a list, then `tail`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]

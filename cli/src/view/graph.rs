@@ -1,12 +1,12 @@
 //! The resources and what each needs, as a diagram that is coloured by the plan.
 
-use cairn_engine::id::is_key_under;
 use std::collections::{BTreeSet, HashMap};
 use std::fmt::Write;
 
+use cairn_engine::id::is_key_under;
 use cairn_engine::plan::{Op, Plan};
 
-use crate::console::text::one_line;
+use crate::text::one_line;
 
 /// Nodes are numbered, so that a key appears only inside a quoted label.
 pub(crate) struct Graph<'a> {

@@ -6,7 +6,7 @@ use cairn_engine::plan::Op;
 use serde_json::{Value as Json, json};
 
 use super::{OPS, Review, facts, json, markdown, sarif, terminal};
-use crate::console::text::{BOLD, DIM, PLAIN, Text, counted, grouped};
+use crate::text::{BOLD, DIM, PLAIN, Text, counted, grouped};
 
 /// One of the stacks.
 pub(crate) struct Part<'a> {

@@ -15,13 +15,14 @@ pub(crate) mod terminal;
 mod tests;
 mod value;
 
+use std::path::Path;
+
 use cairn_engine::plan::UncomparedKind;
 use cairn_engine::plan::{Op, Plan};
 use cairn_engine::stack::Stack;
-use std::path::Path;
 
 pub(crate) use self::value::inline;
-use crate::console::text::{counted, grouped};
+use crate::text::{counted, grouped};
 
 /// Every kind of step, the gravest first.
 const OPS: [Op; 7] =

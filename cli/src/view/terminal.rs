@@ -1,7 +1,5 @@
 //! The plan for a terminal. Colour repeats what words and signs say, and never stands for them.
 
-use super::findings::{Group, groups};
-use crate::console::text::counted;
 use anstyle::Style;
 use cairn_engine::deployment::Written;
 use cairn_engine::plan::Op;
@@ -10,8 +8,10 @@ use cairn_engine::review::Severity;
 use super::diff::{Line, Mark};
 use super::entry::{self, Entry, Member, Section};
 use super::facts::{self, Fact};
+use super::findings::{Group, groups};
 use super::{Review, place};
-use crate::console::text::{BOLD, CYAN, DIM, GREEN, MAGENTA, PLAIN, RED, Text, YELLOW, grouped};
+use crate::text::counted;
+use crate::text::{BOLD, CYAN, DIM, GREEN, MAGENTA, PLAIN, RED, Text, YELLOW, grouped};
 
 /// How many of the resources that share a harmless change are named.
 const MOST_NAMED: usize = 20;

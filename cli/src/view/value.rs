@@ -4,7 +4,7 @@ use cairn_engine::path::PropertyPath;
 use cairn_engine::value::Value;
 
 use super::diff::{Line, Mark};
-use crate::console::text::counted;
+use crate::text::counted;
 
 /// A list or an object that is no wider than this stays on one line.
 pub(super) const WIDTH: usize = 80;

@@ -163,7 +163,7 @@ async fn carry_out(
             (&estate.members[*at], std::mem::take(&mut reports[*at]));
         let named = |key: String| format!("{}:{key}", member.name);
         let hint = |hint: String| {
-            crate::console::commands::qualified_in(&member.workspace.context.folder, &hint)
+            crate::text::hints::qualified_in(&member.workspace.context.folder, &hint)
         };
         whole.done.extend(done);
         whole.failed.extend(failed.into_iter().map(|it| Failure {

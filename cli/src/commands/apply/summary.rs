@@ -1,14 +1,15 @@
 //! How a run ended.
 
+use std::collections::HashSet;
+
 use cairn_engine::deployment::Report;
 use cairn_engine::findings::bulleted;
 use cairn_engine::plan::Op;
 use cairn_engine::value::Map;
-use std::collections::HashSet;
 
 use crate::console::Console;
-use crate::console::text::{BOLD, GREEN, PLAIN, RED, grouped};
 use crate::error::Error;
+use crate::text::{BOLD, GREEN, PLAIN, RED, grouped};
 use crate::view;
 
 /// Says what was done, and what the outputs now are.

@@ -11,7 +11,7 @@ use url::{Position, Url};
 
 use super::error::{CommentError, Result};
 use super::variables;
-use crate::console::text::one_line;
+use crate::text::one_line;
 
 const ATTEMPTS: u32 = 4;
 const FIRST_WAIT: Duration = Duration::from_millis(500);

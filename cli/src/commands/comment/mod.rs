@@ -16,9 +16,9 @@ use clap::builder::NonEmptyStringValueParser;
 use self::error::CommentError;
 use self::hosts::{Comment, PullRequest};
 use self::marker::Marker;
-use crate::console::text::counted;
 use crate::context::Context;
 use crate::error::Result;
+use crate::text::counted;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:

@@ -8,9 +8,9 @@ use cairn_engine::path::{PropertyPath, Segment};
 use cairn_engine::provider::Packages;
 use cairn_engine::schema::{ObjectShape, Property, Shape, Signature};
 
-use crate::console::text::Text;
 use crate::context::Context;
 use crate::error::{Error, Result};
+use crate::text::Text;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:

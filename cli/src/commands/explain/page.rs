@@ -9,7 +9,7 @@ use cairn_engine::schema::{
 use cairn_engine::value::{Map, Value};
 
 use super::{objects_in, skeleton};
-use crate::console::text::{BOLD, CYAN, DIM, PLAIN, Text};
+use crate::text::{BOLD, CYAN, DIM, PLAIN, Text};
 use crate::view;
 
 /// A longer enumeration is cut in a list of properties, and whole on its own page.

@@ -2,8 +2,8 @@
 
 use cairn_engine::provider::Packages;
 
-use crate::console::text::{DIM, PLAIN, Text, grouped};
 use crate::error::{Error, Result};
+use crate::text::{DIM, PLAIN, Text, grouped};
 
 const MOST_SHOWN: usize = 40;
 

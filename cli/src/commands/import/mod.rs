@@ -13,6 +13,7 @@ use std::sync::Arc;
 
 use cairn_engine::events::Controls;
 use cairn_engine::import::Import;
+use cairn_engine::plan::Evidence;
 use cairn_engine::provider::Environment;
 use cairn_engine::state::{Edit, Record, State};
 use tokio_util::sync::CancellationToken;
@@ -22,7 +23,6 @@ use self::source::Source;
 use super::reading::Reading;
 use crate::context::{Context, Locked, Reach, Workspace, Writing};
 use crate::error::Result;
-use cairn_engine::plan::Evidence;
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("source").required(true))]
@@ -123,7 +123,7 @@ impl Job<'_> {
         if self.args.dry_run {
             console.note("this was a dry run: nothing was changed");
         } else if let Some(path) = self.program.save()? {
-            let count = crate::console::text::counted(import.declarations.len(), "declaration");
+            let count = crate::text::counted(import.declarations.len(), "declaration");
             console.print(format!(
                 "\nAdded {count} to {}. The next apply imports what they name.",
                 path.display()

@@ -1,20 +1,20 @@
 //! What an import tells the user.
 
-use cairn_engine::plan::Op;
 use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
 use cairn_engine::edit::Fragment;
 use cairn_engine::import::{Import, Imported};
 use cairn_engine::path::PropertyPath;
+use cairn_engine::plan::Op;
 use cairn_engine::plan::{Evidence, Plan, PlanOptions};
 use cairn_engine::provider::Environment;
 use cairn_engine::state::State;
 
 use crate::console::Console;
-use crate::console::text::{BOLD, CYAN, DIM, GREEN, PLAIN, counted};
 use crate::context::Workspace;
 use crate::error::{Error, Result};
+use crate::text::{BOLD, CYAN, DIM, GREEN, PLAIN, counted};
 use crate::view::{self, Review};
 
 /// Lists what is imported and what is left out.

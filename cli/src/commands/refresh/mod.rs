@@ -11,9 +11,9 @@ use cairn_engine::refresh::{self, Purpose, Refreshed};
 use cairn_engine::state::{Record, State};
 
 use super::reading::Reading;
-use crate::console::text::counted;
 use crate::context::{Context, Locked, Reach, Workspace, Writing};
 use crate::error::{Error, Result};
+use crate::text::counted;
 use crate::view::{self, Review};
 
 #[derive(clap::Args)]

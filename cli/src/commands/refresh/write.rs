@@ -1,6 +1,5 @@
 //! `cairn refresh --write`: keeps what changed outside cairn, by declaring it.
 
-use crate::view;
 use std::collections::HashSet;
 
 use cairn_engine::deployment::WriteBack;
@@ -10,9 +9,10 @@ use cairn_engine::provider::Environment;
 use cairn_engine::refresh::Refreshed;
 use cairn_engine::state::Edit;
 
-use crate::console::text::counted;
 use crate::context::{Locked, Workspace};
 use crate::error::{Error, Result};
+use crate::text::counted;
+use crate::view;
 
 /// With no lock, only the files are edited.
 pub(super) async fn run(

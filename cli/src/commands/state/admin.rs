@@ -3,9 +3,9 @@
 use cairn_engine::state::Part;
 use cairn_engine::state::maintenance::{self, LockOptions};
 
-use crate::console::text::counted;
 use crate::context::{Workspace, Writing, is_shared};
 use crate::error::{Error, Result};
+use crate::text::counted;
 
 const NEW_PASSPHRASE: &str = "CAIRN_NEW_PASSPHRASE";
 

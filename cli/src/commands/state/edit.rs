@@ -3,9 +3,9 @@
 use cairn_engine::state::{Edit, Owner};
 
 use super::find;
-use crate::console::text::counted;
 use crate::context::{Locked, Workspace, Writing};
 use crate::error::Result;
+use crate::text::counted;
 
 #[derive(clap::Args)]
 pub(super) struct MoveArgs {

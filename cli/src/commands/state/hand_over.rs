@@ -6,9 +6,9 @@ use cairn_engine::deployment::Source;
 use cairn_engine::load::LoadOptions;
 use cairn_engine::state::{HandOver, Owner};
 
-use crate::console::text::counted;
 use crate::context::{Locked, Reach, Workspace, Writing, canonical};
 use crate::error::{Error, Result};
+use crate::text::counted;
 
 #[derive(clap::Args)]
 pub(super) struct Args {

@@ -1,20 +1,20 @@
 //! `cairn state history`, `diff` and `rollback`.
 
-use crate::console::text::{BOLD, PLAIN};
-use crate::view;
-use cairn_engine::state::Run;
 use std::collections::{BTreeMap, HashSet};
 
 use cairn_engine::deployment::changes_between;
 use cairn_engine::id;
+use cairn_engine::state::Run;
 use cairn_engine::state::State;
 use cairn_engine::state::maintenance::{self, LockOptions};
 use serde_json::json;
 
 use crate::console::Console;
-use crate::console::text::counted;
 use crate::context::{Workspace, Writing};
 use crate::error::{Error, Result};
+use crate::text::counted;
+use crate::text::{BOLD, PLAIN};
+use crate::view;
 
 #[derive(clap::Args)]
 pub(super) struct ListArgs {
@@ -75,8 +75,7 @@ pub(super) async fn list(args: &ListArgs, workspace: &Workspace<'_>) -> Result<(
 
 fn described(Run { command, user, commit, outcome, .. }: &Run) -> String {
     let commit = commit.as_ref().map(|commit| format!(" at {commit:.12}")).unwrap_or_default();
-    crate::console::text::one_line(&format!("{command} by {user}{commit}: {}", outcome.name()))
-        .to_string()
+    crate::text::one_line(&format!("{command} by {user}{commit}: {}", outcome.name())).to_string()
 }
 
 pub(super) async fn diff(args: &DiffArgs, workspace: &Workspace<'_>) -> Result<()> {

@@ -1,16 +1,15 @@
 //! `cairn state list` and `cairn state show`.
 
 use cairn_engine::state::State;
-
 use cairn_engine::state::{Origin, Record, Status};
 use cairn_engine::value::{Map, Value};
 use serde::Serialize;
 
 use super::{find, read_sealed};
 use crate::commands::print_values::PrintOptions;
-use crate::console::text::{BOLD, DIM, PLAIN, YELLOW};
 use crate::context::Workspace;
 use crate::error::Result;
+use crate::text::{BOLD, DIM, PLAIN, YELLOW};
 use crate::view;
 
 #[derive(clap::Args)]

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use cairn_engine::plan::Op;
 
 use super::escape::{block, code, prose};
-use crate::console::text::{counted, grouped, one_line};
+use crate::text::{counted, grouped, one_line};
 use crate::view::diff::{Line, Mark, clipped};
 use crate::view::entry::{Entry, Member};
 use crate::view::facts::Fact;

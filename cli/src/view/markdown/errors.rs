@@ -7,7 +7,7 @@ use cairn_engine::stack::Stack;
 
 use super::draw::Detail;
 use super::escape::prose;
-use crate::console::text::counted;
+use crate::text::counted;
 use crate::view::place;
 
 const MOST_ERRORS: usize = 30;

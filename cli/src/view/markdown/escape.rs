@@ -1,6 +1,6 @@
 //! The only ways in which a user's text gets into Markdown.
 
-use crate::console::text::one_line;
+use crate::text::one_line;
 
 /// A code span. In one, GitHub makes no links and notifies nobody.
 pub(super) fn code(text: &str) -> String {

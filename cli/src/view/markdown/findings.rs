@@ -7,7 +7,7 @@ use cairn_engine::review::Severity;
 
 use super::draw::{self, Detail};
 use super::escape::prose;
-use crate::console::text::grouped;
+use crate::text::grouped;
 use crate::view::findings::{Group, groups};
 use crate::view::{facts, place};
 

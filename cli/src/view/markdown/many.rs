@@ -6,7 +6,7 @@ use cairn_engine::plan::Plan;
 
 use super::draw::Detail;
 use super::{FRAME_BYTES, MOST_BYTES, totals, unread, within};
-use crate::console::text::counted;
+use crate::text::counted;
 use crate::view::entry::{self, Section};
 use crate::view::many::{Part, is_quiet};
 use crate::view::{Review, facts};

@@ -16,7 +16,7 @@ use self::escape::prose;
 pub(super) use self::many::render_all;
 use super::entry::{self, Entry, Section};
 use super::{OPS, Review, facts, place};
-use crate::console::text::{counted, grouped};
+use crate::text::{counted, grouped};
 
 /// GitHub takes 65,536 characters. The rest is for a marker and a link that a CI job may add.
 const MOST_BYTES: usize = 65_000;

@@ -11,7 +11,7 @@ use proptest::test_runner::RngSeed;
 use pulldown_cmark::{Event, Options, Parser};
 
 use super::{Review, markdown, review, step, text};
-use crate::console::text::is_hazard;
+use crate::text::is_hazard;
 
 #[rustfmt::skip]
 const PIECES: &[&str] = &[

@@ -4,6 +4,7 @@ mod hostile;
 mod large;
 
 use cairn_engine::diff::{Change, Drift, Neighbours};
+use cairn_engine::plan::Evidence;
 use cairn_engine::plan::{Op, Plan, Reason, Step};
 use cairn_engine::plan::{Uncompared, UncomparedKind};
 use cairn_engine::provider::Note;
@@ -12,8 +13,7 @@ use serde_json::json;
 
 use super::graph::Graph;
 use super::{Review, json, markdown, terminal};
-use crate::console::text::Text;
-use cairn_engine::plan::Evidence;
+use crate::text::Text;
 
 fn review(plan: &Plan) -> Review<'_> {
     let warnings = Vec::new();

@@ -3,8 +3,6 @@
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use crate::context::Options;
-
 /// The commands that depend on which stack it is.
 const COMMANDS: [&str; 8] =
     ["apply", "config", "destroy", "import", "output", "plan", "refresh", "state"];
@@ -12,17 +10,11 @@ const COMMANDS: [&str; 8] =
 /// The directory, and the other options. Messages are the process's, so these are too.
 static OPTIONS: OnceLock<(PathBuf, String)> = OnceLock::new();
 
-/// Notes the options that choose the stack. `instance` is one that the command itself names.
-pub(crate) fn follow(options: &Options, instance: Option<&str>) {
-    let file = options.stack_file.as_ref().map(|it| it.display().to_string());
-    let given = [
-        ("-f", file),
-        ("-s", instance.map(str::to_owned).or(options.stack.clone())),
-        ("--state", options.state_place.clone()),
-    ];
+/// Notes the options that choose the stack. `given` has each flag that takes a value.
+pub(crate) fn follow(directory: PathBuf, given: [(&str, Option<String>); 3], sandbox: bool) {
     let words = given.into_iter().filter_map(|(flag, value)| option(flag, &value?));
-    let words = words.chain(options.sandbox.then(|| "--sandbox ".to_owned())).collect();
-    let _ = OPTIONS.set((options.directory.clone().unwrap_or_default(), words));
+    let words = words.chain(sandbox.then(|| "--sandbox ".to_owned())).collect();
+    let _ = OPTIONS.set((directory, words));
 }
 
 fn option(flag: &str, value: &str) -> Option<String> {

@@ -1,5 +1,7 @@
 //! Text for a terminal. Whatever is added to it stays text.
 
+pub(crate) mod hints;
+
 use std::borrow::Cow;
 use std::fmt::Write;
 
