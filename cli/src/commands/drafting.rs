@@ -12,7 +12,7 @@ use futures::StreamExt;
 use crate::context::{Context, Estate, Member, Workspace};
 use crate::error::{Error, Result};
 use crate::text::hints::qualified_in;
-use crate::view::many::Part;
+use crate::view::part::Part;
 use crate::view::{self, Review};
 
 /// How many stacks read Azure at once, each with its own `--parallel`.

@@ -1,10 +1,5 @@
 //! What `plan`, `apply`, `destroy` and `graph` share: their options, and printing a plan.
 
-use crate::context::Context;
-use crate::context::Member;
-use crate::error::Error;
-use crate::sources::Checkout;
-use crate::view::many::{self, Part};
 use cairn_engine::deployment::{self, CheckedPlan};
 use cairn_engine::findings::{self, Policy, Rule};
 use cairn_engine::load::{LoadOptions, POLICY_KEY};
@@ -13,8 +8,14 @@ use cairn_engine::stack::Stack;
 use clap::ValueEnum;
 
 use crate::console::Console;
+use crate::context::Context;
+use crate::context::Member;
 use crate::context::{Reach, Runner, Workspace};
+use crate::error::Error;
 use crate::error::Result;
+use crate::sources::Checkout;
+use crate::view::many;
+use crate::view::part::Part;
 use crate::view::{self, Review};
 
 /// What to plan.

@@ -5,29 +5,12 @@ use std::path::PathBuf;
 use cairn_engine::plan::Op;
 use serde_json::{Value as Json, json};
 
+use super::part::{Part, is_quiet};
 use super::{OPS, Review, facts, json, markdown, sarif, terminal};
 use crate::text::{BOLD, DIM, PLAIN, Text, counted, grouped};
 
-/// One of the stacks.
-pub(crate) struct Part<'a> {
-    /// Its folder.
-    pub(crate) name: &'a str,
-    /// The error is the comment that says why it has none.
-    pub(crate) plan: Result<Review<'a>, String>,
-}
-
 fn reviews<'p, 'a>(parts: &'p [Part<'a>]) -> impl Iterator<Item = &'p Review<'a>> + Clone {
     parts.iter().filter_map(|it| it.plan.as_ref().ok())
-}
-
-/// Whether a plan has nothing to tell but that nothing changes.
-pub(super) fn is_quiet(review: &Review) -> bool {
-    let plan = review.plan;
-    !plan.has_changes()
-        && plan.drift.is_empty()
-        && plan.uncompared.is_empty()
-        && plan.warnings.is_empty()
-        && plan.strays.iter().flatten().next().is_none()
 }
 
 pub(crate) fn text(parts: &[Part<'_>], text: &mut Text) {

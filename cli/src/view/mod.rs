@@ -9,6 +9,7 @@ pub(crate) mod graph;
 pub(crate) mod json;
 pub(crate) mod many;
 pub(crate) mod markdown;
+pub(crate) mod part;
 pub(crate) mod sarif;
 pub(crate) mod terminal;
 #[cfg(test)]

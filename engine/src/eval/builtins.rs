@@ -6,11 +6,11 @@ use aws_lc_rs::digest::{SHA1_FOR_LEGACY_USE_ONLY, digest};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use unicode_segmentation::UnicodeSegmentation;
 
-use super::{Fault, access, fault, fault_with_hint, files, operate};
+use super::{Fault, access, fault, fault_with_hint, files, mismatch, operate};
 use crate::stack::{Builtin, Stack};
 use crate::stack::{VALUE_OVERHEAD, within_limit};
 use crate::value::Value;
-use crate::value::scalar::{guess_without_loss, kind_of, reading_of, text_of};
+use crate::value::scalar::{guess_without_loss, reading_of, text_of};
 
 pub(super) fn apply(builtin: Builtin, argument: Value, stack: &Stack) -> Result<Value, Fault> {
     match (builtin, argument.exposed()) {
@@ -85,10 +85,6 @@ fn compute(
             }
         })?,
     })
-}
-
-pub(super) fn mismatch(builtin: Builtin, wanted: &str, given: &Value) -> Fault {
-    fault(format!("`{}` needs {wanted}, but was given {}", builtin.name(), kind_of(given)))
 }
 
 fn text<'a>(builtin: Builtin, wanted: &str, value: &'a Value) -> Result<Cow<'a, str>, Fault> {

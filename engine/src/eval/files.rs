@@ -1,16 +1,15 @@
 //! The builtins that read files or make assets.
 
-use crate::files::Hidden;
-use crate::schema::FileUse;
 use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use sha2::{Digest, Sha256};
 
-use super::builtins::mismatch;
-use super::{Fault, fault, fault_with_hint};
+use super::{Fault, fault, fault_with_hint, mismatch};
 use crate::asset::{Asset, Reading};
+use crate::files::Hidden;
 use crate::limits;
+use crate::schema::FileUse;
 use crate::stack::{Builtin, Stack};
 use crate::value::Value;
 

@@ -11,9 +11,8 @@ mod operands;
 mod operators;
 
 pub(crate) use self::culprit::culprits;
-
 use crate::diagnostic::Diagnostic;
-use crate::stack::{Expr, ExprKind, Stack, within_limit};
+use crate::stack::{Builtin, Expr, ExprKind, Stack, within_limit};
 use crate::value::scalar::{kind_of, text_of};
 use crate::value::{Map, Symbol, Value};
 
@@ -42,6 +41,10 @@ type Fault = Box<Diagnostic>;
 
 fn fault(message: impl Into<String>) -> Fault {
     Box::new(Diagnostic::error(None, message))
+}
+
+fn mismatch(builtin: Builtin, wanted: &str, given: &Value) -> Fault {
+    fault(format!("`{}` needs {wanted}, but was given {}", builtin.name(), kind_of(given)))
 }
 
 fn fault_with_hint(message: impl Into<String>, hint: impl Into<String>) -> Fault {

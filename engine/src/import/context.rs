@@ -1,10 +1,10 @@
 //! What every source of an import shares: the stack's declarations, and the records so far.
 
-use super::pulumi::options::Inherited;
 use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::Import;
+use super::inherited::Inherited;
 use crate::events::Failure;
 use crate::id::ResourceId;
 use crate::plan::{Decision, Survey};

@@ -8,6 +8,7 @@ mod context;
 mod declare;
 mod generate;
 mod index;
+mod inherited;
 mod keys;
 mod links;
 mod pulumi;
@@ -19,7 +20,6 @@ pub use pulumi::{ExportError, PulumiExport};
 pub use read::read;
 
 use crate::edit::Fragment;
-
 use crate::events::Failure;
 use crate::path::PropertyPath;
 use crate::state::Edit;

@@ -12,8 +12,9 @@ use url::Url;
 use crate::cloud;
 use crate::connections::Connections;
 use crate::error::{Error, Result};
-use crate::exchange::{Purpose, Service};
+use crate::exchange::Service;
 use crate::http::{CONTENT_LIMIT, Outgoing, Reply};
+use crate::purpose::Purpose;
 use crate::request::url_under;
 use crate::session::Session;
 

@@ -1,15 +1,17 @@
 //! Fetches a remote asset.
 
-use crate::http::spool_error;
-use reqwest::Method;
 use std::fs::File;
 use std::io::Seek;
 use std::sync::Arc;
+
+use reqwest::Method;
 use url::Url;
 
 use crate::error::{Error, Result};
-use crate::exchange::{Purpose, Service};
+use crate::exchange::Service;
+use crate::http::spool_error;
 use crate::http::{CONTENT_LIMIT, Outgoing};
+use crate::purpose::Purpose;
 use crate::session::Session;
 
 const MAX_REDIRECTS: usize = 10;

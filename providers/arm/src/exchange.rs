@@ -1,6 +1,5 @@
 //! One request, repeated until it has an answer that waiting would not change.
 
-use crate::lock;
 use std::fmt;
 use std::time::Duration;
 
@@ -11,21 +10,13 @@ use crate::blob::SharedKey;
 use crate::error::{Cause, Error, Result};
 use crate::fault::Fault;
 use crate::http::{Outgoing, Reply};
+use crate::lock;
+use crate::purpose::Purpose;
 use crate::retry::{Retries, Setback};
 use crate::session::Session;
 
 const REMINDER: Duration = Duration::from_secs(30);
 const LOCK_POLL: Duration = Duration::from_millis(200);
-
-/// What a request is for.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Purpose {
-    /// It changes nothing, whatever its method.
-    Read,
-    /// It asks how an operation stands.
-    Poll,
-    Write,
-}
 
 /// Who a request goes to, and how it proves who sends it.
 #[derive(Clone, Copy)]

@@ -18,7 +18,6 @@ mod download;
 mod error;
 mod exchange;
 mod fault;
-
 mod http;
 pub mod id;
 mod listed;
@@ -26,6 +25,7 @@ pub mod managed;
 mod member;
 mod operation;
 mod pace;
+mod purpose;
 mod register;
 mod relay;
 mod replies;

@@ -11,9 +11,9 @@ use futures::StreamExt;
 use reqwest::Method;
 use serde_json::Value as Json;
 
-use crate::exchange::Purpose;
 use crate::http::Outgoing;
 use crate::member::member_at;
+use crate::purpose::Purpose;
 use crate::request::Request;
 use crate::session::Session;
 

@@ -6,9 +6,9 @@ use serde_json::Value as Json;
 use url::Url;
 
 use crate::error::{Error, Result};
-use crate::exchange::Purpose;
 use crate::fault::Fault;
 use crate::http::{Outgoing, Reply};
+use crate::purpose::Purpose;
 use crate::request::Request;
 use crate::retry::backoff;
 use crate::schedule::Schedule;

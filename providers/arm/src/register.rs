@@ -1,6 +1,5 @@
 //! Registers a resource provider in a subscription, when a write is refused for want of it.
 
-use crate::replies::UNREGISTERED;
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
@@ -8,10 +7,11 @@ use reqwest::Method;
 use tokio::sync::OnceCell;
 
 use crate::error::{Error, Result};
-use crate::exchange::Purpose;
 use crate::fault::Fault;
 use crate::id;
 use crate::lock;
+use crate::purpose::Purpose;
+use crate::replies::UNREGISTERED;
 use crate::request::Request;
 use crate::retry::backoff;
 use crate::session::Session;

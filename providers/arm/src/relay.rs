@@ -7,9 +7,10 @@ use url::{Position, Url};
 
 use crate::cloud::{self, Cloud};
 use crate::error::{Error, Result};
-use crate::exchange::{Purpose, Service};
+use crate::exchange::Service;
 use crate::http::{CONTENT_LIMIT, Outgoing, Reply};
 use crate::operation::Monitor;
+use crate::purpose::Purpose;
 use crate::retry::{Retries, Setback, backoff};
 use crate::{Connections, Session, register};
 

@@ -1,21 +1,21 @@
 //! Which failures pass by themselves, and how long each is worth waiting for.
 
-use crate::fault::Reason;
-use crate::replies::{BUSY, BUSY_WORDS, IN_USE, NOT_READY, WORTH_RESTARTING};
-use cairn_engine::id;
 use std::collections::{BTreeMap, HashMap};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Mutex;
 use std::time::Duration;
 
+use cairn_engine::id;
 use reqwest::Method;
 use tokio::time::Instant;
 
 use crate::error::{Cause, Error};
-use crate::exchange::Purpose;
 use crate::fault::Fault;
+use crate::fault::Reason;
 use crate::http::Outgoing;
 use crate::lock;
+use crate::purpose::Purpose;
+use crate::replies::{BUSY, BUSY_WORDS, IN_USE, NOT_READY, WORTH_RESTARTING};
 
 const FIRST_DELAY: Duration = Duration::from_millis(40);
 const LONGEST_DELAY: Duration = Duration::from_secs(15);

@@ -1,11 +1,11 @@
 //! The requests of one provider call.
 
-use cairn_engine::id;
 use std::collections::HashSet;
 use std::sync::Arc;
 use std::sync::Mutex;
 use std::time::Duration;
 
+use cairn_engine::id;
 use cairn_engine::provider::{Call, Effect, Progress, Settings};
 use reqwest::Method;
 use serde_json::Value as Json;
@@ -14,9 +14,10 @@ use url::Url;
 
 use crate::connections::{Client, Connections};
 use crate::error::{Error, Result};
-use crate::exchange::{Purpose, Service};
+use crate::exchange::Service;
 use crate::http::{Outgoing, Reply};
 use crate::operation::Outcome;
+use crate::purpose::Purpose;
 use crate::register;
 use crate::request::Request;
 use crate::retry::{backoff, restarts_after};

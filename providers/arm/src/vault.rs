@@ -5,7 +5,8 @@ use reqwest::Method;
 
 use crate::cloud;
 use crate::error::{Error, Result};
-use crate::exchange::{Purpose, Service};
+use crate::exchange::Service;
+use crate::purpose::Purpose;
 use crate::request::Request;
 use crate::session::Session;
 

@@ -7,7 +7,7 @@ use cairn_engine::value::Value;
 use serde::Deserialize;
 use serde_json::Value as Json;
 
-use super::source::parse_typed_id;
+use super::ids::parse_typed_id;
 use crate::error::{Error, Result};
 
 #[derive(Deserialize)]

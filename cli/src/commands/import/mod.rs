@@ -3,6 +3,7 @@
 mod bulk;
 mod filter;
 mod gather;
+mod ids;
 mod program;
 mod report;
 mod source;

@@ -4,9 +4,9 @@ use std::path::Path;
 
 use cairn_engine::files::{self, Disk, Files};
 use cairn_engine::import::{ExportError, PulumiExport, Wanted};
-use cairn_native::discover;
 
 use super::filter::Filter;
+use super::ids::{group_of, parse_id, parse_typed_id};
 use super::{Args, bulk, terraform};
 use crate::context::Context;
 use crate::error::{Error, Result};
@@ -33,7 +33,8 @@ impl Source {
         } else if let Some(path) = &args.file {
             parse_file(path, bulk::parse).map(listed)
         } else if let Some(path) = &args.from_terraform {
-            parse_file(path, |text| terraform::parse(text, args.classic))
+            let parsed = parse_file(path, |text| terraform::parse(text, args.classic))?;
+            Ok(Self::Listed { wanted: parsed.wanted, left_out: parsed.left_out })
         } else if let Some(path) = &args.from_pulumi {
             let passphrase = context.load_options()?.passphrase;
             let parse = |text: &str| Ok(PulumiExport::parse(text, passphrase.as_deref())?);
@@ -74,47 +75,6 @@ fn one_resource(words: &[String]) -> Result<Wanted> {
         _ => Err(Error::new("import takes an ID alone, or a type, a name and an ID")
             .hint("to import several resources at once, list them in a file for --file")),
     }
-}
-
-/// A few types have IDs of a form of their own, which only they can judge.
-pub(super) fn parse_typed_id(token: &str, text: &str) -> Result<String> {
-    check_filled(text)?;
-    if terraform::is_hosted(token) && !text.starts_with("https://portal.") && !text.is_empty() {
-        return Ok(text.to_owned());
-    }
-    let as_it_is = || text.trim_end_matches('/').to_owned();
-    parse_id(text).or_else(|error| cairn_arm::id::looks_like_id(text).then(as_it_is).ok_or(error))
-}
-
-fn parse_id(text: &str) -> Result<String> {
-    check_filled(text)?;
-    discover::resource_id(text).ok_or_else(|| {
-        Error::new(format!("`{text}` is not the ID of a resource")).hint(
-            "give /subscriptions/ID/resourceGroups/GROUP/providers/NAMESPACE/TYPE/NAME, or the \
-             resource's URL in the portal",
-        )
-    })
-}
-
-/// `explain`, `sandbox.json` and a plan with no subscription show IDs with words in braces. A
-/// real name in braces is a GUID.
-fn check_filled(id: &str) -> Result<()> {
-    let is_placeholder = |segment: &&str| {
-        let word = segment.strip_prefix('{').and_then(|rest| rest.strip_suffix('}'));
-        word.is_some_and(|word| word.chars().all(char::is_alphanumeric))
-    };
-    let Some(placeholder) = id.split('/').find(is_placeholder) else { return Ok(()) };
-    Err(Error::new(format!("the ID still holds the placeholder `{placeholder}`"))
-        .hint("put the real value in its place; `cairn state list` and the portal show whole IDs"))
-}
-
-/// A group's name as it is, or its ID.
-fn group_of(text: &str) -> Result<String> {
-    check_filled(text)?;
-    let is_group = |id: &String| cairn_arm::id::parse(id).is_some_and(|it| it.group.is_some());
-    let id = discover::resource_id(text).filter(|id| is_group(id) && id.matches('/').count() == 4);
-    let name = cairn_arm::id::check_name(text).ok().map(|()| text.to_owned());
-    id.or(name).ok_or_else(|| Error::new(format!("`{text}` is not the name or the ID of a group")))
 }
 
 fn parse_file<T>(path: &Path, parse: impl FnOnce(&str) -> Result<T>) -> Result<T> {

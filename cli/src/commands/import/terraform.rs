@@ -1,15 +1,14 @@
 //! The state file of Terraform and OpenTofu.
 
-use cairn_engine::provider::package_name;
 use std::collections::HashSet;
 
 use cairn_engine::id;
 use cairn_engine::import::Wanted;
+use cairn_engine::provider::package_name;
 use cairn_native::discover::resource_id;
 use serde::Deserialize;
 use serde_json::Value as Json;
 
-use super::source::Source;
 use crate::error::{Error, Result};
 
 const VERSION: u64 = 4;
@@ -72,9 +71,15 @@ pub(super) fn is_hosted(token: &str) -> bool {
     !["azure-native", "synced-folder"].contains(&package_name(token)) && !CLASSIC.iter().any(is_own)
 }
 
-/// The resources to import, of which those with no token have yet to get one; and the addresses
-/// of the rest, each with the reason. With `keeps_types`, each stays with its provider.
-pub(super) fn parse(text: &str, keeps_types: bool) -> Result<Source> {
+pub(super) struct Parsed {
+    /// Those with no token have yet to get one.
+    pub(super) wanted: Vec<Wanted>,
+    /// The addresses of the rest, each with the reason.
+    pub(super) left_out: Vec<(String, String)>,
+}
+
+/// With `keeps_types`, each resource stays with its provider.
+pub(super) fn parse(text: &str, keeps_types: bool) -> Result<Parsed> {
     let hint = "give it the output of `terraform state pull` or `tofu state pull`";
     let file: File = serde_json::from_str(text).map_err(|error| {
         // The parser's message about a value of the wrong type quotes it, and it might be a secret.
@@ -117,7 +122,7 @@ pub(super) fn parse(text: &str, keeps_types: bool) -> Result<Source> {
             left_out.push((resource.address(instance), reason.to_owned()));
         }
     }
-    Ok(Source::Listed { wanted, left_out })
+    Ok(Parsed { wanted, left_out })
 }
 
 /// `respelling` is empty, or `FROM>TO` for a segment that azurerm names in its own way.

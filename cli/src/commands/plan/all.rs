@@ -17,7 +17,7 @@ use crate::commands::drafting::{Drafted, Unplanned, draft_all, refuse_any};
 use crate::context::{Context, Estate, Runner, SharedOutputs, Workspace};
 use crate::error::{Error, Result};
 use crate::view::Review;
-use crate::view::many::Part;
+use crate::view::part::Part;
 
 type Plans = Vec<Result<(CheckedPlan, Workspace<'static>), Unplanned>>;
 

@@ -8,7 +8,7 @@ use super::draw::Detail;
 use super::{FRAME_BYTES, MOST_BYTES, totals, unread, within};
 use crate::text::counted;
 use crate::view::entry::{self, Section};
-use crate::view::many::{Part, is_quiet};
+use crate::view::part::{Part, is_quiet};
 use crate::view::{Review, facts};
 
 /// The least room for a stack's steps. With very many stacks, the comment is posted in parts.

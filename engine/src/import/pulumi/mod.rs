@@ -1,9 +1,8 @@
 //! Takes over the state of a Pulumi stack, with no read.
 
 mod export;
-pub(super) mod options;
+mod options;
 
-use crate::mask::evidence;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
@@ -13,6 +12,7 @@ use super::Import;
 use super::context::{Candidate, Importer};
 use crate::check::conform;
 use crate::id::ResourceId;
+use crate::mask::evidence;
 use crate::path::PropertyPath;
 use crate::plan::Survey;
 use crate::provider::{Environment, LOCATION, Proposal, ProviderError, ResourceType};

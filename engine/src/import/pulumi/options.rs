@@ -2,20 +2,10 @@
 
 use super::export::Marks;
 use crate::edit::Fragment;
+use crate::import::inherited::Inherited;
 use crate::path::PropertyPath;
 use crate::schema::{ObjectShape, Signature};
 use crate::value::{Map, Value};
-
-/// The options of a resource that another tool has managed.
-#[derive(Default)]
-pub(in crate::import) struct Inherited {
-    /// What that tool calls the resource. The next two hold such names.
-    pub(in crate::import) name: String,
-    pub(in crate::import) depends_on: Vec<String>,
-    pub(in crate::import) deleted_with: Option<String>,
-    /// The options that name no other resource.
-    pub(in crate::import) literal: Vec<(String, Fragment)>,
-}
 
 pub(super) fn inherited(urn: &str, marks: &Marks, signature: &Signature) -> Inherited {
     // Pulumi accepts a path that the type lacks, and it has no effect there.

@@ -7,10 +7,11 @@ use serde_json::{Value as Json, json};
 
 use super::condition::Condition;
 use super::documents::{Item, Library, get, list};
-use super::evaluate::{Evaluator, Truth};
+use super::evaluate::Evaluator;
 use super::expression::{Expr, Fault, Parameters};
 use super::field::Field;
 use super::target::Target;
+use super::truth::Truth;
 use crate::path::is_under;
 
 /// One definition, as one assignment has it.

@@ -10,7 +10,8 @@ use super::expression::Expr;
 use super::field::{Field, Kind, Step};
 use super::functions::{self, Failed};
 use super::operator::Operator;
-use super::target::Target;
+use super::target::{Target, without_spaces};
+use super::truth::Truth;
 use crate::body::{flattened, is_unknown, member, text};
 
 /// How many tests one rule may make of one request. Counts inside counts multiply.
@@ -19,58 +20,6 @@ const MOST_TESTS: usize = 1_000_000;
 /// How many fields a message names, and how long a value in it may be.
 const MOST_CAUSES: usize = 4;
 const LONGEST_SHOWN: usize = 60;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Truth {
-    True,
-    False,
-    Unknown,
-    /// A function has failed.
-    Failed,
-}
-
-impl Truth {
-    /// False wins, and a failure counts only if nothing could have kept Azure from reaching it.
-    pub(super) fn all(truths: impl IntoIterator<Item = Self>) -> Self {
-        let mut whole = Self::True;
-        for truth in truths {
-            whole = match (truth, whole) {
-                (Self::False, _) => return Self::False,
-                (Self::True, _) | (_, Self::Unknown) => whole,
-                _ => truth,
-            };
-        }
-        whole
-    }
-
-    pub(super) fn any(truths: impl IntoIterator<Item = Self>) -> Self {
-        !Self::all(truths.into_iter().map(|it| !it))
-    }
-}
-
-impl std::ops::Not for Truth {
-    type Output = Self;
-
-    fn not(self) -> Self {
-        match self {
-            Self::True => Self::False,
-            Self::False => Self::True,
-            other => other,
-        }
-    }
-}
-
-impl From<bool> for Truth {
-    fn from(holds: bool) -> Self {
-        if holds { Self::True } else { Self::False }
-    }
-}
-
-impl From<Option<bool>> for Truth {
-    fn from(holds: Option<bool>) -> Self {
-        holds.map_or(Self::Unknown, Self::from)
-    }
-}
 
 /// The item that a `count` is at.
 enum Current<'a> {
@@ -404,13 +353,6 @@ impl<'a> Evaluator<'a> {
         };
         format!("`{}`{state}", field.short())
     }
-}
-
-/// Locations are compared so: `West Europe` is `westeurope`.
-pub(super) fn without_spaces(value: &Value) -> Value {
-    value.map_leaves(&|leaf| {
-        leaf.as_str().map_or_else(|| leaf.clone(), |it| it.replace(' ', "").to_lowercase().into())
-    })
 }
 
 fn walk(

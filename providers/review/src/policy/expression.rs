@@ -1,14 +1,14 @@
 //! Template expressions, such as `[concat('tags[', parameters('name'), ']')]`.
 
-use cairn_engine::diagnostic::near_miss;
 use std::collections::HashMap;
 
+use cairn_engine::diagnostic::near_miss;
 use cairn_engine::value::{Map, Value};
 use serde_json::Value as Json;
 
 use super::documents::get;
 use super::field::Field;
-use super::functions;
+use super::functions::{self, INDEX};
 
 /// Azure's own limit on how deep calls nest.
 const DEEPEST: usize = 64;
@@ -81,9 +81,6 @@ pub(super) enum Expr {
     /// The name is in lower case. An index, a list and an object are calls too.
     Call(String, Vec<Expr>),
 }
-
-/// The name of the call that `a[b]` and `a.b` are.
-pub(super) const INDEX: &str = "[]";
 
 impl Expr {
     pub(super) fn compile(json: &Json, parameters: &Parameters) -> Result<Self, Fault> {

@@ -5,8 +5,10 @@ use std::net::IpAddr;
 use cairn_engine::value::{Map, Value};
 use ipnet::IpNet;
 
-use super::expression::INDEX;
 use crate::body::{is_unknown, member, text};
+
+/// The name of the call that `a[b]` and `a.b` are.
+pub(super) const INDEX: &str = "[]";
 
 /// A function has failed, which in Azure denies the request.
 #[derive(Clone, Copy)]

@@ -13,6 +13,7 @@ mod field;
 mod functions;
 mod operator;
 mod target;
+mod truth;
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -23,8 +24,9 @@ use serde_json::Value as Json;
 use self::assignment::{Effect, Policy};
 use self::documents::Library;
 pub use self::documents::referenced_definitions;
-use self::evaluate::{Evaluator, Truth};
+use self::evaluate::Evaluator;
 use self::target::Target;
+use self::truth::Truth;
 use crate::path;
 
 pub(crate) struct Assigned {

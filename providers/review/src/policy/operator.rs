@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use cairn_engine::value::Value;
 use wildmatch::WildMatchPattern;
 
-use super::evaluate::Truth;
+use super::truth::Truth;
 use crate::body::{is_unknown, member, text};
 
 #[derive(Clone, Copy)]

@@ -159,7 +159,7 @@ impl<'a> Target<'a> {
                             format!("/subscriptions/{above}/resourceGroups/{name}")
                         })),
                     ),
-                    ("location", super::evaluate::without_spaces(&or("location", Value::UNKNOWN))),
+                    ("location", without_spaces(&or("location", Value::UNKNOWN))),
                     ("tags", or("tags", object([]))),
                     // A service locks the groups that it manages, so a stack cannot write in one.
                     (
@@ -171,4 +171,11 @@ impl<'a> Target<'a> {
             _ => return None,
         })
     }
+}
+
+/// Locations are compared so: `West Europe` is `westeurope`.
+pub(super) fn without_spaces(value: &Value) -> Value {
+    value.map_leaves(&|leaf| {
+        leaf.as_str().map_or_else(|| leaf.clone(), |it| it.replace(' ', "").to_lowercase().into())
+    })
 }
