@@ -13,25 +13,25 @@ mod run;
 mod runner;
 mod storage;
 
-use self::cloud::Shared;
-use cairn_arm::Connections;
-use cairn_engine::files::Disk;
-use cairn_engine::files::Files;
-use cairn_engine::load::load_config_with;
-use cairn_engine::state::State;
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::path::Path;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
+use cairn_arm::Connections;
 use cairn_engine::deployment::{Deployment, Source};
+use cairn_engine::files::Disk;
+use cairn_engine::files::Files;
 use cairn_engine::load::LoadOptions;
+use cairn_engine::load::load_config_with;
 use cairn_engine::provider::Packages;
 use cairn_engine::stack::Stack;
+use cairn_engine::state::State;
 use tokio::runtime::Handle;
 
 use self::cloud::Cloud;
+use self::cloud::Shared;
 pub(crate) use self::cloud::{Reach, SANDBOX};
 pub(crate) use self::estate::{Estate, Member};
 pub(crate) use self::locked::{DEFAULT_PARALLEL, Locked};
@@ -208,6 +208,6 @@ impl<'a> Workspace<'a> {
 }
 
 /// An environment variable. CI systems set a missing one to nothing, so that counts as unset.
-fn variable(name: &str) -> Option<String> {
+pub(crate) fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())
 }

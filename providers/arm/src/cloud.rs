@@ -68,7 +68,8 @@ pub(crate) fn base(endpoint: &Url) -> &str {
     endpoint[..url::Position::AfterPath].trim_end_matches('/')
 }
 
-pub(crate) fn is_loopback(url: &Url) -> bool {
+/// Whether the URL names this machine.
+pub fn is_loopback(url: &Url) -> bool {
     match url.host() {
         Some(Host::Domain(name)) => name == "localhost",
         Some(Host::Ipv4(address)) => address.is_loopback(),

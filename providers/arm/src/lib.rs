@@ -43,7 +43,7 @@ mod vault;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use blob::{BlobAuth, BlobRequest, BlobService};
-pub use cloud::secure_url;
+pub use cloud::{is_loopback, secure_url};
 pub use connections::Connections;
 pub use error::{Error, Result};
 pub use http::Reply;

@@ -75,7 +75,7 @@ impl Api {
             .redirect(redirect::Policy::none())
             .timeout(TIMEOUT);
         // A proxy could read what goes in plain HTTP, and cannot reach this machine's loopback.
-        if variables::is_loopback(root) {
+        if cairn_arm::is_loopback(root) {
             builder = builder.no_proxy();
         }
         if root.scheme() == "http" {

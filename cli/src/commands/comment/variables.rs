@@ -1,6 +1,7 @@
 //! The job's variables. No error quotes a value, since it may hold a credential.
 
-use url::{Host, Url};
+use cairn_arm::is_loopback;
+use url::Url;
 
 use super::error::{CommentError, Result};
 
@@ -31,13 +32,4 @@ pub(super) fn api_root(name: &'static str) -> Result<Url> {
         return Err(unfit("must not hold a user or a password"));
     }
     Ok(url)
-}
-
-pub(super) fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Domain(name)) => name == "localhost",
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        None => false,
-    }
 }

@@ -3,7 +3,7 @@
 use cairn_engine::state::Part;
 use cairn_engine::state::maintenance::{self, LockOptions};
 
-use crate::context::{Workspace, Writing, is_shared};
+use crate::context::{Workspace, Writing, is_shared, variable};
 use crate::error::{Error, Result};
 use crate::text::counted;
 
@@ -41,7 +41,7 @@ pub(super) async fn rekey(
     locking: LockOptions<'_>,
 ) -> Result<()> {
     let (console, keys) = (&workspace.context.console, workspace.keys()?);
-    let passphrase = std::env::var(NEW_PASSPHRASE).ok().filter(|text| !text.is_empty());
+    let passphrase = variable(NEW_PASSPHRASE);
     // A passphrase that is set would be used in place of a new key file.
     if passphrase.is_none() && (keys.passphrase.is_some() || !keys.may_generate) {
         return Err(Error::new("there is no new key")
