@@ -1,15 +1,15 @@
 //! The values that references see of resources, providers and calls, while planning and while
 //! executing alike.
 
-use crate::mask::evidence;
-use crate::provider::Timeouts;
-use crate::stack::{Builtin, ExprKind};
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::mask::SecretTexts;
+use crate::mask::evidence;
 use crate::provider::Observed;
+use crate::provider::Timeouts;
 use crate::schema::FunctionSchema;
+use crate::stack::{Builtin, ExprKind};
 use crate::stack::{Declaration, Node, NodeId, NodeKind, Stack};
 use crate::value::{Map, ResourceValue, Symbol, Value};
 

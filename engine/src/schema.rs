@@ -1,11 +1,11 @@
 //! What a provider says about a type. The engine checks, compares and masks from this alone.
 
-use crate::value::Map;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
 use crate::id::{self, IdFormat, ResourceId};
 use crate::path::PropertyPath;
+use crate::value::Map;
 use crate::value::Value;
 
 /// The inputs and outputs of a resource type or a function.

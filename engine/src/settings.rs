@@ -1,12 +1,12 @@
 //! Which provider, with which settings, reaches a declaration or a record.
 
-use crate::provider::Timeouts;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use crate::check::conform;
 use crate::diagnostic::{Diagnostic, Problem};
 use crate::id::ResourceId;
+use crate::provider::Timeouts;
 use crate::provider::{
     Description, Environment, ProviderError, ResourceType, SUBSCRIPTION, Settings, package_name,
 };

@@ -8,9 +8,10 @@ mod stale_state;
 mod success;
 mod unseen;
 
+use serde_json::Value;
+
 use crate::support::stacks::{STORAGE, blob, folder};
 use crate::support::{Project, Rule};
-use serde_json::Value;
 
 const APPLY: &[&str] = &["apply", "--yes"];
 

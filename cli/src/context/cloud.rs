@@ -1,8 +1,5 @@
 //! The cloud that a command works against: its providers, its name and the default settings.
 
-use cairn_engine::files::Folder;
-use cairn_engine::load::load_config_with;
-use cairn_hosted::{Children, Project, Trust};
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
@@ -10,13 +7,16 @@ use std::sync::OnceLock;
 
 use cairn_arm::Connections;
 use cairn_engine::disk;
+use cairn_engine::files::Folder;
 use cairn_engine::load::LoadOptions;
+use cairn_engine::load::load_config_with;
 use cairn_engine::plan::Planned;
 use cairn_engine::provider::{
     ANY_SUBSCRIPTION, Environment, Packages, ProviderError, SUBSCRIPTION, Settings, package_name,
 };
 use cairn_engine::stack::Stack;
 use cairn_engine::state::State;
+use cairn_hosted::{Children, Project, Trust};
 use cairn_sandbox::Sandbox;
 
 use super::other_stacks::OtherStacks;

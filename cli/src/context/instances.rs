@@ -1,12 +1,12 @@
 //! The other instances of a project.
 
-use super::Context;
-use cairn_engine::stack::Stack;
 use std::path::Path;
 
 use cairn_engine::diagnostic::near_miss;
+use cairn_engine::stack::Stack;
 use cairn_engine::state::State;
 
+use super::Context;
 use super::Workspace;
 use crate::error::{Error, Result};
 

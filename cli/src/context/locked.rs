@@ -1,23 +1,22 @@
 //! A command's time under the state's lock, and what Ctrl-C does during it.
 
-use super::storage::canonical;
-use cairn_engine::state::{Outcome, Run};
 use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use cairn_engine::deployment;
 use cairn_engine::events::{Controls, Event, Failure};
-
 use cairn_engine::provider::Environment;
 use cairn_engine::state::{Access, Ledger};
+use cairn_engine::state::{Outcome, Run};
 use tokio::runtime::Handle;
 use tokio_util::sync::CancellationToken;
 
+use super::storage::canonical;
 use super::{Context, Runner, Workspace};
 use crate::console::Console;
 use crate::console::progress::Progress;
 use crate::error::{Error, Result};
-use cairn_engine::deployment;
 
 /// How many steps run at once unless `--parallel` says otherwise.
 pub(crate) const DEFAULT_PARALLEL: u16 = 32;

@@ -1,9 +1,9 @@
 //! Where state is kept, and where its key comes from.
 
-use cairn_arm::Connections;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use cairn_arm::Connections;
 use cairn_blob_store::BlobStore;
 use cairn_engine::deployment::Source;
 use cairn_engine::load::LoadOptions;

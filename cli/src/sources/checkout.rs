@@ -1,11 +1,11 @@
 //! The working tree of a git repository, and nothing outside it.
 
-use cairn_engine::files::{Hidden, Reader, walk_disk};
 use std::io;
 use std::path::{Component, Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use cairn_engine::files::{Disk, Files};
+use cairn_engine::files::{Hidden, Reader, walk_disk};
 
 /// Files on disk, for a stack that is not trusted: a pull request may come from anyone.
 #[derive(Clone)]

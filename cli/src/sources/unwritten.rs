@@ -1,11 +1,11 @@
 //! Stack files that are not on disk.
 
-use cairn_engine::files::{Hidden, Reader};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use cairn_engine::files::{Disk, Files};
+use cairn_engine::files::{Hidden, Reader};
 
 /// The disk, with one file as it is about to be.
 pub(crate) struct Overlay {

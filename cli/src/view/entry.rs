@@ -5,10 +5,10 @@ use std::collections::{BTreeSet, HashMap};
 use cairn_engine::diff::Drift;
 use cairn_engine::plan::{Op, Plan, Step};
 use cairn_engine::provider::Note;
+use cairn_engine::value::Value;
 
 use super::diff::{self, Line};
 use super::facts::{self, Fact};
-use cairn_engine::value::Value;
 
 /// Fewer identical steps than this are shown one by one.
 const MANY: usize = 4;

@@ -1,12 +1,12 @@
 //! Enumerations, ranges, lengths and patterns.
 
-use crate::diagnostic::is_near_miss;
 use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError};
 
 use regex::Regex;
 
 use crate::diagnostic::closest;
+use crate::diagnostic::is_near_miss;
 use crate::schema::Limits;
 use crate::value::Value;
 

@@ -1,15 +1,13 @@
 //! Looks at the IDs that a plan creates, before it writes to any.
-use crate::provider::Observed;
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use futures::StreamExt;
 
 use super::Session;
-
 use crate::execute::Vacancies;
-
 use crate::plan::{Decision, Obstacle, OperationKind, Planned};
+use crate::provider::Observed;
 use crate::provider::{Call, Listed, ReadHint};
 use crate::schema::{ResourceSchema, Shape};
 use crate::value::{Map, Value};

@@ -1,6 +1,5 @@
 //! Applying a saved plan: it is planned again, and must give the steps that were reviewed.
 
-use crate::plan::UncomparedKind;
 use std::collections::{BTreeMap, HashSet};
 
 use super::saved_plan::{Fingerprints, SavedInputs, SavedPlan};
@@ -11,6 +10,7 @@ use super::{
 use crate::error::EngineError;
 use crate::findings::{Policy, blocked, bulleted};
 use crate::id::ResourceId;
+use crate::plan::UncomparedKind;
 use crate::plan::{Evidence, Obstacle, OperationKind, Planned};
 use crate::refresh::{Purpose, Refreshed};
 use crate::state::LaterState;

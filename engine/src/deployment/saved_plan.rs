@@ -3,8 +3,6 @@
 //! The file does not hold steps to run. It holds all that planning read, so that `apply` can plan
 //! again and go ahead only if it gets the very same steps.
 
-use super::attachments::{Attachments, Pieces};
-use crate::secrets::Cipher;
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
@@ -14,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 use sha2::{Digest, Sha256};
 
+use super::attachments::{Attachments, Pieces};
 use super::snapshot::{Replay, Snapshot};
 use super::{CheckedPlan, Deployment};
 use crate::diff::{Change, Drift};
@@ -25,6 +24,7 @@ use crate::load::LoadOptions;
 use crate::plan::{Evidence, Planned, RemovalKind};
 use crate::privacy::PrivateReads;
 use crate::provider::Environment;
+use crate::secrets::Cipher;
 use crate::secrets::{Envelope, KeySource};
 use crate::state::{Access, Edit, Ledger, MemoryStore, State};
 use crate::value::{Map, Value};

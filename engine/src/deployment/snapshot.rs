@@ -1,7 +1,5 @@
 //! A record of every file that a stack read, from which it can be loaded again.
 
-use super::attachments::Attachments;
-use crate::files::{Hidden, Reader};
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::ops::Range;
@@ -11,7 +9,9 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Serialize};
 
+use super::attachments::Attachments;
 use crate::files::Files;
+use crate::files::{Hidden, Reader};
 use crate::privacy;
 
 /// Files and folder listings, by their path from the deployment's folder.

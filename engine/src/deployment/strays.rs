@@ -1,7 +1,5 @@
 //! Tells what is managed from what somebody has added, and reviews the latter.
 
-use crate::state::Record;
-use crate::value::Map;
 use std::collections::{HashMap, HashSet};
 
 use super::Deployment;
@@ -12,7 +10,9 @@ use crate::plan::{Planned, Stray};
 use crate::provider::Environment;
 use crate::resource::inline_children;
 use crate::review::{Subject, Version};
+use crate::state::Record;
 use crate::state::{Edit, State};
+use crate::value::Map;
 
 impl Deployment {
     /// The folded IDs of all that a plan declares or some states hold, listed children included.

@@ -1,11 +1,11 @@
 //! Works out which text to replace to add, change or remove one entry of a mapping.
 
-use super::fragment::escape_ending;
-use crate::value::Value;
 use std::ops::Range;
 
+use super::fragment::escape_ending;
 use super::fragment::{Fragment, inline};
 use crate::diagnostic::Span;
+use crate::value::Value;
 use crate::yaml::{self, Entry, Kind, Yaml};
 
 /// A range of the text, and what takes its place. Its lines end in `\n`.

@@ -1,7 +1,5 @@
 //! Gives each candidate a key and a declaration, and puts them in an order with no cycle.
 
-use crate::resource;
-use crate::state::Origin;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
@@ -14,10 +12,11 @@ use crate::edit::{Fragment, escape_ending};
 use crate::graph::{Edge, Graph};
 use crate::id;
 use crate::path::PropertyPath;
-
 use crate::provider::LOCATION;
+use crate::resource;
 use crate::schema::Property;
 use crate::stack::NodeKind;
+use crate::state::Origin;
 use crate::state::{Edit, Owner, Record};
 use crate::value::{Map, Value};
 

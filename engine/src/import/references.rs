@@ -1,12 +1,12 @@
 //! Turns the IDs and parents' names in properties into references.
 
-use crate::provider::Package;
 use std::collections::{BTreeSet, HashMap};
 
 use super::context::known_id;
 use crate::edit::{Fragment, escape, escape_ending};
 use crate::id::{self, ResourceId};
 use crate::path::PropertyPath;
+use crate::provider::Package;
 use crate::provider::{LOCATION, ResourceType, Settings};
 use crate::schema::{ObjectShape, Shape};
 use crate::stack::reserved::escape_key;

@@ -1,17 +1,17 @@
 //! YAML to expressions. Each invoke is lifted into a node of its own.
 
-use super::expression::Compiler;
-use super::template::TemplateError;
-use crate::provider::without_local_package;
-use crate::stack::reserved::STACK_REFERENCE;
 use std::sync::Arc;
 
+use super::expression::Compiler;
 use super::loader::Loader;
+use super::template::TemplateError;
 use super::template::{self, Piece};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::path::Segment;
 use crate::provider::Function;
+use crate::provider::without_local_package;
 use crate::stack::Metered;
+use crate::stack::reserved::STACK_REFERENCE;
 use crate::stack::reserved::{
     builtin_keys, builtin_name, is_reserved, is_run_together_builtin, unescape_key,
 };

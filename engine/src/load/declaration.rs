@@ -1,6 +1,5 @@
 //! One entry of `resources`.
 
-use crate::provider::without_local_package;
 use std::sync::Arc;
 
 use super::loader::Loader;
@@ -9,6 +8,7 @@ use crate::diagnostic::{Diagnostic, Span};
 use crate::error::EngineError;
 use crate::load::RESOURCE_OPTIONS;
 use crate::provider::ResourceType;
+use crate::provider::without_local_package;
 use crate::schema::{ObjectShape, Shape};
 use crate::stack::{Builtin, Declaration, Expr, NodeKind, Options};
 use crate::value::Value;

@@ -1,27 +1,27 @@
 //! The order of loading, and what its steps share.
 
-use super::components::{Components, Library};
-use super::expand::Pending;
-use super::scope::Scope;
-use super::template::Parsed;
-use crate::diagnostic::in_file_order;
-use crate::provider::Function;
-use crate::stack::{Expansion, Source};
-use crate::value::Map;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Arc;
 
 use super::LoadOptions;
+use super::components::{Components, Library};
 use super::config::ConfigKey;
 use super::constants::Constants;
+use super::expand::Pending;
+use super::scope::Scope;
+use super::template::Parsed;
+use crate::diagnostic::in_file_order;
 use crate::diagnostic::{Diagnostic, Span, closest};
 use crate::error::EngineError;
 use crate::files::Files;
+use crate::provider::Function;
 use crate::provider::{Packages, ResourceType};
 use crate::schema::Property;
+use crate::stack::{Expansion, Source};
 use crate::stack::{Expr, ExprKind, Node, NodeId, NodeKind, Reference, Stack};
+use crate::value::Map;
 use crate::yaml::{Entry, Yaml, duplicate};
 
 /// The project's name when the stack gives none.

@@ -1,7 +1,5 @@
 //! What a name means where it is written: in the program, in a component, or in a loop.
 
-use crate::stack::{Node, NodeKind};
-use crate::value::Map;
 use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -12,6 +10,8 @@ use super::loader::Loader;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::path::Segment;
 use crate::stack::{Expr, ExprKind, Form, NodeId, Reference};
+use crate::stack::{Node, NodeKind};
+use crate::value::Map;
 use crate::value::Value;
 
 const EACH: &str = "each";

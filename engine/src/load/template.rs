@@ -1,11 +1,13 @@
 //! Splits a string into text and references.
 
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use hcl_edit::expr::Expression;
+
 use super::hcl;
 use crate::limits;
 use crate::path::{PathError, PropertyPath, Segment};
-use hcl_edit::expr::Expression;
-use std::collections::HashMap;
-use std::rc::Rc;
 
 #[derive(Debug, PartialEq)]
 pub(super) enum Piece<'a> {

@@ -1,6 +1,5 @@
 //! Seeded properties of the parsers and of the editor. `PROPTEST_CASES` makes a fuzzer of them.
 
-use crate::files::Hidden;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -16,6 +15,7 @@ use crate::diagnostic::Diagnostic;
 use crate::edit::{Document, Fragment, escape};
 use crate::eval::evaluate;
 use crate::files::Files;
+use crate::files::Hidden;
 use crate::path::{PropertyPath, Segment};
 use crate::provider::Packages;
 use crate::stack::NodeKind;

@@ -1,12 +1,12 @@
 //! Checks that need the whole stack.
 
-use crate::value::Value;
 use std::collections::{BTreeSet, HashMap};
 
 use super::loader::Loader;
 use super::project::Project;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::stack::{ExprKind, Node, NodeId, NodeKind};
+use crate::value::Value;
 
 const DISABLE_DEFAULTS: &str = "pulumi:disable-default-providers";
 

@@ -5,9 +5,9 @@
 //! - it is the value of a parameter whose type is a secure one;
 //! - its text holds a credential, as a connection string, a signed URL or a private key does.
 
-use crate::id;
 use std::collections::HashSet;
 
+use crate::id;
 use crate::schema::Signature;
 use crate::value::{Map, Value};
 

@@ -6,7 +6,6 @@ mod search;
 use std::collections::HashSet;
 
 use self::search::{Needles, skeleton};
-
 use crate::provider::{LOCATION, ProviderError};
 use crate::schema::{ObjectShape, Shape, Signature};
 use crate::value::{Map, Value};

@@ -7,8 +7,6 @@ mod repository;
 
 mod taint;
 
-use crate::files::Files;
-use crate::schema::FileUse;
 use std::collections::HashSet;
 use std::path::PathBuf;
 
@@ -17,7 +15,9 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 pub(crate) use self::repository::private_among;
 pub(crate) use self::taint::{places, private_keys};
 use crate::diagnostic::{Diagnostic, Span};
+use crate::files::Files;
 use crate::mask::SecretTexts;
+use crate::schema::FileUse;
 use crate::stack::Stack;
 use crate::value::Value;
 

@@ -1,12 +1,12 @@
 //! Holds one answer against one record.
 
-use crate::path::PropertyPath;
 use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::keyless;
 use crate::diff::{self, Basis, Change, Drift};
 use crate::mask::SecretTexts;
+use crate::path::PropertyPath;
 use crate::provider::Observed;
 use crate::resource::inline_children;
 use crate::schema::{ResourceSchema, Shape, Signature};

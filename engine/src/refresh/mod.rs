@@ -7,9 +7,6 @@ mod compare;
 mod keyless;
 mod neighbours;
 
-use crate::path::PropertyPath;
-use crate::reads::READ_TIMEOUT;
-use crate::schema::Shape;
 use std::cell::Cell;
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
@@ -24,10 +21,13 @@ use crate::error::EngineError;
 use crate::events::{Controls, Event, Failure};
 use crate::id::ResourceId;
 use crate::mask::SecretTexts;
+use crate::path::PropertyPath;
 use crate::provider::{
     Call, Environment, Listed, Observed, ProviderError, ReadHint, ResourceType, Settings,
 };
+use crate::reads::READ_TIMEOUT;
 use crate::resource::{Shares, inline_children, without_children};
+use crate::schema::Shape;
 use crate::schema::{Existence, ResourceSchema};
 use crate::state::{Edit, Instance, Ledger, Record, State};
 use crate::sweep::Sweep;

@@ -1,6 +1,5 @@
 //! Reviews one step, for the plan and again when it is about to be sent.
 
-use crate::stack::rulebook::Rulebook;
 use std::sync::Arc;
 
 use super::{Finding, Inspector, Side, Subject};
@@ -8,6 +7,7 @@ use crate::diff::with_preserved;
 use crate::path::PropertyPath;
 use crate::plan::Op;
 use crate::provider::{Identity, ResourceType};
+use crate::stack::rulebook::Rulebook;
 use crate::stack::{Declaration, ExprKind, Stack};
 use crate::state::Record;
 use crate::value::{Map, Symbol, Value, has_gap, with_gaps_named};

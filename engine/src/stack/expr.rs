@@ -1,9 +1,9 @@
 //! Expressions, with every name resolved to a node.
 
-use super::Form;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU32;
 
+use super::Form;
 use super::NodeId;
 use crate::diagnostic::Span;
 use crate::path::{PropertyPath, Segment};

@@ -1,6 +1,5 @@
 //! The files that have become values.
 
-use crate::schema::FileUse;
 use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
@@ -8,6 +7,7 @@ use std::sync::{Mutex, PoisonError};
 use super::{Invoke, Stack};
 use crate::diagnostic::Span;
 use crate::provider::ProviderError;
+use crate::schema::FileUse;
 use crate::value::{Map, Value};
 
 /// Each read, by the expression that made it. A path may be known only during an apply.

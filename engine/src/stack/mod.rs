@@ -10,7 +10,6 @@ pub(crate) mod reserved;
 pub(crate) mod rulebook;
 pub(crate) mod source;
 
-use crate::provider::Timeouts;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -27,6 +26,7 @@ use crate::diagnostic::{Diagnostic, Span};
 use crate::files::Files;
 use crate::naming::Autonaming;
 use crate::path::PropertyPath;
+use crate::provider::Timeouts;
 use crate::provider::{Function, ResourceType, Settings, package_name};
 use crate::value::{Map, Value};
 

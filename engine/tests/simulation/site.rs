@@ -1,6 +1,5 @@
 //! One cloud with one state, and the commands that a user would run against them.
 
-use cairn_engine::files::Hidden;
 use std::cell::RefCell;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -10,6 +9,7 @@ use std::time::Duration;
 use cairn_engine::deployment::{CheckedPlan, Deployment, Report, Scope, Session, Source};
 use cairn_engine::events::Controls;
 use cairn_engine::files::Files;
+use cairn_engine::files::Hidden;
 use cairn_engine::findings::{Finding, Policy, Rule};
 use cairn_engine::load::LoadOptions;
 use cairn_engine::plan::{Op, Plan, Reason};

@@ -3,7 +3,6 @@
 
 use cairn_engine::deployment::Scope;
 use cairn_engine::findings::{Finding, Policy, Rule};
-
 use cairn_engine::state::State;
 
 use crate::cloud::canonical;

@@ -1,8 +1,8 @@
 //! What all the calls of a run share: connections, tokens and quota.
 
-use cairn_engine::provider::Clock;
 use std::sync::{Arc, Mutex};
 
+use cairn_engine::provider::Clock;
 use cairn_engine::provider::{Call, LOCATION, SUBSCRIPTION, Settings};
 use url::Url;
 

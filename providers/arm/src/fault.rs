@@ -1,6 +1,5 @@
 //! An error as Azure reports it, in any of the shapes that it uses.
 
-use crate::replies::UNREGISTERED;
 use std::fmt;
 use std::time::Duration;
 
@@ -8,6 +7,7 @@ use serde_json::Value as Json;
 
 use crate::http::{FROM_A_PROXY, Reply};
 use crate::member::member_at;
+use crate::replies::UNREGISTERED;
 
 const MAX_REASONS: usize = 20;
 const MAX_DEPTH: usize = 8;

@@ -1,9 +1,9 @@
 //! A provider's settings, and the environment variables that stand in for them.
 
-use cairn_engine::schema::ObjectShape;
 use std::collections::BTreeMap;
 
 use cairn_engine::provider::Settings;
+use cairn_engine::schema::ObjectShape;
 use cairn_engine::schema::{Property, Shape, Signature};
 use cairn_engine::value::Value;
 

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use cairn_engine::diagnostic::Problem;
+use cairn_engine::id::IdFormat;
 use cairn_engine::path::PropertyPath;
 use cairn_engine::provider::{
     Action, Call, Description, Forecast, Identity, Observed, PriorState, Proposal, ProviderError,
@@ -13,7 +14,6 @@ use cairn_engine::schema::{Existence, ForceNew, Property, ResourceSchema, Signat
 use cairn_engine::value::{Map, Value};
 
 use crate::properties::object;
-use cairn_engine::id::IdFormat;
 
 /// A new resource's ID and its own outputs.
 pub(crate) struct Made {

@@ -3,7 +3,6 @@
 use std::cmp::Reverse;
 
 use cairn_catalog::{Method, Resource};
-
 use serde_json::Value as Json;
 
 use crate::wire;

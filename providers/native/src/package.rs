@@ -2,13 +2,13 @@
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
-use tokio::sync::Semaphore;
 
 use cairn_arm::Connections;
 use cairn_catalog::{Found, Missing};
 use cairn_engine::error::EngineError;
 use cairn_engine::provider::{Function, Package, ResourceType};
 use cairn_engine::schema::Signature;
+use tokio::sync::Semaphore;
 
 use crate::function::GenericFunction;
 use crate::parent_locks::ParentLocks;

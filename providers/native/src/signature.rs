@@ -1,10 +1,10 @@
 //! The catalog's shapes as the engine's schema.
 
-use cairn_engine::id;
 use std::collections::HashMap;
 use std::net::Ipv4Addr;
 
 use cairn_catalog::{self as catalog, Member, Template};
+use cairn_engine::id;
 use cairn_engine::schema::{
     Compare, ForceNew, Limits, ObjectRef, ObjectShape, Order, Property, Shape, Signature,
 };

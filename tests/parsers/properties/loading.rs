@@ -1,6 +1,5 @@
 //! Loads and plans a stack from memory, with the packages that need no cloud.
 
-use cairn_engine::files::Hidden;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
@@ -9,6 +8,7 @@ use cairn_builtin::StackReader;
 use cairn_engine::deployment::{Deployment, Source};
 use cairn_engine::diagnostic::Diagnostic;
 use cairn_engine::files::Files;
+use cairn_engine::files::Hidden;
 use cairn_engine::load::LoadOptions;
 use cairn_engine::plan::PlanOptions;
 use cairn_engine::provider::{Environment, Packages, ProviderError};

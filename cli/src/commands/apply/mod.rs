@@ -4,8 +4,6 @@ mod all;
 mod saved;
 mod summary;
 
-use crate::error::Error;
-use cairn_engine::state::{Part, State};
 use std::path::PathBuf;
 use std::time::Instant;
 
@@ -13,10 +11,12 @@ use cairn_engine::deployment::{PreparedPlan, Session, Source};
 use cairn_engine::diagnostic::Diagnostic;
 use cairn_engine::findings::{self, Policy};
 use cairn_engine::plan;
+use cairn_engine::state::{Part, State};
 
 use super::planning::{Format, Presentation, Scope, admit};
 use crate::console::progress::elapsed;
 use crate::context::{Context, DEFAULT_PARALLEL, Locked, Reach, Runner, Workspace, Writing};
+use crate::error::Error;
 use crate::error::Result;
 use crate::view::{self, Review};
 

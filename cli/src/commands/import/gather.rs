@@ -1,12 +1,12 @@
 //! From the resources that are named to the import of them. All reads of Azure start here.
 
-use cairn_engine::value::Value;
 use std::time::Duration;
 
 use cairn_engine::events::{Controls, Event, Failure};
 use cairn_engine::import::{self, Import, Wanted};
 use cairn_engine::provider::{Call, Environment, ProviderError, SUBSCRIPTION, package_name};
 use cairn_engine::state::State;
+use cairn_engine::value::Value;
 use cairn_native::discover::{self, Discovered, Inventory};
 use futures::StreamExt;
 

@@ -1,17 +1,17 @@
 //! The file that an import's declarations go into.
 
-use cairn_engine::import::Import;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use cairn_engine::deployment::Source;
 use cairn_engine::edit::Document;
+use cairn_engine::import::Import;
 use cairn_engine::load::LoadOptions;
 
 use crate::context::{Context, Workspace};
 use crate::error::{Error, Result};
 use crate::sources::Overlay;
-use cairn_engine::deployment::Source;
 
 const SECTION: &str = "resources";
 

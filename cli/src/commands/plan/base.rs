@@ -1,20 +1,20 @@
 //! `cairn plan --base`: what the working tree changes, with no state, credentials or network.
 
-use crate::commands::drafting::Drafted;
-use crate::commands::planning::Scope;
-use cairn_engine::diagnostic::Diagnostic;
-use cairn_engine::files::Files;
-use cairn_engine::files::Folder;
-use cairn_engine::provider::{Environment, Writes};
-use cairn_engine::stack::Stack;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use cairn_engine::deployment::{CheckedPlan, Source};
+use cairn_engine::diagnostic::Diagnostic;
+use cairn_engine::files::Files;
+use cairn_engine::files::Folder;
 use cairn_engine::load::{LoadOptions, POLICY_KEY};
+use cairn_engine::provider::{Environment, Writes};
+use cairn_engine::stack::Stack;
 use cairn_engine::state::State;
 
 use super::Args;
+use crate::commands::drafting::Drafted;
+use crate::commands::planning::Scope;
 use crate::commands::planning::admit;
 use crate::context::{Context, Reach, Revisions, Workspace};
 use crate::error::{Error, Result};

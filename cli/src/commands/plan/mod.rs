@@ -4,13 +4,13 @@ mod all;
 mod base;
 mod unmanaged;
 
-use cairn_engine::events::Controls;
 use std::path::PathBuf;
 use std::process::ExitCode;
-use tokio_util::sync::CancellationToken;
 
 use cairn_engine::deployment::{CheckedPlan, Source};
+use cairn_engine::events::Controls;
 use cairn_engine::findings;
+use tokio_util::sync::CancellationToken;
 
 use super::planning::{Format, Presentation, Scope};
 use crate::context::{Context, DEFAULT_PARALLEL, Reach, Runner};

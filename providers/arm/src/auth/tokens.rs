@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::Mutex;
 use std::time::Duration;
-use tokio::sync::OwnedMutexGuard;
 
+use tokio::sync::OwnedMutexGuard;
 use tokio::time::Instant;
 
 use super::{Context, Credential};

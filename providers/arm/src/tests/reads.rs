@@ -1,11 +1,11 @@
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
+use cairn_catalog::Template;
 use cairn_engine::provider::Identity;
+use cairn_engine::value::Map;
 
 use super::*;
 use crate::template::{fill, parse};
 use crate::{BlobAuth, BlobRequest, Method};
-use cairn_catalog::Template;
-use cairn_engine::value::Map;
 
 #[tokio::test(start_paused = true)]
 async fn only_a_true_not_found_is_absence() {

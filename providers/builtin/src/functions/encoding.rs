@@ -1,18 +1,18 @@
 //! Functions that read files, hash and encode.
 
-use super::Parameter::Text;
-use cairn_engine::files::Hidden;
-use globset::GlobBuilder;
-use percent_encoding::percent_decode_str;
 use std::io::ErrorKind;
-use uuid::Uuid;
 
 use aws_lc_rs::digest::{SHA1_FOR_LEGACY_USE_ONLY as SHA1, SHA256, SHA512, digest};
 use base64::prelude::{BASE64_STANDARD, Engine};
+use cairn_engine::files::Hidden;
 use cairn_engine::value::Value;
+use globset::GlobBuilder;
 use md5::{Digest, Md5};
+use percent_encoding::percent_decode_str;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use uuid::Uuid;
 
+use super::Parameter::Text;
 use super::{Arguments, Definition, INPUT, Outcome, within_limit};
 
 pub(super) const ALL: &[Definition] = &[

@@ -12,13 +12,13 @@ mod numbers;
 mod sets;
 mod text;
 
-use cairn_engine::schema::FileUse;
 use std::path::Path;
 use std::sync::Arc;
 
 use async_trait::async_trait;
 use cairn_engine::files::Files;
 use cairn_engine::provider::{Call, Function, Parameter, ProviderError};
+use cairn_engine::schema::FileUse;
 use cairn_engine::schema::{FunctionSchema, Property, Shape, Signature};
 use cairn_engine::value::{Map, Value};
 

@@ -1,9 +1,9 @@
 use cairn_engine::provider::Identity;
+use cairn_engine::provider::Proposal;
 use cairn_engine::value::Value;
 use serde_json::json;
 
 use super::{classic, map};
-use cairn_engine::provider::Proposal;
 
 fn hint(token: &str) -> String {
     let error = classic().resource(token, None).err().unwrap();

@@ -1,8 +1,5 @@
 //! `keyvault:AccessPolicy`: one entry of a vault's list of access policies.
 
-use cairn_engine::id;
-use cairn_engine::provider::Listed;
-use futures::{StreamExt, stream};
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
@@ -10,13 +7,16 @@ use std::time::Duration;
 use async_trait::async_trait;
 use cairn_arm::{Method, Request};
 use cairn_engine::diagnostic::Problem;
+use cairn_engine::id;
 use cairn_engine::path::PropertyPath;
+use cairn_engine::provider::Listed;
 use cairn_engine::provider::{
     Action, Call, Description, Observed, ProviderError, ReadHint, ResourceType, Settings,
 };
 use cairn_engine::schema::{Compare, ForceNew, Order, Property, ResourceSchema, Shape, Signature};
 use cairn_engine::sweep::Sweep;
 use cairn_engine::value::{Map, Value};
+use futures::{StreamExt, stream};
 use serde_json::{Value as Json, json};
 
 use super::base::{Base, Place, path_in_group};

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use cairn_arm::Session;
 use cairn_catalog::Template;
-
 use cairn_engine::id;
 use cairn_engine::provider::{Call, Description, ProviderError, SUBSCRIPTION, Settings};
 use cairn_engine::schema::ResourceSchema;

@@ -2,7 +2,6 @@
 
 use async_trait::async_trait;
 use cairn_engine::id;
-
 use cairn_engine::provider::{Intent, Note, PriorState, Proposal, ProviderError};
 use cairn_engine::schema::ResourceSchema;
 

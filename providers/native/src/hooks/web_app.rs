@@ -1,6 +1,5 @@
 //! `web:WebApp` and `web:WebAppSlot`, whose `siteConfig` is read from a child.
 
-use super::web_app_lists::LISTS;
 use async_trait::async_trait;
 use cairn_engine::provider::Description;
 use cairn_engine::provider::{Observed, PriorState, ProviderError, ReadHint};
@@ -8,6 +7,7 @@ use cairn_engine::schema::ResourceSchema;
 use cairn_engine::value::{Map, Value};
 use serde_json::Value as Json;
 
+use super::web_app_lists::LISTS;
 use crate::outcome::after_write;
 use crate::properties::inner_input;
 use crate::resource::{Hooks, Target};

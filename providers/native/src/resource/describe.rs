@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use cairn_catalog::facts::Facts;
 use cairn_catalog::{Object, Resource};
+use cairn_engine::id::IdFormat;
 use cairn_engine::schema::{
     Existence, NameStrategy, Naming, Order, Property, ResourceSchema, Shape, Signature,
 };
@@ -12,7 +13,6 @@ use super::{API_VERSION, children};
 use crate::package::Version;
 use crate::signature::signature;
 use crate::wire;
-use cairn_engine::id::IdFormat;
 
 const RANDOM_DIGITS: usize = 8;
 const PLAIN_WRITE: Duration = Duration::from_secs(2);

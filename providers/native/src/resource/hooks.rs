@@ -3,7 +3,6 @@
 use async_trait::async_trait;
 use cairn_engine::diagnostic::Problem;
 use cairn_engine::provider::Description;
-
 use cairn_engine::provider::{
     Note, Observed, PriorState, Proposal, ProviderError, ReadHint, Share,
 };

@@ -17,6 +17,7 @@ use async_trait::async_trait;
 use cairn_arm::{Request, Session};
 use cairn_catalog::facts::{self, Facts};
 use cairn_catalog::{Method, Resource};
+use cairn_engine::id::ResourceId;
 use cairn_engine::provider::{
     self, Action, AtStake, Call, Description, Forecast, Intent, Listed, Observed, PriorState,
     Proposal, ProviderError, ReadHint, ResourceType, Settings,
@@ -30,7 +31,6 @@ pub(crate) use self::target::Target;
 use crate::package::{Shared, Version};
 use crate::parent_locks::ParentLock;
 use crate::{address, locate, wire};
-use cairn_engine::id::ResourceId;
 
 /// The output that holds the API version.
 pub(crate) const API_VERSION: &str = "azureApiVersion";

@@ -1,6 +1,5 @@
 //! The requests of a catalog type.
 
-use super::removal;
 use cairn_arm::{Request, Session};
 use cairn_catalog::Method;
 use cairn_engine::diff::Change;
@@ -9,6 +8,7 @@ use cairn_engine::provider::{Call, Effect, Observed, PriorState, ProviderError, 
 use cairn_engine::value::{Map, Value};
 use serde_json::Value as Json;
 
+use super::removal;
 use super::{Generic, children};
 use crate::outcome::found;
 use crate::{address, locate, wire};

@@ -1,13 +1,12 @@
 //! A pool goes on resizing after a write has ended, and cannot be updated meanwhile.
 
-use cairn_arm::batch::{is_in_state, scaling_fault};
-use serde_json::json;
-
 use async_trait::async_trait;
+use cairn_arm::batch::{is_in_state, scaling_fault};
 use cairn_engine::provider::{Effect, ProviderError};
 use cairn_engine::provider::{Intent, Note, Proposal};
 use cairn_engine::value::{Map, Value};
 use serde_json::Value as Json;
+use serde_json::json;
 
 use super::{NEED_EMPTY_POOL, STOP_RESIZE};
 use crate::hooks::{Hooks, Target, updated_among};

@@ -1,9 +1,9 @@
 //! The inputs that make up a pool's `virtualMachineConfiguration`.
 
-use crate::table::is_set;
 use cairn_engine::schema::Compare;
 use cairn_engine::value::{Map, Value};
 
+use crate::table::is_set;
 use crate::table::{
     Block, Field, Rule, block, blocks, choice, codec, credential, flag, integer, list_of_one, text,
     text_set,

@@ -6,11 +6,11 @@ mod mounts;
 mod network;
 mod start_task;
 
-use cairn_engine::value::{Map, Value};
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use cairn_engine::schema::Compare;
+use cairn_engine::value::{Map, Value};
 use serde_json::json;
 
 use super::common::{

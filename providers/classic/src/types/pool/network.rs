@@ -1,9 +1,10 @@
 //! A pool's `networkConfiguration`.
 
+use std::collections::HashSet;
+
 use cairn_engine::schema::ForceNew;
 use cairn_engine::value::{Map, Value};
 use serde_json::json;
-use std::collections::HashSet;
 
 use crate::table::codec::Codec;
 use crate::table::{Block, Field, Rule, block, blocks, choice, flag, integer, text, text_set};

@@ -11,6 +11,7 @@ use cairn_arm::Connections;
 use cairn_engine::asset::Asset;
 use cairn_engine::diagnostic::Problem;
 use cairn_engine::error::EngineError;
+use cairn_engine::id::ResourceId;
 use cairn_engine::path::PropertyPath;
 use cairn_engine::provider::{
     Action, AtStake, Call, Description, Entry, Forecast, Function, Intent, Observed, Package,
@@ -27,7 +28,6 @@ use crate::custom::base::{Base, Place, path_in_group};
 use crate::outcome::after_write;
 use crate::package::Shared;
 use crate::properties::{in_id, object, required};
-use cairn_engine::id::ResourceId;
 
 const TOKEN: &str = "synced-folder:index:AzureBlobFolder";
 const SPELLINGS: [&str; 3] =

@@ -3,16 +3,14 @@
 mod observe;
 mod write;
 
-use super::changed_content;
-use cairn_engine::asset::Asset;
 use std::sync::Arc;
 
 use async_trait::async_trait;
 use cairn_arm::id::check_name;
+use cairn_engine::asset::Asset;
 use cairn_engine::diagnostic::Problem;
 use cairn_engine::id::IdFormat;
 use cairn_engine::path::PropertyPath;
-
 use cairn_engine::provider::{
     Action, Call, Description, Forecast, Intent, Observed, PriorState, Proposal, ProviderError,
     ReadHint, ResourceType, Settings,
@@ -21,6 +19,7 @@ use cairn_engine::schema::{Compare, ForceNew, Naming, Property, ResourceSchema, 
 use cairn_engine::value::{Map, Value};
 
 use self::observe::observe;
+use super::changed_content;
 use crate::custom::base::{Base, Place, path_in_group};
 use crate::members::{present, text};
 use crate::outcome::written;
