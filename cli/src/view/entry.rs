@@ -7,8 +7,9 @@ use cairn_engine::plan::{Op, Plan, Step};
 use cairn_engine::provider::Note;
 use cairn_engine::value::Value;
 
-use super::diff::{self, Line};
+use super::diff;
 use super::facts::{self, Fact};
+use super::line::{Line, Mark};
 
 /// Fewer identical steps than this are shown one by one.
 const MANY: usize = 4;
@@ -108,11 +109,7 @@ fn of_step(step: &Step) -> (Body<'_>, Member<'_>) {
     let (facts, mut lines) = (facts::of_step(step), diff::lines(&step.changes));
     lines.extend(diff::lines(&step.options));
     let kept = |line: Line| {
-        if line.mark == diff::Mark::Added {
-            Line { mark: diff::Mark::Unchanged, ..line }
-        } else {
-            line
-        }
+        if line.mark == Mark::Added { Line { mark: Mark::Unchanged, ..line } } else { line }
     };
     lines.extend(diff::lines(&step.adopted).into_iter().map(kept));
     let member = Member {

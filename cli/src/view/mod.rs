@@ -7,6 +7,7 @@ mod facts;
 mod findings;
 pub(crate) mod graph;
 pub(crate) mod json;
+mod line;
 pub(crate) mod many;
 pub(crate) mod markdown;
 pub(crate) mod part;

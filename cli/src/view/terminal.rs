@@ -5,10 +5,10 @@ use cairn_engine::deployment::Written;
 use cairn_engine::plan::Op;
 use cairn_engine::review::Severity;
 
-use super::diff::{Line, Mark};
 use super::entry::{self, Entry, Member, Section};
 use super::facts::{self, Fact};
 use super::findings::{Group, groups};
+use super::line::{Line, Mark};
 use super::{Review, place};
 use crate::text::counted;
 use crate::text::{BOLD, CYAN, DIM, GREEN, MAGENTA, PLAIN, RED, Text, YELLOW, grouped};

@@ -3,7 +3,7 @@
 use cairn_engine::path::PropertyPath;
 use cairn_engine::value::Value;
 
-use super::diff::{Line, Mark};
+use super::line::{Line, Mark};
 use crate::text::counted;
 
 /// A list or an object that is no wider than this stays on one line.

@@ -6,9 +6,10 @@ use cairn_engine::plan::Op;
 
 use super::escape::{block, code, prose};
 use crate::text::{counted, grouped, one_line};
-use crate::view::diff::{Line, Mark, clipped};
+use crate::view::diff::clipped;
 use crate::view::entry::{Entry, Member};
 use crate::view::facts::Fact;
+use crate::view::line::{Line, Mark};
 use crate::view::place;
 
 /// How many names, facts or lines a shortened list keeps.

@@ -2,7 +2,7 @@
 
 use cairn_catalog::{Object, Shape};
 
-use super::field::{Step, steps};
+use super::step::{Step, steps};
 
 #[derive(Clone)]
 pub(super) enum Route {

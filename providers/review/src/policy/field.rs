@@ -3,6 +3,7 @@
 use std::sync::OnceLock;
 
 use super::alias;
+use super::step::{Step, steps};
 
 #[derive(Clone)]
 pub(super) struct Field {
@@ -24,23 +25,6 @@ pub(super) enum Kind {
     Top,
     /// A member of resources of this type, which is in lower case.
     Alias(String),
-}
-
-#[derive(Clone, PartialEq)]
-pub(super) enum Step {
-    Member(String),
-    /// `[*]`.
-    Each,
-}
-
-pub(super) fn steps(path: &str) -> Vec<Step> {
-    let one = |segment: &str| {
-        let name = segment.trim_end_matches("[*]");
-        [Step::Member(name.to_lowercase())]
-            .into_iter()
-            .chain(std::iter::repeat_n(Step::Each, (segment.len() - name.len()) / 3))
-    };
-    path.split('.').flat_map(one).collect()
 }
 
 impl Field {

@@ -12,6 +12,7 @@ mod expression;
 mod field;
 mod functions;
 mod operator;
+mod step;
 mod target;
 mod truth;
 
