@@ -234,6 +234,19 @@ fn a_malformed_document_is_an_error_with_its_file() {
 }
 
 #[test]
+fn a_misspelled_mode_does_not_switch_a_policy_off() {
+    let project = Project::new(STACK);
+    let plan_in = |mode: &str| {
+        let mut rule = every_network();
+        rule["properties"]["mode"] = json!(mode);
+        project.write("policy/all.json", json!([rule, assignment(json!({}))]).to_string());
+        project.run(&PLAN)
+    };
+    plan_in("Indexd").failure().says("all.json").says("`Indexd` is not a mode");
+    plan_in("Microsoft.Kubernetes.Data").success();
+}
+
+#[test]
 fn pull_saves_what_a_plan_then_needs() {
     let (echo, mut project) = (Echo::start(), Project::new(STACK));
     echo.serve(&mut project);

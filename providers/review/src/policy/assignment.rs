@@ -190,8 +190,13 @@ impl Binder<'_> {
     ) -> Result<Option<Policy>, Malformed> {
         let (rule, mode) = (definition.get("policyRule"), definition.text("mode").to_lowercase());
         // The other modes act on a service's own data, and not on requests to Resource Manager.
-        if !["all", "indexed", ""].contains(&mode.as_str()) {
+        if mode.starts_with("microsoft.") {
             return Ok(None);
+        }
+        if !["all", "indexed", ""].contains(&mode.as_str()) {
+            let written = definition.text("mode");
+            let message = format!("`{written}` is not a mode; write `All` or `Indexed`");
+            return Err(definition.malformed(written, message));
         }
         let (then, mut conditions) = (get(rule, "then"), Vec::new());
         let own =
