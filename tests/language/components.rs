@@ -106,6 +106,16 @@ outputs: {text: '${it.text}'}
 }
 
 #[test]
+fn a_package_whose_file_is_broken_or_empty_names_that_cause() {
+    let project = Project::new("packages: {kit: lib}\nresources:\n  it: {type: 'kit:Greeting'}\n");
+    project.write("lib/PulumiPlugin.yaml", "runtime: yaml\ncomponents:\n\tGreeting: {}\n");
+    let outcome = project.run(&["validate"]).failure();
+    outcome.says("its PulumiPlugin.yaml has an error").never_says("written in YAML");
+    project.write("lib/PulumiPlugin.yaml", "");
+    project.run(&["validate"]).failure().says("PulumiPlugin.yaml is empty");
+}
+
+#[test]
 fn included_files_share_one_set_of_names() {
     let project = applied("variables: {a: 1}\n");
     project.set_stack("cairn: {include: ['parts/*.yaml']}\nvariables: {a: 1}\n");

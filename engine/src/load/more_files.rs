@@ -164,6 +164,15 @@ impl Loader<'_> {
         }
     }
 
+    fn read_of_package(&mut self, path: &Path, named_at: Span) -> Option<Yaml> {
+        let file = self.read_further(path, named_at)?;
+        if file.is_null() {
+            let message = format!("{} is empty, so it adds no component", path.display());
+            self.report(Diagnostic::warning(named_at, message));
+        }
+        Some(file)
+    }
+
     fn read_package(&mut self, name: &str, source: &str, span: Span, from: &Path) {
         if self.libraries.contains_key(name) {
             return;
@@ -172,23 +181,25 @@ impl Loader<'_> {
         let is_remote = source.contains("://")
             || source.contains('@')
             || source.split('/').next().is_some_and(|it| it.contains('.') && !it.starts_with('.'));
-        let why = match self.stack.files.read(&folder.join(PLUGIN_FILE)) {
-            Ok(_) => None,
-            Err(_) if is_remote => Some(format!(
+        let plugin = match self.stack.files.read(&folder.join(PLUGIN_FILE)) {
+            Ok(_) => match self.read_of_package(&folder.join(PLUGIN_FILE), span) {
+                None => Err(format!("its {PLUGIN_FILE} has an error")),
+                Some(plugin) if super::project::foreign_runtime(&plugin).is_some() => {
+                    Err("cairn runs only components that are written in YAML".to_owned())
+                }
+                Some(plugin) => Ok(plugin),
+            },
+            Err(_) if is_remote => Err(format!(
                 "cairn fetches no package: copy `{source}` into the repository, and list its path under `packages`"
             )),
-            Err(error) => Some(format!("its package cannot be read: {error}")),
+            Err(error) => Err(format!("its package cannot be read: {error}")),
         };
-        let plugin =
-            why.is_none().then(|| self.read_further(&folder.join(PLUGIN_FILE), span)).flatten();
-        let Some(plugin) = plugin.filter(|it| super::project::foreign_runtime(it).is_none()) else {
-            self.libraries.insert(
-                name.to_owned(),
-                Err(why.unwrap_or_else(|| {
-                    "cairn runs only components that are written in YAML".to_owned()
-                })),
-            );
-            return;
+        let plugin = match plugin {
+            Ok(plugin) => plugin,
+            Err(why) => {
+                self.libraries.insert(name.to_owned(), Err(why));
+                return;
+            }
         };
         let up = || self.stack.folder.components().map(|_| "..").collect::<PathBuf>().join(&folder);
         let from_program =
@@ -210,7 +221,7 @@ impl Loader<'_> {
                 && path.extension().is_some_and(|it| it == "yaml" || it == "yml")
         };
         for path in others.iter().filter(is_yaml).filter(|it| !is_of_a_project(it)) {
-            if let Some(file) = self.read_further(&folder.join(path), span) {
+            if let Some(file) = self.read_of_package(&folder.join(path), span) {
                 self.define_components(&file, Some(&library));
             }
         }
