@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::expression::Compiler;
 use super::loader::Loader;
-use super::template::TemplateError;
 use super::template::{self, Piece};
+use super::template_error::TemplateError;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::path::Segment;
 use crate::provider::Function;

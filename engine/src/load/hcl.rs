@@ -5,7 +5,7 @@ use hcl_edit::parser;
 use hcl_edit::template::Template;
 use hcl_edit::visit::{self, Visit};
 
-use super::template::TemplateError;
+use super::template_error::TemplateError;
 use crate::limits;
 
 /// What is open around a place in the text.

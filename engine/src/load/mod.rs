@@ -23,6 +23,7 @@ mod scope;
 mod secrecy;
 pub(crate) mod secure;
 mod template;
+mod template_error;
 #[cfg(test)]
 mod tests;
 mod verify;

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use hcl_edit::expr::Expression;
 
 use super::hcl;
-use crate::limits;
+use super::template_error::TemplateError;
 use crate::path::{PathError, PropertyPath, Segment};
 
 #[derive(Debug, PartialEq)]
@@ -23,26 +23,6 @@ pub(super) enum Piece<'a> {
         written: &'a str,
         parsed: Rc<Expression>,
     },
-}
-
-#[derive(Debug, PartialEq, thiserror::Error)]
-pub(super) enum TemplateError {
-    #[error("a `${{` is never closed")]
-    Unclosed,
-    #[error("a reference must start with a name")]
-    NoName,
-    #[error("a `[` in a reference is never closed")]
-    UnclosedBracket,
-    #[error("in a reference, `[...]` holds a list index or a key in double quotes")]
-    BadIndex,
-    #[error("this expression is not valid: {0}")]
-    Syntax(String),
-    #[error(
-        "this expression is past the limit of {} levels or {} operators",
-        limits::EXPRESSION_DEPTH,
-        limits::OPERATORS
-    )]
-    TooLarge,
 }
 
 /// The expressions that have been parsed. A loop meets each once for every instance.

@@ -11,7 +11,7 @@ use async_trait::async_trait;
 use azure_identity::{AzureCliCredential, AzureCliCredentialOptions, Executor};
 use serde_json::Value as Json;
 
-use super::fetch::{sign_in_error, token_of};
+use super::outcome::{sign_in_error, token_of};
 use super::tokens::Token;
 use super::{Context, bridge};
 use crate::cloud::Cloud;

@@ -5,8 +5,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use azure_core::cloud::{CloudConfiguration, CustomConfiguration};
-use azure_core::credentials::TokenCredential;
-use azure_core::time::OffsetDateTime;
 use azure_identity::{
     ClientAssertionCredential, ClientAssertionCredentialOptions, ClientSecretCredential,
     ClientSecretCredentialOptions, ManagedIdentityCredential, ManagedIdentityCredentialOptions,
@@ -18,15 +16,13 @@ use url::Url;
 use super::assertion::{self, Assertion};
 use super::bridge::{self, Bridge};
 use super::choice::{Application, Kind, Proof};
+use super::outcome::{LONGEST_LIFETIME, sign_in_error, token_of};
 use super::tokens::Token;
 use super::{Context, Credential, azure_cli, certificate};
 use crate::cloud;
-use crate::error::{Cause, Error, Result};
+use crate::error::{Error, Result};
 use crate::http::Outgoing;
-use crate::retry::Setback;
 use crate::settings::describe;
-
-const LONGEST_LIFETIME: Duration = Duration::from_secs(24 * 3600);
 
 impl Credential {
     pub(super) async fn fetch(&self, context: Context<'_>) -> Result<Token> {
@@ -47,28 +43,6 @@ impl Credential {
             }
         };
         fetched.map_err(|error| sign_in_error(self.name(), &error))
-    }
-}
-
-pub(super) fn sign_in_error(method: &'static str, error: &Error) -> Error {
-    let transient = Setback::of(error).is_some();
-    let failure = Cause::SignIn { method, reason: error.to_string(), transient }.into();
-    error.advice().into_iter().fold(failure, Error::hint)
-}
-
-pub(super) async fn token_of(
-    credential: azure_core::Result<Arc<impl TokenCredential>>,
-    scope: &str,
-) -> azure_core::Result<Token> {
-    let token = credential?.get_token(&[scope], None).await?;
-    let lifetime = Duration::try_from(token.expires_on - OffsetDateTime::now_utc());
-    let lifetime = lifetime.unwrap_or_default().min(LONGEST_LIFETIME);
-    match token.token.secret() {
-        "" => Err(azure_core::Error::with_message(
-            azure_core::error::ErrorKind::Credential,
-            "the reply holds no token",
-        )),
-        secret => Ok(Token { secret: secret.to_owned(), lifetime }),
     }
 }
 

@@ -6,6 +6,7 @@ mod bridge;
 mod certificate;
 mod choice;
 mod fetch;
+mod outcome;
 mod tokens;
 
 use std::sync::Arc;
