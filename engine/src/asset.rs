@@ -163,7 +163,7 @@ fn digest(bytes: &[u8]) -> String {
 }
 
 /// The SHA-256, in hex, of all that `reader` gives.
-pub(crate) fn digest_of_stream(reader: impl Read) -> io::Result<String> {
+pub fn digest_of_stream(reader: impl Read) -> io::Result<String> {
     let mut hashing = Hashing::new(reader);
     io::copy(&mut hashing, &mut io::sink())?;
     Ok(hashing.digest())

@@ -75,7 +75,7 @@ pub(crate) fn sync_folder_of(path: &Path) -> io::Result<()> {
 
 /// Who may read a file that is written.
 #[derive(Clone, Copy)]
-pub(crate) enum Permissions<'a> {
+pub enum Permissions<'a> {
     /// Its owner alone.
     Private,
     /// Whoever may read this file or, if there is none, any new file.
@@ -83,7 +83,7 @@ pub(crate) enum Permissions<'a> {
 }
 
 /// Replaces or makes a file, atomically and durably.
-pub(crate) fn replace(path: &Path, bytes: &[u8], permissions: Permissions<'_>) -> io::Result<()> {
+pub fn replace(path: &Path, bytes: &[u8], permissions: Permissions<'_>) -> io::Result<()> {
     replace_with(path, |file| file.write_all(bytes), permissions)
 }
 

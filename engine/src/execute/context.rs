@@ -1,18 +1,19 @@
 //! What every call of a run shares: the working state, the secrets to hide, and the observer.
 
-use crate::findings::shell_word;
-use crate::provider::WRITE_TIMEOUT;
-use crate::value::Value;
-use futures::future::BoxFuture;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+use futures::future::BoxFuture;
+
 use super::working_state::{WorkingState, put};
 use crate::events::{Activity, Controls, Event, Failure};
+use crate::findings::shell_word;
 use crate::mask::SecretTexts;
+use crate::provider::WRITE_TIMEOUT;
 use crate::provider::{Call, Environment, Observed, Progress, ProviderError, Settings};
 use crate::schema::ResourceSchema;
 use crate::state::{Edit, Instance, Ledger, Pending, Record, State, Status};
+use crate::value::Value;
 
 pub(super) struct Context<'a> {
     pub(super) state: WorkingState<'a>,
@@ -106,6 +107,7 @@ impl<'a> Context<'a> {
             &record.inputs,
         );
         secrets.learn(outputs.values());
+        live.share(&record.inputs);
         let id = if record.id.is_empty() || schema.plans_itself { id } else { record.id };
         let status = if failed { Status::Failed } else { Status::Ready };
         Record { id, live, outputs, private, status, ..record }.with_private_marked(schema)

@@ -1,7 +1,5 @@
 //! A create: read, journal, write, record.
 
-use crate::diff;
-use crate::value::Value;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -10,6 +8,7 @@ use super::pending_create::{Ownership, may_still_land, probe};
 use super::resource::Job;
 use super::verify;
 use super::working_state::put;
+use crate::diff;
 use crate::events::Activity;
 use crate::findings::import_hint;
 use crate::id::ResourceId;
@@ -19,6 +18,7 @@ use crate::resource::Desired;
 use crate::schema::Existence;
 use crate::state::{Edit, Record, Status};
 use crate::value::Map;
+use crate::value::Value;
 
 /// What state holds under a declaration's key when its create starts.
 pub(super) enum Before {

@@ -1,6 +1,5 @@
 //! Starts each task the moment that all it waits for has ended.
 
-use super::{Turn, finalize};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
@@ -9,6 +8,7 @@ use futures::stream::FuturesUnordered;
 
 use super::Report;
 use super::run::Run;
+use super::{Turn, finalize};
 use crate::events::Failure;
 use crate::plan::Op;
 use crate::plan::{Schedule, Task};

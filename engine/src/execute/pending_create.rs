@@ -1,12 +1,12 @@
 //! A create that may or may not have landed: does the resource exist, and is it ours?
 
-use crate::provider::Clock;
 use std::time::Duration;
 
 use jiff::SignedDuration;
 
 use super::verify;
 use crate::path::PropertyPath;
+use crate::provider::Clock;
 use crate::provider::{Call, Observed, ProviderError, ReadHint, ResourceType};
 use crate::schema::{ResourceSchema, Shape};
 use crate::state::{Pending, Record};

@@ -1,21 +1,21 @@
 //! Finds out what became of the writes that a dead run left in flight.
 
-use super::pending_create::wait_for_outcome;
-use crate::state::Instance;
-use crate::value::Value;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use futures::StreamExt;
 
 use super::context::Context;
+use super::pending_create::wait_for_outcome;
 use super::pending_create::{Ownership, probe};
 use super::verify;
 use super::working_state::put;
 use crate::events::{Activity, Controls, Failure};
 use crate::provider::{Call, Environment, ProviderError, ResourceType};
 use crate::schema::Existence;
+use crate::state::Instance;
 use crate::state::{Edit, Ledger, Record, State, Status};
+use crate::value::Value;
 
 /// The records of whose unfinished writes nothing could be found out, each with the cause. They
 /// stay as they are, and so does whatever needs them.

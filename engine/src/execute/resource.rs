@@ -10,6 +10,7 @@ use super::run::Run;
 use crate::diagnostic::Problem;
 use crate::id::ResourceId;
 use crate::nodes;
+use crate::path::PropertyPath;
 use crate::plan::{Decision, Op, OperationKind, Reason, Step};
 use crate::provider::{
     Action, Call, Effect, LOCATION, Observed, PriorState, ProviderError, ReadHint, SUBSCRIPTION,
@@ -237,6 +238,14 @@ impl Job<'_, '_> {
         }
         let inputs = desired.inputs;
         let mut kept = self.declared(Record { inputs, ..Record::clone(record) });
+        // A refresh passes over a list that is not declared, so its last answer lacks this one.
+        let lists =
+            kept.inputs.iter().filter(|(_, it)| it.as_list().is_some()).map(|(name, _)| name);
+        for name in lists
+            .filter(|it| self.resource.schema().plans_itself && !record.inputs.contains_key(it))
+        {
+            PropertyPath::of(name).copy(&record.outputs, &mut kept.live);
+        }
         if kept.inputs.values().any(Value::has_secret) {
             let (signature, secrets) =
                 (&self.resource.schema().signature, self.run.context.secrets());

@@ -1,13 +1,10 @@
 //! One run of a plan: the values found so far, and the work of each kind of task.
 
-use super::Unrecovered;
-use crate::id::ResourceId;
-use crate::provider::Observed;
-use crate::state::Record;
 use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
+use super::Unrecovered;
 use super::Vacancies;
 use super::context::Context;
 use crate::check::conform;
@@ -15,12 +12,15 @@ use crate::diagnostic::{Diagnostic, Problem};
 use crate::eval::evaluate;
 use crate::events::Failure;
 use crate::findings::Finding;
+use crate::id::ResourceId;
 use crate::nodes;
 use crate::plan::{Op, Operation, OperationKind, Planned, Task, Work};
+use crate::provider::Observed;
 use crate::provider::{ProviderError, Settings};
 use crate::reads::{Answer, Read};
 use crate::settings::Providers;
 use crate::stack::{Declaration, Expr, Invoke, NodeId, NodeKind, Stack};
+use crate::state::Record;
 use crate::state::{Edit, Instance};
 use crate::value::Value;
 

@@ -2,7 +2,6 @@
 
 use crate::diff::{self, Basis, Change};
 use crate::path::PropertyPath;
-
 use crate::schema::Signature;
 use crate::state::Record;
 use crate::value::{Map, Value};

@@ -4,6 +4,8 @@ mod rules;
 
 use std::collections::BTreeMap;
 
+pub(crate) use rules::StackName;
+use rules::{HEX, Part, Rule};
 use sha2::{Digest, Sha256};
 
 use crate::check::violation;
@@ -12,8 +14,6 @@ use crate::path::PropertyPath;
 use crate::provider::package_name;
 use crate::schema::{Limits, NameStrategy, Naming, ResourceSchema};
 use crate::value::Value;
-pub(crate) use rules::StackName;
-use rules::{HEX, Part, Rule};
 
 /// The `pulumi:autonaming` config.
 #[derive(Default)]

@@ -3,16 +3,16 @@
 //! The base is planned against nothing, and its plan is taken for state. Whatever the cloud would
 //! have decided is a symbol there, which the head sees again wherever nothing it comes from changed.
 
-use super::{Decision, Uncompared, UncomparedKind};
-use crate::path::PropertyPath;
 use std::sync::Arc;
 
 use super::assemble::assemble;
 use super::facts::Facts;
 use super::inputs::{self, Inputs, Mode};
 use super::symbolic::{self, Placeholders};
+use super::{Decision, Uncompared, UncomparedKind};
 use super::{PlanOptions, Planned, fixpoint};
 use crate::diagnostic::Diagnostic;
+use crate::path::PropertyPath;
 use crate::privacy::{self, PrivateReads};
 use crate::provider::{Environment, SUBSCRIPTION};
 use crate::stack::{NodeKind, Stack};

@@ -5,6 +5,7 @@
 
 use std::sync::Arc;
 
+use super::inputs::Mode;
 use super::pass::Pass;
 use crate::diagnostic::Problem;
 use crate::id::ResourceId;
@@ -13,8 +14,6 @@ use crate::resource::{Desired, EvaluatedResource, Expressions};
 use crate::stack::{Declaration, NodeId};
 use crate::state::{Record, Status, generation_key};
 use crate::value::{Symbol, Value};
-
-use super::inputs::Mode;
 
 /// A declaration, held against one record or none.
 pub(super) struct Continuation<'a> {

@@ -1,18 +1,17 @@
 //! What a plan deletes.
 
-use crate::diagnostic::{Span, near_miss};
-use crate::id::key_and_groups;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::annotate::delete_notes;
-
 use super::inputs::Inputs;
 use super::pass::Outcome;
 use super::{Op, Reason, Step, renames};
 use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Span, near_miss};
 use crate::graph::{Edge, Graph};
 use crate::id::ResourceId;
+use crate::id::key_and_groups;
 use crate::provider::ResourceType;
 use crate::schema::Existence;
 use crate::stack::{NodeId, NodeKind};

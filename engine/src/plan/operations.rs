@@ -1,6 +1,5 @@
 //! From decisions and deletions to operations, with all that each of them removes.
 
-use crate::value::Value;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
@@ -16,6 +15,7 @@ use crate::resource::Parts;
 use crate::schema::{Existence, ResourceSchema};
 use crate::stack::NodeId;
 use crate::state::{Origin, Record, Status};
+use crate::value::Value;
 
 /// Collects the operations of a plan, step by step.
 pub(super) struct Builder<'a> {

@@ -1,6 +1,5 @@
 //! The order of a plan's operations, as a graph of tasks.
 
-use crate::value::Map;
 use std::collections::HashMap;
 use std::time::Duration;
 
@@ -10,6 +9,7 @@ use crate::id::{IdFormat, ResourceId};
 use crate::schema::Existence;
 use crate::stack::NodeId;
 use crate::state::Record;
+use crate::value::Map;
 
 pub(crate) enum Task<'a> {
     /// Gives a node its value; for a resource, by carrying out its write.

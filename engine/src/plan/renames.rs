@@ -1,12 +1,12 @@
 //! A resource with a generated name or value has no ID to be found by, so renaming its key looks
 //! like a delete and a create. Here the two are put together again.
 
-use crate::id;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::decide::Decision;
 use super::inputs::Inputs;
+use crate::id;
 use crate::provider::LOCATION;
 use crate::schema::{Existence, NameStrategy, ResourceSchema};
 use crate::stack::NodeId;

@@ -222,10 +222,17 @@ fn may_keep_its_id(resource: &EvaluatedResource<'_>, record: &Record, desired: &
 
 /// Whether a type that plans itself is replaced by any other value of this input.
 fn cannot_change(resource: &EvaluatedResource<'_>, record: &Record, name: &str) -> bool {
-    let mut inputs = record.inputs.clone();
-    inputs.insert(name.to_owned(), Value::UNKNOWN);
-    let forecast = resource.forecast_update((record, &record.inputs), &inputs, &[]);
-    forecast.replaces.iter().any(|it| it.root() == Some(name))
+    let replaces = |value: Value| {
+        let mut inputs = record.inputs.clone();
+        inputs.insert(name.to_owned(), value);
+        let forecast = resource.forecast_update((record, &record.inputs), &inputs, &[]);
+        forecast.replaces.iter().any(|it| it.root() == Some(name))
+    };
+    // Some providers decide this by the value, and let an unknown one pass.
+    let mut other = record.inputs[name].as_str().unwrap_or_default().to_owned();
+    let last = other.pop();
+    other.push(if last == Some('a') { 'b' } else { 'a' });
+    replaces(Value::UNKNOWN) || replaces(other.into())
 }
 
 fn certainty_of(replacement: &Step) -> Certainty {

@@ -3,12 +3,12 @@
 //! An import needs this before any plan can be made: a declaration may be complete only once its
 //! record says which of its inputs cannot be read.
 
-use super::needs::Needs;
 use std::collections::BTreeMap;
 
 use super::decide::Decision;
 use super::facts::Facts;
 use super::inputs::Inputs;
+use super::needs::Needs;
 use super::{PlanOptions, fixpoint};
 use crate::graph::Graph;
 use crate::mask::SecretTexts;

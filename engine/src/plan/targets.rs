@@ -1,11 +1,10 @@
 //! Checks the keys that the command line names.
 
-use crate::id::key_and_groups;
 use std::collections::{HashMap, HashSet};
 
 use super::PlanOptions;
 use crate::diagnostic::{Diagnostic, closest};
-
+use crate::id::key_and_groups;
 use crate::stack::{NodeKind, Stack};
 use crate::state::State;
 

@@ -1,12 +1,11 @@
 //! What a plan holds beyond its views: the decisions that the executor follows.
 
-use super::needs::Needs;
 use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::decide::Decision;
-
 use super::fixpoint::Dag;
+use super::needs::Needs;
 use super::{Operation, PlanOptions, Planned};
 use crate::stack::{Declaration, NodeId, Stack};
 use crate::state::{Origin, Record, State};

@@ -1,25 +1,25 @@
 //! One declaration, evaluated and checked, and the complete inputs that it asks for.
 
-use crate::id::IdFormat;
-use crate::mask::evidence;
-use crate::provider::PriorState;
-use crate::provider::ProposalContext;
-use crate::provider::SUBSCRIPTION;
-use crate::provider::package_name;
-use crate::value::Symbol;
-use crate::value::scalar::reading_of;
 use std::sync::Arc;
 
 use crate::check::conform;
 use crate::diagnostic::{Diagnostic, Problem, Severity};
 use crate::diff;
 use crate::eval::evaluate;
+use crate::id::IdFormat;
 use crate::id::{self, ResourceId};
+use crate::mask::evidence;
 use crate::path::PropertyPath;
+use crate::provider::PriorState;
+use crate::provider::ProposalContext;
+use crate::provider::SUBSCRIPTION;
+use crate::provider::package_name;
 use crate::provider::{Description, Identity, LOCATION, ResourceType, Settings};
 use crate::schema::ResourceSchema;
 use crate::stack::{Declaration, Stack};
 use crate::state::Record;
+use crate::value::Symbol;
+use crate::value::scalar::reading_of;
 use crate::value::{Map, Value};
 
 /// The values of a declaration's expressions, before any schema has seen them.

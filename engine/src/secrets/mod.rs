@@ -5,11 +5,10 @@ mod key_file;
 mod keyring;
 mod pulumi;
 
-use serde::{Deserialize, Serialize};
-
 pub(crate) use cipher::{Cipher, Encryption};
 pub(crate) use keyring::{KeyError, Keyring};
 pub(crate) use pulumi::PulumiKey;
+use serde::{Deserialize, Serialize};
 
 use crate::error::EngineError;
 

@@ -1,9 +1,9 @@
 //! The last states that were saved or replaced, the present one included.
 
-use super::Part;
-use super::Run;
 use jiff::Timestamp;
 
+use super::Part;
+use super::Run;
 use super::{Lock, Store};
 use crate::error::EngineError;
 

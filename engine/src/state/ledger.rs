@@ -1,6 +1,5 @@
 //! Open state: the last saved file with its journal replayed over it.
 
-use super::Run;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -8,6 +7,7 @@ use tokio::sync::{mpsc, oneshot};
 use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 
+use super::Run;
 use super::format::{self, Stored};
 use super::scrub::scrub_history;
 use super::writer::Writer;

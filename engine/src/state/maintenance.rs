@@ -1,11 +1,11 @@
 //! Care of a state as a whole: its history, its key and its place.
 
-use super::Run;
 use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
 
+use super::Run;
 use super::format::{self, Refusal, Stored};
 use super::writer::Writer;
 use super::{Part, State, Store, history, load, sealing};

@@ -1,9 +1,9 @@
 //! The writer of state. It holds the lock, and is all that writes the journal and the state file.
 
-use super::Run;
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::Run;
 use super::format::journal::Chain;
 use super::format::{self, Stored};
 use super::load::Loaded;

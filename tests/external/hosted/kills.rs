@@ -11,7 +11,7 @@ use super::{NETWORK, children_of, hosting, parent_of, signal};
 use crate::support::{Project, Rule};
 
 const SHORT_FORM: u64 = 8;
-const LANES: u64 = 4;
+const MOST_LANES: u64 = 12;
 
 /// A name that the provider draws, a write to another's resource, and IDs that only a reply has.
 const MORE: &str = "  filter:
@@ -38,7 +38,7 @@ fn no_kill_leaves_an_orphan_a_manual_step_or_a_running_child() {
     let wanted = std::env::var("CAIRN_HOSTED_KILLS").map_or(SHORT_FORM, |it| it.parse().unwrap());
     let (kills, seeds) = (AtomicU64::new(0), AtomicU64::new(0));
     std::thread::scope(|scope| {
-        for _ in 0..LANES {
+        for _ in 0..(wanted / 2).min(MOST_LANES) {
             scope.spawn(|| {
                 while kills.load(Ordering::Relaxed) < wanted {
                     life(seeds.fetch_add(1, Ordering::Relaxed), &kills);

@@ -2,10 +2,11 @@
 //! each later one is a list of edits that hold together or not at all. A checksum covers the one
 //! before it, so a line that is lost or out of place is noticed like one that is altered.
 
+use std::collections::BTreeMap;
+
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
-use std::collections::BTreeMap;
 
 use super::record::{StoredMap, StoredOwner, StoredPlaces, StoredProviders, StoredRecord};
 use super::{Refusal, Stored, VERSION, damaged, newer_version, unstorable};

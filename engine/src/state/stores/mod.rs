@@ -7,12 +7,11 @@ mod memory;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use tokio::time::Instant;
-use tokio_util::sync::CancellationToken;
-
 pub use file::FileStore;
 pub use holder::Holder;
 pub use memory::MemoryStore;
+use tokio::time::Instant;
+use tokio_util::sync::CancellationToken;
 
 use super::Tenure;
 use crate::error::EngineError;

@@ -10,10 +10,9 @@ mod withheld;
 use cairn_engine::path::{PropertyPath, Segment};
 use cairn_engine::schema::{Compare, ForceNew, Limits, Order, Property, Shape};
 use cairn_engine::value::Value;
-use serde_json::Value as Json;
-
 use codec::Codec;
 pub(crate) use rules::{Rule, is_set};
+use serde_json::Value as Json;
 
 /// One input or output, and its place in Resource Manager's JSON.
 pub(crate) struct Field {

@@ -1,9 +1,10 @@
 //! What is kept between runs: unpacked providers, their hashes and their schemas.
 
-use std::io::{self, Read};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use cairn_engine::asset::digest_of_stream;
 use sha2::{Digest, Sha256};
 
 use super::pins::write_whole;
@@ -52,7 +53,7 @@ impl Cache {
         let mut listing = Sha256::new();
         for file in &files {
             let name = file.strip_prefix(path).unwrap_or(file).display();
-            listing.update(format!("{}  {name}\n", sha256(&mut fs_err::File::open(file)?)?));
+            listing.update(format!("{}  {name}\n", digest_of_stream(fs_err::File::open(file)?)?));
         }
         let hash = format!("h1:{}", BASE64_STANDARD.encode(listing.finalize()));
         drop(write_whole(&entry, hash.as_bytes()));
@@ -74,14 +75,4 @@ fn stamp(file: &std::fs::Metadata) -> io::Result<String> {
 #[cfg(not(unix))]
 fn stamp(file: &std::fs::Metadata) -> io::Result<String> {
     Ok(format!("{:?}", (file.len(), file.modified()?)))
-}
-
-pub(super) fn sha256(reader: &mut impl Read) -> io::Result<String> {
-    let (mut hasher, mut buffer) = (Sha256::new(), vec![0; 1 << 16]);
-    loop {
-        match reader.read(&mut buffer)? {
-            0 => return Ok(hex::encode(hasher.finalize())),
-            length => hasher.update(&buffer[..length]),
-        }
-    }
 }

@@ -1,9 +1,10 @@
 //! The lock file: which version of each provider a project uses, and what its files hash to.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::{self, Write};
+use std::io;
 use std::path::Path;
 
+use cairn_engine::disk::{self, Permissions};
 use cairn_engine::files::{self, Files};
 use serde::{Deserialize, Serialize};
 
@@ -71,9 +72,6 @@ impl Pins {
 
 /// Another run reads all of the file or none of it.
 pub(super) fn write_whole(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let folder = path.parent().unwrap_or(Path::new("."));
-    fs_err::create_dir_all(folder)?;
-    let mut draft = tempfile::Builder::new().make_in(folder, |it| std::fs::File::create_new(it))?;
-    draft.write_all(bytes)?;
-    Ok(draft.persist(path).map(drop)?)
+    fs_err::create_dir_all(path.parent().unwrap_or(Path::new(".")))?;
+    disk::replace(path, bytes, Permissions::Like(path))
 }

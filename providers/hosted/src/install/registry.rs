@@ -6,6 +6,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use cairn_arm::{Connections, Session};
+use cairn_engine::asset::digest_of_stream;
 use cairn_engine::provider::{Call, Settings};
 use semver::Version;
 use serde::Deserialize;
@@ -13,7 +14,6 @@ use serde::de::DeserializeOwned;
 use url::Url;
 
 use super::address::{Address, Requirement};
-use super::cache::sha256;
 use crate::error::{Error, Result};
 
 const TIMEOUT: Duration = Duration::from_secs(30 * 60);
@@ -107,7 +107,7 @@ impl<'a> Registry<'a> {
     /// Downloads a release, checks it, and unpacks it into an empty folder.
     pub(super) async fn unpack(&self, release: &Release, folder: &Path) -> Result<()> {
         let mut archive = self.session.download(release.url.as_str()).await?;
-        if format!("zh:{}", sha256(&mut archive)?) != release.hash {
+        if format!("zh:{}", digest_of_stream(&mut archive)?) != release.hash {
             return Err(faulty("the archive does not have the checksum that it was listed with"));
         }
         archive.rewind()?;

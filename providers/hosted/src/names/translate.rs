@@ -102,7 +102,10 @@ pub(crate) fn from_field(field: &Field, value: &Value, side: Side) -> Value {
         Value::List(items) if field.is_single => items.first().unwrap_or(&Value::Null),
         other => other,
     };
-    let is_unset = value.as_str() == Some("") || value.as_list().is_some_and(<[_]>::is_empty);
+    // Some providers split an empty text into a list of one empty text.
+    let is_empty = |it: &Value| it.as_str() == Some("");
+    let is_unset =
+        is_empty(value) || value.as_list().is_some_and(|items| items.iter().all(is_empty));
     match from_value(field.visible_type(), value, side) {
         _ if is_unset && side == Side::Inputs => Value::Null,
         value if field.sensitive && !value.is_blank() => Value::secret(value),

@@ -65,9 +65,7 @@ pub(crate) fn is_same(kind: &Type, left: &Value, right: &Value, blanks: Blanks) 
     let same = |at, left, right| is_same(kind.element(at), left, right, blanks);
     match (kind, left, right) {
         _ if left.is_opaque() || right.is_opaque() => false,
-        (_, Value::Null, other) | (_, other, Value::Null) => {
-            *other == Value::Null || (blanks == Blanks::Agree && is_zero(other))
-        }
+        _ if blanks == Blanks::Agree && is_zero(left) && is_zero(right) => true,
         (Type::Object(block), Value::Object(left), Value::Object(right)) => block
             .fields
             .iter()
@@ -101,6 +99,7 @@ pub(crate) fn is_same(kind: &Type, left: &Value, right: &Value, blanks: Blanks) 
 fn is_zero(value: &Value) -> bool {
     match value {
         Value::Object(members) => members.is_empty(),
+        Value::List(items) => items.iter().all(|it| it.as_str() == Some("")),
         other => other.is_blank() || *other == false.into() || *other == 0.into(),
     }
 }

@@ -1,12 +1,13 @@
 //! The provider's plan, as a forecast. It is made by a child that can reach nothing.
 
+use std::time::Duration;
+
 use cairn_engine::diagnostic::Problem;
 use cairn_engine::diff::Change;
 use cairn_engine::path::PropertyPath;
 use cairn_engine::provider::{Forecast, Note, PriorState, Proposal, ProposalContext};
 use cairn_engine::value::{Map, Symbol, Value};
 use sha2::{Digest, Sha256};
-use std::time::Duration;
 
 use super::Resource;
 use super::state::Stored;

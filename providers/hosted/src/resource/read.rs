@@ -1,14 +1,14 @@
 //! Reading a resource, with a record or with nothing but its ID.
 
-use super::state::SECRETS;
-use crate::protocol::Field;
 use cairn_engine::path::PropertyPath;
 use cairn_engine::provider::{LOCATION, Observed, ReadHint, Settings};
 use cairn_engine::value::{Map, Value};
 
 use super::Resource;
+use super::state::SECRETS;
 use crate::error::{Error, Result};
 use crate::gateway::Role;
+use crate::protocol::Field;
 use crate::protocol::objects::{Blanks, is_same};
 use crate::protocol::{Kind, Plugin, State};
 

@@ -6,11 +6,10 @@ mod request;
 
 use cairn_catalog::{Object, Shape};
 use cairn_engine::value::Value;
-use serde_json::Value as Json;
-
 pub(crate) use live::{Live, live};
 pub(crate) use outputs::outputs;
 pub(crate) use request::{body, empty_removed_maps, string_set};
+use serde_json::Value as Json;
 
 /// Starts an `id` that is relative to the resource being written.
 const SELF: &str = "$self";
