@@ -17,6 +17,9 @@ use tokio_rustls::server::TlsStream;
 
 use crate::Error;
 
+/// azurerm shakes hands for every call. Any other curve would slow it far more than Azure does.
+const CURVE: &rcgen::SignatureAlgorithm = &rcgen::PKCS_ECDSA_P256_SHA256;
+
 /// Makes an authority and a certificate for loopback. The authority's key is forgotten at once.
 pub(crate) fn acceptor(ca_file: &Path) -> Result<TlsAcceptor, Error> {
     let (authority, config) = certify().map_err(|error| Error::Tls(error.to_string()))?;
@@ -28,13 +31,13 @@ fn certify() -> Result<(String, ServerConfig), Box<dyn std::error::Error>> {
     let mut authority = CertificateParams::default();
     authority.distinguished_name.push(DnType::CommonName, "cairn sandbox authority");
     authority.is_ca = IsCa::Ca(BasicConstraints::Constrained(0));
-    let authority = CertifiedIssuer::self_signed(authority, KeyPair::generate()?)?;
+    let authority = CertifiedIssuer::self_signed(authority, KeyPair::generate_for(CURVE)?)?;
 
     let mut server = CertificateParams::new(["127.0.0.1".to_owned(), "localhost".to_owned()])?;
     server.distinguished_name.push(DnType::CommonName, "cairn sandbox");
     server.extended_key_usages.push(ExtendedKeyUsagePurpose::ServerAuth);
     server.use_authority_key_identifier_extension = true;
-    let key = KeyPair::generate()?;
+    let key = KeyPair::generate_for(CURVE)?;
     let chain = vec![server.signed_by(&key, &authority)?.der().clone()];
 
     let config = ServerConfig::builder_with_provider(crypto::aws_lc_rs::default_provider().into())

@@ -221,3 +221,30 @@ fn a_listed_child_is_the_stacks_own() {
     project.run(&["plan", "--unmanaged", "--detailed-exitcode"]).success();
     project.destroy();
 }
+
+#[test]
+fn resources_that_are_alike_share_a_rehearsal_and_lose_no_guarantee() {
+    let identities = "  id:\n    forEach: [a, b, c]\n    type: azure:authorization:UserAssignedIdentity\n    properties: {name: 'id-${each.key}', resourceGroupName: '${group.name}'}\n";
+    let project = hosting(Project::new(
+        &(NETWORK.split("  network:").next().unwrap().to_owned() + identities),
+    ));
+    let held = project.cloud.script(Rule::on("PUT", "/id-b").landing().hold());
+    let running = project.start(&["apply", "--yes", "--parallel", "1"]);
+    assert!(held.wait_for(1));
+    running.kill();
+    held.release();
+    let reads = project
+        .cloud
+        .take_requests()
+        .into_iter()
+        .filter(|it| it.method == "GET" && it.path.ends_with("/id-b"));
+    assert_eq!(reads.count(), 1);
+    project.apply();
+    assert_eq!(writes(&project), ["PUT id-c"]);
+
+    let theirs = resource_id("lab", "Microsoft.ManagedIdentity/userAssignedIdentities/id-e");
+    project.cloud.put(&theirs, json!({"location": "northeurope"})).unwrap();
+    project.edit("[a, b, c]", "[a, b, c, d, e]");
+    project.run(&["apply", "--yes", "--parallel", "1"]).failure().says("did not make it");
+    assert_eq!(writes(&project), ["PUT id-d"]);
+}

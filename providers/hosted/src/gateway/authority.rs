@@ -24,7 +24,7 @@ impl Authority {
         let mut own = CertificateParams::default();
         own.distinguished_name.push(DnType::CommonName, "cairn gateway authority");
         own.is_ca = IsCa::Ca(BasicConstraints::Constrained(0));
-        let issuer = KeyPair::generate().and_then(|key| CertifiedIssuer::self_signed(own, key));
+        let issuer = key_pair().and_then(|key| CertifiedIssuer::self_signed(own, key));
         Ok(Self { issuer: issuer.map_err(io::Error::other)?, acceptors: Mutex::default() })
     }
 
@@ -48,11 +48,17 @@ impl Authority {
     ) -> Result<ServerConfig, Box<dyn std::error::Error + Send + Sync>> {
         let mut server = CertificateParams::new([host.to_owned()])?;
         server.extended_key_usages.push(ExtendedKeyUsagePurpose::ServerAuth);
-        let key = KeyPair::generate()?;
+        let key = key_pair()?;
         let chain = vec![server.signed_by(&key, &self.issuer)?.der().clone()];
         Ok(ServerConfig::builder_with_provider(crypto::aws_lc_rs::default_provider().into())
             .with_safe_default_protocol_versions()?
             .with_no_client_auth()
             .with_single_cert(chain, PrivateKeyDer::Pkcs8(key.serialize_der().into()))?)
     }
+}
+
+/// A provider shakes hands for every call, and Go checks a signature on this curve many times as
+/// fast as on any other.
+fn key_pair() -> Result<KeyPair, rcgen::Error> {
+    KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256)
 }

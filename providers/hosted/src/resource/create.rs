@@ -13,6 +13,7 @@ use super::write::{attended, in_time, wait_for_lock};
 use crate::children::Child;
 use crate::error::Error;
 use crate::gateway::{Errand, FirstWrite, Role, refusal};
+use crate::lock;
 use crate::protocol::{Applied, Kind, State};
 use crate::provider::Family;
 
@@ -37,6 +38,11 @@ impl Resource {
         let config = self.timed_config(inputs, "create", call);
         let plan = async {
             let child = self.child(Role::Live, call.settings, inputs).await?;
+            let known =
+                lock(&self.planned_creates).remove(&super::hash_of([call.settings, &config]));
+            if let Some(planned) = known {
+                return Ok((child, planned));
+            }
             child.plugin.validate(Kind::Resource, &self.terraform, &config).await?;
             let planned = child.plugin.plan(&self.terraform, None, &config).await?.planned;
             Ok::<_, Error>((child, planned))
@@ -50,7 +56,7 @@ impl Resource {
         };
         let (child, planned) = tokio::join!(plan, warm).0?;
         let rehearsed = match is_rehearsed {
-            true => self.rehearse(call.settings, inputs, &planned, &config).await?,
+            true => self.first_write(call.settings, inputs, &planned, &config).await?,
             false => Rehearsed::WritesNothing,
         };
         let _files = self.write_assets(call, &child, inputs).await?;

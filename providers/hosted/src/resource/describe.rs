@@ -83,7 +83,15 @@ impl Resource {
                 ["namespaceName", GROUP].map(|it| (it.to_owned(), Property::new(Shape::String))),
             );
         }
-        Self { provider, terraform, schema, is_owner, forecasts: Default::default() }
+        Self {
+            provider,
+            terraform,
+            schema,
+            is_owner,
+            forecasts: Default::default(),
+            planned_creates: Default::default(),
+            rehearsed: Default::default(),
+        }
     }
 
     pub(super) fn description(

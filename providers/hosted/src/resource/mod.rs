@@ -20,12 +20,13 @@ use cairn_engine::provider::{
 };
 use cairn_engine::schema::ResourceSchema;
 use cairn_engine::value::{Map, Value};
+use sha2::{Digest, Sha256};
 
 pub use self::state::private_state;
 use crate::children::Child;
 use crate::error::{Error, Result};
 use crate::gateway::Role;
-use crate::protocol::Schema;
+use crate::protocol::{Schema, State};
 use crate::provider::Provider;
 
 pub(crate) struct Resource {
@@ -36,6 +37,10 @@ pub(crate) struct Resource {
     is_owner: bool,
     /// By a hash of the question. A plan asks each several times.
     forecasts: Mutex<HashMap<String, Forecast>>,
+    /// The plans of creates that were wholly known, by the hash of their configuration.
+    planned_creates: Mutex<HashMap<String, State>>,
+    /// A rehearsed first write for each group of resources that are alike but for their names.
+    rehearsed: Mutex<HashMap<String, cairn_arm::Relayed>>,
 }
 
 impl Resource {
@@ -45,6 +50,13 @@ impl Resource {
         child.gateway.iter().for_each(|it| it.secrets.learn(inputs));
         Ok(child)
     }
+}
+
+/// The same for equal values, secrets and all.
+fn hash_of<const N: usize>(maps: [&Map; N]) -> String {
+    let json: serde_json::Value =
+        maps.into_iter().map(|it| Value::from(it.clone()).to_revealed_json()).collect();
+    hex::encode(Sha256::digest(json.to_string()))
 }
 
 #[async_trait]

@@ -69,17 +69,30 @@ impl Resource {
     async fn ask(&self, proposal: &Proposal<'_>, context: ProposalContext<'_>) -> Result<Forecast> {
         let child = self.child(Role::Planner, context.settings, proposal.inputs).await?;
         let (plugin, mut config) = (&child.plugin, self.config(proposal.inputs));
-        match plugin.validate(Kind::Resource, &self.terraform, &config).await {
+        let validate = plugin.validate(Kind::Resource, &self.terraform, &config);
+        let Some(prior) = context.prior else {
+            let (mut verdict, plan) =
+                tokio::join!(validate, plugin.plan(&self.terraform, None, &config));
+            // A plan of what is not valid may have brought the provider down.
+            if verdict.as_ref().is_err_and(Error::is_interruption) {
+                let again = self.child(Role::Planner, context.settings, proposal.inputs).await?;
+                verdict = again.plugin.validate(Kind::Resource, &self.terraform, &config).await;
+            }
+            if let Err(Error::Refusal(faults)) = verdict {
+                return Ok(self.faulty(&faults));
+            }
+            let planned = verdict.and(plan)?.planned;
+            let outputs = self.certain_outputs(proposal.inputs, &planned.object);
+            if self.provider.family == Family::Azure && !config.values().any(Value::has_unknown) {
+                lock(&self.planned_creates)
+                    .insert(super::hash_of([context.settings, &config]), planned);
+            }
+            return Ok(Forecast { outputs, ..Forecast::default() });
+        };
+        match validate.await {
             Err(Error::Refusal(faults)) => return Ok(self.faulty(&faults)),
             other => other?,
         }
-        let Some(prior) = context.prior else {
-            let planned = plugin.plan(&self.terraform, None, &config).await?.planned.object;
-            return Ok(Forecast {
-                outputs: self.certain_outputs(proposal.inputs, &planned),
-                ..Forecast::default()
-            });
-        };
         let id = proposal.id.filter(|it| !it.is_empty()).unwrap_or(UNTOLD);
         let mut state = self.state_of(plugin, id, prior).await?;
         for (_, field) in

@@ -3,7 +3,7 @@
 
 use std::time::Duration;
 
-use cairn_arm::Relayed;
+use cairn_arm::{Method, Relayed};
 use cairn_engine::provider::Settings;
 use cairn_engine::value::Map;
 
@@ -11,6 +11,7 @@ use super::Resource;
 use crate::children::Child;
 use crate::error::{Error, Result};
 use crate::gateway::Role;
+use crate::lock;
 use crate::protocol::State;
 
 /// After this, a provider is taken to be retrying a refused write.
@@ -28,6 +29,41 @@ pub(super) enum Rehearsed {
 }
 
 impl Resource {
+    /// [`Self::rehearse`], unless a resource that differs only in its name and tags has shown that
+    /// the provider looks at the path which ends in the name, and then writes there.
+    pub(super) async fn first_write(
+        &self,
+        settings: &Settings,
+        inputs: &Map,
+        planned: &State,
+        config: &Map,
+    ) -> Result<Rehearsed> {
+        let is_plain =
+            |name: &&str| name.bytes().all(|it| it.is_ascii_alphanumeric() || b"-_".contains(&it));
+        let Some(name) =
+            inputs["name"].as_str().filter(|it| self.is_owner && !it.is_empty()).filter(is_plain)
+        else {
+            return self.rehearse(settings, inputs, planned, config).await;
+        };
+        let mut others = inputs.clone();
+        others.retain(|input, _| !["name", "tags"].contains(&input.as_str()));
+        let likeness = super::hash_of([settings, &others]);
+        let alike = lock(&self.rehearsed).get(&likeness).cloned();
+        if let Some(mut request) = alike {
+            request.url.path_segments_mut().into_iter().for_each(|mut it| _ = it.pop().push(name));
+            return Ok(Rehearsed::Writes { request: Box::new(request), is_vacant: true });
+        }
+        let rehearsed = self.rehearse(settings, inputs, planned, config).await?;
+        if let Rehearsed::Writes { request, is_vacant: true } = &rehearsed
+            && request.method == Method::PUT
+            && request.url.path().rsplit('/').next() == Some(name)
+            && !config.iter().any(|(input, it)| input != "name" && it.as_str() == Some(name))
+        {
+            lock(&self.rehearsed).insert(likeness, Relayed::clone(request));
+        }
+        Ok(rehearsed)
+    }
+
     pub(super) async fn rehearse(
         &self,
         settings: &Settings,
