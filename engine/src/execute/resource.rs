@@ -239,12 +239,11 @@ impl Job<'_, '_> {
         let inputs = desired.inputs;
         let mut kept = self.declared(Record { inputs, ..Record::clone(record) });
         // A refresh passes over a list that is not declared, so its last answer lacks this one.
-        let lists =
-            kept.inputs.iter().filter(|(_, it)| it.as_list().is_some()).map(|(name, _)| name);
-        for name in lists
-            .filter(|it| self.resource.schema().plans_itself && !record.inputs.contains_key(it))
-        {
-            PropertyPath::of(name).copy(&record.outputs, &mut kept.live);
+        if self.resource.schema().plans_itself {
+            let lists = kept.inputs.iter().filter(|(_, it)| it.as_list().is_some());
+            for (name, _) in lists.filter(|(name, _)| !record.inputs.contains_key(name)) {
+                PropertyPath::of(name).copy(&record.outputs, &mut kept.live);
+            }
         }
         if kept.inputs.values().any(Value::has_secret) {
             let (signature, secrets) =

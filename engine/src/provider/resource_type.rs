@@ -10,8 +10,8 @@ use crate::schema::ResourceSchema;
 use crate::sweep::Sweep;
 use crate::value::{Map, Value};
 
-/// One resource type. The synchronous methods are pure and may see unknowns. The asynchronous
-/// ones see known values only, with their secret marks left on.
+/// One resource type. The synchronous methods never reach the cloud, and may see unknowns. The
+/// asynchronous ones see known values only, with their secret marks left on.
 #[async_trait]
 pub trait ResourceType: Send + Sync {
     /// Its inputs, outputs and fixed traits.

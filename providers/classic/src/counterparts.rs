@@ -1,4 +1,4 @@
-//! The azure-native tokens that do the job of the classic ones that cairn does not have.
+//! The azure-native tokens that do the job of classic ones, for when their provider cannot be had.
 
 /// A classic module, and the azure-native one that holds its types where that is another.
 const MODULES: &[(&str, &str)] = &[

@@ -1,7 +1,8 @@
 //! The classic `azure` package of cairn.
 //!
-//! Pulumi's classic types wrap Terraform's azurerm provider, and a type here sends what that
-//! provider sends. Each is a table of fields in `types`, which one generic resource interprets.
+//! Pulumi's classic types wrap Terraform's azurerm provider, and most are left to it. Five are
+//! written here, and send what that provider sends. Each is a table of fields in `types`, which one
+//! generic resource interprets.
 
 #![warn(missing_docs)]
 

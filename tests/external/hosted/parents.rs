@@ -97,7 +97,10 @@ fn a_retained_resource_is_not_replaced_under_its_own_name() {
     let identity = "  identity:\n    type: azure:authorization:UserAssignedIdentity\n    properties: {name: web, resourceGroupName: '${group.name}'}\n    options: {retainOnDelete: true}\n";
     project.set_stack(&(STORAGE.split("  account:").next().unwrap().to_owned() + identity));
     project.apply();
-    project.run(&["apply", "--yes", "--replace", "identity"]).failure().says("locked");
+    project
+        .run(&["apply", "--yes", "--replace", "identity"])
+        .failure()
+        .says("`retainOnDelete` keeps the old resource");
     project.assert_empty_plan();
 
     project.edit("options: {retainOnDelete: true}", "options: {provider: '${other}'}\n  other:\n    type: pulumi:providers:azure\n    properties: {subscriptionId: 00000000-0000-0000-0000-000000000009}");
