@@ -5,7 +5,7 @@ use serde_json::json;
 use super::{LAB, account_id, applied, lab, step, writes, written};
 use crate::support::{Project, Rule, SUBSCRIPTION, group_id, resource_id};
 
-const STORAGE: &str = "\
+pub(super) const STORAGE: &str = "\
 resources:
   rg:
     type: azure:core:ResourceGroup
@@ -22,7 +22,7 @@ resources:
       accountReplicationType: LRS
 ";
 
-fn storage_id() -> String {
+pub(super) fn storage_id() -> String {
     resource_id("lab", "Microsoft.Storage/storageAccounts/labfiles")
 }
 
@@ -133,7 +133,7 @@ fn an_input_that_is_not_supported_is_refused_by_name() {
     project
         .run(&["validate"])
         .failure()
-        .says("staticWebsite")
+        .says("azure:storage:AccountStaticWebsite")
         .says("azure-native:storage:StorageAccountStaticWebsite");
     project.set_stack("resources:\n  net: {type: 'azure:network:PublicIp'}\n");
     project

@@ -6,6 +6,7 @@ mod echo;
 mod options;
 mod pool;
 mod spelling;
+mod storage;
 
 use serde_json::Value;
 

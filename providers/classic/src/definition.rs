@@ -11,6 +11,8 @@ use cairn_engine::value::Map;
 use serde_json::Value as Json;
 
 use crate::hooks::Hooks;
+use crate::json::remove;
+use crate::singleton::Singleton;
 use crate::table::Block;
 
 /// One type, declared.
@@ -21,6 +23,8 @@ pub(crate) struct Definition {
     pub(crate) inputs: Block,
     /// What it yields beyond its inputs. One with an input's name stands in its place.
     pub(crate) outputs: Block,
+    /// The inputs that children of the resource hold.
+    pub(crate) singletons: &'static [Singleton],
     /// What an update sends at a wire path to take its value away, where that is not `null`.
     pub(crate) resets: Vec<(&'static str, Json)>,
     /// What a second update sends at a wire path if the first did not take its value away.
@@ -43,6 +47,7 @@ impl Definition {
             api_version,
             inputs,
             outputs: Block::default(),
+            singletons: &[],
             resets: Vec::new(),
             second_resets: Vec::new(),
             updated_whole: false,
@@ -63,6 +68,12 @@ impl Definition {
     pub(crate) fn body(&self, inputs: &Json) -> Json {
         let mut body = self.inputs.encode(inputs);
         self.hooks.complete(&mut body, inputs);
+        body
+    }
+
+    /// A body or a patch, less what goes to the singletons.
+    pub(crate) fn own_part(&self, mut body: Json) -> Json {
+        self.singletons.iter().for_each(|singleton| remove(&mut body, singleton.collection));
         body
     }
 
@@ -114,6 +125,7 @@ impl Definition {
             token: token.to_owned(),
             version: Some(self.api_version.to_owned()),
             signature,
+            child_lists: self.singletons.iter().map(Singleton::child_list).collect(),
             naming: self.naming.clone(),
             inherits_location: self.inputs.field(LOCATION).is_some(),
             holds_data: self.holds_data,

@@ -34,6 +34,11 @@ pub(crate) trait Hooks: Send + Sync {
     /// Adds to a request body what depends on several inputs.
     fn complete(&self, _body: &mut Json, _inputs: &Json) {}
 
+    /// Takes out of the body of a create what Azure accepts only later, and gives that as a patch.
+    fn defer(&self, _body: &mut Json) -> Option<Json> {
+        None
+    }
+
     /// See [`cairn_engine::provider::Forecast::notes`].
     fn notes(&self, _proposal: &Proposal<'_>) -> Vec<Note> {
         Vec::new()
@@ -52,6 +57,11 @@ pub(crate) trait Hooks: Send + Sync {
         _inputs: &Map,
     ) -> Result<(), ProviderError> {
         Ok(())
+    }
+
+    /// The patches that must come first for Azure to take the step from `current` to `inputs`.
+    fn first_patches(&self, _current: &Json, _inputs: &Json) -> Vec<Json> {
+        Vec::new()
     }
 
     /// What to try after Azure refused an update of a restricted input.

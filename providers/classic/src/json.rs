@@ -23,6 +23,16 @@ pub(crate) fn put(json: &mut Json, path: &str, value: Json) {
     overlay(json, nested.fold(value, |inner, step| Json::from_iter([(step, inner)])));
 }
 
+/// Takes away what stands at a dotted path.
+pub(crate) fn remove(json: &mut Json, path: &str) {
+    let (above, name) = path.rsplit_once('.').unwrap_or(("", path));
+    if let Some(Json::Object(members)) =
+        steps(above).try_fold(json, |json, step| json.get_mut(step))
+    {
+        members.remove(name);
+    }
+}
+
 fn overlay(below: &mut Json, above: Json) {
     match (below, above) {
         (Json::Object(below), Json::Object(above)) => {

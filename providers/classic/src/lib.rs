@@ -13,6 +13,7 @@ mod hooks;
 mod json;
 mod package;
 mod resource;
+mod singleton;
 mod table;
 #[cfg(test)]
 mod tests;

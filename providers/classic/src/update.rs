@@ -63,6 +63,15 @@ impl<'a> Update<'a> {
         self.definition.restricted.iter().any(|input| self.changed.contains(*input))
     }
 
+    pub(crate) fn changes(&self, input: &str) -> bool {
+        self.changed.contains(input)
+    }
+
+    /// What the whole body has at a unit.
+    pub(crate) fn wanted(&self, unit: &str) -> Option<&Json> {
+        find(&self.wanted, unit)
+    }
+
     /// The patch, unless there is nothing to send.
     pub(crate) fn patch(&self) -> Option<Json> {
         // Tags are replaced whole, and a null among them could be taken for a tag.

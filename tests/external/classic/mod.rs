@@ -3,6 +3,7 @@
 mod opentofu;
 mod oracle;
 mod pool_inputs;
+mod storage;
 
 use serde_json::Value;
 

@@ -135,9 +135,50 @@ fn tofu(folder: &Project, proxy: &TcpListener, arguments: &[&str]) {
     Running::start(&mut command).wait().success();
 }
 
+/// A program that OpenTofu has applied, and the sandbox that it was applied to.
+pub(super) struct Azurerm {
+    _server: Server,
+    proxy: TcpListener,
+    folder: Project,
+}
+
+impl Azurerm {
+    pub(super) fn apply(folder: Project, resources: &Value) -> Self {
+        let server = Server::start(&folder);
+        let proxy = TcpListener::bind("127.0.0.1:0").unwrap();
+        let source = json!({ "azurerm": { "source": "registry.terraform.io/hashicorp/azurerm" } });
+        let program = json!({
+            "terraform": { "required_providers": source },
+            "provider": { "azurerm": provider(&server.host) },
+            "resource": resources,
+        });
+        folder.write("main.tf.json", program.to_string());
+        let plugins = required_path("CAIRN_PEERS").join("plugins");
+        tofu(&folder, &proxy, &["init", &format!("-plugin-dir={}", plugins.display())]);
+        tofu(&folder, &proxy, &["apply", "-auto-approve"]);
+        Self { _server: server, proxy, folder }
+    }
+
+    /// Another sandbox on the same data.
+    pub(super) fn cloud(&self) -> Arc<Sandbox> {
+        let same_data = Options { data: Some(self.folder.path("cloud")), ..Options::default() };
+        Arc::new(Sandbox::start(same_data).unwrap())
+    }
+
+    pub(super) fn state(&self) -> String {
+        self.folder.read("terraform.tfstate")
+    }
+
+    pub(super) fn assert_nothing_left_loopback(&self) {
+        self.proxy.set_nonblocking(true).unwrap();
+        let waiting = self.proxy.accept().unwrap_err().kind();
+        assert_eq!(waiting, ErrorKind::WouldBlock, "a request tried to leave");
+    }
+}
+
 /// Imports the state that OpenTofu wrote into a project with no stack.
-fn import_the_state(folder: &Project, project: &Project) {
-    project.write("state.json", folder.read("terraform.tfstate"));
+fn import_the_state(azurerm: &Azurerm, project: &Project) {
+    project.write("state.json", azurerm.state());
     project.run(&["import", "--from-terraform", "state.json", "--yes"]).success();
     project.run(&["plan", "--refresh", "--detailed-exitcode"]).success();
     let types = project.listed("type");
@@ -147,31 +188,12 @@ fn import_the_state(folder: &Project, project: &Project) {
 
 #[test]
 fn azurerm_applies_and_destroys_the_example_and_cairn_imports_it() {
-    let folder = Project::copy_of(shared("corpus/core/batch-pool"));
-    let server = Server::start(&folder);
-    let proxy = TcpListener::bind("127.0.0.1:0").unwrap();
-    let source = json!({ "azurerm": { "source": "registry.terraform.io/hashicorp/azurerm" } });
-    let program = json!({
-        "terraform": { "required_providers": source },
-        "provider": { "azurerm": provider(&server.host) },
-        "resource": resources(),
-    });
-    folder.write("main.tf.json", program.to_string());
-    let plugins = required_path("CAIRN_PEERS").join("plugins");
-    tofu(&folder, &proxy, &["init", &format!("-plugin-dir={}", plugins.display())]);
-    tofu(&folder, &proxy, &["apply", "-auto-approve"]);
-
-    let same_data = Options { data: Some(folder.path("cloud")), ..Options::default() };
-    let project = Project::on(Arc::new(Sandbox::start(same_data).unwrap()));
+    let azurerm = Azurerm::apply(Project::copy_of(shared("corpus/core/batch-pool")), &resources());
+    let project = Project::on(azurerm.cloud());
     import_the_example(&project);
-    import_the_state(&folder, &Project::on(project.cloud.clone()));
+    import_the_state(&azurerm, &Project::on(project.cloud.clone()));
 
-    tofu(&folder, &proxy, &["destroy", "-auto-approve"]);
+    tofu(&azurerm.folder, &azurerm.proxy, &["destroy", "-auto-approve"]);
     assert_eq!(project.cloud.ids().unwrap(), [""; 0]);
-    proxy.set_nonblocking(true).unwrap();
-    assert_eq!(
-        proxy.accept().unwrap_err().kind(),
-        ErrorKind::WouldBlock,
-        "a request tried to leave"
-    );
+    azurerm.assert_nothing_left_loopback();
 }

@@ -3,6 +3,7 @@
 mod address;
 mod observe;
 mod partial;
+mod singletons;
 mod write;
 
 use std::sync::Arc;
@@ -12,8 +13,8 @@ use cairn_arm::{Connections, Session, template};
 use cairn_catalog::Template;
 use cairn_engine::path::PropertyPath;
 use cairn_engine::provider::{
-    Action, AtStake, Call, Description, Forecast, Intent, Listed, Observed, PriorState, Proposal,
-    ProviderError, ReadHint, Request, ResourceType, Settings,
+    Action, AtStake, Call, Description, Forecast, Identity, Intent, Listed, Observed, PriorState,
+    Proposal, ProviderError, ReadHint, Request, ResourceType, Settings,
 };
 use cairn_engine::schema::ResourceSchema;
 use cairn_engine::sweep::Sweep;
@@ -21,6 +22,7 @@ use cairn_engine::value::{Map, Value};
 
 use crate::definition::Definition;
 use crate::hooks::Target;
+use crate::json::put;
 use crate::types::GROUP_TOKEN;
 
 const NAME: &str = "name";
@@ -71,19 +73,22 @@ impl ResourceType for ClassicResource {
         let mut problems = Vec::new();
         self.definition.inputs.check(inputs, &PropertyPath::default(), &mut problems);
         let group = template::group(&self.path, settings, inputs);
+        let identity = self.identify(settings, inputs);
+        let id = identity.as_ref().ok().and_then(Identity::known);
         Description {
             problems,
+            entries: self.singletons_of(inputs).filter_map(|it| Some(it.entry(id?))).collect(),
             claim: self.definition.hooks.claim(inputs),
             needs_location: self.schema.token == GROUP_TOKEN,
             location_source: group.map(|group| (GROUP_TOKEN, group)),
-            ..Description::new(self.identify(settings, inputs))
+            ..Description::new(identity)
         }
     }
 
     fn plan(&self, proposal: &Proposal<'_>) -> Forecast {
         Forecast {
             outputs: self.mirror(proposal.id, proposal.inputs),
-            notes: self.definition.hooks.notes(proposal),
+            notes: [self.definition.hooks.notes(proposal), self.takeover_notes(proposal)].concat(),
             erases: self.erased(proposal),
             ..Forecast::default()
         }
@@ -103,8 +108,15 @@ impl ResourceType for ClassicResource {
     ) -> Result<Option<Observed>, ProviderError> {
         let (address, session) = (self.address(id)?, self.connections.open(call)?);
         let (target, prior) = (self.target(&session, &address.id), hint.prior());
-        let Some(body) = session.get(&target.request()).await? else { return Ok(None) };
+        let Some(mut body) = session.get(&target.request()).await? else { return Ok(None) };
+        put(&mut body, "", self.read_singletons(&target, hint.inputs().as_slice()).await?);
+        let unfinished = prior.filter(|prior| singletons::is_unfinished(*prior));
+        let unwritten = unfinished.map(|prior| self.drop_unwritten(&mut body, prior.inputs));
         let mut observed = self.observe(&session, &address, &body, prior.map(|it| it.inputs));
+        if let Some(unwritten) = unwritten.filter(|inputs| !inputs.is_empty()) {
+            observed.fault = Some(format!("its create did not set {}", unwritten.join(" and ")));
+            observed.private = singletons::UNFINISHED.into();
+        }
         observed.outputs.extend(self.keys(&target, &body, prior).await?);
         Ok(Some(observed))
     }

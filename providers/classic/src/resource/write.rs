@@ -4,11 +4,12 @@ use cairn_arm::Session;
 use cairn_arm::template::Parsed;
 use cairn_engine::provider::{Effect, LOCATION, Observed, PriorState, ProviderError};
 use cairn_engine::value::{Map, Value};
-use serde_json::Value as Json;
+use serde_json::{Value as Json, json};
 
-use super::ClassicResource;
+use super::{ClassicResource, singletons};
 use crate::hooks::Target;
-use crate::json::revealed;
+use crate::json::{put, revealed};
+use crate::singleton::Singleton;
 use crate::update::Update;
 
 impl ClassicResource {
@@ -24,21 +25,30 @@ impl ClassicResource {
             Some(previous) => session.get(&target.request()).await?.map(|body| (previous, body)),
             None => None,
         };
-        let body = match current {
-            // Only a whole body repairs a resource whose last write failed.
-            Some((previous, body)) if !session.provenance(&body).failed => {
+        let (mut body, mut bodies, due) = match current {
+            Some((previous, mut body)) => {
+                let bodies = self.read_singletons(&target, &[previous.inputs, inputs]).await?;
+                put(&mut body, "", bodies.clone());
                 let live = self.definition.inputs.restore(&self.live(address, &body), None);
-                let update = Update::new(
-                    &self.definition,
-                    &self.schema.signature,
-                    &live,
-                    previous.inputs,
-                    inputs,
-                );
-                self.update(&target, &update, body, inputs).await?
+                let signature = &self.schema.signature;
+                let update =
+                    Update::new(&self.definition, signature, &live, previous.inputs, inputs);
+                let due = self.due_after_update(target.id, &update, &live, previous, inputs)?;
+                // Only a whole body repairs a resource whose last write failed.
+                let body = match session.provenance(&body).failed {
+                    true => self.create(&target, inputs).await?,
+                    false => self.update(&target, &update, body, inputs).await?,
+                };
+                (self.definition.own_part(body), bodies, due)
             }
-            _ => self.create(&target, inputs).await?,
+            None => (self.create(&target, inputs).await?, json!({}), self.due_after_create(inputs)),
         };
+        for due in due {
+            singletons::write(&target, due, &mut bodies).await.map_err(halfway)?;
+        }
+        for Singleton { collection, .. } in self.singletons_of(inputs) {
+            put(&mut body, collection, bodies[collection].take());
+        }
         let mut observed = self.observe(session, address, &body, Some(inputs));
         observed.outputs.extend(self.keys(&target, &body, previous).await.map_err(after_write)?);
         Ok(observed)
@@ -48,7 +58,11 @@ impl ClassicResource {
     /// decide are found by encoding a second time without them.
     pub(super) fn body(&self, inputs: &Map) -> Value {
         let masked = Value::from(inputs.clone()).to_masked_json();
-        marked(self.definition.body(&revealed(inputs)), &self.definition.body(&masked))
+        marked(self.own_body(inputs), &self.definition.body(&masked))
+    }
+
+    fn own_body(&self, inputs: &Map) -> Json {
+        self.definition.own_part(self.definition.body(&revealed(inputs)))
     }
 
     async fn create(&self, target: &Target<'_>, inputs: &Map) -> Result<Json, ProviderError> {
@@ -56,8 +70,13 @@ impl ClassicResource {
             return Err(ProviderError::refused("it has no location, and none to inherit")
                 .hint("set its `location`, or the config key `azure:location`"));
         }
-        let request = target.request().body(self.definition.body(&revealed(inputs)));
-        let body = target.session.put(&request).await?;
+        let mut body = self.own_body(inputs);
+        let deferred = self.definition.hooks.defer(&mut body);
+        let mut body = target.session.put(&target.request().body(body)).await?;
+        if let Some(patch) = deferred {
+            let patched = target.session.patch(&target.request().body(patch)).await;
+            body = patched.map_err(|error| halfway(error.into()))?;
+        }
         self.definition.hooks.finish(target, body).await.map_err(after_write)
     }
 
@@ -69,13 +88,23 @@ impl ClassicResource {
         inputs: &Map,
     ) -> Result<Json, ProviderError> {
         let hooks = self.definition.hooks;
-        let Some(patch) = update.patch().or_else(|| Some(hooks.fault(&current)?.1)) else {
+        let patch = update.patch().map(|patch| self.definition.own_part(patch));
+        let patch = patch.filter(|patch| *patch != json!({}));
+        let Some(patch) = patch.or_else(|| Some(hooks.fault(&current)?.1)) else {
             return Ok(current);
         };
         hooks.prepare_update(target, &current, inputs).await?;
+        let first = hooks.first_patches(&current, &revealed(inputs));
+        let failure = |error: cairn_arm::Error| match first.is_empty() {
+            true => error.into(),
+            false => halfway(error.into()),
+        };
+        for patch in &first {
+            target.session.patch(&target.request().body(patch.clone())).await.map_err(failure)?;
+        }
         let body = target.session.patch(&target.request().body(patch)).await.map_err(|error| {
             let is_refusal = update.is_restricted() && matches!(error.status(), Some(400 | 409));
-            let error = ProviderError::from(error);
+            let error = failure(error);
             if is_refusal { error.hint(hooks.way_out()) } else { error }
         })?;
         let body = hooks.finish(target, body).await.map_err(after_write)?;
@@ -92,6 +121,14 @@ impl ClassicResource {
 /// A later call's error must not pass for a refusal of the write, which has landed.
 fn after_write(error: ProviderError) -> ProviderError {
     ProviderError { effect: Effect::Uncertain, ..error }
+}
+
+/// The refusal of a later write leaves the earlier ones standing.
+fn halfway(error: ProviderError) -> ProviderError {
+    match error.effect {
+        Effect::Refused => ProviderError { effect: Effect::Failed, ..error },
+        Effect::Failed | Effect::Uncertain => error,
+    }
 }
 
 /// `body`, with a secret mark wherever `masked` differs.

@@ -47,6 +47,8 @@ pub(crate) struct Block {
     refused: &'static [(&'static str, &'static str)],
     /// JSON that is sent whatever the fields are. They are laid over it.
     base: Json,
+    /// Whether an answer has the block, where Azure shows one that is turned off.
+    is_present: Option<fn(wire: &Json) -> bool>,
 }
 
 impl Block {
@@ -71,6 +73,10 @@ impl Block {
 
     pub(crate) fn base(self, base: Json) -> Self {
         Self { base, ..self }
+    }
+
+    pub(crate) fn present_when(self, test: fn(&Json) -> bool) -> Self {
+        Self { is_present: Some(test), ..self }
     }
 
     pub(crate) fn field(&self, name: &str) -> Option<&Field> {

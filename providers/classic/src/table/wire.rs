@@ -25,7 +25,8 @@ impl Block {
 
     /// Azure shows a block that is not set as an object that lacks what the block requires.
     fn decode_present(&self, wire: &Json) -> Option<Json> {
-        let inputs = wire.is_object().then(|| self.decode(wire))?;
+        let is_on = self.is_present.is_none_or(|test| test(wire));
+        let inputs = (is_on && wire.is_object()).then(|| self.decode(wire))?;
         let mut required = self.fields.iter().filter(|field| field.property.required).peekable();
         let present =
             required.peek().is_none() || required.any(|field| inputs.get(&field.name).is_some());

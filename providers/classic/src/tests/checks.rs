@@ -140,6 +140,45 @@ fn accounts_and_certificates_have_rules_too() {
 }
 
 #[test]
+fn a_storage_account_is_refused_the_settings_that_its_kind_lacks() {
+    let versions = json!({ "versioningEnabled": true });
+    let restore = json!({ "restorePolicy": {}, "deleteRetentionPolicy": {} });
+    for (inputs, start) in [
+        (json!({ "accountKind": "FileStorage", "blobProperties": {} }), "blobProperties:"),
+        (json!({ "accountKind": "Storage", "blobProperties": versions }), "blobProperties:"),
+        (json!({ "isHnsEnabled": true, "blobProperties": versions }), "blobProperties:"),
+        (
+            json!({ "dnsEndpointType": "AzureDnsZone", "blobProperties": restore }),
+            "blobProperties:",
+        ),
+        (
+            json!({ "immutabilityPolicy": {}, "blobProperties": { "versioningEnabled": false } }),
+            "blobProperties:",
+        ),
+        (json!({ "blobProperties": { "restorePolicy": {} } }), "blobProperties.restorePolicy:"),
+        (
+            json!({ "shareProperties": { "corsRules": [{}, {}, {}, {}, {}, {}] } }),
+            "shareProperties.corsRules:",
+        ),
+        (json!({ "accountKind": "BlobStorage", "shareProperties": {} }), "shareProperties:"),
+        (
+            json!({
+                "accountTier": "Standard",
+                "shareProperties": { "smb": { "multichannelEnabled": true } },
+            }),
+            "shareProperties:",
+        ),
+        (json!({ "customerManagedKey": {} }), "customerManagedKey:"),
+        (
+            json!({ "azureFilesAuthentication": { "directoryType": "AD" } }),
+            "azureFilesAuthentication.directoryType:",
+        ),
+    ] {
+        assert_refused("azure:storage:Account", inputs, start);
+    }
+}
+
+#[test]
 fn an_unknown_breaks_no_rule() {
     let pool = classic().resource("azure:batch:Pool", None).unwrap();
     let names = ["autoScale", "mounts", "networkConfiguration", "startTask"];

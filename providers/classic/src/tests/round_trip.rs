@@ -62,6 +62,9 @@ fn draw_text(field: &Field, rng: &mut Rng) -> String {
         None if field.name == "frontendPortRange" => {
             format!("{}-{}", rng.u16(1..100), rng.u16(200..))
         }
+        None if field.name == "keyVaultKeyId" => {
+            format!("https://vault.example/keys/key{}{}", rng.u8(..3), ["", "/1f"][rng.usize(..2)])
+        }
         None if field.property.compare == Compare::Json => {
             format!(r#"{{ "z": 1, "a{}": [true] }}"#, rng.u8(..3))
         }

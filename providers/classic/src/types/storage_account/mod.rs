@@ -1,10 +1,15 @@
-//! `azure:storage:Account`, with the inputs that the account's own body holds.
+//! `azure:storage:Account`.
 
+mod directory;
+mod encryption;
+mod immutability;
 mod network;
 mod outputs;
+mod services;
 
 use std::time::Duration;
 
+use cairn_engine::provider::{Note, Proposal};
 use cairn_engine::value::{Map, Value};
 use serde_json::{Value as Json, json};
 
@@ -27,22 +32,27 @@ const KINDS_WITH_ACCESS_TIERS: &[&str] = &["BlobStorage", "FileStorage", "Storag
 /// The inputs that exist upstream and that cairn does not take, each with what to do.
 const REFUSED: &[(&str, &str)] = &[
     ("allowBlobPublicAccess", "it is now called allowNestedItemsToBePublic"),
-    ("azureFilesAuthentication", USE_NATIVE),
-    ("blobProperties", "declare an azure-native:storage:BlobServiceProperties instead"),
-    ("customerManagedKey", USE_NATIVE),
     ("enableHttpsTrafficOnly", "it is now called httpsTrafficOnlyEnabled"),
-    ("immutabilityPolicy", USE_NATIVE),
-    ("queueProperties", "declare an azure-native:storage:QueueServiceProperties instead"),
-    ("shareProperties", "declare an azure-native:storage:FileServiceProperties instead"),
-    ("staticWebsite", "declare an azure-native:storage:StorageAccountStaticWebsite instead"),
+    (
+        "queueProperties",
+        "declare an azure:storage:AccountQueueProperties or an \
+         azure-native:storage:QueueServiceProperties instead",
+    ),
+    (
+        "staticWebsite",
+        "declare an azure:storage:AccountStaticWebsite or an \
+         azure-native:storage:StorageAccountStaticWebsite instead",
+    ),
 ];
-const USE_NATIVE: &str =
-    "declare the account as an azure-native:storage:StorageAccount, which takes it";
 
 pub(super) fn definition() -> Definition {
     Definition {
         outputs: outputs::table(),
-        resets: vec![("properties.customDomain", json!({ "name": "" }))],
+        singletons: services::SERVICES,
+        resets: vec![
+            ("properties.customDomain", json!({ "name": "" })),
+            (directory::UNIT, directory::none()),
+        ],
         naming: Some(account_naming()),
         holds_data: true,
         typical_duration: Duration::from_secs(25),
@@ -69,6 +79,9 @@ fn inputs() -> Block {
         .and(kind_and_sku())
         .and(Block::under("properties", features()))
         .and(Block::under("properties", security()))
+        .and(Block::under("properties", [encryption::customer_managed_key()]))
+        .and([directory::authentication(), immutability::policy()])
+        .and([services::blob_properties(), services::share_properties()])
         .base(base)
         .rule(Rule::Custom("accessTier", |_, account| {
             (!has_access_tiers(account.get("accountKind")?.as_str()?))
@@ -76,6 +89,9 @@ fn inputs() -> Block {
         }))
         .rule(Rule::Custom("nfsv3Enabled", needs_hierarchy))
         .rule(Rule::Custom("sftpEnabled", needs_hierarchy))
+        .rule(Rule::Custom("customerManagedKey", encryption::fault))
+        .rule(Rule::Custom(services::BLOBS.input, services::blob_fault))
+        .rule(Rule::Custom(services::SHARES.input, services::share_fault))
         .refuse(REFUSED)
 }
 
@@ -215,6 +231,22 @@ impl Hooks for StorageAccount {
         {
             put(body, TIER, "Hot".into());
         }
+        encryption::complete(body, inputs);
+        services::drop_unsupported(body, inputs);
+    }
+
+    fn defer(&self, body: &mut Json) -> Option<Json> {
+        immutability::defer_lock(body)
+    }
+
+    fn notes(&self, proposal: &Proposal<'_>) -> Vec<Note> {
+        immutability::lock_warning(proposal).into_iter().collect()
+    }
+
+    fn first_patches(&self, current: &Json, inputs: &Json) -> Vec<Json> {
+        let patches =
+            [directory::leaving(current, inputs), immutability::enabling(current, inputs)];
+        patches.into_iter().flatten().collect()
     }
 
     fn claim(&self, inputs: &Map) -> Option<String> {
