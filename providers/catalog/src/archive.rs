@@ -10,8 +10,6 @@ use std::sync::{LazyLock, OnceLock};
 
 use serde::de::DeserializeOwned;
 
-use crate::model::Object;
-
 const ARCHIVE: &[u8] = include_bytes!("../catalog.bin");
 
 /// An object's number is its section's position times this, plus its line.
@@ -51,7 +49,11 @@ pub(crate) fn section(name: &str) -> Option<&'static Section> {
     SECTIONS.get(SECTIONS.binary_search_by_key(&name, |section| section.name).ok()?)
 }
 
-pub(crate) fn object(number: u32) -> Option<&'static Object> {
+/// The line with this number, in whichever section.
+pub(crate) fn numbered<T>(number: u32) -> Option<&'static T>
+where
+    T: DeserializeOwned + Send + Sync + 'static,
+{
     SECTIONS.get((number / LINES_PER_SECTION) as usize)?.line(number % LINES_PER_SECTION)
 }
 
@@ -90,6 +92,7 @@ impl Content {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::model::Object;
 
     #[test]
     fn every_object_decodes() {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use crate::archive;
-use crate::path::Template;
+use crate::template::Template;
 
 /// A resource type.
 #[derive(Debug, Deserialize)]
@@ -171,7 +171,7 @@ impl ObjectRef {
     /// The object, decoded on first use.
     pub fn get(self) -> &'static Object {
         static EMPTY: Object = Object { members: BTreeMap::new(), containers: Vec::new() };
-        archive::object(self.0).unwrap_or(&EMPTY)
+        archive::numbered(self.0).unwrap_or(&EMPTY)
     }
 }
 
