@@ -5,6 +5,7 @@ use std::fmt;
 use cairn_engine::provider::{Effect, ProviderError};
 
 use crate::fault::Fault;
+use crate::reply::{FROM_A_PROXY, NotJson};
 
 /// The result of a call to Azure.
 pub type Result<T> = std::result::Result<T, Error>;
@@ -111,6 +112,12 @@ impl Error {
             Cause::Timeout(_) => Some("run it again, or allow more time with `customTimeouts`"),
             _ => None,
         })
+    }
+}
+
+impl From<NotJson> for Error {
+    fn from(error: NotJson) -> Self {
+        Self::unexpected(error.to_string()).hint(FROM_A_PROXY)
     }
 }
 

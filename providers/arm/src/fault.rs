@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use serde_json::Value as Json;
 
-use crate::http::{FROM_A_PROXY, Reply};
 use crate::member::member_at;
 use crate::replies::UNREGISTERED;
+use crate::reply::{FROM_A_PROXY, Reply};
 
 const MAX_REASONS: usize = 20;
 const MAX_DEPTH: usize = 8;

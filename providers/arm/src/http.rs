@@ -1,4 +1,4 @@
-//! One HTTP request and its reply, over pooled connections.
+//! One HTTP request, sent over pooled connections.
 
 use std::borrow::Cow;
 use std::fs::File;
@@ -9,26 +9,23 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use azure_core::Bytes;
-use jiff::Timestamp;
 use reqwest::Method;
 use reqwest::header::{CONTENT_LENGTH, HeaderMap, HeaderName, HeaderValue};
-use serde_json::Value as Json;
 use tokio::time::timeout;
 use url::Url;
 
 use crate::cloud::is_loopback;
 use crate::error::{Cause, Error, Result, root_cause};
+use crate::reply::Reply;
 
 /// Well over the 20 MB that Resource Manager lets a provider return.
 const REPLY_LIMIT: usize = 64 << 20;
 /// For blobs and assets.
 pub(crate) const CONTENT_LIMIT: usize = 2 << 30;
-pub(crate) const FROM_A_PROXY: &str = "this reply may be from a proxy and not from Azure";
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(20);
 /// Resource Manager itself gives up on a request after 60 seconds.
 const SILENCE_TIMEOUT: Duration = Duration::from_secs(75);
 const SLOWEST_UPLOAD_PER_SECOND: u64 = 50_000;
-const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(24 * 3600);
 
 #[derive(Clone)]
 pub(crate) struct Outgoing {
@@ -68,72 +65,6 @@ impl Outgoing {
     /// The method and the path. The query is left out, because it may hold a signature.
     pub(crate) fn describe(&self) -> String {
         format!("{} {}", self.method, self.path())
-    }
-}
-
-/// A complete HTTP reply.
-pub struct Reply {
-    /// The status code.
-    pub status: u16,
-    /// The content, as it was sent.
-    pub body: Vec<u8>,
-    pub(crate) headers: HeaderMap,
-}
-
-impl Reply {
-    /// The value of a header.
-    pub fn header(&self, name: &str) -> Option<&str> {
-        self.headers.get(name).and_then(|value| std::str::from_utf8(value.as_bytes()).ok())
-    }
-
-    /// Every header, with its name in lower case.
-    pub fn headers(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.headers.keys().filter_map(|name| Some((name.as_str(), self.header(name.as_str())?)))
-    }
-
-    pub(crate) fn is_success(&self) -> bool {
-        (200..300).contains(&self.status)
-    }
-
-    /// The body, which is null if there is none.
-    pub(crate) fn json(&self) -> Result<Json> {
-        let body = self.body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&self.body);
-        if body.trim_ascii().is_empty() {
-            return Ok(Json::Null);
-        }
-        serde_json::from_slice(body).map_err(|error| {
-            Error::unexpected(format!("the reply (status {}) is not JSON: {error}", self.status))
-                .hint(FROM_A_PROXY)
-        })
-    }
-
-    /// The server's time.
-    pub(crate) fn date(&self) -> Option<Timestamp> {
-        jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(self.header("date")?).ok()
-    }
-
-    /// How long the server asks us to wait.
-    pub(crate) fn retry_after(&self) -> Option<Duration> {
-        let number = |name| self.header(name)?.trim().parse::<f64>().ok();
-        let until_date = || {
-            let parser = jiff::fmt::rfc2822::DateTimeParser::new();
-            let date = parser.parse_timestamp(self.header("retry-after")?).ok()?;
-            Some(
-                date.duration_since(self.date().unwrap_or_else(Timestamp::now))
-                    .as_secs_f64()
-                    .max(0.0),
-            )
-        };
-        let milliseconds = number("retry-after-ms").or_else(|| number("x-ms-retry-after-ms"));
-        let seconds = milliseconds.map(|ms| ms / 1000.0).or_else(|| number("retry-after"));
-        let wait = Duration::try_from_secs_f64(seconds.or_else(until_date)?).ok()?;
-        Some(wait.min(LONGEST_RETRY_AFTER))
-    }
-}
-
-impl std::fmt::Debug for Reply {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        formatter.debug_struct("Reply").field("status", &self.status).finish_non_exhaustive()
     }
 }
 

@@ -11,10 +11,10 @@ use std::time::Duration;
 use reqwest::Method;
 use tokio::time::{Instant, sleep, sleep_until};
 
-use crate::http::Reply;
 use crate::id;
 use crate::lock;
 use crate::purpose::Purpose;
+use crate::reply::Reply;
 
 /// Left in the bucket, for requests that overtake each other and for other users of the identity.
 const RESERVE: f64 = 2.0;

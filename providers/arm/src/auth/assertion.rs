@@ -55,7 +55,7 @@ fn request(method: Method, url: &str, token: &str, query: &[(&str, &str)]) -> Re
 
 async fn member(context: Context<'_>, outgoing: Outgoing, name: &str) -> Result<String> {
     let reply = bridge::send(context.transport.as_ref(), outgoing).await;
-    let body = reply.and_then(|reply| reply.json());
+    let body = reply.and_then(|reply| Ok(reply.json()?));
     let body = body.map_err(|error| error.context("asking the CI system for an ID token"))?;
     let assertion = body[name].as_str().map(str::to_owned);
     assertion.ok_or_else(|| Error::unexpected("the CI system's reply holds no ID token"))

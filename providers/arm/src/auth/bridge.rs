@@ -12,8 +12,9 @@ use reqwest::Method;
 
 use crate::error::{Cause, Error, Result};
 use crate::fault::Fault;
-use crate::http::{Outgoing, Reply, Transport};
+use crate::http::{Outgoing, Transport};
 use crate::lock;
+use crate::reply::Reply;
 
 pub(super) struct Bridge {
     transport: Arc<dyn Transport>,

@@ -1,5 +1,19 @@
 //! The requests of one provider call.
 
+mod account;
+mod blob;
+mod children;
+mod contents;
+mod download;
+mod exchange;
+mod listed;
+mod operation;
+mod register;
+pub(crate) mod relay;
+mod schedule;
+pub(crate) mod signed_in;
+mod vault;
+
 use std::collections::HashSet;
 use std::sync::Arc;
 use std::sync::Mutex;
@@ -12,13 +26,13 @@ use serde_json::Value as Json;
 use tokio::time::Instant;
 use url::Url;
 
+use self::exchange::Service;
+use self::operation::Outcome;
 use crate::connections::{Client, Connections};
 use crate::error::{Error, Result};
-use crate::exchange::Service;
-use crate::http::{Outgoing, Reply};
-use crate::operation::Outcome;
+use crate::http::Outgoing;
 use crate::purpose::Purpose;
-use crate::register;
+use crate::reply::Reply;
 use crate::request::Request;
 use crate::retry::{backoff, restarts_after};
 
@@ -43,19 +57,21 @@ pub struct Session<'a> {
     pub(crate) next_reminder: Mutex<Instant>,
 }
 
-impl<'a> Session<'a> {
-    pub(crate) fn new(connections: &'a Connections, client: Arc<Client>, call: Call<'a>) -> Self {
-        let deadline = Instant::now() + call.timeout.min(LONGEST_TIMEOUT);
-        Self {
-            connections,
-            client,
+impl Connections {
+    /// Starts the requests of one call. Its timeout runs from now.
+    pub fn open<'a>(&'a self, call: Call<'a>) -> Result<Session<'a>> {
+        Ok(Session {
+            connections: self,
+            client: self.client(call.settings)?,
             settings: call.settings,
             progress: call.progress,
-            deadline,
+            deadline: Instant::now() + call.timeout.min(LONGEST_TIMEOUT),
             next_reminder: Mutex::new(Instant::now() + FIRST_REMINDER),
-        }
+        })
     }
+}
 
+impl Session<'_> {
     /// Reads a resource. `None` means that Azure said, for certain, that it does not exist.
     pub async fn get(&self, request: &Request) -> Result<Option<Json>> {
         self.read(Method::GET, request).await
@@ -111,7 +127,7 @@ impl<'a> Session<'a> {
         let result = if reply.status == 202 && outgoing.method == Method::POST {
             self.follow(&outgoing, request, reply, Purpose::Read).await.map(Outcome::into_body)
         } else {
-            reply.json()
+            reply.json().map_err(Error::from)
         };
         result.map_err(|error| error.context(outgoing.describe()).with_effect(Effect::Refused))
     }

@@ -1,21 +1,24 @@
 //! What all the calls of a run share: connections, tokens and quota.
 
+mod accounts;
+mod blob;
+mod registrations;
+
 use std::sync::{Arc, Mutex};
 
 use cairn_engine::provider::Clock;
-use cairn_engine::provider::{Call, LOCATION, SUBSCRIPTION, Settings};
+use cairn_engine::provider::{LOCATION, SUBSCRIPTION, Settings};
 use url::Url;
 
-use crate::account::Accounts;
+use self::accounts::Accounts;
+use self::registrations::Registrations;
 use crate::auth::{self, Credential, Tokens};
 use crate::cloud::{self, Cloud};
 use crate::error::{Error, Result};
 use crate::http::{Network, Transport};
 use crate::lock;
 use crate::pace::Pacer;
-use crate::register::Registrations;
 use crate::retry::RecentWrites;
-use crate::session::Session;
 use crate::settings::{Lookup, Variables, describe};
 
 const ENDPOINT: &str = "ARM_RESOURCE_MANAGER_ENDPOINT";
@@ -148,16 +151,11 @@ impl Connections {
         auth::cli_subscription(&self.variables, profile.cloud).await.map(Some)
     }
 
-    /// Starts the requests of one call. Its timeout runs from now.
-    pub fn open<'a>(&'a self, call: Call<'a>) -> Result<Session<'a>> {
-        Ok(Session::new(self, self.client(call.settings)?, call))
-    }
-
     pub(crate) fn lookup<'a>(&'a self, settings: &'a Settings) -> Lookup<'a> {
         Lookup { settings, variables: &self.variables }
     }
 
-    fn client(&self, settings: &Settings) -> Result<Arc<Client>> {
+    pub(crate) fn client(&self, settings: &Settings) -> Result<Arc<Client>> {
         let mut clients = lock(&self.clients);
         if let Some((_, client)) = clients.iter().find(|(known, _)| known == settings) {
             return Ok(client.clone());

@@ -5,14 +5,15 @@ use reqwest::Method;
 use serde_json::Value as Json;
 use url::Url;
 
+use super::Session;
+use super::schedule::Schedule;
 use crate::error::{Error, Result};
 use crate::fault::Fault;
-use crate::http::{Outgoing, Reply};
+use crate::http::Outgoing;
 use crate::purpose::Purpose;
+use crate::reply::Reply;
 use crate::request::Request;
 use crate::retry::backoff;
-use crate::schedule::Schedule;
-use crate::session::Session;
 
 /// How the journal spells the two kinds of URL. Journals outlive versions, so these stay.
 const STATUS_PREFIX: &str = "status ";

@@ -11,11 +11,11 @@ use futures::StreamExt;
 use reqwest::Method;
 use serde_json::Value as Json;
 
+use super::Session;
 use crate::http::Outgoing;
 use crate::member::member_at;
 use crate::purpose::Purpose;
 use crate::request::Request;
-use crate::session::Session;
 
 /// The fewest reads that one call must stand to spare.
 const FEWEST: usize = 2;

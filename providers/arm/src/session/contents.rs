@@ -4,11 +4,11 @@ use cairn_engine::id;
 use futures::{StreamExt, TryStreamExt, stream};
 use serde_json::Value as Json;
 
+use super::Session;
 use crate::children::{ChildCollection, Item, child_collections};
 use crate::error::Result;
 use crate::managed;
 use crate::request::Request;
-use crate::session::Session;
 
 const GROUP_API_VERSION: &str = "2022-09-01";
 const LISTS_AT_ONCE: usize = 8;

@@ -7,12 +7,12 @@ use std::sync::Arc;
 use reqwest::Method;
 use url::Url;
 
+use super::Session;
+use super::exchange::Service;
 use crate::error::{Error, Result};
-use crate::exchange::Service;
 use crate::http::spool_error;
 use crate::http::{CONTENT_LIMIT, Outgoing};
 use crate::purpose::Purpose;
-use crate::session::Session;
 
 const MAX_REDIRECTS: usize = 10;
 

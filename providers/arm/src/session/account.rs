@@ -1,25 +1,17 @@
 //! The Blob service of a storage account that is known by its ID.
 
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use reqwest::Method;
 
+use super::Session;
 use crate::blob::{BlobAuth, BlobRequest, BlobService};
 use crate::cloud;
 use crate::error::{Error, Result};
-use crate::http::Reply;
-use crate::lock;
+use crate::reply::Reply;
 use crate::request::Request;
-use crate::session::Session;
 
 const API_VERSION: &str = "2023-05-01";
-
-type Slot = Arc<tokio::sync::Mutex<Option<Arc<BlobService>>>>;
-
-/// Each account is looked up once for all its blobs: Storage allows few such calls.
-#[derive(Default)]
-pub(crate) struct Accounts(Mutex<HashMap<String, Slot>>);
 
 impl Session<'_> {
     /// [`Self::blob`] at the endpoint that the account names, with its key where that can be
@@ -90,20 +82,5 @@ impl Session<'_> {
         };
         let key = keys["keys"][0]["value"].as_str();
         Ok(key.map_or(BlobAuth::Entra, |key| BlobAuth::SharedKey(key.to_owned())))
-    }
-}
-
-impl Accounts {
-    fn slot(&self, id: &str) -> Slot {
-        lock(&self.0).entry(cairn_engine::id::fold(id)).or_default().clone()
-    }
-
-    /// Drops what is known of the accounts at or under a path that was deleted.
-    pub(crate) fn forget(&self, path: &str) {
-        let mut accounts = lock(&self.0);
-        if !accounts.is_empty() {
-            let path = cairn_engine::id::fold(path);
-            accounts.retain(|id, _| cairn_engine::id::and_ancestors(id).all(|above| above != path));
-        }
     }
 }

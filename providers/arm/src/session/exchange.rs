@@ -6,14 +6,15 @@ use std::time::Duration;
 use cairn_engine::provider::{Effect, Progress};
 use tokio::time::{Instant, sleep, timeout_at};
 
-use crate::blob::SharedKey;
+use super::Session;
 use crate::error::{Cause, Error, Result};
 use crate::fault::Fault;
-use crate::http::{Outgoing, Reply};
+use crate::http::Outgoing;
 use crate::lock;
 use crate::purpose::Purpose;
+use crate::reply::Reply;
 use crate::retry::{Retries, Setback};
-use crate::session::Session;
+use crate::shared_key::SharedKey;
 
 const REMINDER: Duration = Duration::from_secs(30);
 const LOCK_POLL: Duration = Duration::from_millis(200);

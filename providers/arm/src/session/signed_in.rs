@@ -4,11 +4,11 @@ use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use cairn_engine::provider::{Observed, SUBSCRIPTION};
 use serde_json::Value as Json;
 
+use super::Session;
+use super::operation::Stage;
 use crate::auth::Context;
 use crate::cloud;
 use crate::error::{Error, Result};
-use crate::operation::Stage;
-use crate::session::Session;
 
 /// The claims that `systemData.createdBy` may hold for this identity.
 const NAMING_CLAIMS: [&str; 7] =

@@ -5,9 +5,9 @@ use std::time::Duration;
 use reqwest::Method;
 use tokio::time::Instant;
 
+use super::Session;
 use crate::error::Result;
 use crate::id;
-use crate::session::Session;
 
 pub(crate) struct Schedule<'a> {
     path: &'a str,

@@ -3,12 +3,12 @@
 
 use reqwest::Method;
 
+use super::Session;
+use super::exchange::Service;
 use crate::cloud;
 use crate::error::{Error, Result};
-use crate::exchange::Service;
 use crate::purpose::Purpose;
 use crate::request::Request;
-use crate::session::Session;
 
 const API_VERSION: &str = "7.4";
 

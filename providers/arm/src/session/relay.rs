@@ -5,14 +5,16 @@ use reqwest::Method;
 use reqwest::header::{self, HeaderMap, HeaderValue};
 use url::{Position, Url};
 
+use super::exchange::Service;
+use super::operation::Monitor;
+use super::{Session, register};
+use crate::Connections;
 use crate::cloud::{self, Cloud};
 use crate::error::{Error, Result};
-use crate::exchange::Service;
-use crate::http::{CONTENT_LIMIT, Outgoing, Reply};
-use crate::operation::Monitor;
+use crate::http::{CONTENT_LIMIT, Outgoing};
 use crate::purpose::Purpose;
+use crate::reply::Reply;
 use crate::retry::{Retries, Setback, backoff};
-use crate::{Connections, Session, register};
 
 /// Audiences whose services are under another domain, each with that domain.
 const ELSEWHERE: [(&str, &str); 7] = [

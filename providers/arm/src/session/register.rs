@@ -1,28 +1,19 @@
 //! Registers a resource provider in a subscription, when a write is refused for want of it.
 
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
-
 use reqwest::Method;
-use tokio::sync::OnceCell;
 
+use super::Session;
 use crate::error::{Error, Result};
 use crate::fault::Fault;
 use crate::id;
-use crate::lock;
 use crate::purpose::Purpose;
 use crate::replies::UNREGISTERED;
 use crate::request::Request;
 use crate::retry::backoff;
-use crate::session::Session;
 
 const API_VERSION: &str = "2016-02-01";
 /// A write may need several namespaces, and a registration reaches the regions one by one.
 pub(crate) const MAX_REFUSALS: u32 = 16;
-
-/// Whether each provider could be registered. Each is tried once, however many writes need it.
-#[derive(Default)]
-pub(crate) struct Registrations(Mutex<HashMap<String, Arc<OnceCell<bool>>>>);
 
 pub(crate) fn is_unregistered(error: &Error) -> bool {
     error.fault().is_some_and(|fault| fault.is(UNREGISTERED))
@@ -48,8 +39,7 @@ impl Session<'_> {
             return false;
         };
         let provider = format!("/subscriptions/{subscription}/providers/{namespace}");
-        let registrations = &self.connections.registrations.0;
-        let cell = lock(registrations).entry(provider.to_ascii_lowercase()).or_default().clone();
+        let cell = self.connections.registrations.of(&provider);
         let awaited = format!("the registration of {namespace}");
         self.progress.waiting(&awaited);
         let registered = cell.get_or_try_init(|| async {
