@@ -12,6 +12,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use fs_err::{File, OpenOptions};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use tempfile::NamedTempFile;
 
 use crate::Error;
 
@@ -45,19 +46,17 @@ impl DataFile {
         let summary = load(data.lock()?);
         data.unlock()?;
         if let Some(record) = summary.filter(|_| alone) {
-            data.replace(&record)?;
+            data.replace(directory, &record)?;
         }
         Ok(data)
     }
 
-    fn replace(&mut self, record: &impl Serialize) -> Result<(), Error> {
-        let draft = self.path.with_extension("new");
-        self.file = open_private(&draft)?;
-        self.file.set_len(0)?;
-        self.offset = 0;
+    fn replace(&mut self, directory: &Path, record: &impl Serialize) -> Result<(), Error> {
+        let (file, draft) = NamedTempFile::new_in(directory)?.into_parts();
+        (self.file, self.offset) = (File::from_parts(file, &self.path), 0);
         self.append(record)?;
         self.file.sync_all()?;
-        Ok(fs_err::rename(&draft, &self.path)?)
+        Ok(draft.persist(&self.path).map_err(std::io::Error::from)?)
     }
 
     /// Takes the lock, and returns the records that this process has not seen.

@@ -194,3 +194,11 @@ fn kubeconfig(name: &str, host: &str, seed: &str) -> String {
     });
     BASE64_STANDARD.encode(format!("{config:#}\n"))
 }
+
+/// The IDs of the user-assigned identity that has this seed.
+pub(crate) fn principal(seed: &str) -> Value {
+    json!({
+        "principalId": guid(&format!("{seed}principal")),
+        "clientId": guid(&format!("{seed}client")),
+    })
+}

@@ -7,7 +7,16 @@ use serde_json::Value;
 use crate::id::{GROUP, Id, SUBSCRIPTION};
 use crate::json::{at, is_blank};
 use crate::operations::Form;
-use crate::services::{batch, deployments, storage, vaults, web};
+
+pub(crate) const BATCH_ACCOUNT: &str = "microsoft.batch/batchaccounts";
+pub(crate) const BATCH_CERTIFICATE: &str = "microsoft.batch/batchaccounts/certificates";
+pub(crate) const BATCH_POOL: &str = "microsoft.batch/batchaccounts/pools";
+pub(crate) const DEPLOYMENT: &str = "microsoft.resources/deployments";
+pub(crate) const IDENTITY: &str = "microsoft.managedidentity/userassignedidentities";
+pub(crate) const SITE: &str = "microsoft.web/sites";
+pub(crate) const SLOT: &str = "microsoft.web/sites/slots";
+pub(crate) const STORAGE_ACCOUNT: &str = "microsoft.storage/storageaccounts";
+pub(crate) const VAULT: &str = "microsoft.keyvault/vaults";
 
 /// Children that a parent has from the start, though the catalog does not call them singletons.
 const BORN_WITH_PARENT: [(&str, &str); 7] = [
@@ -34,11 +43,15 @@ pub(crate) fn is_singleton(id: &Id) -> bool {
     // An encryption scope cannot be deleted, but it must be made.
     let listed =
         |entry: &Entry| entry.singleton.is_some() && !id.kind.ends_with("/encryptionscopes");
-    web::is_config(id) && !id.key.ends_with("/backup")
+    is_site_config(id) && !id.key.ends_with("/backup")
         || BORN_WITH_PARENT
             .iter()
             .any(|(kind, name)| *kind == id.kind && name.eq_ignore_ascii_case(id.name()))
         || entry(id, &Value::Null).is_some_and(listed)
+}
+
+pub(crate) fn is_site_config(id: &Id) -> bool {
+    matches!(id.kind.strip_suffix("/config"), Some(SITE | SLOT))
 }
 
 /// The singletons that a list of this collection shows.
@@ -48,7 +61,7 @@ pub(crate) fn singletons_in(collection: &Id) -> Vec<Id> {
         .filter(|entry| entry.singleton.is_some());
     let mut names: Vec<&str> = entries
         .filter_map(|entry| match entry.path.pieces().last()? {
-            _ if web::is_config(collection) => Some("web"),
+            _ if is_site_config(collection) => Some("web"),
             Piece::Fixed(name) => Some(name),
             _ => collection.kind.ends_with("services").then_some("default"),
         })
@@ -75,9 +88,9 @@ pub(crate) fn must_be_made(above: &Id) -> bool {
 pub(crate) fn put_form(id: &Id, entry: Option<&Entry>) -> (Form, u16) {
     match id.kind.as_str() {
         GROUP => (Form::Immediate, 201),
-        storage::ACCOUNT | batch::ACCOUNT => (Form::Location, 202),
-        batch::POOL | batch::CERTIFICATE => (Form::Immediate, 200),
-        vaults::VAULT => (Form::State("RegisteringDns"), 200),
+        STORAGE_ACCOUNT | BATCH_ACCOUNT => (Form::Location, 202),
+        BATCH_POOL | BATCH_CERTIFICATE => (Form::Immediate, 200),
+        VAULT => (Form::State("RegisteringDns"), 200),
         "microsoft.servicebus/namespaces" | "microsoft.eventhub/namespaces" => {
             (Form::State("Created"), 200)
         }
@@ -88,10 +101,8 @@ pub(crate) fn put_form(id: &Id, entry: Option<&Entry>) -> (Form, u16) {
 
 pub(crate) fn delete_form(id: &Id, entry: Option<&Entry>) -> Form {
     match id.kind.as_str() {
-        storage::ACCOUNT | vaults::VAULT => Form::Immediate,
-        GROUP | deployments::DEPLOYMENT | batch::ACCOUNT | batch::POOL | batch::CERTIFICATE => {
-            Form::Location
-        }
+        STORAGE_ACCOUNT | VAULT => Form::Immediate,
+        GROUP | DEPLOYMENT | BATCH_ACCOUNT | BATCH_POOL | BATCH_CERTIFICATE => Form::Location,
         _ if id.kind.starts_with("microsoft.app/") => Form::Location,
         _ if entry.is_none_or(|entry| entry.long_running) => Form::Status,
         _ => Form::Immediate,

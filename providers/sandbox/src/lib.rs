@@ -15,31 +15,26 @@
 
 #![warn(missing_docs)]
 
-mod actions;
 mod bodies;
 mod cloud;
 mod data_file;
+mod draft;
 mod error;
-mod existing;
-mod faults;
-mod graph;
+mod fault;
 mod groups;
 mod hosts;
 mod http;
 mod id;
 mod identity;
-mod inline;
 mod invent;
 mod joined;
 mod json;
 mod kinds;
-mod lists;
+mod lock;
 mod operations;
 mod options;
 mod quota;
-mod refusals;
 mod regions;
-mod resources;
 mod sandbox;
 mod script;
 mod server;
@@ -50,7 +45,7 @@ mod store;
 mod tls;
 
 pub use error::Error;
-pub use faults::Fault;
+pub use fault::Fault;
 pub use identity::access_token;
 pub use joined::join;
 pub use options::Options;

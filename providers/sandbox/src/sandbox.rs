@@ -7,11 +7,12 @@ use std::thread::JoinHandle;
 use serde_json::Value;
 use tokio::sync::oneshot;
 
-use crate::cloud::{Cloud, resource_id};
+use crate::cloud::{Cloud, graph, resource_id};
 use crate::http::ORIGIN;
 use crate::id::Id;
-use crate::server::{Server, lock};
-use crate::{Counts, Error, Options, Request, Rule, Script, graph, invent, tls};
+use crate::lock::lock;
+use crate::server::Server;
+use crate::{Counts, Error, Options, Request, Rule, Script, invent, tls};
 
 /// A running sandbox. It has a thread of its own, so it needs no async runtime; dropping it stops
 /// it.

@@ -7,8 +7,8 @@ use serde_json::Value;
 use tokio::sync::watch;
 
 use crate::http::{Call, Reply};
+use crate::lock::lock;
 use crate::operations;
-use crate::server::lock;
 
 /// A request that the sandbox received.
 #[derive(Clone, Debug)]

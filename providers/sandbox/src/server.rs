@@ -1,7 +1,7 @@
 //! From a connection to the cloud and back.
 
 use std::io;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use axum::body::Body;
@@ -16,6 +16,7 @@ use crate::cloud::Cloud;
 use crate::hosts;
 use crate::http::{Call, FORWARDED_HOST, ORIGIN, Reply};
 use crate::id::Id;
+use crate::lock::lock;
 use crate::script::Stage;
 use crate::tls::TlsListener;
 
@@ -28,10 +29,6 @@ pub(crate) struct Server {
     pub(crate) stage: Mutex<Stage>,
     pub(crate) record: bool,
     pub(crate) latency: Duration,
-}
-
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Server {

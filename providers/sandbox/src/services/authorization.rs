@@ -9,7 +9,7 @@ use crate::json::text;
 use crate::store::{Resource, Store};
 
 const LOCK: &str = "microsoft.authorization/locks";
-pub(super) const ROLE: &str = "microsoft.authorization/roledefinitions";
+pub(crate) const ROLE: &str = "microsoft.authorization/roledefinitions";
 
 /// A built-in role exists at every scope.
 pub(crate) fn built_in_role(id: &Id) -> Option<Resource> {
@@ -25,7 +25,7 @@ pub(crate) fn built_in_role(id: &Id) -> Option<Resource> {
 }
 
 /// Answers a list of roles if its filter names one.
-pub(super) fn roles_by_name(store: &Store, call: &Call) -> Option<Reply> {
+pub(crate) fn roles_by_name(store: &Store, call: &Call) -> Option<Reply> {
     let name = call.parameter("$filter")?.strip_prefix("roleName eq '")?.strip_suffix('\'')?;
     let name = name.replace("''", "'");
     let built_in =

@@ -3,16 +3,12 @@
 use axum::http::Method;
 use serde_json::{Value, json};
 
-use crate::bodies::Draft;
+use crate::draft::Draft;
 use crate::http::{Answer, Call, Reply};
 use crate::id::Id;
 use crate::invent;
 use crate::json::{at, contradicts, is_blank, members, remove, set, text, underlay};
 use crate::store::Resource;
-
-pub(crate) const ACCOUNT: &str = "microsoft.batch/batchaccounts";
-pub(crate) const POOL: &str = "microsoft.batch/batchaccounts/pools";
-pub(crate) const CERTIFICATE: &str = "microsoft.batch/batchaccounts/certificates";
 
 /// The properties that can change while a pool has nodes.
 const LIVE: [&str; 5] =

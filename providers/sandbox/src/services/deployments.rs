@@ -3,13 +3,10 @@
 use serde_json::{Value, json};
 
 use super::template::Template;
-use crate::bodies::Draft;
-use crate::cloud::Cloud;
+use crate::draft::Draft;
 use crate::id::{GROUP, Id, SUBSCRIPTION};
 use crate::invent;
 use crate::json::{at, items, members, merge, remove, set, text};
-
-pub(crate) const DEPLOYMENT: &str = "microsoft.resources/deployments";
 
 pub(super) fn complete(draft: &Draft, body: &mut Value) {
     let template = Template::new(draft.id, &draft.sent);
@@ -63,7 +60,7 @@ fn typed(declaration: &Value, value: Value) -> Value {
 }
 
 /// The groups that a deployment to a subscription declares.
-fn groups(id: &Id, sent: &Value) -> Vec<(Id, Value)> {
+pub(crate) fn groups(id: &Id, sent: &Value) -> Vec<(Id, Value)> {
     let Some(subscription) = id.parent().filter(|parent| parent.kind == SUBSCRIPTION) else {
         return Vec::new();
     };
@@ -79,12 +76,4 @@ fn groups(id: &Id, sent: &Value) -> Vec<(Id, Value)> {
         })
         .filter(|(id, _)| id.kind == GROUP && id.named && !id.name().starts_with('['))
         .collect()
-}
-
-impl Cloud {
-    pub(super) fn deploy_groups(&mut self, id: &Id, sent: &Value, author: &str) {
-        for (group, body) in groups(id, sent) {
-            self.write_unchecked(&group, body, author);
-        }
-    }
 }

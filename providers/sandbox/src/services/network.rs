@@ -6,7 +6,7 @@ use std::net::Ipv4Addr;
 use ipnet::Ipv4Net;
 use serde_json::{Value, json};
 
-use crate::bodies::Draft;
+use crate::draft::Draft;
 use crate::id::Id;
 use crate::invent;
 use crate::json::{at, items, set, text, underlay};

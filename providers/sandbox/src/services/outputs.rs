@@ -3,9 +3,10 @@
 use serde_json::{Value, json};
 
 use super::clusters::CLUSTER;
-use crate::bodies::{Draft, IDENTITY, principal};
+use crate::draft::Draft;
 use crate::id::Id;
 use crate::json::{at, remove, set, text, underlay};
+use crate::kinds::IDENTITY;
 use crate::{TENANT, invent, regions};
 
 pub(super) fn complete(draft: &Draft, body: &mut Value) {
@@ -14,7 +15,7 @@ pub(super) fn complete(draft: &Draft, body: &mut Value) {
     let has = |path: &str| at(body, path).is_object();
     let properties = match draft.id.kind.as_str() {
         IDENTITY => {
-            let mut properties = principal(seed);
+            let mut properties = invent::principal(seed);
             set(&mut properties, "tenantId", TENANT);
             properties
         }
@@ -114,7 +115,7 @@ fn api_server(prefix: &str, seed: &str, region: &str) -> String {
 fn cluster(draft: &Draft, body: &Value, region: &str) -> Value {
     let (name, group) = (draft.id.name().to_lowercase(), draft.id.group());
     let group = group.as_ref().map_or("", Id::name);
-    let kubelet = principal(&format!("{}kubelet", draft.seed));
+    let kubelet = invent::principal(&format!("{}kubelet", draft.seed));
     let kubelet = json!({"clientId": kubelet["clientId"], "objectId": kubelet["principalId"]});
     json!({
         "fqdn": api_server(text(body, "properties.dnsPrefix"), &draft.seed, region),

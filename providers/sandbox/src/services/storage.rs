@@ -2,13 +2,11 @@
 
 use serde_json::{Value, json};
 
-use crate::bodies::Draft;
+use crate::draft::Draft;
 use crate::http::ORIGIN;
 use crate::invent;
 use crate::json::{set, text, underlay};
 use crate::store::Resource;
-
-pub(crate) const ACCOUNT: &str = "microsoft.storage/storageaccounts";
 
 pub(super) fn complete(draft: &Draft, body: &mut Value) {
     let name = draft.id.name();

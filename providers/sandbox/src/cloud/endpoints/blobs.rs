@@ -6,12 +6,12 @@ use md5::{Digest, Md5};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Map, Value, json};
 
-use super::storage::ACCOUNT;
 use crate::CLIENT;
 use crate::cloud::Cloud;
 use crate::http::{Answer, Call, Reply};
 use crate::id::Id;
 use crate::json::text;
+use crate::kinds::STORAGE_ACCOUNT;
 use crate::store::Resource;
 
 pub(super) const METADATA: &str = "x-ms-meta-";
@@ -172,7 +172,11 @@ pub(super) fn account_and_path<'a>(
     }
     let mut parts = call.path.trim_start_matches('/').splitn(4, '/').skip(1);
     let [account, first, rest] = [(); 3].map(|()| parts.next().unwrap_or_default());
-    Ok((cloud.named(ACCOUNT, account).ok_or_else(|| error(404, "ResourceNotFound"))?, first, rest))
+    Ok((
+        cloud.named(STORAGE_ACCOUNT, account).ok_or_else(|| error(404, "ResourceNotFound"))?,
+        first,
+        rest,
+    ))
 }
 
 fn container_id(account: &Id, name: &str) -> Id {

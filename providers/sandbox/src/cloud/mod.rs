@@ -1,19 +1,29 @@
 //! Everything that the sandbox holds, and which part of it answers a call.
 
+mod actions;
+mod endpoints;
+mod existing;
+mod faults;
+pub(crate) mod graph;
+mod inline;
+mod lists;
+mod refusals;
+mod resources;
+
 use axum::http::Method;
 use cairn_catalog::Piece;
 use serde_json::json;
 
-use crate::existing::Existing;
-use crate::faults::Injector;
+use self::endpoints::secrets;
+use self::existing::Existing;
+use self::faults::Injector;
 use crate::groups::Assumptions;
 use crate::http::{Answer, Call, Reply};
 use crate::id::Id;
 use crate::operations::{self, Operations};
 use crate::quota::{Counts, Quota};
-use crate::services::secrets;
 use crate::store::Store;
-use crate::{Error, Options, graph, hosts, identity};
+use crate::{Error, Options, hosts, identity};
 
 const LONGEST_PATH: usize = 4096;
 

@@ -3,11 +3,12 @@
 use cairn_catalog::facts;
 use serde_json::Value;
 
-use crate::bodies::Draft;
-use crate::cloud::Cloud;
+use super::Cloud;
+use crate::draft::Draft;
 use crate::http::{Answer, Call, Reply};
 use crate::id::{GROUP, Id};
 use crate::json::{set, text};
+use crate::kinds::{DEPLOYMENT, STORAGE_ACCOUNT};
 use crate::store::Resource;
 use crate::{groups, kinds, regions, services, shapes};
 
@@ -27,7 +28,7 @@ impl Cloud {
         if !wanted.is_empty() && !present.is_empty() && wanted != present {
             let code = match id.kind.as_str() {
                 GROUP => "InvalidResourceGroupLocation",
-                services::deployments::DEPLOYMENT => "InvalidDeploymentLocation",
+                DEPLOYMENT => "InvalidDeploymentLocation",
                 _ => "InvalidResourceLocation",
             };
             let message =
@@ -58,7 +59,7 @@ impl Cloud {
         let holder = kinds::claim(id, sent).and_then(|claim| self.store.holder(&claim));
         let Some(holder) = holder.filter(|holder| *holder != id.key) else { return Ok(()) };
         let (status, code) = match id.kind.as_str() {
-            services::storage::ACCOUNT => (409, "StorageAccountAlreadyTaken"),
+            STORAGE_ACCOUNT => (409, "StorageAccountAlreadyTaken"),
             "microsoft.authorization/roleassignments" => (409, "RoleAssignmentExists"),
             "microsoft.network/virtualnetworks/subnets" => (400, "NetcfgSubnetRangesOverlap"),
             _ if facts::of(&id.kind).global_name => (409, "NameNotAvailable"),
@@ -75,13 +76,11 @@ fn check_create_only(draft: &Draft) -> Answer<()> {
         .and_then(|(entry, old)| shapes::changed_create_only(&entry.body, &old.sent, &draft.sent));
     match changed {
         // Azure upgrades an account's kind in place, though Pulumi replaces it.
-        Some(path) if !(draft.id.kind == services::storage::ACCOUNT && path == "kind") => {
-            Err(Reply::error(
-                400,
-                "PropertyChangeNotAllowed",
-                format!("Changing property '{path}' is not allowed."),
-            ))
-        }
+        Some(path) if !(draft.id.kind == STORAGE_ACCOUNT && path == "kind") => Err(Reply::error(
+            400,
+            "PropertyChangeNotAllowed",
+            format!("Changing property '{path}' is not allowed."),
+        )),
         _ => Ok(()),
     }
 }

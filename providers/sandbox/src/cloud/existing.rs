@@ -5,9 +5,10 @@ use std::path::Path;
 
 use serde_json::{Map, Value};
 
+use super::{Cloud, resource_id};
 use crate::Error;
-use crate::bodies::Draft;
-use crate::cloud::{Cloud, resource_id};
+use crate::bodies;
+use crate::draft::Draft;
 use crate::id::Id;
 use crate::json::underlay;
 use crate::store::Resource;
@@ -81,8 +82,11 @@ impl Cloud {
         self.store.insert(&mark, Resource { sent: body, ..Resource::default() });
         // People write only what matters to them, so the outputs that they leave out are made up.
         if let Some(planted) = self.store.get(&id.key) {
-            let built = Draft::new(&self.store, id, planted.sent.clone(), Some(&planted))
-                .build(&self.store, None);
+            let built = bodies::build(
+                Draft::new(&self.store, id, planted.sent.clone(), Some(&planted)),
+                &self.store,
+                None,
+            );
             let mut resource = Resource::clone(&planted);
             underlay(&mut resource.body, built.body);
             self.store.insert(&id.key, resource);

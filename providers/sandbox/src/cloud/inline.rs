@@ -8,13 +8,14 @@ use axum::http::Method;
 use cairn_catalog::facts::{self, InlineChildren};
 use serde_json::Value;
 
-use crate::bodies::Draft;
-use crate::cloud::Cloud;
+use super::Cloud;
+use crate::bodies;
+use crate::draft::Draft;
 use crate::http::{Answer, Call};
 use crate::id::Id;
 use crate::json::{items, remove, set};
+use crate::kinds::VAULT;
 use crate::services::clusters::{self, CLUSTER};
-use crate::services::vaults::VAULT;
 use crate::store::Resource;
 
 /// From this API version on, a network written without `subnets` keeps them.
@@ -79,8 +80,11 @@ impl Cloud {
     /// Stores a resource that the write of another brings about.
     pub(crate) fn write_unchecked(&mut self, id: &Id, sent: Value, author: &str) {
         let old = self.store.get(&id.key);
-        let resource =
-            Draft::new(&self.store, id, sent, old.as_deref()).build(&self.store, Some(author));
+        let resource = bodies::build(
+            Draft::new(&self.store, id, sent, old.as_deref()),
+            &self.store,
+            Some(author),
+        );
         self.store.insert(&id.key, resource);
     }
 

@@ -4,10 +4,10 @@ use axum::http::Method;
 use serde_json::{Map, Value, json};
 
 use crate::cloud::Cloud;
+use crate::cloud::resources::not_found;
 use crate::http::{Answer, Call, Reply};
 use crate::id::SUBSCRIPTION;
 use crate::json::{members, set, text};
-use crate::resources::not_found;
 use crate::store::Resource;
 
 pub(super) const TAGS: &str = "microsoft.resources/tags";

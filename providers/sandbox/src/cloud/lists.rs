@@ -6,12 +6,12 @@ use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use serde_json::{Value, json};
 
-use crate::cloud::Cloud;
+use super::Cloud;
 use crate::http::{Answer, Call, ORIGIN, Reply};
 use crate::id::{GROUP, Id, SUBSCRIPTION};
 use crate::json::{at, set};
 use crate::kinds;
-use crate::services::deployments::DEPLOYMENT;
+use crate::kinds::DEPLOYMENT;
 use crate::store::Resource;
 
 const UNSAFE: &AsciiSet = &CONTROLS.add(b' ').add(b'#').add(b'%').add(b'?');

@@ -6,13 +6,14 @@ use axum::http::Method;
 use cairn_catalog::facts;
 use serde_json::{Value, json};
 
-use crate::bodies::Draft;
-use crate::cloud::Cloud;
+use super::Cloud;
+use super::refusals::{check_preconditions, etag};
+use crate::bodies;
+use crate::draft::Draft;
 use crate::http::{Answer, Call, Reply};
 use crate::id::{GROUP, Id};
 use crate::json::{at, merge, remove, set, underlay};
 use crate::operations::{Form, Work};
-use crate::refusals::{check_preconditions, etag};
 use crate::store::Resource;
 use crate::{groups, identity, kinds, services};
 
@@ -81,7 +82,7 @@ impl Cloud {
         self.check_write(call, &mut draft)?;
         let (form, created) = kinds::put_form(id, draft.entry);
         let author = identity::application(call);
-        let resource = draft.build(&self.store, Some(&author));
+        let resource = bodies::build(draft, &self.store, Some(&author));
         self.make_parents(id);
         self.store.insert(&id.key, resource);
         self.spread(call, &author)?;
@@ -184,7 +185,7 @@ impl Cloud {
         } else {
             json!({})
         };
-        Draft::new(&self.store, id, sent, None).build(&self.store, None)
+        bodies::build(Draft::new(&self.store, id, sent, None), &self.store, None)
     }
 
     /// Stores a body as it is, as if someone else had written it.

@@ -3,9 +3,9 @@
 use axum::http::Method;
 
 use crate::cloud::Cloud;
+use crate::cloud::resources::not_found;
 use crate::http::{Answer, Call, Reply};
 use crate::operations::{Form, Work};
-use crate::resources::not_found;
 use crate::store::Resource;
 
 const RUNBOOK: &str = "microsoft.automation/automationaccounts/runbooks";

@@ -2,13 +2,14 @@
 
 use serde_json::{Value, json};
 
-use crate::cloud::Cloud;
+use super::Cloud;
 use crate::http::{Answer, Call, Reply};
 use crate::id::Id;
 use crate::invent::Inventor;
 use crate::json::{at, items, merge, text};
+use crate::kinds::{BATCH_ACCOUNT, BATCH_POOL, DEPLOYMENT, STORAGE_ACCOUNT};
 use crate::operations::{Form, Work};
-use crate::services::{batch, deployments, storage};
+use crate::services::{batch, storage};
 use crate::{kinds, statuses};
 
 /// An action's answers never change, and neither do the times in them.
@@ -40,16 +41,16 @@ impl Cloud {
                 );
                 body
             }
-            (storage::ACCOUNT, "listkeys") => storage::keys(&resource),
-            (storage::ACCOUNT, "listaccountsas") => {
+            (STORAGE_ACCOUNT, "listkeys") => storage::keys(&resource),
+            (STORAGE_ACCOUNT, "listaccountsas") => {
                 json!({"accountSasToken": storage::sas(&resource, &call.object()?)})
             }
-            (storage::ACCOUNT, "listservicesas") => {
+            (STORAGE_ACCOUNT, "listservicesas") => {
                 json!({"serviceSasToken": storage::sas(&resource, &call.object()?)})
             }
-            (batch::ACCOUNT, "listkeys") => batch::keys(&subject, &resource),
-            (batch::POOL, "stopresize") => self.amend(&subject, batch::stop_resize)?.body.clone(),
-            (deployments::DEPLOYMENT, "exporttemplate") => {
+            (BATCH_ACCOUNT, "listkeys") => batch::keys(&subject, &resource),
+            (BATCH_POOL, "stopresize") => self.amend(&subject, batch::stop_resize)?.body.clone(),
+            (DEPLOYMENT, "exporttemplate") => {
                 json!({"template": at(&resource.sent, "properties.template")})
             }
             ("microsoft.app/jobs" | "microsoft.app/containerapps", "listsecrets") => {

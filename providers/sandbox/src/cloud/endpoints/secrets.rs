@@ -6,11 +6,11 @@
 use axum::http::Method;
 use serde_json::{Value, json};
 
-use super::vaults::VAULT;
 use crate::cloud::Cloud;
 use crate::http::{Answer, Call, ORIGIN, Reply};
 use crate::id::Id;
 use crate::json::{at, merge, remove, set, text, underlay};
+use crate::kinds::VAULT;
 use crate::store::Resource;
 use crate::{TENANT, identity};
 
