@@ -19,6 +19,7 @@ use cairn_engine::state::State;
 use cairn_hosted::{Children, Project, Trust};
 use cairn_sandbox::Sandbox;
 
+use super::options::SANDBOX;
 use super::other_stacks::OtherStacks;
 use super::{Context, Workspace};
 use crate::error::{Error, Result};
@@ -27,9 +28,6 @@ use crate::error::{Error, Result};
 const AZURE: [&str; 2] = ["azure-native", "azure"];
 /// It reaches Azure with the settings of azure-native.
 const SYNCED_FOLDER: &str = "synced-folder";
-
-/// The name of the embedded sandbox as a cloud.
-pub(crate) const SANDBOX: &str = "sandbox";
 
 /// Whether a command may contact Azure, and so needs to know its subscription.
 #[derive(Clone, Copy, PartialEq, Eq)]

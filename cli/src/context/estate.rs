@@ -4,16 +4,15 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use cairn_engine::deployment::{Order, Source};
-use cairn_engine::files::{Files, Folder};
+use cairn_engine::deployment::Order;
 use cairn_engine::load::LoadOptions;
 use cairn_engine::state::State;
 
-use super::other_stacks::{Peers, SharedOutputs, Whereabouts};
+use super::other_stacks::{Peers, Whereabouts};
 use super::storage::{
     canonical, configured_place, data_folder, default_place, expanded, from_folder,
 };
-use super::{Context, Reach, Revisions, Workspace, projects};
+use super::{Context, Member, Reach, Revisions, Workspace, projects};
 use crate::error::{Error, Result};
 
 /// The projects that have the instance, each after those that it refers to.
@@ -25,16 +24,6 @@ pub(crate) struct Estate {
     /// The projects of that revision which are gone, or no longer have the instance, by folder.
     pub(crate) gone: Vec<(String, Workspace<'static>)>,
     index: Index,
-}
-
-pub(crate) struct Member {
-    /// Its folder, as messages show it.
-    pub(crate) name: String,
-    /// Its folder in the base revision.
-    pub(crate) former_folder: PathBuf,
-    pub(crate) workspace: Workspace<'static>,
-    pub(crate) options: LoadOptions,
-    pub(crate) outputs: SharedOutputs,
 }
 
 /// The members' numbers, by all that a reference may find one by.
@@ -146,38 +135,6 @@ impl Estate {
         let before: BTreeSet<_> = self.order.before(at).into_iter().collect();
         links.retain(|_, other| before.contains(other));
         Ok(links)
-    }
-}
-
-impl Member {
-    fn load(
-        context: &Context,
-        folder: &Path,
-        options: &dyn Fn(&Context) -> Result<LoadOptions>,
-        files: Option<&Arc<dyn Files>>,
-    ) -> Result<Self> {
-        // Like a stack, it is never dropped.
-        let context = &*Box::leak(Box::new(context.within(folder)));
-        let source = || {
-            files.map_or(Source::Disk, |files| {
-                Source::Other(Arc::new(Folder::new(folder, files.clone())))
-            })
-        };
-        let mut options = options(context)?;
-        let mut workspace = context.workspace_from(&options, source())?;
-        // A `-c` is for the projects that have its key.
-        let unused = &workspace.stack.unused_overrides;
-        if !unused.is_empty() {
-            options.overrides.retain(|(key, _)| !unused.contains(key));
-            workspace = workspace.reloaded(&options, source());
-        }
-        Ok(Self {
-            name: projects::label(folder),
-            former_folder: folder.to_owned(),
-            workspace,
-            options,
-            outputs: SharedOutputs::default(),
-        })
     }
 }
 

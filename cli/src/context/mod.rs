@@ -4,6 +4,7 @@ mod cloud;
 mod estate;
 mod instances;
 mod locked;
+mod member;
 mod options;
 mod other_stacks;
 mod passphrase;
@@ -31,11 +32,14 @@ use cairn_engine::state::State;
 use tokio::runtime::Handle;
 
 use self::cloud::Cloud;
+pub(crate) use self::cloud::Reach;
 use self::cloud::Shared;
-pub(crate) use self::cloud::{Reach, SANDBOX};
-pub(crate) use self::estate::{Estate, Member};
+pub(crate) use self::estate::Estate;
 pub(crate) use self::locked::{DEFAULT_PARALLEL, Locked};
-pub(crate) use self::options::{Options, Writing, accept_overrides, instance_name, overrides_in};
+pub(crate) use self::member::Member;
+pub(crate) use self::options::{
+    Options, SANDBOX, Writing, accept_overrides, instance_name, overrides_in,
+};
 pub(crate) use self::other_stacks::SharedOutputs;
 pub(crate) use self::revisions::Revisions;
 pub(crate) use self::runner::Runner;

@@ -7,6 +7,9 @@ use clap::{Arg, ArgAction, ArgMatches, Args, ColorChoice, Command};
 
 use crate::text::hints;
 
+/// The name of the embedded sandbox as a cloud.
+pub(crate) const SANDBOX: &str = "sandbox";
+
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Global options")]
 pub(crate) struct Options {
