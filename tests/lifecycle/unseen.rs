@@ -210,6 +210,76 @@ fn an_inherited_lack_of_protection_is_no_consent() {
 }
 
 #[test]
+fn complete_mode_takes_somebody_elses_resource_only_with_consent() {
+    let owner = applied(STORAGE);
+    owner.take_writes();
+    let project = Project::on(owner.cloud.clone());
+    let deploying = |resource: &str| {
+        project.set_stack(&format!(
+            "resources:
+  run:
+    type: azure-native:resources:Deployment
+    properties:
+      resourceGroupName: lab
+      properties:
+        mode: Complete
+        template:
+          parameters: {{account: {{type: string, defaultValue: acme}}}}
+          resources: [{resource}]
+"
+        ));
+    };
+    let account = |more: &str| {
+        format!("{{type: Microsoft.Storage/storageAccounts, apiVersion: '2024-01-01', {more}}}")
+    };
+    let named = "name: \"[parameters('account')]\"";
+    for lacking in
+        [String::new(), account("name: other"), account(&format!("{named}, condition: false"))]
+    {
+        deploying(&lacking);
+        project.run(APPLY).failure().says("1 resource that").says("/storageAccounts/acme");
+        assert!(writes(&project).is_empty());
+    }
+    deploying(&account(named));
+    project.run(APPLY).success();
+    deploying("");
+    project.run(&["apply", "--yes", "--delete-unmanaged"]).success();
+}
+
+#[test]
+fn a_new_list_overwrites_somebody_elses_child_only_with_consent() {
+    let subnet = resource_id("lab", "Microsoft.Network/virtualNetworks/hub/subnets/apps");
+    for (item, is_harmless) in [
+        ("{name: apps, addressPrefix: 10.0.1.0/24}", false),
+        ("{name: apps, addressPrefix: 10.0.9.0/24}", true),
+        ("{name: ours, addressPrefix: 10.0.1.0/24}", true),
+    ] {
+        let project = applied(&format!(
+            "{STORAGE}  network:
+    type: azure-native:network:VirtualNetwork
+    properties:
+      resourceGroupName: lab
+      virtualNetworkName: hub
+      addressSpace: {{addressPrefixes: [10.0.0.0/16]}}
+"
+        ));
+        project
+            .cloud
+            .put(&subnet, json!({"properties": {"addressPrefix": "10.0.9.0/24"}}))
+            .unwrap();
+        project.edit("Name: hub\n", &format!("Name: hub\n      subnets: [{item}]\n"));
+        if is_harmless {
+            project.run(APPLY).success();
+        } else {
+            project.run(APPLY).failure().says(&subnet).says("--delete-unmanaged");
+            assert!(writes(&project).is_empty());
+            project.run(&["apply", "--yes", "--delete-unmanaged"]).success();
+        }
+        project.assert_empty_plan();
+    }
+}
+
+#[test]
 fn a_blob_or_a_tag_of_somebody_elses_is_overwritten_only_with_consent() {
     let owner = applied(&format!(
         "{}{}",

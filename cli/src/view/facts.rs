@@ -37,7 +37,7 @@ impl Fact {
 /// Why a step is there, in which order it goes, and what goes with it.
 pub(super) fn of_step(step: &Step) -> Vec<Fact> {
     let unmanaged = match step.op {
-        Op::Create => "Overwrites what cairn does not manage: ",
+        Op::Create | Op::Update => "Overwrites or deletes what cairn does not manage: ",
         _ => "Also deletes what cairn does not manage: ",
     };
     let facts = [

@@ -4,7 +4,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
-use super::Deployment;
+use super::{Deployment, Peer};
 use crate::graph::{Edge, Graph};
 use crate::id::ResourceId;
 use crate::plan::{
@@ -117,18 +117,6 @@ impl Planned {
             updated: of_kind(OperationKind::Update),
         })
     }
-}
-
-/// One stack's plan, among others.
-pub struct Peer<'a> {
-    /// Its number in the [`Order`].
-    pub number: usize,
-    /// What goes before its keys where another plan names them.
-    pub name: &'a str,
-    /// Its plan, not yet checked.
-    pub planned: &'a mut Planned,
-    /// What it was planned against.
-    pub environment: &'a Environment,
 }
 
 /// A resource of one of the stacks.

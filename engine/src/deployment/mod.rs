@@ -13,6 +13,7 @@ mod estate;
 mod expansion;
 mod hiding;
 mod passing;
+mod peer;
 mod preflight;
 mod remote;
 mod replay;
@@ -28,8 +29,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub use self::changes::changes_between;
-pub use self::estate::{Order, Peer, hold_against_each_other};
+pub use self::estate::{Order, hold_against_each_other};
 use self::hiding::HiddenIds;
+pub use self::peer::Peer;
 use self::saved_plan::Fingerprints;
 pub use self::saved_plan::{SavedInputs, SavedPlan};
 pub use self::session::{Session, Stage, Stop, recover};

@@ -1,25 +1,28 @@
 //! What a plan would destroy that the cloud holds and state does not.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use futures::StreamExt;
 
 use super::{Session, Stop};
+use crate::diff::{self, Basis};
 use crate::error::EngineError;
 use crate::findings::blocked;
 use crate::id::{self, ResourceId};
 use crate::mask::SecretTexts;
 use crate::plan::{Operation, OperationKind, Planned, Removal, RemovalKind, summarize};
 use crate::provider::{AtStake, Call};
-use crate::resource::Parts;
+use crate::resource::{Part, Parts, inline_children, listed_child};
 use crate::schema::Existence;
 use crate::state::{Origin, Record, State};
-use crate::value::Value;
+use crate::value::{Map, Value};
 
 /// Adds that to the removals of the plan's operations.
 pub(super) async fn find(planned: &mut Planned, session: Session<'_>) -> Result<(), EngineError> {
     add_overwritten(planned, session).await;
+    add_overwritten_children(planned, session);
     add_children(planned, session).await
 }
 
@@ -35,8 +38,7 @@ async fn add_overwritten(planned: &mut Planned, session: Session<'_>) {
     if !operations.iter().any(is_shared) {
         return;
     }
-    let creates = operations.iter().filter(|it| it.kind == OperationKind::Create);
-    let created: HashSet<_> = creates.filter_map(|it| it.writes.clone()).collect();
+    let created = created(operations);
     let held = recorded_entries(&work.state, session);
     let look = async |operation: &mut Operation| {
         let decision = work.decisions[operation.node?].as_ref()?;
@@ -71,6 +73,39 @@ async fn add_overwritten(planned: &mut Planned, session: Session<'_>) {
     summarize(operations, &mut plan.steps);
 }
 
+/// Adds to each update the children that it is the first to list, and that its resource was just
+/// seen to have with other content. Once a list is declared, such a child is drift instead.
+fn add_overwritten_children(planned: &mut Planned, session: Session<'_>) {
+    let Planned { plan, operations, work } = planned;
+    let held = LazyCell::new(|| recorded_entries(&work.state, session));
+    for operation in operations.iter_mut().filter(|it| it.kind == OperationKind::Update) {
+        let Some(Record { id, inputs, attempts, live, .. }) = operation.record.as_deref() else {
+            continue;
+        };
+        let (schema, desired) = (operation.resource_type.schema(), &operation.inputs);
+        let children = |inputs| inline_children(schema, id, inputs).known;
+        let (mut taken, existing) = (children(desired), children(live));
+        for earlier in attempts.iter().chain([inputs]).map(children) {
+            taken.retain(|child, _| !earlier.contains_key(child));
+        }
+        taken.retain(|child, _| existing.contains_key(child) && !held.contains(child));
+        let actual =
+            LazyCell::new(|| diff::reconcile(&schema.signature, desired, Basis::Unsent, live));
+        for (child, Part { name, .. }) in taken {
+            let item = |inputs| listed_child(schema, id, inputs, &child);
+            if item(desired) != item(&actual) {
+                operation.removes.push(Removal { id: child, name, kind: RemovalKind::Unmanaged });
+            }
+        }
+    }
+    summarize(operations, &mut plan.steps);
+}
+
+fn created(operations: &[Operation]) -> HashSet<ResourceId> {
+    let creates = operations.iter().filter(|it| it.kind == OperationKind::Create);
+    creates.filter_map(|it| it.writes.clone()).collect()
+}
+
 /// The ID of each record, and of each entry that one holds.
 fn recorded_entries(state: &State, session: Session<'_>) -> HashSet<ResourceId> {
     let (environment, mut parts) = (session.environment, Parts::default());
@@ -91,11 +126,13 @@ fn recorded_entries(state: &State, session: Session<'_>) -> HashSet<ResourceId> 
     parts.known.into_keys().chain(own).collect()
 }
 
-/// Adds to each delete what is inside its resource and is not in state.
+/// Adds to each delete what is inside its resource and is not in state, and the same to each write
+/// that clears a scope which exists already.
 async fn add_children(planned: &mut Planned, session: Session<'_>) -> Result<(), EngineError> {
     let Planned { plan, operations, work } = planned;
-    let is_container = |it: &Operation| {
-        it.kind == OperationKind::Delete && it.resource_type.schema().is_container()
+    let is_container = |it: &Operation| match it.kind {
+        OperationKind::Delete => it.resource_type.schema().is_container(),
+        _ => it.is_write() && it.clears.is_some(),
     };
     if !operations.iter().any(is_container) {
         return Ok(());
@@ -107,15 +144,24 @@ async fn add_children(planned: &mut Planned, session: Session<'_>) -> Result<(),
     };
     let recorded = state.records.values().flat_map(|it| [environment.id_of(it), other_path(it)]);
     let recorded: HashSet<_> = recorded.flatten().collect();
+    let created = created(operations);
     let list = async |operation: &mut Operation| {
-        let Some(record) = operation.record.as_ref().filter(|it| !it.id.is_empty()) else {
-            return Ok(());
+        let record = operation.record.as_deref();
+        let (settings, id, at_stake) = if let Some(scope) = &operation.clears {
+            let decision = operation.node.and_then(|node| work.decisions[node].as_deref());
+            let found = decision.and_then(|it| Some((it, it.desired.id()?)));
+            let Some((decision, id)) = found.filter(|_| !created.contains(scope)) else {
+                return Ok(());
+            };
+            let prior = record.filter(|it| id::same(&it.id, id)).map(Record::prior);
+            (Map::clone(&decision.settings), id, AtStake::Cleared(&decision.desired.inputs, prior))
+        } else {
+            let Some(record) = record.filter(|it| !it.id.is_empty()) else { return Ok(()) };
+            let settings = Map::clone(&environment.settings_of(record, state));
+            (settings, record.id.as_str(), AtStake::Children(&record.inputs))
         };
-        let settings = environment.settings_of(record, state);
-        let contents = operation
-            .resource_type
-            .contents(Call::to_read(&settings), &record.id, AtStake::Children(&record.inputs))
-            .await;
+        let call = Call::to_read(&settings);
+        let contents = operation.resource_type.contents(call, id, at_stake).await;
         let contents = contents.map_err(|error| {
             let error = SecretTexts::of(state.values()).redact_error(error);
             let message = format!("cannot tell what else is in `{}`: {error}", operation.key);

@@ -4,8 +4,8 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use super::context::Tracker;
+use super::job::Job;
 use super::pending_create::{Ownership, may_still_land, probe};
-use super::resource::Job;
 use super::verify;
 use super::working_state::put;
 use crate::diff;

@@ -6,6 +6,7 @@ mod create;
 mod delete;
 mod dispatch;
 mod finalize;
+mod job;
 mod pending_create;
 mod recover;
 mod resource;

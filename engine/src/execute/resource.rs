@@ -6,6 +6,7 @@
 use std::sync::Arc;
 
 use super::create::Before;
+use super::job::Job;
 use super::run::Run;
 use crate::diagnostic::Problem;
 use crate::id::ResourceId;
@@ -19,15 +20,6 @@ use crate::resource::{Desired, EvaluatedResource, Expressions};
 use crate::stack::{Declaration, NodeId};
 use crate::state::{Record, Status};
 use crate::value::{Map, Value};
-
-/// One declaration at work.
-pub(super) struct Job<'r, 'a> {
-    pub(super) run: &'r Run<'a>,
-    pub(super) node: NodeId,
-    pub(super) key: &'a str,
-    pub(super) resource: EvaluatedResource<'r>,
-    pub(super) decision: &'r Decision,
-}
 
 impl<'a> Run<'a> {
     fn job<'r>(

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::resource::Job;
+use super::job::Job;
 use crate::id::ResourceId;
 use crate::plan::Op;
 use crate::provider::{ProviderError, SUBSCRIPTION};

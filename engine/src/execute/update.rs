@@ -4,7 +4,8 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::context::Tracker;
-use super::resource::{Job, off_plan};
+use super::job::Job;
+use super::resource::off_plan;
 use super::verify;
 use super::working_state::put;
 use crate::diff::{self, Change};

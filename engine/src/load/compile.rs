@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::expression::Compiler;
 use super::loader::Loader;
-use super::template::{self, Piece};
+use super::template::{self, ESCAPE_HINT, Piece};
 use super::template_error::TemplateError;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::path::Segment;
@@ -18,8 +18,6 @@ use crate::stack::reserved::{
 use crate::stack::{Builtin, Expr, ExprKind, Invoke, NodeId, NodeKind};
 use crate::value::scalar;
 use crate::yaml::{Entry, Kind, Yaml};
-
-pub(super) const ESCAPE_HINT: &str = "to write `${` as text, double the dollar sign: `$${`";
 
 impl Loader<'_> {
     pub(super) fn compile(&mut self, yaml: &Yaml) -> Expr {

@@ -1,63 +1,22 @@
 //! Components: their definitions, and the nodes that an instance of one becomes.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
-use std::path::PathBuf;
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::expand::Pending;
+use super::library::{Component, DeclaredInput, Library};
 use super::loader::Loader;
+use super::pending::{Given, Pending, PendingInput};
 use super::scope::{Instance, Scope};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::path::Segment;
 use crate::schema::Shape;
 use crate::stack::reserved::is_reserved;
-use crate::stack::{Builtin, Expr, Form, Input, NodeId, NodeKind};
+use crate::stack::{Builtin, Expr, Form, Input, NodeKind};
 use crate::value::Value;
 use crate::yaml::{Entry, Yaml, duplicate};
 
 const FIELDS: [&str; 5] = ["description", "inputs", "variables", "resources", "outputs"];
-
-/// A local package of components.
-pub(super) struct Library {
-    pub(super) name: String,
-    /// Its folder, from the program's.
-    pub(super) from_program: Arc<PathBuf>,
-}
-
-pub(super) struct Component {
-    /// `NAME`, or `PACKAGE:NAME`.
-    token: String,
-    span: Span,
-    library: Option<Rc<Library>>,
-    inputs: Vec<Rc<DeclaredInput>>,
-    variables: Vec<Entry>,
-    resources: Vec<Entry>,
-    outputs: Vec<Entry>,
-}
-
-pub(super) type Components = BTreeMap<String, Rc<Component>>;
-
-struct DeclaredInput {
-    input: Arc<Input>,
-    span: Span,
-    default: Option<Yaml>,
-    secret: bool,
-}
-
-pub(super) struct PendingInput {
-    declared: Rc<DeclaredInput>,
-    given: Given,
-    /// Where the default is evaluated.
-    inside: Scope,
-}
-
-enum Given {
-    Written(Yaml),
-    /// It is a member of this node's value.
-    Among(NodeId),
-    Nothing(Span),
-}
 
 impl Loader<'_> {
     /// Reads the section `components` of a file.

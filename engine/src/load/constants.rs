@@ -1,7 +1,7 @@
 //! Evaluation during loading, for options, loops and conditions, which must be settled before
 //! anything is planned.
 
-use super::loader::Loader;
+use super::loader::{Constants, Loader};
 use crate::check::conform;
 use crate::eval::evaluate;
 use crate::nodes;
@@ -9,13 +9,6 @@ use crate::path::PropertyPath;
 use crate::stack::{Expr, Invoke, NodeId, NodeKind, Stack};
 use crate::value::{Map, Symbol, Value};
 use crate::yaml::Yaml;
-
-/// The values of the nodes that have been needed so far.
-#[derive(Default)]
-pub(super) struct Constants {
-    pub(super) values: Vec<Value>,
-    reached: Vec<bool>,
-}
 
 impl Loader<'_> {
     /// The value of `yaml`, in which all that comes from a resource or the cloud is unknown.

@@ -7,8 +7,8 @@
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
-use super::components::PendingInput;
 use super::loader::Loader;
+use super::pending::Pending;
 use super::scope::{Each, EachValue, Scope};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::eval::culprits;
@@ -20,15 +20,6 @@ use crate::yaml::{Entry, Kind, Yaml};
 
 /// The key of the instance that stands in for those that are not known yet.
 const STAND_IN: &str = "*";
-
-/// What is still to be done for a node.
-pub(super) enum Pending {
-    Value(Entry),
-    Input(PendingInput),
-    /// An entry of `resources`, which may be a loop, conditional or a component's instance.
-    Declaration(Entry),
-    Resource(Entry),
-}
 
 /// What a `forEach` or a `when` comes to.
 enum Decided {

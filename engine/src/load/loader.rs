@@ -1,4 +1,4 @@
-//! The order of loading, and what its steps share.
+//! What the steps of loading share.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
@@ -6,22 +6,20 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::LoadOptions;
-use super::components::{Components, Library};
-use super::config::ConfigKey;
-use super::constants::Constants;
-use super::expand::Pending;
+use super::config_key::ConfigKey;
+use super::library::{Components, Library};
+use super::pending::Pending;
 use super::scope::Scope;
 use super::template::Parsed;
-use crate::diagnostic::in_file_order;
 use crate::diagnostic::{Diagnostic, Span, closest};
 use crate::error::EngineError;
 use crate::files::Files;
 use crate::provider::Function;
 use crate::provider::{Packages, ResourceType};
 use crate::schema::Property;
-use crate::stack::{Expansion, Source};
+use crate::stack::Expansion;
 use crate::stack::{Expr, ExprKind, Node, NodeId, NodeKind, Reference, Stack};
-use crate::value::Map;
+use crate::value::{Map, Value};
 use crate::yaml::{Entry, Yaml, duplicate};
 
 /// The project's name when the stack gives none.
@@ -54,7 +52,7 @@ pub(super) struct Loader<'a> {
     /// The anchored nodes that an alias names.
     pub(super) anchors: BTreeSet<Span>,
     /// What each token, as written, resolves to. Failing to find one is slow.
-    pub(super) types: HashMap<String, Result<Arc<dyn ResourceType>, EngineError>>,
+    pub(super) types: foldhash::HashMap<String, Result<Arc<dyn ResourceType>, EngineError>>,
     pub(super) constants: Constants,
     pub(super) scope: Scope,
     pub(super) parsed: Parsed,
@@ -87,65 +85,11 @@ pub(super) struct Loader<'a> {
     pub(super) is_too_large: bool,
 }
 
-/// Loads the project file, the program and the instance's config.
-pub fn load(options: &LoadOptions, files: Arc<dyn Files>, packages: &Packages) -> Stack {
-    let mut loader = Loader::new(options, files, packages);
-    if let Some(project) = loader.read_project(options) {
-        let unusable = loader.admit_providers(&project);
-        unusable.into_iter().for_each(|fault| loader.report(fault));
-        loader.declare_pulumi(&project.root);
-        let variables = loader.declare_section(&project.program, "variables");
-        let resources = loader.declare_section(&project.program, "resources");
-        loader.load_config(&project, options);
-        loader.define_components(&project.program, None);
-        loader.read_packages(&project.manifest, &project.root);
-        loader.refuse_circles();
-        for (node, entry) in variables {
-            loader.defer(node, Scope::default(), Pending::Value(entry.clone()));
-        }
-        for (node, entry) in resources {
-            loader.defer(node, Scope::default(), Pending::Declaration(entry.clone()));
-        }
-        loader.expand_all();
-        if loader.is_too_large {
-            // With nodes half made, any further check would only report what follows from that.
-            loader.mask_all_suspects(&project.program);
-            loader.stack.nodes.clear();
-            loader.stack.expansion = Expansion::default();
-            return loader.finish();
-        }
-        loader.load_outputs(&project.program);
-        options.query.iter().for_each(|query| loader.load_query(query));
-        loader.load_options();
-        let named = loader.check_unused();
-        loader.verify(&project, &named);
-        loader.refuse_declared_removals();
-        loader.drop_unnamed_groups();
-    }
-    loader.load_rulebook(options);
-    loader.finish()
-}
-
-/// Loads the config alone, with none of the declarations.
-pub fn load_config(options: &LoadOptions, files: Arc<dyn Files>) -> Stack {
-    load_config_with(options, files, &Packages::default())
-}
-
-/// Like [`load_config`], with the settings of `packages` typed, and secret where they are.
-pub fn load_config_with(
-    options: &LoadOptions,
-    files: Arc<dyn Files>,
-    packages: &Packages,
-) -> Stack {
-    let mut loader = Loader::new(options, files, packages);
-    if let Some(project) = loader.read_project(options) {
-        loader.mask_all_suspects(&project.program);
-        // Config can be read and set with no provider at hand.
-        loader.admit_providers(&project);
-        loader.declare_pulumi(&project.root);
-        loader.load_config(&project, options);
-    }
-    loader.finish()
+/// The values of the nodes that have been needed so far.
+#[derive(Default)]
+pub(super) struct Constants {
+    pub(super) values: Vec<Value>,
+    pub(super) reached: Vec<bool>,
 }
 
 impl<'a> Loader<'a> {
@@ -205,7 +149,7 @@ impl<'a> Loader<'a> {
             config_nodes: HashSet::new(),
             protecting: HashSet::new(),
             anchors: BTreeSet::new(),
-            types: HashMap::new(),
+            types: Default::default(),
             constants: Constants::default(),
             scope: Scope::default(),
             parsed: Parsed::new(),
@@ -225,12 +169,6 @@ impl<'a> Loader<'a> {
             expanded_size: 0,
             is_too_large: false,
         }
-    }
-
-    fn finish(mut self) -> Stack {
-        self.stack.diagnostics = in_file_order(std::mem::take(&mut self.stack.diagnostics));
-        self.censor_messages();
-        self.stack
     }
 
     pub(super) fn report(&mut self, diagnostic: Diagnostic) {
@@ -382,15 +320,6 @@ impl<'a> Loader<'a> {
         program.get(name).map_or(&[], |section| self.mapping(section, &format!("`{name}`")))
     }
 
-    fn declare_section<'y>(&mut self, program: &'y Yaml, name: &str) -> Vec<(NodeId, &'y Entry)> {
-        let entries = self.section(program, name);
-        self.names.reserve(entries.len());
-        entries
-            .iter()
-            .filter_map(|entry| Some((self.declare(&entry.key, entry.span)?, entry)))
-            .collect()
-    }
-
     pub(super) fn declare_pulumi(&mut self, root: &std::path::Path) {
         let absolute = |folder: &std::path::Path| {
             let folder = self.stack.files.root().join(folder);
@@ -412,25 +341,5 @@ impl<'a> Loader<'a> {
                 NodeKind::Value(Expr::new(span, ExprKind::Object(members.into())))
             });
         }
-    }
-
-    fn load_query(&mut self, query: &str) {
-        let is_wrapped = query.starts_with("${") && query.ends_with('}');
-        let text = if is_wrapped { query.to_owned() } else { format!("${{{query}}}") };
-        let span =
-            Span { source: self.stack.sources.len() as u32, start: 0, end: text.len() as u32 };
-        self.stack.sources.push(Source::new("the expression".to_owned(), text.clone()));
-        let node = self.add_node("the expression", span);
-        self.define(node, |loader| NodeKind::Value(loader.string(&text, span)));
-        self.stack.query = Some(node);
-    }
-
-    fn load_outputs(&mut self, program: &Yaml) {
-        self.in_output = true;
-        for entry in self.section(program, "outputs") {
-            let node = self.add_node(&entry.key, entry.span);
-            self.define(node, |loader| NodeKind::Output(loader.compile(&entry.value)));
-        }
-        self.in_output = false;
     }
 }

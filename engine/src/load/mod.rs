@@ -4,6 +4,7 @@ mod accesses;
 mod compile;
 mod components;
 mod config;
+mod config_key;
 mod constants;
 mod declaration;
 mod excerpts;
@@ -11,10 +12,14 @@ mod expand;
 mod expression;
 mod hcl;
 mod hosted;
+mod library;
 mod loader;
 mod more_files;
+mod names;
 mod option_paths;
 mod options;
+mod order;
+mod pending;
 mod placement;
 mod project;
 mod removed;
@@ -31,8 +36,8 @@ mod verify;
 use std::path::PathBuf;
 
 pub(crate) use loader::UNNAMED_PROJECT;
-pub use loader::{load, load_config, load_config_with};
 pub use options::RESOURCE_OPTIONS;
+pub use order::{load, load_config, load_config_with};
 pub use rulebook::POLICY_KEY;
 
 /// Which stack to load.

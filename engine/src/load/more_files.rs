@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use globset::GlobBuilder;
 
-use super::components::Library;
+use super::library::Library;
 use super::loader::Loader;
 use super::project::Project;
 use crate::diagnostic::{Diagnostic, Span};

@@ -9,6 +9,8 @@ use super::hcl;
 use super::template_error::TemplateError;
 use crate::path::{PathError, PropertyPath, Segment};
 
+pub(super) const ESCAPE_HINT: &str = "to write `${` as text, double the dollar sign: `$${`";
+
 #[derive(Debug, PartialEq)]
 pub(super) enum Piece<'a> {
     Text(String),

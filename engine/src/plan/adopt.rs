@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use super::continuation::Continuation;
-use super::decide::Decision;
+use super::decision::Decision;
 use super::inputs::Mode;
 use super::pass::Pass;
 use super::{Op, Reason, Step};

@@ -1,7 +1,7 @@
 //! What a step tells the reviewer beyond its changes, and what its provider forecasts.
 
 use super::Op;
-use super::decide::Decision;
+use super::decision::Decision;
 use super::pass::Pass;
 use crate::diagnostic::Problem;
 use crate::path::PropertyPath;
@@ -37,7 +37,7 @@ impl Pass<'_> {
         step.source = Some((file.to_owned(), line));
         step.caused_by = decision.cause.map(|cause| stack.nodes[cause].key.clone());
         if step.op == Op::Import {
-            step.adopted = super::decide::creation(&decision.desired.inputs).changes;
+            step.adopted = super::decision::creation(&decision.desired.inputs).changes;
             let hides = |input: &PropertyPath| {
                 resource.declaration.options.hide_diffs.iter().any(|it| it.overlaps(input))
             };

@@ -1,6 +1,6 @@
 //! Turns what the last pass found into a plan.
 
-use super::fixpoint::Dag;
+use super::dag::Dag;
 use super::holdings::Holdings;
 use super::inputs::Inputs;
 use super::needs::Needs;

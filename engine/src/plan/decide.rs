@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::continuation::Continuation;
+use super::decision::{Decision, creation, is_remote};
 use super::inputs::Mode;
 use super::pass::Pass;
 use super::{Op, Reason, Step};
@@ -10,79 +11,13 @@ use crate::diagnostic::{Diagnostic, Problem};
 use crate::diff::Change;
 use crate::id::{IdFormat, ResourceId};
 use crate::path::PropertyPath;
-use crate::provider::{Identity, ResourceType, Settings};
+use crate::provider::Identity;
 use crate::resource::{Certainty, Desired, EvaluatedResource, Expressions, ForcedBy, ResourceDiff};
 use crate::schema::Existence;
 use crate::stack::{Declaration, NodeId, Options};
 use crate::state::{Record, Status};
 use crate::value::with_gaps_named;
 use crate::value::{Map, Value};
-
-/// What the plan holds for one declaration.
-pub(crate) struct Decision {
-    pub(crate) resource_type: Arc<dyn ResourceType>,
-    pub(crate) settings: Arc<Settings>,
-    /// The record that it continues. For an import, one that state does not hold yet.
-    pub(crate) record: Option<Arc<Record>>,
-    pub(crate) desired: Desired,
-    /// `None` if it stays as it is.
-    pub(crate) step: Option<Step>,
-    pub(crate) cause: Option<NodeId>,
-    /// It goes with `cause` whatever its own inputs are.
-    pub(crate) cascaded: bool,
-    /// `--target` leaves it alone, so not even its record changes.
-    pub(crate) held: bool,
-    pub(crate) trigger: Value,
-    pub(crate) name_omitted: bool,
-    pub(crate) uncompared: Vec<PropertyPath>,
-    /// The unreadable inputs that its write would lose.
-    pub(super) erases: Vec<PropertyPath>,
-    /// See [`crate::provider::Forecast::clears`].
-    pub(super) clears: Option<ResourceId>,
-}
-
-impl Decision {
-    /// The ID that it will have, if that is known.
-    pub(crate) fn id(&self) -> Option<ResourceId> {
-        self.resource_type.schema().id(self.desired.id()?)
-    }
-
-    pub(crate) fn replacement(&self) -> Option<&Step> {
-        self.step.as_ref().filter(|step| step.op == Op::Replace)
-    }
-
-    pub(crate) fn creates(&self) -> bool {
-        self.step.as_ref().is_some_and(|step| matches!(step.op, Op::Create | Op::Replace))
-    }
-
-    /// Whether it has a resource that stays, with what that has at `path`.
-    pub(crate) fn leaves_alone(&self, path: &PropertyPath) -> bool {
-        let mut changes = self.step.iter().flat_map(|step| &step.changes);
-        self.record.is_some()
-            && !self.held
-            && !self.creates()
-            && !changes.any(|it| it.path.overlaps(path))
-    }
-
-    /// The inputs that are left alone because their URL is the same, and that no hash pins.
-    pub(crate) fn remote_assets(&self) -> impl Iterator<Item = PropertyPath> {
-        let (inputs, schema) =
-            (&self.desired.inputs, &self.resource_type.schema().signature.inputs);
-        let is_pinned = move |asset: &str| {
-            inputs.keys().any(|name| {
-                schema.properties.get(name).is_some_and(|it| it.digest_of == Some(asset))
-            })
-        };
-        let remote =
-            inputs.iter().filter(move |(name, value)| is_remote(value) && !is_pinned(name));
-        remote.map(|(name, _)| PropertyPath::of(name)).filter(|path| self.leaves_alone(path))
-    }
-
-    /// Whether its step sends anything.
-    pub(crate) fn writes(&self) -> bool {
-        self.step.as_ref().is_some_and(Step::sends)
-    }
-}
 
 impl<'a> Pass<'a> {
     /// The decision, and the value that references see. `None` after an error, and while an
@@ -293,19 +228,6 @@ impl<'a> Pass<'a> {
             self.found.diagnostics.push(error.hint("give one of them another name, or remove it"));
         }
     }
-}
-
-fn is_remote(value: &Value) -> bool {
-    matches!(value.exposed(), Value::Asset(asset) if asset.url().is_some())
-}
-
-pub(super) fn creation(inputs: &Map) -> Step {
-    let set = |(name, value): (&String, &Value)| Change {
-        path: PropertyPath::of(name),
-        new: Some(value.clone()),
-        ..Change::default()
-    };
-    Step { op: Op::Create, changes: inputs.iter().map(set).collect(), ..Step::default() }
 }
 
 /// The step for a resource that is not replaced.

@@ -3,11 +3,12 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use super::decide::Decision;
+use super::dag::Dag;
+use super::decision::Decision;
 use super::facts::Facts;
 use super::inputs::Inputs;
 use super::matching::{self, Claims};
-use super::pass::{Outcome, Pass};
+use super::pass::{Constraints, Outcome, Pass};
 use super::renames;
 use crate::diagnostic::Diagnostic;
 use crate::graph::{Edge, Graph};
@@ -17,23 +18,6 @@ use crate::state::{Instance, Record};
 
 /// One pass is usual and three are rare. More means that IDs and matches chase each other.
 const MOST_PASSES: usize = 32;
-
-/// The stack's graph, with the edges that IDs imply.
-#[derive(Default)]
-pub(crate) struct Dag {
-    pub(crate) graph: Graph,
-    pub(crate) order: Vec<NodeId>,
-}
-
-/// What earlier passes have found out for the next one.
-#[derive(Default, PartialEq)]
-pub(super) struct Constraints {
-    pub(super) claims: Claims,
-    /// Records that hold something which another declaration is to hold, and so go first.
-    pub(super) evicted: HashSet<Instance>,
-    /// With `--target`: the nodes that the targets need.
-    pub(super) needed: Option<HashSet<NodeId>>,
-}
 
 /// Solves, and makes the reads that are lacking, until none is or the findings are `hopeless`.
 pub(super) async fn with_reads(
@@ -199,37 +183,6 @@ fn needed_by_targets(
     };
     let roots = (0..inputs.stack.nodes.len()).filter(is_target);
     (!targets.is_empty()).then(|| graph.closure(roots).into_iter().collect())
-}
-
-impl Dag {
-    /// The graph, and the loops in it.
-    fn new(stack: &Stack, implied: &[(NodeId, NodeId, Edge)]) -> (Self, Vec<Vec<NodeId>>) {
-        let mut graph = Graph::with_nodes(stack.nodes.len());
-        for (node, found) in stack.nodes.iter().enumerate() {
-            found
-                .references
-                .iter()
-                .for_each(|(need, _)| graph.add_edge(node, *need, Edge::Required));
-        }
-        implied.iter().for_each(|(node, need, reason)| graph.add_edge(*node, *need, *reason));
-        let mut dag = Self { order: graph.order(), graph };
-        if dag.respects(&dag.graph) {
-            return (dag, Vec::new());
-        }
-        let loops = dag.graph.break_cycles();
-        dag.order = dag.graph.order();
-        (dag, loops)
-    }
-
-    /// Whether this order puts each node after all that it needs in `graph`.
-    fn respects(&self, graph: &Graph) -> bool {
-        let mut done = vec![false; self.order.len()];
-        self.order.iter().all(|node| {
-            let is_ready = graph.needs(*node).all(|need| done[need]);
-            done[*node] = true;
-            is_ready
-        })
-    }
 }
 
 fn cycle(stack: &Stack, nodes: &[NodeId]) -> Diagnostic {

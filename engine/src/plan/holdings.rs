@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::decide::Decision;
+use super::decision::Decision;
 use super::inputs::Inputs;
 use crate::id::ResourceId;
 use crate::provider::Share;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 use sha2::{Digest, Sha256};
 
-use super::decide::Decision;
+use super::decision::Decision;
 use super::symbolic::Placeholders;
 use super::{PlanOptions, matching};
 use crate::id::ResourceId;

@@ -21,7 +21,9 @@ where
         Ok(found) => found.schema().id(&record.id).filter(|_| found.schema().has_own_id()),
         Err(_) => environment.id_of(record),
     };
-    state.records.values().filter_map(|record| Some((own_id(record)?, record))).collect()
+    // A list tells the table its size, so no long ID is hashed again as it grows.
+    let found = state.records.values().filter_map(|record| Some((own_id(record)?, record)));
+    Vec::from_iter(found).into_iter().collect()
 }
 
 /// For each node, the record that it continues unless its ID finds another: by alias, then by

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use sha2::{Digest, Sha256};
 
 use super::Decision;
-use super::fixpoint::Dag;
+use super::dag::Dag;
 use crate::stack::{NodeId, Stack};
 
 /// A variable or a call that needs more resources than this gets a list of its own in state.

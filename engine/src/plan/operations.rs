@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use super::decide::Decision;
+use super::decision::Decision;
 use super::deletions::Deletion;
 use super::holdings::Holdings;
 use super::inputs::Inputs;

@@ -1,7 +1,7 @@
 //! One walk over the stack in dependency order, which gives each node a value.
 //!
 //! IDs order resources, yet IDs come from evaluation. So a pass notes what its order or its
-//! matching failed to foresee, and [`super::fixpoint`] walks again until nothing is left.
+//! matching failed to foresee, and `fixpoint` walks again until nothing is left.
 
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
@@ -9,12 +9,11 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::Op;
-use super::decide::Decision;
+use super::dag::Dag;
+use super::decision::Decision;
 use super::facts::Facts;
-use super::fixpoint::{Constraints, Dag};
 use super::inputs::{Inputs, Mode};
 use super::matching::Claims;
-use super::replace::EarlyDelete;
 use crate::diagnostic::{Diagnostic, Problem};
 use crate::eval::evaluate;
 use crate::graph::Graph;
@@ -23,6 +22,7 @@ use crate::mask::SecretTexts;
 use crate::nodes;
 use crate::provider::Settings;
 use crate::reads::Read;
+use crate::resource::Certainty;
 use crate::settings::Providers;
 use crate::stack::{Declaration, Expr, NodeId, NodeKind};
 use crate::state::{Instance, Record};
@@ -35,6 +35,23 @@ pub(super) struct Upstream {
     pub(super) updated: bool,
     /// The nearest resource that is replaced or, failing that, updated.
     origin: Option<NodeId>,
+}
+
+/// A deletion that comes before the create of its replacement, and takes all that is under it.
+#[derive(Clone, Copy)]
+pub(super) struct EarlyDelete {
+    pub(super) node: NodeId,
+    pub(super) certainty: Certainty,
+}
+
+/// What earlier passes have found out for the next one.
+#[derive(Default, PartialEq)]
+pub(super) struct Constraints {
+    pub(super) claims: Claims,
+    /// Records that hold something which another declaration is to hold, and so go first.
+    pub(super) evicted: HashSet<Instance>,
+    /// With `--target`: the nodes that the targets need.
+    pub(super) needed: Option<HashSet<NodeId>>,
 }
 
 pub(super) struct Pass<'a> {
@@ -101,6 +118,7 @@ impl<'a> Pass<'a> {
             found: Outcome {
                 values: vec![Value::UNKNOWN; count],
                 decisions: (0..count).map(|_| None).collect(),
+                declared: HashMap::with_capacity_and_hasher(count, Default::default()),
                 ..Outcome::default()
             },
         };

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Step;
-use super::decide::Decision;
+use super::decision::Decision;
 use super::inputs::Mode;
 use super::pass::Pass;
 use crate::nodes;

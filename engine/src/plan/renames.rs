@@ -4,7 +4,7 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use super::decide::Decision;
+use super::decision::Decision;
 use super::inputs::Inputs;
 use crate::id;
 use crate::provider::LOCATION;

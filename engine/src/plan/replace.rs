@@ -1,7 +1,7 @@
 //! A replacement: which half goes first, and what another's replacement takes with it.
 
-use super::decide::{Decision, creation};
-use super::pass::Pass;
+use super::decision::{Decision, creation};
+use super::pass::{EarlyDelete, Pass};
 use super::{Op, Reason, Step};
 use crate::diagnostic::Problem;
 use crate::diff::{self, Change};
@@ -17,13 +17,6 @@ use crate::schema::Existence;
 use crate::stack::NodeId;
 use crate::state::Record;
 use crate::value::{Map, Value};
-
-/// A deletion that comes before the create of its replacement, and takes all that is under it.
-#[derive(Clone, Copy)]
-pub(super) struct EarlyDelete {
-    node: NodeId,
-    certainty: Certainty,
-}
 
 /// Another resource's replacement, where that forces this one's.
 pub(super) struct Cascade {

@@ -5,7 +5,8 @@
 
 use std::collections::BTreeMap;
 
-use super::decide::Decision;
+use super::dag::Dag;
+use super::decision::Decision;
 use super::facts::Facts;
 use super::inputs::Inputs;
 use super::needs::Needs;
@@ -40,7 +41,7 @@ impl Survey {
         Self::of(&inputs, fixpoint::with_reads(&inputs, |_| false).await)
     }
 
-    fn of(inputs: &Inputs<'_>, (mut found, dag): (super::pass::Outcome, fixpoint::Dag)) -> Self {
+    fn of(inputs: &Inputs<'_>, (mut found, dag): (super::pass::Outcome, Dag)) -> Self {
         found.decisions.resize_with(dag.order.len(), || None);
         Self {
             needs: Needs::new(&dag, &found.decisions, inputs.stack),

@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::decide::Decision;
-use super::fixpoint::Dag;
+use super::dag::Dag;
+use super::decision::Decision;
 use super::needs::Needs;
 use super::{Operation, PlanOptions, Planned};
 use crate::stack::{Declaration, NodeId, Stack};

@@ -6,6 +6,7 @@ mod call;
 mod clock;
 mod host;
 pub mod inspection;
+mod observed;
 mod parameter;
 mod planning;
 mod resource_type;
@@ -19,13 +20,12 @@ use async_trait::async_trait;
 pub use self::call::{Call, Effect, Progress, ProviderError, Timeouts, WRITE_TIMEOUT};
 pub use self::clock::Clock;
 pub use self::host::{DeclaredPackage, Host};
+pub use self::observed::{Observed, PriorState};
 pub use self::parameter::Parameter;
 pub use self::planning::{
     Description, Entry, Forecast, Identity, Intent, Note, Proposal, ProposalContext, Request, Share,
 };
-pub use self::resource_type::{
-    Action, AtStake, Listed, Observed, PriorState, ReadHint, ResourceType,
-};
+pub use self::resource_type::{Action, AtStake, Listed, ReadHint, ResourceType};
 use crate::error::EngineError;
 use crate::files::Files;
 use crate::schema::{FunctionSchema, Signature};

@@ -11,5 +11,7 @@ mod prior;
 pub(crate) use self::diff::{Certainty, ForcedBy, ResourceDiff};
 pub(crate) use self::evaluate::{Desired, EvaluatedResource, Expressions};
 pub(crate) use self::field_ownership::Shares;
-pub(crate) use self::parts::{Parts, has_parts, inline_children, listed_child, without_children};
+pub(crate) use self::parts::{
+    Part, Parts, has_parts, inline_children, listed_child, without_children,
+};
 pub(crate) use self::prior::{covering, declared_import, unconfirmed};

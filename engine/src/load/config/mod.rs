@@ -13,7 +13,6 @@ use std::rc::Rc;
 
 use self::declared::Declared;
 use self::given::Given;
-pub(super) use self::unused::ConfigKey;
 use super::LoadOptions;
 use super::loader::Loader;
 use super::project::Project;

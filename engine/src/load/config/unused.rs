@@ -6,8 +6,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::OWN_KEYS;
 use super::declared::Declared;
 use super::given::Given;
-use crate::diagnostic::{Diagnostic, Span, closest, near_miss};
+use crate::diagnostic::{Diagnostic, closest, near_miss};
 use crate::load::LoadOptions;
+use crate::load::config_key::ConfigKey;
 use crate::load::loader::Loader;
 use crate::load::placement::SECTIONS;
 use crate::stack::short_key;
@@ -36,22 +37,6 @@ const OTHER_PROVIDERS: [&str; 18] = [
 
 /// How many of the keys in use each unused one is compared with, which keeps the check linear.
 const MOST_COMPARED: usize = 1024;
-
-pub(in crate::load) struct ConfigKey {
-    /// Without the project's namespace.
-    pub(super) key: String,
-    written: String,
-    /// `None` if only the command line has it.
-    span: Option<Span>,
-    /// Something reads it, whether or not a reference names it.
-    pub(super) is_read: bool,
-    /// It is a key of the project, and the stack file declares it.
-    is_declared: bool,
-    /// It is declared by a value alone, with no type.
-    is_bare: bool,
-    /// Nothing sets it, so a default stands in.
-    falls_back: bool,
-}
 
 impl Loader<'_> {
     pub(super) fn note_config_keys(

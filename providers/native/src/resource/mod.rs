@@ -227,6 +227,9 @@ impl ResourceType for Generic {
             (AtStake::Entries(names, inputs), _) => {
                 self.hooks.overwritten(&Target::open(self, call, id)?, names, inputs).await
             }
+            (AtStake::Cleared(inputs, prior), _) => {
+                self.hooks.cleared(&Target::open(self, call, id)?, inputs, prior).await
+            }
             (AtStake::Children(_), Deletion::Removes) => Ok(self.open(call)?.contents(id).await?),
             (AtStake::Children(_), Deletion::Resets | Deletion::Leaves) => Ok(Vec::new()),
         }
