@@ -119,6 +119,11 @@ impl Command {
     }
 
     pub(crate) async fn run(self, context: &Context) -> Result<ExitCode> {
+        // Huge pages make a plan faster, but only add to the memory of a run that waits for Azure.
+        #[cfg(target_os = "linux")]
+        if matches!(self, Self::Apply(_) | Self::Destroy(_)) {
+            let _ = rustix::thread::disable_transparent_huge_pages(true);
+        }
         match self {
             Self::Plan(args) => return plan::run(args, context).await,
             Self::Apply(args) => apply::run(args, context).await?,

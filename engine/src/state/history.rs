@@ -4,7 +4,7 @@ use jiff::Timestamp;
 
 use super::Part;
 use super::Run;
-use super::{Lock, Store};
+use super::{Content, Lock, Store};
 use crate::error::EngineError;
 
 const KEPT: usize = 20;
@@ -55,7 +55,7 @@ pub(super) async fn list(store: &dyn Store) -> Result<Vec<Version>, EngineError>
 pub(super) async fn keep(
     store: &dyn Store,
     lock: &mut dyn Lock,
-    (file, digest): (Vec<u8>, &str),
+    (file, digest): (Content, &str),
     run: Option<&Run>,
 ) -> Result<(), EngineError> {
     let names = store.versions().await?;
@@ -87,7 +87,10 @@ fn run_name(number: Option<u64>) -> String {
 
 /// Notes who made a version. State is whole without that, so a failure stops nothing.
 pub(super) async fn keep_run(lock: &mut dyn Lock, number: Option<u64>, run: &Run) {
-    drop(lock.keep_version(&run_name(number), serde_json::to_vec(run).unwrap_or_default()).await);
+    drop(
+        lock.keep_version(&run_name(number), serde_json::to_vec(run).unwrap_or_default().into())
+            .await,
+    );
 }
 
 pub(super) async fn run_of(store: &dyn Store, number: Option<u64>) -> Option<Run> {

@@ -116,7 +116,7 @@ impl Ledger {
     /// The SHA-256, in hex, of state as it was opened. It is the same with the key or without,
     /// and before or after a journal is folded.
     pub fn digest(&self) -> Result<String, EngineError> {
-        format::render(&self.as_opened).map(|file| format::digest(&file))
+        format::render(&self.as_opened).map(|file| file.digest)
     }
 
     /// Makes sure that secrets can be written. Without a key, a secret is stored as withheld.

@@ -56,7 +56,7 @@ pub(super) fn unseal(
     stored: &Stored,
     keys: KeySource,
 ) -> Result<(Keyring, State), EngineError> {
-    let has_ciphertext = sealing::has_ciphertext(&stored.state);
+    let has_ciphertext = stored.state.has_ciphertext();
     let damaged = |cause: String| refuse_state(store, Refusal::Damaged(cause));
     if has_ciphertext && stored.encryption.is_none() {
         return Err(damaged("it holds secrets but no `encryption`".to_owned()));

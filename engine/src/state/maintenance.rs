@@ -143,7 +143,7 @@ pub async fn rollback<E: From<EngineError>>(
             // A journal stays, to be replayed if it follows the state that is restored.
             None => writer.expect_file(present.as_deref()),
         }
-        Ok(writer.replace_file(|| Ok(file.clone())).await?)
+        Ok(writer.replace_file(file.into()).await?)
     };
     let outcome: Result<(), E> = outcome.await;
     let released = writer.finish(Ok(())).await;
@@ -174,7 +174,7 @@ pub async fn rekey(
     let mut writer = locking.lock(&store).await?;
     let outcome = async {
         let loaded = load::load(&*store).await?;
-        if !sealing::has_ciphertext(&loaded.stored.state) {
+        if !loaded.stored.state.has_ciphertext() {
             return Ok(false);
         }
         let (old, state) = load::unseal(&*store, &loaded.stored, keys)?;
@@ -187,8 +187,8 @@ pub async fn rekey(
             stored.state.apply(edit);
         }
         let file = format::render(&stored)?;
-        let digest = format::digest(&file);
-        writer.replace_file(|| Ok(file.clone())).await?;
+        let digest = file.digest.clone();
+        writer.replace_file(file).await?;
         for version in history::list(&*store).await? {
             if !version.holds(&digest) {
                 writer.lock.forget_version(&version.name).await?;
@@ -227,7 +227,7 @@ pub async fn transfer(
         let mut target = locking.lock(&to).await?;
         let received = receive(&mut target, &source.stored).await;
         target.finish(received).await?;
-        source.replace_file(|| format::render_moved(destination.clone())).await?;
+        source.replace_file(format::render_moved(destination.clone())?).await?;
         Ok(source.stored.state.records.len())
     };
     let outcome = outcome.await;
@@ -248,5 +248,5 @@ async fn receive(target: &mut Writer, stored: &Stored) -> Result<(), EngineError
         }
         target.resume(loaded).await?;
     }
-    target.replace_file(|| format::render(stored)).await
+    target.replace_file(format::render(stored)?).await
 }

@@ -29,5 +29,5 @@ pub use model::{
     Edit, Instance, Move, Origin, Owner, Pending, PrivatePlaces, Record, State, Status,
 };
 pub use run::{Outcome, Run};
-pub use stores::{Attempt, FileStore, Holder, Lock, MemoryStore, Part, Store, fillings};
+pub use stores::{Attempt, Content, FileStore, Holder, Lock, MemoryStore, Part, Store, fillings};
 pub use tenure::{Tenure, Term};

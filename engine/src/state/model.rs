@@ -251,6 +251,13 @@ impl State {
         own.chain(self.records.values().flat_map(|record| record.values()))
     }
 
+    /// Whether a key is needed to open all of it.
+    pub(super) fn has_ciphertext(&self) -> bool {
+        let mut is_ciphertext =
+            |value: &Value| matches!(value, Value::Sealed(text) if !text.is_empty());
+        self.values().any(|value| value.any(&mut is_ciphertext))
+    }
+
     /// `names`, and all that is in the dependency lists among them, at any depth.
     pub(crate) fn reached_from<'a>(
         &'a self,

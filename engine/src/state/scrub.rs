@@ -75,7 +75,7 @@ pub(super) async fn scrub_history(
         // Secrets under two keys cannot share a file.
         if old.encryption.is_none() || old.encryption == scrubbed.encryption {
             let file = format::render(&scrubbed)?;
-            writer.lock.keep_version(&version.name_for(&format::digest(&file)), file).await?;
+            writer.lock.keep_version(&version.name_for(&file.digest), file.content).await?;
         }
         writer.lock.forget_version(&version.name).await?;
     }

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use super::format::{self, values};
+use super::format::values;
+use super::stores::unstorable;
 use super::{Edit, Record, State};
 use crate::error::EngineError;
 use crate::secrets::{Cipher, Encryption, KeyError, Keyring};
@@ -21,7 +22,7 @@ pub(super) fn seal(edit: &mut Edit, keyring: &Keyring) -> Result<Option<Encrypti
         let Value::Secret(inner) = value else { return Ok(()) };
         let ciphertext = match keyring.cipher()? {
             Some(cipher) => {
-                let mut plaintext = values::to_plaintext(inner).map_err(format::unstorable)?;
+                let mut plaintext = values::to_plaintext(inner).map_err(unstorable)?;
                 plaintext.resize(plaintext.len().next_multiple_of(PADDING), b' ');
                 used.get_or_insert_with(|| cipher.encryption().clone());
                 cipher.seal(place, plaintext).ok_or(KeyError::Failed)?
@@ -77,13 +78,6 @@ pub(super) fn as_edits(state: &State) -> impl Iterator<Item = Edit> {
                 .map(|(name, next)| Edit::Generation(name.clone(), Some(*next))),
         )
         .chain([Edit::Providers(state.providers.clone()), Edit::Outputs(state.outputs.clone())])
-}
-
-pub(super) fn has_ciphertext(state: &State) -> bool {
-    let mut is_ciphertext =
-        |value: &Value| matches!(value, Value::Sealed(text) if !text.is_empty());
-    let mut values = state.values();
-    values.any(|value| value.any(&mut is_ciphertext))
 }
 
 fn visit_edit(edit: &mut Edit, visit: &mut Visit<'_>) -> Result<(), EngineError> {

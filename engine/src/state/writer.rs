@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::Run;
 use super::format::journal::Chain;
-use super::format::{self, Stored};
+use super::format::{self, StateFile, Stored};
 use super::load::Loaded;
 use super::{Edit, Lock, Part, Store, history, sealing, stores};
 use crate::error::EngineError;
@@ -135,9 +135,8 @@ impl Writer {
     /// Moves what the journal says into the state file.
     pub(super) async fn fold(&mut self) -> Result<(), EngineError> {
         if self.chain.take().is_some() {
-            let stored = self.stored.clone();
-            self.replace_file(|| format::render(&stored)).await?;
-            if !sealing::has_ciphertext(&self.stored.state) {
+            self.replace_file(format::render(&self.stored)?).await?;
+            if !self.stored.state.has_ciphertext() {
                 self.stored.encryption = None;
             }
             self.lock.clear_journal().await?;
@@ -146,13 +145,8 @@ impl Writer {
     }
 
     /// Replaces the state file, keeping both the old one and the new one in the history.
-    /// A store consumes what it writes, so `render` makes the file twice: it is too large to copy.
-    pub(super) async fn replace_file(
-        &mut self,
-        render: impl Fn() -> Result<Vec<u8>, EngineError>,
-    ) -> Result<(), EngineError> {
-        let new = render()?;
-        let digest = format::digest(&new);
+    pub(super) async fn replace_file(&mut self, new: StateFile) -> Result<(), EngineError> {
+        let StateFile { content, digest } = new;
         if self.file.as_ref() == Some(&digest) {
             return Ok(());
         }
@@ -166,12 +160,12 @@ impl Writer {
             .hint("this run's work is in the journal; `cairn plan` shows the way on"));
         }
         if let (Some(old), Some(digest)) = (old, &self.file) {
-            history::keep(&*self.store, &mut *self.lock, (old, digest), None).await?;
+            history::keep(&*self.store, &mut *self.lock, (old.into(), digest), None).await?;
         }
-        self.lock.save(new).await?;
+        self.lock.save(content.clone()).await?;
         // State is safe without this copy, and the next save makes up for a missing one.
         drop(
-            history::keep(&*self.store, &mut *self.lock, (render()?, &digest), self.run.as_ref())
+            history::keep(&*self.store, &mut *self.lock, (content, &digest), self.run.as_ref())
                 .await,
         );
         self.file = Some(digest);
@@ -182,8 +176,13 @@ impl Writer {
     pub(super) async fn keep_present(&mut self) -> Result<(), EngineError> {
         match self.store.read(Part::State).await?.zip(self.file.as_ref()) {
             Some((file, digest)) => {
-                history::keep(&*self.store, &mut *self.lock, (file, digest), self.run.as_ref())
-                    .await
+                history::keep(
+                    &*self.store,
+                    &mut *self.lock,
+                    (file.into(), digest),
+                    self.run.as_ref(),
+                )
+                .await
             }
             None => Ok(()),
         }

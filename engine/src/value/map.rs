@@ -7,9 +7,9 @@ use std::fmt;
 use std::ops::Index;
 use std::sync::Arc;
 
-use super::Value;
+use super::{Key, Value};
 
-type Member = (String, Value);
+type Member = (Key, Value);
 
 /// Up to this size, growing one member at a time costs less than spare capacity does.
 const SMALL: usize = 16;
@@ -28,10 +28,14 @@ impl Map {
     }
 
     /// A map of members whose keys all differ, or else the first key that comes twice.
-    pub fn from_distinct(mut members: Vec<(String, Value)>) -> Result<Self, String> {
+    pub fn from_distinct(members: Vec<(String, Value)>) -> Result<Self, String> {
+        Self::from_distinct_keys(members.into_iter().map(keyed).collect())
+    }
+
+    pub(crate) fn from_distinct_keys(mut members: Vec<Member>) -> Result<Self, String> {
         members.sort_by(|left, right| left.0.cmp(&right.0));
         match members.windows(2).find(|pair| pair[0].0 == pair[1].0) {
-            Some(pair) => Err(pair[0].0.clone()),
+            Some(pair) => Err(pair[0].0.to_string()),
             None => Ok(Self::from_sorted(members)),
         }
     }
@@ -81,7 +85,7 @@ impl Map {
     /// The member with this key, which `make` supplies if there is none.
     pub fn get_or_insert_with(&mut self, key: &str, make: impl FnOnce() -> Value) -> &mut Value {
         let at = self.position(key).unwrap_or_else(|at| {
-            self.insert_at(at, (key.to_owned(), make()));
+            self.insert_at(at, (Key::new(key), make()));
             at
         });
         &mut self.members_mut()[at].1
@@ -91,7 +95,7 @@ impl Map {
     pub fn insert(&mut self, key: String, value: Value) -> Option<Value> {
         match self.position(&key) {
             Ok(at) => return Some(std::mem::replace(&mut self.members_mut()[at].1, value)),
-            Err(at) => self.insert_at(at, (key, value)),
+            Err(at) => self.insert_at(at, (Key::new(key), value)),
         }
         None
     }
@@ -125,24 +129,25 @@ impl Map {
 
     /// [`Value::map_leaves`] of each member.
     pub fn map_leaves(&self, change: &impl Fn(&Value) -> Value) -> Self {
-        let changed = self.iter().map(|(key, value)| (key.clone(), value.map_leaves(change)));
+        let changed =
+            self.members().iter().map(|(key, value)| (key.clone(), value.map_leaves(change)));
         Self::from_sorted(changed.collect())
     }
 
     /// Each key with its member.
     pub fn iter(&self) -> Iter<'_> {
-        self.members().iter().map(|(key, value)| (key, value))
+        self.members().iter().map(|(key, value)| (&**key, value))
     }
 
     /// Each key with its member, to be changed.
     pub fn iter_mut(&mut self) -> IterMut<'_> {
         let members = self.0.as_mut().map(|members| Arc::make_mut(members).iter_mut());
-        members.unwrap_or_default().map(|(key, value)| (&*key, value))
+        members.unwrap_or_default().map(|(key, value)| (&**key, value))
     }
 
     /// The keys.
     pub fn keys(&self) -> Parts<'_, &String> {
-        self.members().iter().map(|(key, _)| key)
+        self.members().iter().map(|(key, _)| &**key)
     }
 
     /// The members.
@@ -154,6 +159,10 @@ impl Map {
     pub fn values_mut(&mut self) -> impl Iterator<Item = &mut Value> {
         self.iter_mut().map(|(_, value)| value)
     }
+}
+
+fn keyed((key, value): (String, Value)) -> Member {
+    (Key::new(key), value)
 }
 
 /// An iterator over one part of each member.
@@ -190,9 +199,9 @@ impl Index<&str> for Map {
 }
 
 /// Of the members with one key, the last stays.
-impl FromIterator<Member> for Map {
-    fn from_iter<I: IntoIterator<Item = Member>>(members: I) -> Self {
-        let mut members: Vec<_> = members.into_iter().collect();
+impl FromIterator<(String, Value)> for Map {
+    fn from_iter<I: IntoIterator<Item = (String, Value)>>(members: I) -> Self {
+        let mut members: Vec<_> = members.into_iter().map(keyed).collect();
         members.sort_by(|left, right| left.0.cmp(&right.0));
         members.dedup_by(|later, earlier| {
             let is_repeat = later.0 == earlier.0;
@@ -205,8 +214,8 @@ impl FromIterator<Member> for Map {
     }
 }
 
-impl Extend<Member> for Map {
-    fn extend<I: IntoIterator<Item = Member>>(&mut self, members: I) {
+impl Extend<(String, Value)> for Map {
+    fn extend<I: IntoIterator<Item = (String, Value)>>(&mut self, members: I) {
         let mut members = members.into_iter().peekable();
         if let Some((key, value)) = members.next() {
             match members.peek() {
@@ -220,18 +229,19 @@ impl Extend<Member> for Map {
     }
 }
 
-impl<const N: usize> From<[Member; N]> for Map {
-    fn from(members: [Member; N]) -> Self {
+impl<const N: usize> From<[(String, Value); N]> for Map {
+    fn from(members: [(String, Value); N]) -> Self {
         members.into_iter().collect()
     }
 }
 
 impl IntoIterator for Map {
-    type Item = Member;
-    type IntoIter = std::vec::IntoIter<Member>;
+    type Item = (String, Value);
+    type IntoIter = std::iter::Map<std::vec::IntoIter<Member>, fn(Member) -> (String, Value)>;
 
     fn into_iter(self) -> Self::IntoIter {
-        self.0.map(Arc::unwrap_or_clone).unwrap_or_default().into_iter()
+        let members = self.0.map(Arc::unwrap_or_clone).unwrap_or_default();
+        members.into_iter().map(|(key, value)| (key.into_string(), value))
     }
 }
 

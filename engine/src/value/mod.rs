@@ -2,6 +2,7 @@
 
 mod gaps;
 mod json;
+mod key;
 mod map;
 mod number;
 pub(crate) mod scalar;
@@ -12,6 +13,7 @@ use std::sync::Arc;
 
 pub(crate) use gaps::Outlines;
 pub use gaps::{has_gap, with_gaps_named};
+pub use key::Key;
 pub use map::{Iter, IterMut, Map, Parts};
 pub use number::Number;
 pub use symbol::Symbol;
@@ -229,9 +231,10 @@ impl Value {
             Self::Resource(resource) => resource.id.clone(),
             Self::Secret(inner) => Self::secret(inner.settled()),
             Self::List(items) => Self::List(items.into_iter().map(Self::settled).collect()),
-            Self::Object(members) => Self::Object(
-                members.into_iter().map(|(key, member)| (key, member.settled())).collect(),
-            ),
+            Self::Object(mut members) => {
+                members.values_mut().for_each(|it| *it = std::mem::take(it).settled());
+                Self::Object(members)
+            }
             other => other,
         }
     }

@@ -46,12 +46,8 @@ struct Extent {
 
 impl Extent {
     fn of_node(text: &str) -> Self {
-        let opens = |rest: &&str| rest.starts_with(['{', '<']);
-        Self {
-            nodes: 1,
-            bytes: text.len(),
-            references: text.split('$').skip(1).filter(opens).count(),
-        }
+        let openers = text.as_bytes().windows(2).filter(|it| matches!(it, [b'$', b'{' | b'<']));
+        Self { nodes: 1, bytes: text.len(), references: openers.count() }
     }
 
     /// The limit that it is past, if any.

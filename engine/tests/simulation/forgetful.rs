@@ -2,7 +2,7 @@
 
 use async_trait::async_trait;
 use cairn_engine::error::EngineError;
-use cairn_engine::state::{Attempt, Holder, Lock, MemoryStore, Part, Store};
+use cairn_engine::state::{Attempt, Content, Holder, Lock, MemoryStore, Part, Store};
 
 pub(crate) struct Forgetful(pub(crate) MemoryStore);
 
@@ -44,7 +44,7 @@ impl Lock for ForgetfulLock {
         Ok(())
     }
 
-    async fn save(&mut self, state: Vec<u8>) -> Result<(), EngineError> {
+    async fn save(&mut self, state: Content) -> Result<(), EngineError> {
         self.0.save(state).await
     }
 
@@ -52,7 +52,7 @@ impl Lock for ForgetfulLock {
         self.0.clear_journal().await
     }
 
-    async fn keep_version(&mut self, name: &str, state: Vec<u8>) -> Result<(), EngineError> {
+    async fn keep_version(&mut self, name: &str, state: Content) -> Result<(), EngineError> {
         self.0.keep_version(name, state).await
     }
 

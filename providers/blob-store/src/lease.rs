@@ -10,7 +10,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use cairn_arm::{BlobRequest, Error, Method, Reply};
 use cairn_engine::error::EngineError;
-use cairn_engine::state::{Holder, Lock, Part, Tenure, Term};
+use cairn_engine::state::{Content, Holder, Lock, Part, Tenure, Term};
 use tokio::task::JoinHandle;
 use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::CancellationToken;
@@ -220,8 +220,8 @@ impl Drop for BlobLock {
 
 #[async_trait]
 impl Lock for BlobLock {
-    async fn save(&mut self, state: Vec<u8>) -> Result<(), EngineError> {
-        Self::while_held(self.leases.clone(), self.upload_state(state)).await
+    async fn save(&mut self, state: Content) -> Result<(), EngineError> {
+        Self::while_held(self.leases.clone(), self.upload_state(state.to_bytes()?)).await
     }
 
     async fn append(&mut self, lines: Vec<u8>) -> Result<(), EngineError> {
@@ -236,9 +236,9 @@ impl Lock for BlobLock {
         Self::while_held(self.leases.clone(), self.empty_journal()).await
     }
 
-    async fn keep_version(&mut self, name: &str, state: Vec<u8>) -> Result<(), EngineError> {
+    async fn keep_version(&mut self, name: &str, state: Content) -> Result<(), EngineError> {
         let blobs = &self.leases.blobs;
-        let upload = blobs.send(blobs.upload(&suffix(Part::Version(name)), state));
+        let upload = blobs.send(blobs.upload(&suffix(Part::Version(name)), state.to_bytes()?));
         Self::while_held(self.leases.clone(), upload).await.map(drop)
     }
 

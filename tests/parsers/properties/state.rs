@@ -83,7 +83,7 @@ async fn holding(file: Option<&str>, journal: &[u8]) -> MemoryStore {
         panic!("a new store is not locked");
     };
     if let Some(file) = file {
-        lock.save(file.into()).await.unwrap();
+        lock.save(Vec::from(file).into()).await.unwrap();
     }
     lock.append(journal.to_vec()).await.unwrap();
     store

@@ -6,20 +6,23 @@ mod record;
 pub(super) mod values;
 
 use std::collections::BTreeMap;
+use std::io::{BufWriter, Write};
 use std::sync::Arc;
 
+use digest_io::IoWrapper;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use self::record::{
     StoredMap, StoredOwner, StoredPlaces, StoredProviders, StoredRecord, is_default,
 };
-use super::{Move, Record, State, sealing};
+use super::stores::unstorable;
+use super::{Content, Move, Record, State};
 use crate::error::EngineError;
 use crate::secrets::Encryption;
 
 const VERSION: u64 = 2;
-const AMPLE_RECORD_BYTES: usize = 4096;
+const WRITE_BYTES: usize = 256 * 1024;
 const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 
 /// State as it is stored, with every secret sealed.
@@ -27,6 +30,19 @@ const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 pub(super) struct Stored {
     pub(super) state: State,
     pub(super) encryption: Option<Encryption>,
+}
+
+/// A state file that is to be written.
+pub(super) struct StateFile {
+    pub(super) content: Content,
+    /// See [`digest`].
+    pub(super) digest: String,
+}
+
+impl From<Vec<u8>> for StateFile {
+    fn from(bytes: Vec<u8>) -> Self {
+        Self { digest: digest(&bytes), content: bytes.into() }
+    }
 }
 
 /// Why some bytes are not a state, or not a journal, that can be used.
@@ -79,15 +95,15 @@ fn newer_version(json: &[u8]) -> Option<Refusal> {
     (format_version > VERSION).then_some(Refusal::Newer(format_version))
 }
 
-pub(super) fn render(stored: &Stored) -> Result<Vec<u8>, EngineError> {
+pub(super) fn render(stored: &Stored) -> Result<StateFile, EngineError> {
     let state = &stored.state;
     let mut resources: Vec<_> = state.records.values().cloned().map(StoredRecord).collect();
     resources.sort_by(|left, right| left.0.key.cmp(&right.0.key));
-    render_document(&Document {
+    render_document(Document {
         cloud: state.cloud.clone(),
         dependency_lists: state.dependency_lists.clone(),
         // With the last secret goes the tie to its key.
-        encryption: stored.encryption.clone().filter(|_| sealing::has_ciphertext(state)),
+        encryption: stored.encryption.clone().filter(|_| state.has_ciphertext()),
         format_version: least_version(state),
         owner: state.owner.clone().map(StoredOwner),
         private_places: state.private_places.clone().into(),
@@ -122,21 +138,20 @@ fn least_version(state: &State) -> u64 {
 }
 
 /// What is left in the place of a state that was moved, so that nobody starts afresh there.
-pub(super) fn render_moved(destination: String) -> Result<Vec<u8>, EngineError> {
+pub(super) fn render_moved(destination: String) -> Result<StateFile, EngineError> {
     let moved_to = Some(destination);
-    render_document(&Document { format_version: 1, moved_to, ..Document::default() })
+    render_document(Document { format_version: 1, moved_to, ..Document::default() })
 }
 
-fn render_document(document: &Document) -> Result<Vec<u8>, EngineError> {
-    // Room that is never written to costs nothing, whereas growing leaves copies behind.
-    let mut bytes = Vec::with_capacity(document.resources.len() * AMPLE_RECORD_BYTES);
-    serde_json::to_writer_pretty(&mut bytes, document).map_err(unstorable)?;
-    bytes.push(b'\n');
-    Ok(bytes)
-}
-
-pub(super) fn unstorable(error: serde_json::Error) -> EngineError {
-    EngineError::state(format!("cannot be stored in state: {error}"))
+fn render_document(document: Document) -> Result<StateFile, EngineError> {
+    let content = Content::new(move |out| {
+        let mut out = BufWriter::with_capacity(WRITE_BYTES, out);
+        serde_json::to_writer_pretty(&mut out, &document)?;
+        out.write_all(b"\n").and_then(|()| out.flush())
+    });
+    let mut hasher = IoWrapper(Sha256::new());
+    content.write_to(&mut hasher).map_err(unstorable)?;
+    Ok(StateFile { content, digest: hex::encode(hasher.0.finalize()) })
 }
 
 pub(super) fn parse(bytes: &[u8]) -> Result<Stored, Refusal> {

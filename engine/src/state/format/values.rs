@@ -13,7 +13,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::value::RawValue;
 
 use crate::asset::Asset;
-use crate::value::{Map, Value};
+use crate::value::{Key, Map, Value};
 
 /// The deepest nesting that is written, and so the deepest that is read.
 const MAX_DEPTH: usize = 400;
@@ -151,17 +151,40 @@ impl<'de> Visitor<'de> for Level {
 
     fn visit_map<A: MapAccess<'de>>(self, mut input: A) -> Result<Value, A::Error> {
         let mut members = Vec::new();
-        while let Some(mut key) = input.next_key::<String>()? {
+        while let Some(mut key) = input.next_key_seed(MemberName)? {
             if resembles_marker(&key) {
                 if !key.starts_with("$$") {
                     return self.marked(&key, members.is_empty(), input);
                 }
-                key.remove(0);
+                key = Key::new(&key[1..]);
             }
             members.push((key, input.next_value_seed(self.deeper())?));
         }
         let twice = |_| A::Error::custom("an object has the same key twice");
-        Map::from_distinct(members).map(Value::from).map_err(twice)
+        Map::from_distinct_keys(members).map(Value::from).map_err(twice)
+    }
+}
+
+/// Reads a key without a copy of its text.
+struct MemberName;
+
+impl<'de> DeserializeSeed<'de> for MemberName {
+    type Value = Key;
+
+    fn deserialize<D: Deserializer<'de>>(self, input: D) -> Result<Key, D::Error> {
+        input.deserialize_str(self)
+    }
+}
+
+impl Visitor<'_> for MemberName {
+    type Value = Key;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("a key")
+    }
+
+    fn visit_str<E>(self, text: &str) -> Result<Key, E> {
+        Ok(Key::new(text))
     }
 }
 

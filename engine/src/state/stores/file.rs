@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use async_trait::async_trait;
 use fs_err::{File, OpenOptions};
 
-use super::{Attempt, Holder, Lock, Part, Store};
+use super::{Attempt, Content, Holder, Lock, Part, Store};
 use crate::disk::{self, Permissions};
 use crate::error::EngineError;
 
@@ -55,9 +55,9 @@ impl FileStore {
         serde_json::from_slice(&fs_err::read(self.beside(".lock")).ok()?).ok()
     }
 
-    fn replace(&self, path: &Path, bytes: &[u8]) -> io::Result<()> {
+    fn replace(&self, path: &Path, content: &Content) -> io::Result<()> {
         disk::create_folder(disk::folder_of(path))?;
-        disk::replace(path, bytes, Permissions::Like(&self.state))
+        disk::replace_with(path, |file| content.write_to(file), Permissions::Like(&self.state))
     }
 }
 
@@ -141,7 +141,7 @@ struct FileLock {
 
 #[async_trait]
 impl Lock for FileLock {
-    async fn save(&mut self, state: Vec<u8>) -> Result<(), EngineError> {
+    async fn save(&mut self, state: Content) -> Result<(), EngineError> {
         let store = self.store.clone();
         // A lock on a file that was removed keeps nobody out.
         if !store.beside(".lock").exists() {
@@ -184,7 +184,7 @@ impl Lock for FileLock {
         .await
     }
 
-    async fn keep_version(&mut self, name: &str, state: Vec<u8>) -> Result<(), EngineError> {
+    async fn keep_version(&mut self, name: &str, state: Content) -> Result<(), EngineError> {
         let (store, path) = (self.store.clone(), self.store.path(Part::Version(name)));
         blocking(move || store.replace(&path, &state)).await
     }

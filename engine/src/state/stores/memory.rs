@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use async_trait::async_trait;
 
-use super::{Attempt, Holder, Lock, Part, Store};
+use super::{Attempt, Content, Holder, Lock, Part, Store};
 use crate::error::EngineError;
 
 /// A store that remembers each of its writes, so that a simulation can crash at any of them.
@@ -144,8 +144,8 @@ impl Drop for MemoryLock {
 
 #[async_trait]
 impl Lock for MemoryLock {
-    async fn save(&mut self, state: Vec<u8>) -> Result<(), EngineError> {
-        self.write(Write::State(state.into()))
+    async fn save(&mut self, state: Content) -> Result<(), EngineError> {
+        self.write(Write::State(state.to_bytes()?.into()))
     }
 
     async fn append(&mut self, lines: Vec<u8>) -> Result<(), EngineError> {
@@ -163,8 +163,8 @@ impl Lock for MemoryLock {
         self.write(Write::Clear)
     }
 
-    async fn keep_version(&mut self, name: &str, state: Vec<u8>) -> Result<(), EngineError> {
-        self.held()?.versions.insert(name.to_owned(), state);
+    async fn keep_version(&mut self, name: &str, state: Content) -> Result<(), EngineError> {
+        self.held()?.versions.insert(name.to_owned(), state.to_bytes()?);
         Ok(())
     }
 

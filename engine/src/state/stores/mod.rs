@@ -1,5 +1,6 @@
 //! Where state and its journal are kept.
 
+mod content;
 mod file;
 mod holder;
 mod memory;
@@ -7,6 +8,8 @@ mod memory;
 use std::time::Duration;
 
 use async_trait::async_trait;
+pub use content::Content;
+pub(super) use content::unstorable;
 pub use file::FileStore;
 pub use holder::Holder;
 pub use memory::MemoryStore;
@@ -68,7 +71,7 @@ pub enum Attempt {
 #[async_trait]
 pub trait Lock: Send + Sync {
     /// Replaces the state, atomically.
-    async fn save(&mut self, state: Vec<u8>) -> Result<(), EngineError>;
+    async fn save(&mut self, state: Content) -> Result<(), EngineError>;
 
     /// Adds whole lines to the journal.
     async fn append(&mut self, lines: Vec<u8>) -> Result<(), EngineError>;
@@ -83,7 +86,7 @@ pub trait Lock: Send + Sync {
     async fn clear_journal(&mut self) -> Result<(), EngineError>;
 
     /// Adds a state to the history.
-    async fn keep_version(&mut self, name: &str, state: Vec<u8>) -> Result<(), EngineError>;
+    async fn keep_version(&mut self, name: &str, state: Content) -> Result<(), EngineError>;
 
     /// Removes a state from the history.
     async fn forget_version(&mut self, name: &str) -> Result<(), EngineError>;

@@ -202,7 +202,7 @@ async fn a_mangled_file_never_panics_and_what_is_accepted_can_be_saved() {
         let noise = (0..rng.usize(..3)).map(|_| good[rng.usize(..good.len())]).collect::<Vec<_>>();
         file.splice(at..at + rng.usize(..4), noise);
         if let Ok(stored) = crate::state::format::parse(&file) {
-            let saved = crate::state::format::render(&stored).unwrap();
+            let saved = crate::state::format::render(&stored).unwrap().content.to_bytes().unwrap();
             assert_eq!(crate::state::format::parse(&saved).unwrap().state, stored.state);
             accepted += 1;
         }

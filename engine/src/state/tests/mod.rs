@@ -86,5 +86,5 @@ async fn text(store: &dyn Store, part: Part<'_>) -> String {
 /// Writes the state file behind cairn's back.
 async fn overwrite(store: &dyn Store, file: impl Into<Vec<u8>>) {
     let mut lock = stores::acquire(store, Duration::ZERO, &|_| {}).await.unwrap();
-    lock.save(file.into()).await.unwrap();
+    lock.save(file.into().into()).await.unwrap();
 }
