@@ -2,9 +2,9 @@
 
 use axum::http::Method;
 
-use super::host::{Fault, READER};
 use super::{Host, Job, Kind};
 use crate::support::Project;
+use crate::support::forge::{Fault, READER};
 
 fn fault(method: Method, status: u16, acts: bool) -> Fault {
     Fault { method, status, acts, headers: vec![("retry-after", "0".to_owned())] }

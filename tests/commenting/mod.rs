@@ -1,12 +1,11 @@
 //! `cairn comment`, against a stand-in for each host.
 
 mod failures;
-mod host;
 mod markdown;
 mod recipes;
 mod upkeep;
 
-use self::host::{Host, Kind, US, WRITER};
+use crate::support::forge::{Host, Kind, US, WRITER};
 use crate::support::{Project, Run};
 
 const HEADING: &str = "### Plan for `lab/dev`";

@@ -127,7 +127,7 @@ fn github_names_the_pull_request_in_the_event_or_in_the_ref() {
 fn a_personal_token_in_gh_token_finds_its_comment_too() {
     let mut job = Job::on(Kind::GitHub);
     job.project.unset_variable("GITHUB_TOKEN");
-    job.project.set_variable("GH_TOKEN", super::host::PERSONAL);
+    job.project.set_variable("GH_TOKEN", crate::support::forge::PERSONAL);
     job.post("first").success();
     job.post("second").success();
     assert!(job.only().contains("second"));

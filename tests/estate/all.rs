@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use crate::support::estate::{APP, APPLY_ALL, NETWORK};
+use crate::support::stacks::writes;
 use crate::support::{Project, Rule, group_id};
 
 fn applied() -> Project {
@@ -10,14 +11,6 @@ fn applied() -> Project {
     project.run(APPLY_ALL).success();
     project.take_writes();
     project
-}
-
-fn writes(project: &Project) -> Vec<String> {
-    project
-        .take_writes()
-        .iter()
-        .map(|it| format!("{} {}", it.method, it.path.rsplit('/').next().unwrap()))
-        .collect()
 }
 
 #[test]

@@ -7,13 +7,10 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use self::host::{Host, Kind, US};
+use crate::support::forge::{self, Host, Kind, US};
 use crate::support::stacks::FLEET;
 use crate::support::{Project, Run, Running, repository, required_path};
 
-#[allow(dead_code, reason = "the tests of `cairn comment` use the rest")]
-#[path = "../commenting/host.rs"]
-mod host;
 #[cfg(unix)]
 mod setup;
 
@@ -220,8 +217,8 @@ fn a_token_that_may_not_write_fails_the_step_unless_it_is_a_forks() {
     let mut project = Project::new(FLEET);
     host.enter(&mut project);
     plan_step(&project, &[]).success();
-    comment_step(&project, &[("GITHUB_TOKEN", host::READER)]).failure();
-    comment_step(&project, &[("GITHUB_TOKEN", host::READER), ("FROM_FORK", "true")])
+    comment_step(&project, &[("GITHUB_TOKEN", forge::READER)]).failure();
+    comment_step(&project, &[("GITHUB_TOKEN", forge::READER), ("FROM_FORK", "true")])
         .success()
         .says("job summary");
 }

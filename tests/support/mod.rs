@@ -2,6 +2,7 @@
 
 mod echo;
 pub mod estate;
+pub mod forge;
 pub mod git;
 mod project;
 mod recorded;

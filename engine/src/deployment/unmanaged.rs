@@ -13,17 +13,17 @@ use crate::findings::blocked;
 use crate::id::{self, ResourceId};
 use crate::mask::SecretTexts;
 use crate::plan::{Operation, OperationKind, Planned, Removal, RemovalKind, summarize};
-use crate::provider::{AtStake, Call};
+use crate::provider::{AtStake, Call, Observed, ProviderError, ReadHint};
 use crate::resource::{Part, Parts, inline_children, listed_child};
-use crate::schema::Existence;
+use crate::schema::{ChildList, Existence};
 use crate::state::{Origin, Record, State};
 use crate::value::{Map, Value};
 
 /// Adds that to the removals of the plan's operations.
 pub(super) async fn find(planned: &mut Planned, session: Session<'_>) -> Result<(), EngineError> {
     add_overwritten(planned, session).await;
-    add_overwritten_children(planned, session);
-    add_children(planned, session).await
+    let listed = add_overwritten_children(planned, session).await;
+    add_children(planned, session).await.and(listed)
 }
 
 /// Adds to each write the entries, such as blobs, that it is the first to declare and would
@@ -73,32 +73,56 @@ async fn add_overwritten(planned: &mut Planned, session: Session<'_>) {
     summarize(operations, &mut plan.steps);
 }
 
-/// Adds to each update the children that it is the first to list, and that its resource was just
-/// seen to have with other content. Once a list is declared, such a child is drift instead.
-fn add_overwritten_children(planned: &mut Planned, session: Session<'_>) {
+/// Adds to each update the children in a list that it is the first to declare, where they exist
+/// with other content. Once a list is declared, such a child is drift instead.
+async fn add_overwritten_children(
+    planned: &mut Planned,
+    session: Session<'_>,
+) -> Result<(), EngineError> {
     let Planned { plan, operations, work } = planned;
     let held = LazyCell::new(|| recorded_entries(&work.state, session));
-    for operation in operations.iter_mut().filter(|it| it.kind == OperationKind::Update) {
-        let Some(Record { id, inputs, attempts, live, .. }) = operation.record.as_deref() else {
-            continue;
+    let look = async |operation: &mut Operation| {
+        let decision = operation.node.and_then(|node| work.decisions[node].as_deref());
+        let Some((decision, record)) = decision.zip(operation.record.clone()) else {
+            return Ok(());
         };
-        let (schema, desired) = (operation.resource_type.schema(), &operation.inputs);
-        let children = |inputs| inline_children(schema, id, inputs).known;
-        let (mut taken, existing) = (children(desired), children(live));
-        for earlier in attempts.iter().chain([inputs]).map(children) {
-            taken.retain(|child, _| !earlier.contains_key(child));
+        let (schema, desired) = (decision.resource_type.schema(), &decision.desired.inputs);
+        let is_new = |list: &ChildList| {
+            let mut earlier = record.attempts.iter().chain([&record.inputs]);
+            list.is_written && earlier.all(|it| list.path.find(it).is_none_or(Value::is_blank))
+        };
+        let mut new = inline_children(schema, &record.id, desired).known;
+        new.retain(|id, _| schema.list_of(id.as_str()).is_some_and(is_new) && !held.contains(id));
+        if new.is_empty() {
+            return Ok(());
         }
-        taken.retain(|child, _| existing.contains_key(child) && !held.contains(child));
-        let actual =
-            LazyCell::new(|| diff::reconcile(&schema.signature, desired, Basis::Unsent, live));
-        for (child, Part { name, .. }) in taken {
-            let item = |inputs| listed_child(schema, id, inputs, &child);
+        let (call, hint) = (Call::to_read(&decision.settings), ReadHint::Declared(desired));
+        let read = decision.resource_type.read(call, &record.id, hint).await;
+        let Some(Observed { live, .. }) = read.map_err(|it| unseen(operation, &work.state, it))?
+        else {
+            return Ok(());
+        };
+        let actual = diff::reconcile(&schema.signature, desired, Basis::Unsent, &live);
+        let existing = inline_children(schema, &record.id, &live).known;
+        for (id, Part { name, .. }) in new.into_iter().filter(|(id, _)| existing.contains_key(id)) {
+            let item = |inputs| listed_child(schema, &record.id, inputs, &id);
             if item(desired) != item(&actual) {
-                operation.removes.push(Removal { id: child, name, kind: RemovalKind::Unmanaged });
+                operation.removes.push(Removal { id, name, kind: RemovalKind::Unmanaged });
             }
         }
-    }
+        Ok(())
+    };
+    let updates = operations.iter_mut().filter(|it| it.kind == OperationKind::Update);
+    let looks = futures::stream::iter(updates).map(look);
+    let found: Vec<_> = looks.buffered(session.controls.parallel.max(1)).collect().await;
     summarize(operations, &mut plan.steps);
+    found.into_iter().collect()
+}
+
+fn unseen(operation: &Operation, state: &State, error: ProviderError) -> EngineError {
+    let error = SecretTexts::of(state.values()).redact_error(error);
+    let message = format!("cannot tell what else is in `{}`: {error}", operation.key);
+    EngineError { hint: error.hint, ..blocked(message) }
 }
 
 fn created(operations: &[Operation]) -> HashSet<ResourceId> {
@@ -162,11 +186,7 @@ async fn add_children(planned: &mut Planned, session: Session<'_>) -> Result<(),
         };
         let call = Call::to_read(&settings);
         let contents = operation.resource_type.contents(call, id, at_stake).await;
-        let contents = contents.map_err(|error| {
-            let error = SecretTexts::of(state.values()).redact_error(error);
-            let message = format!("cannot tell what else is in `{}`: {error}", operation.key);
-            EngineError { hint: error.hint, ..blocked(message) }
-        })?;
+        let contents = contents.map_err(|error| unseen(operation, state, error))?;
         let mut known: HashSet<_> = operation.removes.iter().map(|it| it.id.clone()).collect();
         for name in contents {
             let id = ResourceId::path(&name);

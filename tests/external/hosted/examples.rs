@@ -1,18 +1,28 @@
 //! The examples of Pulumi's classic pages plan with no credentials. `CAIRN_EXAMPLE_STEP=1` runs
 //! all of those of `azure`, and not every twentieth.
 
-use serde_json::Value;
+use regex::Regex;
+use serde_json::{Value, json};
 
 use super::hosting;
 use crate::support::git::committed;
 use crate::support::{Project, Run, shared};
 
-/// What is said of an example that no tool could plan: it uses a name that it never declares.
-const NO_PROGRAM: &str = "there is no resource, variable or config value";
+const GUID: &str = "00000000-0000-0000-0000-000000000009";
 
-/// Plans an example, with a stand-in for each file that it reads and does not come with.
+/// Plans an example, with a stand-in for each file that it reads and does not come with, and a
+/// config value for each name that it never declares. Pulumi would need those too.
 fn plan(project: &Project, stand_ins: &mut usize) -> Run {
     let run = project.run(&["plan", "--base", "HEAD"]);
+    let undeclared = Regex::new(r"no resource, variable or config value `(\w+)`").unwrap();
+    let names: Vec<_> = undeclared.captures_iter(&run.stderr).map(|it| it[1].to_owned()).collect();
+    if !names.is_empty() {
+        let object = json!({"id": GUID, "objectId": GUID, "clientId": GUID});
+        let config: Value = names.into_iter().map(|name| (name, object.clone())).collect();
+        project.write("Pulumi.dev.yaml", &json!({"config": config}).to_string());
+        *stand_ins += 1;
+        return project.run(&["plan", "--base", "HEAD"]);
+    }
     let missing = run
         .stderr
         .split_once("cannot read `")
@@ -25,7 +35,9 @@ fn plan(project: &Project, stand_ins: &mut usize) -> Run {
     };
     project.write(path, content);
     *stand_ins += 1;
-    plan(project, stand_ins)
+    let run = plan(project, stand_ins);
+    fs_err::remove_file(project.path(path)).unwrap();
+    run
 }
 
 /// Plans every `step`th example that the provider itself accepts, as a pull request that adds it.
@@ -38,25 +50,23 @@ fn measure(package: &str, step: usize) {
     });
     let mut project = hosting(committed("resources: {}").without_azure());
     project.set_variable("PATH", &std::env::var("PATH").unwrap());
-    let (mut count, mut stand_ins, mut broken, mut failed) = (0, 0, 0, Vec::new());
+    let (mut count, mut helped, mut failed) = (0, 0, Vec::new());
     for example in wanted.step_by(step) {
         project.set_stack(example["yaml"].as_str().unwrap());
+        project.write("Pulumi.dev.yaml", "config: {}");
+        let mut stand_ins = 0;
         let run = plan(&project, &mut stand_ins);
         count += 1;
         match run.code {
-            Some(0) => {}
-            _ if run.stderr.contains(NO_PROGRAM) => broken += 1,
+            Some(0) => helped += usize::from(stand_ins > 0),
             _ => {
                 failed.push(format!("{}: {}", example["token"], run.stderr.lines().next().unwrap()))
             }
         }
     }
-    let planned = count - broken - failed.len();
-    println!(
-        "{package} {planned} of {count} plan, with {stand_ins} stand-in files; {broken} are no programs"
-    );
+    println!("{package} {} of {count} plan, {helped} of them with stand-ins", count - failed.len());
     println!("{}", failed.join("\n"));
-    assert!(count > 20 && broken <= 7 && failed.len() * 20 <= count - broken, "{failed:#?}");
+    assert!(count > 20 && failed.len() * 20 <= count, "{failed:#?}");
 }
 
 #[test]

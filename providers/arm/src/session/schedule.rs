@@ -26,7 +26,7 @@ impl<'a> Schedule<'a> {
         Self { path, kind, started: Instant::now(), polls: 0, asked }
     }
 
-    /// With quota to spare, polls come so often that the end is noticed within 3% of the
+    /// With quota to spare, polls come so often that the end is noticed within 2% of the
     /// operation's time. Without, the first comes when the last such operation ended.
     fn delay(&self, session: &Session<'_>) -> Duration {
         let pacer = &session.connections.pacer;
@@ -39,7 +39,7 @@ impl<'a> Schedule<'a> {
             return own.max(asked.unwrap_or_default());
         }
         let early = Duration::from_millis(20 << self.polls.min(3));
-        asked.unwrap_or((elapsed / 32).clamp(early, Duration::from_secs(15)))
+        asked.unwrap_or((elapsed / 50).clamp(early, Duration::from_secs(15)))
     }
 
     pub(crate) async fn wait(&mut self, session: &Session<'_>) -> Result<()> {

@@ -12,23 +12,23 @@ use serde_json::{Value, json};
 use crate::support::Project;
 
 /// The account of every token.
-pub(super) const US: &str = "planner[bot]";
-pub(super) const WRITER: &str = "token-that-writes";
+pub const US: &str = "planner[bot]";
+pub const WRITER: &str = "token-that-writes";
 /// On GitHub, the others are an app's.
-pub(super) const PERSONAL: &str = "token-of-a-person";
-pub(super) const READER: &str = "token-that-reads";
+pub const PERSONAL: &str = "token-of-a-person";
+pub const READER: &str = "token-that-reads";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Kind {
+pub enum Kind {
     GitHub,
     Azure,
     GitLab,
 }
 
 impl Kind {
-    pub(super) const ALL: [Self; 3] = [Self::GitHub, Self::Azure, Self::GitLab];
+    pub const ALL: [Self; 3] = [Self::GitHub, Self::Azure, Self::GitLab];
 
-    pub(super) fn limit(self) -> usize {
+    pub fn limit(self) -> usize {
         match self {
             Self::GitHub => 65_536,
             Self::Azure => 150_000,
@@ -36,7 +36,7 @@ impl Kind {
         }
     }
 
-    pub(super) fn token_variable(self) -> &'static str {
+    pub fn token_variable(self) -> &'static str {
         match self {
             Self::GitHub => "GITHUB_TOKEN",
             Self::Azure => "SYSTEM_ACCESSTOKEN",
@@ -66,12 +66,12 @@ impl Kind {
 type Headers = Vec<(&'static str, String)>;
 
 /// An answer in place of that to the next call with this method.
-pub(super) struct Fault {
-    pub(super) method: Method,
-    pub(super) status: u16,
-    pub(super) headers: Headers,
+pub struct Fault {
+    pub method: Method,
+    pub status: u16,
+    pub headers: Headers,
     /// Whether the call takes effect all the same.
-    pub(super) acts: bool,
+    pub acts: bool,
 }
 
 struct Memory {
@@ -83,14 +83,14 @@ struct Memory {
     next_page: String,
 }
 
-pub(super) struct Host {
-    pub(super) url: String,
+pub struct Host {
+    pub url: String,
     memory: Arc<Mutex<Memory>>,
     _runtime: tokio::runtime::Runtime,
 }
 
 impl Host {
-    pub(super) fn start(kind: Kind) -> Self {
+    pub fn start(kind: Kind) -> Self {
         let mut builder = tokio::runtime::Builder::new_multi_thread();
         let runtime = builder.worker_threads(1).enable_all().build().unwrap();
         let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
@@ -104,7 +104,7 @@ impl Host {
     }
 
     /// Sets the variables of a job for the pull request.
-    pub(super) fn enter(&self, project: &mut Project) {
+    pub fn enter(&self, project: &mut Project) {
         let kind = self.memory.lock().unwrap().kind;
         let variables: &[_] = match kind {
             Kind::GitHub => &[
@@ -143,29 +143,29 @@ impl Host {
         project.write("event.json", event.to_string());
     }
 
-    pub(super) fn add(&self, author: &str, body: &str) {
+    pub fn add(&self, author: &str, body: &str) {
         self.memory.lock().unwrap().comments.push((author.to_owned(), Some(body.to_owned())));
     }
 
-    pub(super) fn delete(&self, id: usize) {
+    pub fn delete(&self, id: usize) {
         self.memory.lock().unwrap().comments[id].1 = None;
     }
 
-    pub(super) fn bodies_by(&self, author: &str) -> Vec<String> {
+    pub fn bodies_by(&self, author: &str) -> Vec<String> {
         let memory = self.memory.lock().unwrap();
         memory.comments.iter().filter(|it| it.0 == author).filter_map(|it| it.1.clone()).collect()
     }
 
-    pub(super) fn fail(&self, fault: Fault) {
+    pub fn fail(&self, fault: Fault) {
         self.memory.lock().unwrap().faults.push_back(fault);
     }
 
     /// Makes `Link` headers name another server.
-    pub(super) fn link_pages_to(&self, other: &Self) {
+    pub fn link_pages_to(&self, other: &Self) {
         self.memory.lock().unwrap().next_page.clone_from(&other.url);
     }
 
-    pub(super) fn take_calls(&self) -> Vec<Method> {
+    pub fn take_calls(&self) -> Vec<Method> {
         std::mem::take(&mut self.memory.lock().unwrap().calls)
     }
 }
