@@ -9,9 +9,10 @@ use cairn_engine::provider::{Call, Function, ProviderError, Settings};
 use cairn_engine::schema::{ForceNew, FunctionSchema};
 use cairn_engine::value::{Map, Value};
 
-use crate::package::{Shared, Version};
 use crate::resource::{API_VERSION, envelope};
+use crate::shared::Shared;
 use crate::signature::signature;
+use crate::version::Version;
 use crate::{address, wire};
 
 /// Parts of the names of actions whose result only a rotation changes.

@@ -18,7 +18,9 @@ mod parent_locks;
 mod properties;
 mod refusal;
 mod resource;
+mod shared;
 mod signature;
+mod version;
 mod wire;
 
 pub use custom::synced_folder_package;

@@ -8,46 +8,18 @@ use cairn_catalog::{Found, Missing};
 use cairn_engine::error::EngineError;
 use cairn_engine::provider::{Function, Package, ResourceType};
 use cairn_engine::schema::Signature;
-use tokio::sync::Semaphore;
 
 use crate::function::GenericFunction;
-use crate::parent_locks::ParentLocks;
 use crate::refusal::refusal;
 use crate::resource::Generic;
+use crate::shared::Shared;
+use crate::version::Version;
 use crate::{custom, hooks};
-
-const TRANSFERS_AT_ONCE: usize = 24;
 
 /// The package of `azure-native:*`. It decodes and connects to nothing until it is used.
 pub fn package(connections: Arc<Connections>) -> Arc<dyn Package> {
     let shared = Shared::new(connections);
     Arc::new(Native { shared, resources: Mutex::default(), functions: Mutex::default() })
-}
-
-/// What all the package's types have in common.
-pub(crate) struct Shared {
-    pub(crate) connections: Arc<Connections>,
-    pub(crate) parent_locks: ParentLocks,
-    /// One for each request to a Blob service. Each holds a block, a file and a connection.
-    pub(crate) transfers: Semaphore,
-}
-
-impl Shared {
-    pub(crate) fn new(connections: Arc<Connections>) -> Arc<Self> {
-        Arc::new(Self {
-            connections,
-            parent_locks: ParentLocks::default(),
-            transfers: Semaphore::new(TRANSFERS_AT_ONCE),
-        })
-    }
-}
-
-/// The API version that a type is used at.
-#[derive(Clone, Default, PartialEq, Eq, Hash)]
-pub(crate) struct Version {
-    pub(crate) name: String,
-    /// The token names it.
-    pub(crate) pinned: bool,
 }
 
 type Cache<T> = Mutex<HashMap<(&'static str, Version), Option<Arc<T>>>>;
@@ -67,12 +39,6 @@ fn cached<T: ?Sized>(
     let mut cache = cache.lock().unwrap_or_else(PoisonError::into_inner);
     let found = cache.entry((token, version)).or_insert_with_key(|(_, version)| make(version));
     found.clone().ok_or(Missing::Unmapped { token })
-}
-
-impl Version {
-    fn choose(named: Option<String>, otherwise: &str) -> Self {
-        Self { pinned: named.is_some(), name: named.unwrap_or_else(|| otherwise.to_owned()) }
-    }
 }
 
 impl Package for Native {

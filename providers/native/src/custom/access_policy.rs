@@ -21,8 +21,8 @@ use serde_json::{Value as Json, json};
 
 use super::base::{Base, Place, path_in_group};
 use crate::outcome::{after_write, found, written};
-use crate::package::Shared;
 use crate::properties::{in_id, object, required, string};
+use crate::shared::Shared;
 
 const PATH: &str = "Microsoft.KeyVault/vaults/{vaultName}/accessPolicy/{objectId}";
 const API_VERSION: &str = "2023-07-01";

@@ -11,7 +11,7 @@ use cairn_engine::value::Map;
 
 use crate::address::{self, Parsed};
 use crate::members::text;
-use crate::package::Shared;
+use crate::shared::Shared;
 
 /// The path of a hand-written type. `rest` follows the group's `/providers/`.
 pub(super) fn path_in_group(rest: &str) -> Template {

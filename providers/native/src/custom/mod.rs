@@ -16,7 +16,7 @@ use self::signed_in::{Question, SignedIn};
 pub use self::storage::synced_folder_package;
 use self::storage::{Blob, LegalHold, StaticWebsite};
 use crate::hooks::default_rule;
-use crate::package::Shared;
+use crate::shared::Shared;
 
 pub(crate) const ACCESS_POLICY: &str = "azure-native:keyvault:AccessPolicy";
 pub(crate) const ANY_RESOURCE: &str = "azure-native:resources:Resource";

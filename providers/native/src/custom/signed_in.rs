@@ -9,8 +9,8 @@ use cairn_engine::schema::{FunctionSchema, Property, Shape, Signature};
 use cairn_engine::value::{Map, Value};
 
 use crate::members::{present, text};
-use crate::package::Shared;
 use crate::properties::{object, string};
+use crate::shared::Shared;
 
 const CONFIG: [&str; 4] = ["clientId", "objectId", "subscriptionId", "tenantId"];
 

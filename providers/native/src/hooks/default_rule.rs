@@ -7,9 +7,10 @@ use cairn_engine::provider::{Observed, ProviderError, ReadHint};
 use cairn_engine::schema::{Existence, Property, ResourceSchema};
 
 use crate::address::parent_of;
-use crate::package::{Shared, Version};
 use crate::properties::{in_id, one_of};
 use crate::resource::{Generic, Hooks, Target};
+use crate::shared::Shared;
+use crate::version::Version;
 
 pub(crate) const TOKEN: &str = "azure-native:servicebus:DefaultRule";
 const NAME: &str = "$Default";

@@ -10,8 +10,8 @@ use cairn_engine::schema::{
 };
 
 use super::{API_VERSION, children};
-use crate::package::Version;
 use crate::signature::signature;
+use crate::version::Version;
 use crate::wire;
 
 const RANDOM_DIGITS: usize = 8;

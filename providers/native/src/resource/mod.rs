@@ -28,8 +28,9 @@ use cairn_engine::value::{Map, Value};
 
 pub(crate) use self::hooks::{Deletion, Hooks};
 pub(crate) use self::target::Target;
-use crate::package::{Shared, Version};
 use crate::parent_locks::ParentLock;
+use crate::shared::Shared;
+use crate::version::Version;
 use crate::{address, locate, wire};
 
 /// The output that holds the API version.

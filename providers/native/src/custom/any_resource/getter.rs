@@ -13,8 +13,8 @@ use super::{PATH, VERSION, base_signature, body, identify};
 use crate::address;
 use crate::custom::base::path_in_group;
 use crate::members::text;
-use crate::package::Shared;
 use crate::properties::string;
+use crate::shared::Shared;
 
 pub(in crate::custom) struct GetResource {
     schema: FunctionSchema,

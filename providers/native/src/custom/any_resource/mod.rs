@@ -23,9 +23,9 @@ pub(super) use self::getter::GetResource;
 use super::base::{Base, Place, path_in_group};
 use crate::address::{self, GROUP_NAME};
 use crate::members::text;
-use crate::package::Shared;
 use crate::properties::{in_id, object, required, string};
 use crate::resource::{API_VERSION, GROUP_TOKEN};
+use crate::shared::Shared;
 
 const PATH: &str =
     "{resourceProviderNamespace}/{*parentResourcePath}/{*resourceType}/{resourceName}";

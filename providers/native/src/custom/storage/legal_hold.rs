@@ -15,8 +15,8 @@ use crate::address::collection_of;
 use crate::custom::base::{Base, Place, path_in_group};
 use crate::members::present;
 use crate::outcome::{after_write, found, written};
-use crate::package::Shared;
 use crate::properties::{in_id, object, required};
+use crate::shared::Shared;
 
 const PATH: &str = "Microsoft.Storage/storageAccounts/{accountName}/blobServices/default\
     /containers/{containerName}/legalHold";

@@ -15,8 +15,8 @@ use serde::{Deserialize, Serialize};
 use crate::custom::base::{Base, Place, path_in_group};
 use crate::members::{present, text};
 use crate::outcome::found;
-use crate::package::Shared;
 use crate::properties::{in_id, object, string};
+use crate::shared::Shared;
 
 const PATH: &str = "Microsoft.Storage/storageAccounts/{accountName}/staticWebsite";
 

@@ -26,8 +26,8 @@ use super::changed_content;
 use crate::address::collection_of;
 use crate::custom::base::{Base, Place, path_in_group};
 use crate::outcome::after_write;
-use crate::package::Shared;
 use crate::properties::{in_id, object, required};
+use crate::shared::Shared;
 
 const TOKEN: &str = "synced-folder:index:AzureBlobFolder";
 const SPELLINGS: [&str; 3] =

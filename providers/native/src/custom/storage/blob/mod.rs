@@ -23,8 +23,8 @@ use super::changed_content;
 use crate::custom::base::{Base, Place, path_in_group};
 use crate::members::{present, text};
 use crate::outcome::written;
-use crate::package::Shared;
 use crate::properties::{in_id, object, one_of, string, string_map};
+use crate::shared::Shared;
 
 const PATH: &str = "Microsoft.Storage/storageAccounts/{accountName}/blobServices/default\
     /containers/{containerName}/blobs/{*blobName}";
