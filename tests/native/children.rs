@@ -75,7 +75,7 @@ fn a_child_that_nothing_declares_is_drift_only_where_the_parent_lists_its_childr
 
 #[test]
 fn another_stacks_child_is_deleted_only_with_consent() {
-    let warning = "or deletes what cairn does not manage";
+    let warning = "deletes what cairn does not manage: ";
     let project = in_lab(&format!("{NETWORK}{INLINE}"));
     project.apply();
     let neighbour = Project::on(project.cloud.clone());
