@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::future::Future;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use cairn_arm::Connections;
@@ -11,11 +11,11 @@ use tempfile::TempDir;
 use tokio::runtime::Handle;
 use tokio_util::sync::DropGuard;
 
+use crate::cache::Cache;
 use crate::error::{Error, Result};
 use crate::gateway::{Gateway, Role};
-use crate::install::{Cache, Installed};
+use crate::launch::{Launch, launch};
 use crate::lock;
-use crate::process::{Launch, launch};
 use crate::protocol::{Plugin, Schemas};
 
 /// What all the projects of one run share. It starts nothing until a type needs it.
@@ -116,23 +116,22 @@ impl Children {
         self.thread()?.spawn(work).await.map_err(std::io::Error::from)?
     }
 
-    pub(crate) fn schemas(&self, installed: &Installed) -> Result<Arc<Schemas>> {
+    /// `hash` is that of the provider's files.
+    pub(crate) fn schemas(&self, binary: &Path, hash: &str) -> Result<Arc<Schemas>> {
         let mut known = lock(&self.schemas);
-        if let Some(schemas) = known.get(&installed.hash) {
+        if let Some(schemas) = known.get(hash) {
             return Ok(schemas.clone());
         }
-        let schemas =
-            match self.cache.schemas(&installed.hash).and_then(|it| Schemas::decode(&it).ok()) {
-                Some(cached) => cached,
-                None => {
-                    let bytes =
-                        self.block_on(self.spawn(ask_for_schemas(installed.binary.clone())))??;
-                    let schemas = Schemas::decode(&bytes)?;
-                    self.cache.keep_schemas(&installed.hash, &bytes);
-                    schemas
-                }
-            };
-        Ok(known.entry(installed.hash.clone()).or_insert(Arc::new(schemas)).clone())
+        let schemas = match self.cache.schemas(hash).and_then(|it| Schemas::decode(&it).ok()) {
+            Some(cached) => cached,
+            None => {
+                let bytes = self.block_on(self.spawn(ask_for_schemas(binary.to_owned())))??;
+                let schemas = Schemas::decode(&bytes)?;
+                self.cache.keep_schemas(hash, &bytes);
+                schemas
+            }
+        };
+        Ok(known.entry(hash.to_owned()).or_insert(Arc::new(schemas)).clone())
     }
 
     /// The child for a purpose. One that has ended is started anew.

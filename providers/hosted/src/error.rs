@@ -5,7 +5,7 @@ use std::sync::Arc;
 use cairn_engine::error::EngineError;
 use cairn_engine::provider::{Effect, ProviderError};
 
-use crate::protocol::Diagnostic;
+use crate::diagnostic::Diagnostic;
 
 pub(crate) type Result<T> = std::result::Result<T, Error>;
 

@@ -8,11 +8,14 @@
 
 #![warn(missing_docs)]
 
+mod cache;
 mod children;
+mod diagnostic;
 mod error;
 mod function;
 mod gateway;
 mod install;
+mod launch;
 mod names;
 mod package;
 mod process;
@@ -20,17 +23,25 @@ mod project;
 mod protocol;
 mod provider;
 mod resource;
+mod sources;
 
+use std::ffi::OsString;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use children::Children;
+pub use launch::become_provider_if_asked;
 pub use names::classic::respelling_of_owner;
 pub use names::token_of;
-pub use process::become_provider_if_asked;
-pub use project::{Project, Trust};
+pub use project::Project;
 pub use resource::private_state;
+pub use sources::Trust;
 
 /// Every value under these locks is valid after each statement, so a panic elsewhere spoils none.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// An environment variable, unless it is empty.
+fn variable(name: &str) -> Option<OsString> {
+    std::env::var_os(name).filter(|value| !value.is_empty())
 }

@@ -12,10 +12,10 @@ use crate::error::Result;
 use crate::function::DataSource;
 use crate::lock;
 use crate::names::{self, classic, lookup_form, signature};
-use crate::project::{Sources, Wanted};
 use crate::protocol::{Kind, Schema};
 use crate::provider::{Family, Provider};
 use crate::resource::Resource;
+use crate::sources::{Sources, Wanted};
 
 pub(crate) struct HostedPackage {
     sources: Arc<Sources>,

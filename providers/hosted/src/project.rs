@@ -1,7 +1,7 @@
-//! Which providers one project may run, and its lock file.
+//! The packages that one project has, from the providers that it may run.
 
-use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
 
 use cairn_engine::error::EngineError;
 use cairn_engine::files::Files;
@@ -9,24 +9,8 @@ use cairn_engine::provider::{DeclaredPackage, Host, Package};
 
 use crate::children::Children;
 use crate::error::{Error, Result};
-use crate::install::pins::{self, Pins};
-use crate::install::{Installed, Requirement, Search};
 use crate::package::HostedPackage;
-use crate::provider::{Family, Provider};
-use crate::{lock, names};
-
-/// Pulumi's packages, with the provider and the version that the tables of names were made for.
-const CLASSIC: [(&str, &str, &str); 2] =
-    [("azure", "hashicorp/azurerm", "4.74.0"), ("azuread", "hashicorp/azuread", "3.8.0")];
-
-/// Whose word it takes to run a provider, which is a program like any other.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Trust {
-    /// That of the files that are loaded.
-    Files,
-    /// That of the revision that they are compared with, which is loaded first.
-    BaseRevision,
-}
+use crate::sources::{Sources, Trust, Wanted, is_classic};
 
 /// The hosted packages of one project.
 pub struct Project {
@@ -34,34 +18,10 @@ pub struct Project {
     declared: OnceLock<Vec<(String, Arc<dyn Package>)>>,
 }
 
-/// Where a project's providers come from.
-pub(crate) struct Sources {
-    children: Arc<Children>,
-    trust: Trust,
-    admitted: OnceLock<Admitted>,
-}
-
-struct Admitted {
-    /// `None` where there is no project.
-    folder: Option<PathBuf>,
-    pins: Result<Mutex<Pins>>,
-    wanted: Vec<(String, Result<Wanted>)>,
-}
-
-#[derive(Clone)]
-pub(crate) enum Wanted {
-    Published(Requirement),
-    /// A binary, by its path from the project's folder.
-    File(PathBuf),
-}
-
 impl Project {
     /// It has `azure` and `azuread` from the start, and others once its files are loaded.
     pub fn new(children: Arc<Children>, trust: Trust) -> Self {
-        Self {
-            sources: Arc::new(Sources { children, trust, admitted: OnceLock::new() }),
-            declared: OnceLock::new(),
-        }
+        Self { sources: Arc::new(Sources::new(children, trust)), declared: OnceLock::new() }
     }
 
     /// `azure` or `azuread`.
@@ -71,14 +31,13 @@ impl Project {
 
     /// From now on, no files can add a provider.
     pub fn close(&self) {
-        self.sources.admitted();
+        self.sources.wanted();
         self.declared.get_or_init(Vec::new);
     }
 
     fn verdict(&self, declared: &DeclaredPackage) -> Result<()> {
         let own = Wanted::parse(declared, self.sources.trust)?;
-        let admitted =
-            self.sources.admitted().wanted.iter().find(|(name, _)| *name == declared.name);
+        let admitted = self.sources.wanted().iter().find(|(name, _)| *name == declared.name);
         let admitted =
             admitted.and_then(|(_, it)| it.as_ref().ok()).filter(|it| it.name() == own.name());
         match admitted {
@@ -102,16 +61,9 @@ impl Host for Project {
         folder: &Path,
         declared: &[DeclaredPackage],
     ) -> Vec<std::result::Result<(), EngineError>> {
-        let admitted = self.sources.admitted.get_or_init(|| Admitted {
-            folder: std::path::absolute(files.root().join(folder).join(".")).ok(),
-            pins: Pins::read(files, folder).map(Mutex::new),
-            wanted: declared
-                .iter()
-                .map(|it| (it.name.clone(), Wanted::parse(it, self.sources.trust)))
-                .collect(),
-        });
+        self.sources.admit(files, folder, declared);
         self.declared.get_or_init(|| {
-            let own = admitted.wanted.iter().filter(|(name, _)| !is_classic(name));
+            let own = self.sources.wanted().iter().filter(|(name, _)| !is_classic(name));
             let package = |(name, wanted): &(String, Result<Wanted>)| {
                 let package =
                     HostedPackage::new(self.sources.clone(), name, Some(wanted.clone().ok()?));
@@ -125,141 +77,4 @@ impl Host for Project {
     fn packages(&self) -> &[(String, Arc<dyn Package>)] {
         self.declared.get().map_or(&[], Vec::as_slice)
     }
-}
-
-impl Sources {
-    fn admitted(&self) -> &Admitted {
-        self.admitted.get_or_init(|| Admitted {
-            folder: None,
-            pins: Ok(Mutex::default()),
-            wanted: Vec::new(),
-        })
-    }
-
-    /// The provider of `azure` or `azuread`, at the version that `packages` gives, if any.
-    pub(crate) fn classic(&self, package: &str) -> Result<Wanted> {
-        if let Some((_, wanted)) = self.admitted().wanted.iter().find(|(name, _)| name == package) {
-            return wanted.clone();
-        }
-        let (_, address, version) =
-            CLASSIC.iter().find(|(name, ..)| *name == package).unwrap_or(&CLASSIC[0]);
-        Requirement::parse(address, Some(version)).map(Wanted::Published)
-    }
-
-    /// Whether a provider needs no download.
-    pub(crate) fn has(&self, wanted: &Wanted) -> bool {
-        match wanted {
-            Wanted::Published(requirement) => {
-                Search::new(&self.children, requirement, None).at_hand().is_some()
-            }
-            Wanted::File(_) => true,
-        }
-    }
-
-    pub(crate) fn provider(&self, wanted: &Wanted) -> Result<Provider> {
-        let folder = self.admitted().folder.clone().unwrap_or_else(|| ".".into());
-        let installed = match wanted {
-            Wanted::Published(requirement) => self.install(requirement)?,
-            Wanted::File(path) => Installed::at(&folder.join(path), &self.children.cache)?,
-        };
-        let schemas = self.children.schemas(&installed)?;
-        let mut config = schemas.provider()?.block;
-        names::name_block(
-            &mut config,
-            "",
-            if wanted.family() == Family::Azure { &[names::FEATURES] } else { &[] },
-        );
-        Ok(Provider {
-            children: self.children.clone(),
-            installed,
-            schemas,
-            config,
-            family: wanted.family(),
-            folder,
-        })
-    }
-
-    fn install(&self, requirement: &Requirement) -> Result<Installed> {
-        let Admitted { folder, pins, .. } = self.admitted();
-        let (mut pins, key) =
-            (lock(pins.as_ref().map_err(Error::clone)?), requirement.address.to_string());
-        let (installed, pin) =
-            Search::new(&self.children, requirement, pins.providers.get(&key)).install()?;
-        let is_news = pins.providers.insert(key.clone(), pin.clone()) != Some(pin);
-        if let Some(folder) = folder.as_ref().filter(|_| is_news && self.trust == Trust::Files) {
-            self.children.tell(&match pins.write(folder) {
-                Ok(()) => format!("{} now pins the provider {key}; commit it", pins::FILE),
-                // A checkout that cannot be written is as safe as one that never had the pin.
-                Err(error) => format!("the provider {key} could not be pinned: {error}"),
-            });
-        }
-        Ok(installed)
-    }
-}
-
-impl Wanted {
-    fn parse(DeclaredPackage { name, parameters }: &DeclaredPackage, trust: Trust) -> Result<Self> {
-        let wanted = match &parameters.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-            _ if names::RESERVED.contains(&name.to_lowercase().as_str())
-                || name.contains([':', '/']) =>
-            {
-                return Err(Error::unusable(
-                    format!("a package cannot be named `{name}`"),
-                    "cairn has its own, or the name cannot start a token; give this one another key",
-                ));
-            }
-            [path] if path.starts_with(['.', '/']) && trust == Trust::BaseRevision => {
-                return Err(Error::unusable(
-                    format!("`{path}` is a file that a branch can change, so it is not run"),
-                    "name the provider by its address and put it in CAIRN_PLUGIN_DIR, or plan without --base",
-                ));
-            }
-            [path] if path.starts_with(['.', '/']) => Self::File(path.into()),
-            [address] => Self::Published(Requirement::parse(address, None)?),
-            [address, versions] => Self::Published(Requirement::parse(address, Some(versions))?),
-            _ => {
-                return Err(Error::unusable(
-                    format!("the package `{name}` does not say which provider it is"),
-                    "give it `parameters: [NAMESPACE/NAME, VERSION]`",
-                ));
-            }
-        };
-        match CLASSIC.iter().find(|(package, ..)| package == name) {
-            Some((_, address, _))
-                if wanted.family() != Family::Azure || !address.ends_with(&wanted.name()) =>
-            {
-                Err(Error::unusable(
-                    format!("the package `{name}` is the provider {address}"),
-                    "give any other provider another key",
-                ))
-            }
-            _ => Ok(wanted),
-        }
-    }
-
-    /// With which its types' names start.
-    pub(crate) fn name(&self) -> String {
-        match self {
-            Self::Published(requirement) => requirement.address.name.clone(),
-            Self::File(path) => {
-                let file = path.file_name().unwrap_or_default().to_string_lossy();
-                file.trim_start_matches("terraform-provider-")
-                    .split(['_', '.'])
-                    .next()
-                    .unwrap_or_default()
-                    .to_owned()
-            }
-        }
-    }
-
-    pub(crate) fn family(&self) -> Family {
-        match self {
-            Self::Published(requirement) if !requirement.address.is_official() => Family::Other,
-            _ => Family::of_official(&self.name()),
-        }
-    }
-}
-
-fn is_classic(package: &str) -> bool {
-    CLASSIC.iter().any(|(name, ..)| *name == package)
 }

@@ -12,8 +12,8 @@ use crate::children::{Child, Children, Purpose, private_folder};
 use crate::error::{Error, Result};
 use crate::gateway::{Gateway, Role};
 use crate::install::Installed;
+use crate::launch::{Launch, launch};
 use crate::names::translate;
-use crate::process::{Launch, launch};
 use crate::protocol::{Block, Schemas};
 
 /// Stands for each GUID that a plan with no credentials cannot know.

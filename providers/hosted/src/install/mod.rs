@@ -1,22 +1,21 @@
 //! Finds a provider's binary: in `CAIRN_PLUGIN_DIR`, then in the cache, then in a registry.
 
 mod address;
-mod cache;
 pub(crate) mod pins;
 mod registry;
 
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use cairn_engine::provider::Settings;
 use semver::Version;
 
 pub(crate) use self::address::Requirement;
-pub(crate) use self::cache::Cache;
 use self::pins::Pin;
 use self::registry::Registry;
+use crate::cache::{Cache, write_whole};
 use crate::children::Children;
 use crate::error::{Error, Result};
+use crate::variable;
 
 /// Beside a platform's folder in the cache: the hash of its archive, and then those of all.
 const ARCHIVES_EXTENSION: &str = "archives";
@@ -134,10 +133,7 @@ impl<'a> Search<'a> {
         registry.unpack(&release, draft.path()).await?;
         let listed: Vec<_> =
             [&release.hash].into_iter().chain(&release.hashes).map(String::as_str).collect();
-        pins::write_whole(
-            &folder.with_extension(ARCHIVES_EXTENSION),
-            listed.join("\n").as_bytes(),
-        )?;
+        write_whole(&folder.with_extension(ARCHIVES_EXTENSION), listed.join("\n").as_bytes())?;
         // Another run may have been quicker.
         fs_err::rename(draft.path(), &folder)
             .or_else(|error| if folder.is_dir() { Ok(()) } else { Err(error) })?;
@@ -205,8 +201,4 @@ fn names_in(folder: &Path) -> Vec<String> {
         entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
     names.sort();
     names
-}
-
-fn variable(name: &str) -> Option<OsString> {
-    std::env::var_os(name).filter(|value| !value.is_empty())
 }

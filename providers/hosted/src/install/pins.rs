@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::Path;
 
-use cairn_engine::disk::{self, Permissions};
 use cairn_engine::files::{self, Files};
 use serde::{Deserialize, Serialize};
 
+use crate::cache::write_whole;
 use crate::error::{Error, Result};
 
 pub(crate) const FILE: &str = "cairn.lock";
@@ -68,10 +68,4 @@ impl Pins {
         let text = serde_json::to_string_pretty(self)? + "\n";
         write_whole(&folder.join(FILE), text.as_bytes())
     }
-}
-
-/// Another run reads all of the file or none of it.
-pub(super) fn write_whole(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    fs_err::create_dir_all(path.parent().unwrap_or(Path::new(".")))?;
-    disk::replace(path, bytes, Permissions::Like(path))
 }

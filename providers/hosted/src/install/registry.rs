@@ -61,7 +61,7 @@ impl<'a> Registry<'a> {
         settings: &'a Settings,
         address: &Address,
     ) -> Result<Self> {
-        let chosen = super::variable("CAIRN_REGISTRY").filter(|_| address.host.is_none());
+        let chosen = crate::variable("CAIRN_REGISTRY").filter(|_| address.host.is_none());
         let origin = chosen.map_or_else(
             || format!("https://{}", address.host()),
             |it| it.to_string_lossy().into(),

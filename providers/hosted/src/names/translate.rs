@@ -6,7 +6,8 @@ use cairn_engine::value::{Map, Value};
 use serde_json::{Value as Json, json};
 
 use super::signature::Side;
-use crate::protocol::{AttributePath, Block, Field, Form, Type};
+use crate::diagnostic::AttributePath;
+use crate::protocol::{Block, Field, Form, Type};
 
 /// With no secret marks. A sealed secret is unknown, and an asset is the name of its file.
 pub(crate) fn to_terraform(block: &Block, members: &Map) -> Map {

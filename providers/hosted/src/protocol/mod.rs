@@ -11,9 +11,9 @@ use cairn_engine::value::{Map, Value};
 use prost::Message;
 
 pub(crate) use self::grpc::Channel;
-pub(crate) use self::messages::{AttributePath, Diagnostic};
 pub(crate) use self::schema::{Block, Field, Form, Kind, Schema, Schemas, Type};
 use self::values::{decode, encode};
+use crate::diagnostic::{AttributePath, Diagnostic};
 use crate::error::{Error, Result};
 use crate::process::Process;
 

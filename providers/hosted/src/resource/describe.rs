@@ -12,7 +12,7 @@ use cairn_engine::schema::{Existence, NameStrategy, Naming, Property, ResourceSc
 use cairn_engine::value::{Map, Value};
 
 use super::Resource;
-use super::state::Stored;
+use super::state::{IN_A_NAMESPACE, Stored};
 use crate::names::classic::{self, Row};
 use crate::names::signature::{signature, yields_secrets};
 use crate::protocol::{Kind, Schema, Type};
@@ -26,8 +26,6 @@ const ASSETS: [(&str, &str); 2] =
 /// Attributes that hold the ID in Resource Manager, where `id` is the service's own.
 const OTHER_IDS: [&str; 3] =
     ["resource_manager_id", "resource_versionless_id", "role_definition_resource_id"];
-/// Types whose `namespaceName` and `resourceGroupName` Pulumi takes from their `namespaceId`.
-pub(super) const IN_A_NAMESPACE: [&str; 2] = ["azure:servicebus:Queue", "azure:servicebus:Topic"];
 
 impl Resource {
     pub(crate) fn new(provider: Arc<Provider>, token: String, terraform: Schema) -> Self {

@@ -11,13 +11,14 @@ use sha2::{Digest, Sha256};
 
 use super::Resource;
 use super::state::Stored;
+use crate::diagnostic::Diagnostic;
 use crate::error::{Error, Result};
 use crate::gateway::Role;
 use crate::lock;
 use crate::names::signature::Side;
 use crate::names::translate;
 use crate::protocol::objects::{Blanks, is_same};
-use crate::protocol::{Diagnostic, Kind, Plan, State};
+use crate::protocol::{Kind, Plan, State};
 use crate::provider::Family;
 
 /// A plan takes milliseconds, unless the provider is waiting for a network that it cannot reach.

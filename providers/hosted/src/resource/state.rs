@@ -5,7 +5,6 @@ use cairn_engine::provider::{Observed, PriorState};
 use cairn_engine::value::{Map, Value};
 
 use super::Resource;
-use super::describe::IN_A_NAMESPACE;
 use crate::error::{Error, Result};
 use crate::names::signature::Side;
 use crate::names::translate;
@@ -18,6 +17,8 @@ const HIDDEN_ID: &str = "secret-id-";
 const MISSING_ID: &str = "missing ID";
 /// All that Terraform's older SDK keeps in its private data: timeouts, and the schema's version.
 const PUBLIC_PRIVATE_KEYS: [&str; 2] = ["e2bfb730-ecaa-11e6-8f88-34363bc7c4c0", "schema_version"];
+/// Types whose `namespaceName` and `resourceGroupName` Pulumi takes from their `namespaceId`.
+pub(super) const IN_A_NAMESPACE: [&str; 2] = ["azure:servicebus:Queue", "azure:servicebus:Topic"];
 
 /// Only in the private state that comes from Terraform.
 pub(super) const SECRETS: &str = "secrets";

@@ -1,10 +1,5 @@
 //! A provider's process, from its start to its last words.
 
-#[cfg(target_os = "linux")]
-mod linux;
-
-use std::ffi::OsString;
-use std::path::Path;
 use std::time::Duration;
 
 use tokio::io::{AsyncBufReadExt, BufReader};
@@ -12,25 +7,10 @@ use tokio::process::{Child, ChildStderr};
 use tokio::sync::watch;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
-#[cfg(target_os = "linux")]
-pub use self::linux::become_provider_if_asked;
-#[cfg(target_os = "linux")]
-pub(crate) use self::linux::launch;
-
 /// How many lines of a panic are kept.
 const LAST_WORDS: usize = 6;
 /// How long a provider whose connection broke may take to end by itself.
 const GRACE: Duration = Duration::from_secs(2);
-
-/// How a provider is started.
-pub(crate) struct Launch<'a> {
-    pub(crate) binary: &'a Path,
-    pub(crate) working_folder: &'a Path,
-    /// For its socket. Nothing checks who connects, so only the user may enter it.
-    pub(crate) private_folder: &'a Path,
-    /// All of its environment, beside what the protocol needs.
-    pub(crate) variables: Vec<(OsString, OsString)>,
-}
 
 /// Dropping it ends the process.
 pub(crate) struct Process {
@@ -42,7 +22,7 @@ pub(crate) struct Process {
 
 impl Process {
     /// Drains its standard error from now on: a full pipe would stall it.
-    fn watch(mut child: Child) -> Self {
+    pub(crate) fn watch(mut child: Child) -> Self {
         let (kill, (end, ended)) = (CancellationToken::new(), watch::channel(None));
         let (killed, panic) = (kill.clone(), tokio::spawn(panic_in(child.stderr.take())));
         tokio::spawn(async move {
@@ -91,16 +71,3 @@ async fn panic_in(stderr: Option<ChildStderr>) -> Option<String> {
     }
     (!kept.is_empty()).then(|| kept.join("\n"))
 }
-
-/// Only Linux can end a child when its parent is killed.
-#[cfg(not(target_os = "linux"))]
-pub(crate) async fn launch(_: Launch<'_>) -> crate::error::Result<crate::protocol::Plugin> {
-    Err(crate::error::Error::unusable(
-        "Terraform providers run on Linux only",
-        "run cairn in a Linux container or in WSL, or use azure-native types",
-    ))
-}
-
-/// On Linux, turns this process into a provider if cairn started it for that.
-#[cfg(not(target_os = "linux"))]
-pub fn become_provider_if_asked() {}

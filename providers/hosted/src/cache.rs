@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use cairn_engine::asset::digest_of_stream;
+use cairn_engine::disk::{self, Permissions};
 use sha2::{Digest, Sha256};
 
-use super::pins::write_whole;
+use crate::variable;
 
 pub(crate) struct Cache {
     folder: PathBuf,
@@ -15,13 +16,13 @@ pub(crate) struct Cache {
 
 impl Cache {
     pub(crate) fn of_user() -> Self {
-        let chosen = super::variable("CAIRN_CACHE_DIR").map(PathBuf::from);
+        let chosen = variable("CAIRN_CACHE_DIR").map(PathBuf::from);
         let usual = || dirs::cache_dir().unwrap_or_else(|| ".cairn".into()).join("cairn");
         Self { folder: chosen.unwrap_or_else(usual) }
     }
 
     /// Laid out as `CAIRN_PLUGIN_DIR` is.
-    pub(super) fn providers(&self) -> PathBuf {
+    pub(crate) fn providers(&self) -> PathBuf {
         self.folder.join("providers")
     }
 
@@ -37,7 +38,7 @@ impl Cache {
 
     /// The `h1:` hash of a file, or of a folder's files. azurerm's takes half a second, so it is
     /// kept for as long as the file system says that nothing has touched them.
-    pub(super) fn hash(&self, path: &Path) -> io::Result<String> {
+    pub(crate) fn hash(&self, path: &Path) -> io::Result<String> {
         let mut files = Vec::new();
         for entry in walkdir::WalkDir::new(path).follow_links(true) {
             let entry = entry?;
@@ -63,6 +64,12 @@ impl Cache {
     fn entry(&self, kind: &str, key: &str) -> PathBuf {
         self.folder.join(kind).join(hex::encode(Sha256::digest(key)))
     }
+}
+
+/// Another run reads all of the file or none of it.
+pub(crate) fn write_whole(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    fs_err::create_dir_all(path.parent().unwrap_or(Path::new(".")))?;
+    disk::replace(path, bytes, Permissions::Like(path))
 }
 
 /// The time of an inode's last change cannot be set back, unlike that of its content.

@@ -12,8 +12,9 @@ use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::net::UnixStream;
 use tokio::process::Command;
 
-use super::{Launch, Process};
+use super::Launch;
 use crate::error::{Error, Result};
+use crate::process::Process;
 use crate::protocol::{Channel, Plugin};
 
 /// The first argument of a cairn that is to become a provider. Its parent's process ID and the
