@@ -12,6 +12,7 @@ mod drift;
 mod estate;
 mod expansion;
 mod hiding;
+mod homes;
 mod passing;
 mod peer;
 mod preflight;
@@ -162,6 +163,7 @@ impl Deployment {
         let scope = &self.widened(scope);
         let (mut planned, mut refreshed) =
             self.refresh_and_plan(session, scope, &Unrecovered::new()).await?;
+        homes::check(&planned, (&self.stack, session.environment), false).await?;
         if scope.refresh || self.recorder.is_some() {
             planned = self.compare_remote_assets(session, scope, planned, &mut refreshed).await?;
             planned.plan.uncompared.retain(|it| it.kind != UncomparedKind::RemoteAsset);
@@ -226,6 +228,7 @@ impl Deployment {
             }
             let (mut planned, mut refreshed) =
                 self.refresh_and_plan(session, scope, &unrecovered).await?;
+            homes::check(&planned, (&self.stack, session.environment), true).await?;
             planned = self.compare_remote_assets(session, scope, planned, &mut refreshed).await?;
             match scope.refresh {
                 true => planned.plan.evidence = Evidence::Refreshed,

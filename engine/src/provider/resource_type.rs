@@ -29,6 +29,17 @@ pub trait ResourceType: Send + Sync {
         None
     }
 
+    /// Fails if `settings` lead somewhere else than to where the resource with this private state
+    /// is. It reaches the cloud only if it `may_sign_in`. Only a type that plans itself is asked.
+    async fn admit(
+        &self,
+        _settings: &Settings,
+        _private: &Value,
+        _may_sign_in: bool,
+    ) -> Result<(), ProviderError> {
+        Ok(())
+    }
+
     /// Reads a resource. `None` means that the cloud said, for certain, that it does not exist.
     async fn read(
         &self,

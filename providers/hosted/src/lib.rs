@@ -8,6 +8,7 @@
 
 #![warn(missing_docs)]
 
+mod addresses;
 mod cache;
 mod children;
 mod diagnostic;

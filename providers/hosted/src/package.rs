@@ -6,8 +6,9 @@ use std::sync::{Arc, Mutex, OnceLock};
 use cairn_engine::diagnostic::closest;
 use cairn_engine::error::EngineError;
 use cairn_engine::provider::{Function, Package, ResourceType};
-use cairn_engine::schema::Signature;
+use cairn_engine::schema::{Property, Shape, Signature};
 
+use crate::addresses::MOVED;
 use crate::error::Result;
 use crate::function::DataSource;
 use crate::lock;
@@ -137,6 +138,10 @@ impl Package for HostedPackage {
                     self.provider().map(|it| signature::signature(&it.config)).unwrap_or_default();
                 // The environment or a config key may give what an explicit provider leaves out.
                 settings.inputs.properties.values_mut().for_each(|it| it.required = false);
+                if self.provider().is_ok_and(|it| it.family == Family::Other) {
+                    let moves = Property::new(Shape::Map(Box::new(Shape::String)));
+                    settings.inputs.properties.insert(MOVED.to_owned(), moves);
+                }
                 settings
             }
         }

@@ -8,6 +8,7 @@ use cairn_arm::ClientConfig;
 use cairn_engine::provider::{Call, SUBSCRIPTION, Settings};
 use cairn_engine::value::{Map, Value};
 
+use crate::addresses::MOVED;
 use crate::children::{Child, Children, Purpose, private_folder};
 use crate::error::{Error, Result};
 use crate::gateway::{Gateway, Role};
@@ -79,6 +80,7 @@ impl Provider {
     fn purpose(&self, role: Role, settings: &Settings, reads_files: bool) -> Result<Purpose> {
         let is_opaque = |value: &Value| value.has_unknown() || value.has_sealed();
         let mut settings = settings.clone();
+        settings.remove(MOVED);
         match (role, self.family) {
             (Role::Planner, Family::Azure) => {
                 settings.retain(|name, it| {

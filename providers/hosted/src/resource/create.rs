@@ -7,6 +7,7 @@ use cairn_engine::value::Map;
 use cairn_engine::value::Value;
 
 use super::Resource;
+use super::home::Home;
 use super::recover::Trail;
 use super::rehearse::{Rehearsed, existing_id};
 use super::write::{attended, in_time, wait_for_lock};
@@ -23,6 +24,7 @@ type Outcome<T> = Result<T, ProviderError>;
 struct Create<'a> {
     resource: &'a Resource,
     call: Call<'a>,
+    home: &'a Home,
     first: FirstWrite,
     /// What was journalled, once the write may have left.
     trail: Option<Trail>,
@@ -34,7 +36,12 @@ struct Create<'a> {
 }
 
 impl Resource {
-    pub(super) async fn create(&self, call: Call<'_>, inputs: &Map) -> Outcome<Observed> {
+    pub(super) async fn create(
+        &self,
+        call: Call<'_>,
+        inputs: &Map,
+        home: &Home,
+    ) -> Outcome<Observed> {
         let config = self.timed_config(inputs, "create", call);
         let plan = async {
             let child = self.child(Role::Live, call.settings, inputs).await?;
@@ -64,7 +71,7 @@ impl Resource {
         match rehearsed {
             Rehearsed::Exists(id) => Err(self.taken(&id)),
             Rehearsed::Writes { request, is_vacant } => {
-                let mut create = self.begin(call, *request, is_vacant, &planned).await?;
+                let mut create = self.begin(call, home, *request, is_vacant, &planned).await?;
                 let applied = create.run(&child, apply).await?;
                 create.conclude(inputs, applied).await
             }
@@ -118,6 +125,7 @@ impl Resource {
     async fn begin<'a>(
         &'a self,
         call: Call<'a>,
+        home: &'a Home,
         request: Relayed,
         is_vacant: bool,
         planned: &State,
@@ -142,6 +150,7 @@ impl Resource {
         Ok(Create {
             resource: self,
             call,
+            home,
             first: FirstWrite { request, is_drawn },
             trail: None,
             is_own,
@@ -217,7 +226,7 @@ impl Create<'_> {
         if self.first.is_drawn {
             self.call.progress.accepted("");
         }
-        self.call.progress.intends(trail.to_private()).await?;
+        self.call.progress.intends(self.home.noted_in(trail.to_private())).await?;
         self.trail = Some(trail);
         Ok(())
     }
@@ -238,7 +247,7 @@ impl Create<'_> {
             && trail.learn(&answer)
         {
             self.call.progress.accepted("");
-            self.call.progress.intends(trail.to_private()).await?;
+            self.call.progress.intends(self.home.noted_in(trail.to_private())).await?;
         }
         if (200..300).contains(&answer.status) {
             self.call.progress.accepted(answer.operation.as_deref().unwrap_or_default());

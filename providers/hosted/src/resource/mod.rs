@@ -2,6 +2,7 @@
 
 mod create;
 mod describe;
+mod home;
 mod listed;
 mod plan;
 mod read;
@@ -27,7 +28,7 @@ use crate::children::Child;
 use crate::error::{Error, Result};
 use crate::gateway::Role;
 use crate::protocol::{Schema, State};
-use crate::provider::Provider;
+use crate::provider::{Family, Provider};
 
 pub(crate) struct Resource {
     provider: Arc<Provider>,
@@ -73,14 +74,30 @@ impl ResourceType for Resource {
         proposal.context.map(|context| self.forecast(proposal, context)).unwrap_or_default()
     }
 
+    async fn admit(
+        &self,
+        settings: &Settings,
+        private: &Value,
+        may_sign_in: bool,
+    ) -> std::result::Result<(), ProviderError> {
+        Ok(self.home(settings, private, may_sign_in).await.map(drop)?)
+    }
+
     async fn read(
         &self,
         call: Call<'_>,
         id: &str,
         hint: ReadHint<'_>,
     ) -> std::result::Result<Option<Observed>, ProviderError> {
+        let private = hint.prior().map_or(&Value::Null, |it| it.private);
+        let home = self.home(call.settings, private, true).await?;
         let read = tokio::time::timeout(call.timeout, self.observe(call.settings, id, hint));
-        Ok(read.await.map_err(|_| Error::Timeout)??)
+        let mut found = read.await.map_err(|_| Error::Timeout)??;
+        match &mut found {
+            Some(observed) => home.note(observed),
+            None => home.require_proof(private)?,
+        }
+        Ok(found)
     }
 
     async fn apply(
@@ -89,13 +106,29 @@ impl ResourceType for Resource {
         id: &str,
         action: Action<'_>,
     ) -> std::result::Result<Option<Observed>, ProviderError> {
-        match action {
-            Action::Write(inputs, None) => Box::pin(self.create(call, inputs)).await.map(Some),
+        let private = match action {
+            Action::Write(_, None) => &Value::Null,
+            Action::Write(_, Some(prior)) | Action::Delete(prior) => prior.private,
+        };
+        let home = self.home(call.settings, private, true).await?;
+        let mut written = match action {
+            Action::Write(inputs, None) => Box::pin(self.create(call, inputs, &home)).await,
             Action::Write(inputs, Some(prior)) => {
-                Box::pin(self.update(call, id, inputs, prior)).await.map(Some)
+                Box::pin(self.update(call, id, inputs, prior)).await
             }
-            Action::Delete(prior) => Box::pin(self.delete(call, id, prior)).await.map(|()| None),
+            Action::Delete(prior) => {
+                // An ID of Graph that a read has found is proof enough.
+                if self.provider.family == Family::Other {
+                    home.require_proof(private)?;
+                }
+                return Box::pin(self.delete(call, id, prior)).await.map(|()| None);
+            }
+        };
+        match &mut written {
+            Ok(observed) => home.note(observed),
+            Err(error) => error.partial.iter_mut().for_each(|it| home.note(it)),
         }
+        written.map(Some)
     }
 
     async fn recover(
@@ -105,13 +138,14 @@ impl ResourceType for Resource {
         prior: PriorState<'_>,
         operation: Option<&str>,
     ) -> std::result::Result<Option<Observed>, ProviderError> {
-        match id.is_empty() {
-            true => {
-                Ok(Box::pin(self.find_unfinished(call, prior.inputs, prior.private, operation))
-                    .await?)
-            }
-            false => self.read(call, id, ReadHint::Recorded(prior)).await,
+        if !id.is_empty() {
+            return self.read(call, id, ReadHint::Recorded(prior)).await;
         }
+        let home = self.home(call.settings, prior.private, true).await?;
+        let mut found =
+            Box::pin(self.find_unfinished(call, prior.inputs, prior.private, operation)).await?;
+        found.iter_mut().for_each(|it| home.note(it));
+        Ok(found)
     }
 
     async fn contents(
