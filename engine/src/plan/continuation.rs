@@ -31,7 +31,7 @@ impl<'a> Pass<'a> {
     ) -> Continuation<'a> {
         let against = |pass: &Self, record| pass.against(declaration, expressions, record);
         let named = against(self, self.matches[node].cloned());
-        if let Some(owner) = self.owner_by_id(&named) {
+        if let Some(owner) = self.owner_by_id(&named).or_else(|| self.owner_by_claim(&named)) {
             self.found.claims.insert(owner.instance, node);
             return against(self, Some(owner));
         }
@@ -123,6 +123,17 @@ impl<'a> Pass<'a> {
         };
         let owner = *self.inputs.records_by_id.get(&id?)?;
         record.as_ref().is_none_or(|named| named.instance != owner.instance).then(|| owner.clone())
+    }
+
+    /// The same for a type that plans itself, whose claim stands in for its ID.
+    fn owner_by_claim(&self, named: &Continuation<'_>) -> Option<Arc<Record>> {
+        let (Continuation { resource, record, .. }, places) = (named, &self.inputs.places);
+        let desired = named.desired.as_ref().ok().filter(|_| resource.schema().plans_itself)?;
+        let is_written =
+            resource.omitted_name().is_none() && resource.declaration.options.import.is_none();
+        let claim = desired.claim.as_ref().filter(|_| is_written)?;
+        let has_it = |it: &Arc<Record>| places.claim_of(it).as_ref() == Some(claim);
+        record.as_ref().is_none_or(|it| !has_it(it)).then(|| places.claimant(claim).cloned())?
     }
 }
 

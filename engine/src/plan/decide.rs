@@ -197,9 +197,33 @@ impl<'a> Pass<'a> {
             .id(decision.resource_type.describe(&decision.settings, &inputs, &Value::Null).id()?)
     }
 
+    /// The claim of a type that plans itself. Two unknowns are alike if they are one reference.
+    fn outlined_claim(&self, node: NodeId, decision: &Decision) -> Option<String> {
+        let Decision { resource_type, settings, desired, .. } = decision;
+        if desired.claim.is_some() || !desired.inputs.values().any(Value::has_unknown) {
+            return desired.claim.clone();
+        }
+        let (properties, mut inputs) =
+            (&self.inputs.stack.declaration(node)?.properties, desired.inputs.clone());
+        for (name, value) in inputs.iter_mut().filter(|(_, it)| it.has_unknown()) {
+            if let Some(reference) = properties.reference_at(name) {
+                *value = format!("{} {:?}", reference.node, reference.path).into();
+            }
+        }
+        resource_type.describe(settings, &inputs, &Value::Null).claim
+    }
+
     /// Notes the ID that a declaration takes, and that of its parent.
     fn declare(&mut self, node: NodeId, decision: &Decision) {
         let schema = decision.resource_type.schema();
+        if schema.plans_itself {
+            let holders = decision.record.iter().flat_map(|it| self.inputs.places.holders_of(it));
+            self.found.anchors.extend(holders.map(|id| (node, id)));
+            let claim = self.outlined_claim(node, decision);
+            if let Some(first) = claim.and_then(|it| self.found.claimed.insert(it, node)) {
+                return self.report_doubled([first, node], "by one name in one place");
+            }
+        }
         let (text, id) = match (&decision.desired.identity, decision.id()) {
             (Identity::Under(above), _) => {
                 self.found.outlines.extend(self.outline(node, decision).map(|id| (node, id)));
@@ -218,15 +242,18 @@ impl<'a> Pass<'a> {
                 .extend(id.ancestors().next().map(|above| (node, ResourceId::path(above))));
         }
         if let Some(first) = self.found.declared.insert(id, node) {
-            let [first, second] =
-                [first.min(node), first.max(node)].map(|it| &self.inputs.stack.nodes[it]);
-            let shown = with_gaps_named(text);
-            let message =
-                format!("`{}` and `{}` declare the same resource, {shown}", first.key, second.key);
-            let error =
-                Diagnostic::error(second.span, message).related(first.span, "first declared here");
-            self.found.diagnostics.push(error.hint("give one of them another name, or remove it"));
+            self.report_doubled([first, node], &with_gaps_named(text));
         }
+    }
+
+    fn report_doubled(&mut self, [one, other]: [NodeId; 2], shown: &str) {
+        let [first, second] =
+            [one.min(other), one.max(other)].map(|it| &self.inputs.stack.nodes[it]);
+        let message =
+            format!("`{}` and `{}` declare the same resource, {shown}", first.key, second.key);
+        let error =
+            Diagnostic::error(second.span, message).related(first.span, "first declared here");
+        self.found.diagnostics.push(error.hint("give one of them another name, or remove it"));
     }
 }
 

@@ -7,6 +7,7 @@ use foldhash::{HashMap, HashSet};
 use sha2::{Digest, Sha256};
 
 use super::decision::Decision;
+use super::places::Places;
 use super::symbolic::Placeholders;
 use super::{PlanOptions, matching};
 use crate::id::ResourceId;
@@ -25,6 +26,7 @@ pub(super) struct Inputs<'a> {
     pub(super) mode: Mode,
     pub(super) seed: String,
     pub(super) records_by_id: HashMap<ResourceId, &'a Arc<Record>>,
+    pub(super) places: Places<'a>,
     /// The old halves of unfinished replacements, by key.
     pub(super) retired: HashMap<&'a str, Vec<&'a Arc<Record>>>,
     /// The keys that `--target` names.
@@ -68,6 +70,7 @@ impl<'a> Inputs<'a> {
             mode: Mode::Live,
             seed: seed(stack, state, environment),
             records_by_id: matching::by_id(state, environment),
+            places: Places::new(state, environment),
             retired,
             targets: options.targets.iter().map(String::as_str).collect(),
             requested: options.replace.iter().map(String::as_str).collect(),

@@ -26,6 +26,7 @@ mod operation;
 mod operations;
 mod order;
 mod pass;
+mod places;
 mod planned_outputs;
 mod references;
 mod renames;

@@ -36,6 +36,8 @@ pub struct Operation {
     pub(crate) inputs: Map,
     /// The resource's parts that have passed to other declarations, in order.
     pub(crate) spared: Vec<ResourceId>,
+    /// For a delete, the resources that hold its own though its ID is not under theirs.
+    pub(crate) inside: Vec<ResourceId>,
     /// The declarations that take something over from it, and so should go first.
     pub(crate) takers: Vec<NodeId>,
     /// It gives its resource, or a part, to another declaration, which may write to it.
@@ -142,6 +144,7 @@ impl Operation {
             record: None,
             inputs: Map::new(),
             spared: Vec::new(),
+            inside: Vec::new(),
             takers: Vec::new(),
             hands_over: false,
             clears: None,

@@ -135,6 +135,7 @@ impl<'a> Builder<'a> {
             return operation;
         }
         operation.claim = description.claim;
+        operation.inside = self.inputs.places.holders_of(record);
         operation.unguards = description.guards.as_deref().map(ResourceId::path);
         operation.loses_data = (schema.holds_data || description.holds_data)
             && !(successor.is_some()
@@ -226,12 +227,17 @@ impl<'a> Builder<'a> {
             return self.operations;
         }
         for (id, name, kind, is_new) in self.inventory() {
-            for above in id.ancestors().filter_map(|above| containers.get(above)) {
+            let record = self.inputs.records_by_id.get(&id);
+            let mut holders =
+                record.map(|it| self.inputs.places.holders_of(it)).unwrap_or_default();
+            holders.retain(|it| id.ancestors().all(|above| above != it.as_str()));
+            let all_above = id.ancestors().chain(holders.iter().map(ResourceId::as_str));
+            for above in all_above.filter_map(|above| containers.get(above)) {
                 let operation = &mut self.operations[*above];
                 let step = &steps[operation.step];
                 let is_replaced = step.op == Op::Replace;
-                // With its new ID unknown, the executor checks this once it can.
-                let may_keep_id = is_replaced && step.id.is_none();
+                // With its new ID unknown, the executor checks this once it can, but by IDs alone.
+                let may_keep_id = is_replaced && step.id.is_none() && holders.is_empty();
                 let is_remade = is_replaced && step.old_id.is_none();
                 let is_kept = matches!(kind, RemovalKind::Kept(_));
                 if !(is_kept && (may_keep_id || (is_new && is_remade))) {

@@ -170,8 +170,9 @@ impl<'a> Schedule<'a> {
                 continue;
             }
             let id = operation.recorded_id();
-            let container =
-                id.iter().flat_map(ResourceId::ancestors).find_map(|it| containers.get(it));
+            let holders = operation.inside.iter().map(ResourceId::as_str);
+            let mut above = holders.chain(id.iter().flat_map(ResourceId::ancestors));
+            let container = above.find_map(|it| containers.get(it));
             if let Some(&container) = container {
                 let is_own_task = matches!(self.tasks[container], Task::Remove(_));
                 // What hands something over waits for the taker, and that for the container.

@@ -77,6 +77,8 @@ pub(super) struct Outcome {
     pub(super) decisions: Vec<Option<Box<Decision>>>,
     /// The declaration of each ID.
     pub(super) declared: HashMap<ResourceId, NodeId>,
+    /// The declaration of each claim that stands in for an ID.
+    pub(super) claimed: HashMap<String, NodeId>,
     /// The nodes that read an ID, or are children of one: what they wait for follows from it.
     pub(super) anchors: Vec<(NodeId, ResourceId)>,
     /// The parts of the declarations that `--target` leaves alone.

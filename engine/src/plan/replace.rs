@@ -106,6 +106,7 @@ impl Pass<'_> {
                 let Description { also_known_as, part_of, .. } =
                     self.inputs.describe(&*resource.resource_type, record);
                 ids.extend(also_known_as.iter().chain(&part_of).map(|it| ResourceId::path(it)));
+                ids.extend(self.inputs.places.holders_of(record));
             }
             let above = ids
                 .iter()

@@ -15,7 +15,8 @@ pub struct Description {
     /// Faults that the schema cannot express, such as inputs that exclude each other.
     pub problems: Vec<Problem>,
     /// Something other than its ID that no two resources can hold at once, such as a global name.
-    /// Whatever holds it is deleted before its next holder is created.
+    /// Whatever holds it is deleted before its next holder is created. For a type that plans
+    /// itself, it stands in for the ID: whatever has the same claim is the same resource.
     pub claim: Option<String>,
     /// What it keeps in a place that other declarations may use too, such as files in a container.
     pub entries: Vec<Entry>,
@@ -39,6 +40,9 @@ pub struct Description {
     pub also_known_as: Option<String>,
     /// The paths of the resources that it goes with, where its ID is not under theirs.
     pub part_of: Vec<String>,
+    /// How the paths end of the resources that hold it, nearest first, where its ID is not under
+    /// theirs. No other resource's path ends so.
+    pub inside: Vec<String>,
 }
 
 impl Description {
@@ -59,6 +63,7 @@ impl Description {
             declares_content: false,
             also_known_as: None,
             part_of: Vec::new(),
+            inside: Vec::new(),
         }
     }
 

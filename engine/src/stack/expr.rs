@@ -168,6 +168,14 @@ impl Expr {
         }
     }
 
+    /// The member `name` of an object, if it is a reference and nothing else.
+    pub(crate) fn reference_at(&self, name: &str) -> Option<&Reference> {
+        match &self.child(&Segment::Key(name.to_owned()))?.1.kind {
+            ExprKind::Reference(reference) => Some(reference),
+            _ => None,
+        }
+    }
+
     /// Wraps the member `name` of an object, if it is written out.
     pub(crate) fn wrap_member(&mut self, name: &str, wrap: impl FnOnce(Self) -> Self) {
         let ExprKind::Object(members) = &mut self.kind else { return };

@@ -122,6 +122,10 @@ impl Resource {
                 .foreseen_id(&group, inputs)
                 .map_or(Identity::Under(group), Identity::Known));
         }
+        if description.id().is_none() {
+            description.claim = self.claim(settings, inputs);
+        }
+        description.inside = self.holders(inputs);
         if let Some(Stored { state, .. }) = Stored::read(private) {
             let path = |name: &&str| {
                 state.object[*name]

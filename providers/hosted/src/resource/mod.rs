@@ -4,6 +4,7 @@ mod create;
 mod describe;
 mod home;
 mod listed;
+mod placement;
 mod plan;
 mod read;
 mod recover;
