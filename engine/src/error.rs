@@ -17,6 +17,8 @@ pub struct EngineError {
 pub enum ErrorKind {
     /// A type's or a function's token cannot be used.
     Token,
+    /// A package cannot be used, whatever the token.
+    Package,
     /// State, its lock or its key cannot be used.
     State,
     /// A file could not be edited, and was left as it was.

@@ -212,7 +212,7 @@ impl Loader<'_> {
     fn function(&mut self, token: &str, span: Span) -> Option<Arc<dyn Function>> {
         let token = &*without_local_package(token);
         let function = self.packages.of(token).and_then(|package| package.function(token));
-        function.map_err(|error| self.token_error(span, error)).ok()
+        function.map_err(|error| self.token_error((token, span), error)).ok()
     }
 
     fn add_call(

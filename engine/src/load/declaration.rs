@@ -75,7 +75,7 @@ impl Loader<'_> {
             Declared::Provider(package) => match self.packages.of(package) {
                 Ok(_) => NodeKind::Provider { package: package.to_ascii_lowercase(), properties },
                 Err(error) => {
-                    self.token_error(token_yaml.span, error);
+                    self.token_error((package, token_yaml.span), error);
                     NodeKind::Invalid
                 }
             },
@@ -184,7 +184,7 @@ impl Loader<'_> {
         let resource_type = match self.resource_type(token) {
             Ok(resource_type) => resource_type,
             Err(error) => {
-                self.token_error(token_span, error);
+                self.token_error((token, token_span), error);
                 return NodeKind::Invalid;
             }
         };

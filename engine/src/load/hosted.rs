@@ -22,6 +22,7 @@ impl Loader<'_> {
         self.settings.extend(settings.map(|(name, it)| (name, it.inputs.properties)));
         let fault = |(entry, verdict): (&Entry, Result<(), crate::error::EngineError>)| {
             let error = verdict.err()?;
+            self.unusable.insert(entry.key.to_ascii_lowercase());
             Some(Diagnostic { hint: error.hint, ..Diagnostic::error(entry.span, error.message) })
         };
         entries.into_iter().zip(verdicts).filter_map(fault).collect()

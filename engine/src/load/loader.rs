@@ -12,7 +12,7 @@ use super::pending::Pending;
 use super::scope::Scope;
 use super::template::Parsed;
 use crate::diagnostic::{Diagnostic, Span, closest};
-use crate::error::EngineError;
+use crate::error::{EngineError, ErrorKind};
 use crate::files::Files;
 use crate::provider::Function;
 use crate::provider::{Packages, ResourceType};
@@ -53,6 +53,8 @@ pub(super) struct Loader<'a> {
     pub(super) anchors: BTreeSet<Span>,
     /// What each token, as written, resolves to. Failing to find one is slow.
     pub(super) types: foldhash::HashMap<String, Result<Arc<dyn ResourceType>, EngineError>>,
+    /// The packages, in lower case, of which it has been said why they cannot be used.
+    pub(super) unusable: HashSet<String>,
     pub(super) constants: Constants,
     pub(super) scope: Scope,
     pub(super) parsed: Parsed,
@@ -138,6 +140,7 @@ impl<'a> Loader<'a> {
                 .map(|(name, it)| (name, it.settings().inputs.properties))
                 .collect(),
             names: HashMap::new(),
+            unusable: HashSet::new(),
             current: 0,
             references: Vec::new(),
             in_output: false,
@@ -179,8 +182,12 @@ impl<'a> Loader<'a> {
         self.report(Diagnostic::error(span, message));
     }
 
-    pub(super) fn token_error(&mut self, span: Span, error: EngineError) {
-        self.report(Diagnostic { hint: error.hint, ..Diagnostic::error(span, error.message) });
+    pub(super) fn token_error(&mut self, (token, span): (&str, Span), error: EngineError) {
+        let package = crate::provider::package_name(token).to_ascii_lowercase();
+        if !self.unusable.contains(&package) {
+            self.unusable.extend((error.kind == ErrorKind::Package).then_some(package));
+            self.report(Diagnostic { hint: error.hint, ..Diagnostic::error(span, error.message) });
+        }
     }
 
     /// Keeps text out of every excerpt.

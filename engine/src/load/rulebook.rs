@@ -254,7 +254,7 @@ impl Loader<'_> {
         let found = self
             .packages
             .resource(text, None)
-            .map_err(|error| self.token_error(yaml.span, error))
+            .map_err(|error| self.token_error((text, yaml.span), error))
             .ok()?;
         Some(WildMatch::new_case_insensitive(&found.schema().token))
     }

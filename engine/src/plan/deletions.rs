@@ -9,6 +9,7 @@ use super::pass::Outcome;
 use super::{Op, Reason, Step, renames};
 use crate::diagnostic::Diagnostic;
 use crate::diagnostic::{Span, near_miss};
+use crate::error::{EngineError, ErrorKind};
 use crate::graph::{Edge, Graph};
 use crate::id::ResourceId;
 use crate::id::key_and_groups;
@@ -50,7 +51,9 @@ pub(super) fn find(inputs: &Inputs<'_>, found: &mut Outcome) -> Vec<Deletion> {
     let doubts = renames::doubtful(inputs, &found.decisions, &doomed);
     let mut deletions = Vec::new();
     for record in in_order(inputs, &unclaimed, &replaced) {
-        match inputs.type_of(record) {
+        let found_type =
+            inputs.environment.packages.resource(&record.token, record.version.as_deref());
+        match found_type.map(|it| inputs.asked(it)) {
             Ok(resource_type) => {
                 let reverter = reverted.get(&record.key).copied().filter(|_| !record.retired);
                 let declared_as = found.declared_as.get(&record.instance).copied();
@@ -80,6 +83,10 @@ pub(super) fn find(inputs: &Inputs<'_>, found: &mut Outcome) -> Vec<Deletion> {
                     declared_as,
                     maybe_renamed_to: doubts.get(&record.instance).copied(),
                 });
+            }
+            // It is the same for every record, and no reason to give one up.
+            Err(EngineError { kind: ErrorKind::Package, message, hint }) => {
+                found.diagnostics.push(Diagnostic { hint, ..Diagnostic::error(None, message) })
             }
             Err(error) => found.diagnostics.push(
                 Diagnostic::error(None, format!("cannot delete `{}`: {error}", record.key))

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use cairn_engine::error::EngineError;
+use cairn_engine::error::{EngineError, ErrorKind};
 use cairn_engine::provider::{Effect, ProviderError};
 
 use crate::diagnostic::Diagnostic;
@@ -80,6 +80,6 @@ impl From<Error> for ProviderError {
 impl From<Error> for EngineError {
     fn from(error: Error) -> Self {
         let ProviderError { message, hint, .. } = error.into();
-        Self { hint, ..Self::token(message) }
+        Self { hint, ..Self::new(ErrorKind::Package, message) }
     }
 }
