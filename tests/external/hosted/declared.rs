@@ -81,6 +81,83 @@ fn a_provider_of_protocol_6_creates_updates_and_deletes() {
 }
 
 #[test]
+fn another_address_stops_the_run_unless_the_service_has_moved() {
+    let (api, other) = (Api::start(), Api::start());
+    let project = api.project("a");
+    project.apply();
+    let theirs = r#"{"id":"a","size":1}"#;
+    other.objects.lock().unwrap().insert("a".to_owned(), theirs.to_owned());
+    let config = project.read("Pulumi.dev.yaml");
+    project.write("Pulumi.dev.yaml", config.clone() + "  restapi:bearerToken: renewed\n");
+    project.assert_empty_plan();
+
+    let config = config.replace(&api.url, &other.url);
+    project.write("Pulumi.dev.yaml", &config);
+    project.run(&["plan"]).failure().says("`uri`").says(&api.url).says(&other.url);
+    project.edit("\"size\":1", "\"size\":2");
+    for command in ["apply", "refresh", "destroy"] {
+        project.run(&[command, "--yes"]).failure().says("movedAddresses");
+    }
+    assert_eq!(other.objects.lock().unwrap()["a"], theirs);
+
+    let moved = format!("  restapi:movedAddresses: {{'{}': '{}'}}\n", api.url, other.url);
+    project.write("Pulumi.dev.yaml", config.clone() + &moved);
+    project.apply();
+    assert!(other.objects.lock().unwrap()["a"].contains("\"size\":2"));
+    project.write("Pulumi.dev.yaml", config);
+    project.destroy();
+}
+
+#[test]
+fn a_resource_passes_to_a_provider_at_another_address_only_by_a_replacement() {
+    let (api, other) = (Api::start(), Api::start());
+    let project = api.project("a");
+    project.apply();
+    let provider = format!(
+        "    options: {{provider: '${{second}}'}}\n  second:\n    type: pulumi:providers:restapi\n    properties: {{uri: '{}'}}\n",
+        other.url
+    );
+    project.set_stack(&(project.read("Pulumi.yaml") + &provider));
+    project.run(&["plan"]).failure().says("`uri`");
+    project.run(&["apply", "--yes", "--replace", "thing"]).success();
+    assert!(api.objects.lock().unwrap().is_empty());
+
+    project.edit(&other.url, &api.url);
+    project.run(&["destroy", "--yes"]).failure().says("`uri`");
+    assert_eq!(other.objects.lock().unwrap().len(), 1);
+
+    // The old address is dead, and the service has moved.
+    api.objects.lock().unwrap().append(&mut other.objects.lock().unwrap());
+    project.edit("{uri:", &format!("{{movedAddresses: {{'{}': '{}'}}, uri:", other.url, api.url));
+    drop(other);
+    project.apply();
+    project.run(&["refresh", "--yes"]).success();
+    project.destroy();
+    assert!(api.objects.lock().unwrap().is_empty());
+}
+
+#[test]
+fn a_package_that_cannot_be_used_is_reported_once() {
+    let files = FILE.replace("outputs:", "  more:\n    type: local:File\n    properties: {filename: more.txt, content: more}\n  own:\n    type: pulumi:providers:local\noutputs:");
+    let mut project = hosting(Project::new(&(declaring("local", "hashicorp/local") + &files)));
+    project.apply();
+    let fails_once = |project: &Project, arguments: &[&str], cause: &str| {
+        let run = project.run(arguments).failure().says(cause);
+        assert_eq!(run.stderr.matches("error:").count(), 1, "{run}");
+    };
+    for (parameters, cause) in
+        [("", "does not say which"), ("hashicorp/local, 9.9.9", "cannot get")]
+    {
+        project.set_stack(&(declaring("local", parameters) + &files));
+        fails_once(&project, &["plan"], cause);
+        fails_once(&project, &["destroy", "--yes"], cause);
+    }
+    project.unset_variable("CAIRN_PLUGIN_DIR");
+    project.set_stack(super::NETWORK);
+    fails_once(&project, &["plan"], "cannot get the provider hashicorp/azurerm");
+}
+
+#[test]
 fn an_interrupted_create_is_reported_and_not_repeated() {
     let api = Api::start();
     let project = api.project("slow");

@@ -5,9 +5,12 @@ mod declared;
 mod examples;
 mod kills;
 mod lifecycle;
+mod names;
 mod parents;
 mod registry;
 mod secrets;
+mod tenants;
+mod vaults;
 
 use std::path::{Path, PathBuf};
 

@@ -92,6 +92,57 @@ fn what_names_its_parent_is_replaced_with_it_in_a_comparison_too() {
 }
 
 #[test]
+fn a_blob_that_spells_out_its_container_blocks_its_delete_and_goes_before_it() {
+    for account in ["storageAccountName: '${account.name}'", "storageAccountId: '${account.id}'"] {
+        let stack = STORAGE
+            .replace("storageAccountName: '${account.name}'", account)
+            .replace("{fn::secret: pL4nt3d-name}", "note");
+        let (before, blob) = stack.split_at(stack.find("  note:").unwrap());
+        let stack = before.to_owned() + &blob.replace("${box.name}", "box");
+        let project = hosting(Project::new(before));
+        project.apply();
+        project.set_stack(&stack);
+        project.apply();
+        project.take_writes();
+        let deletes = || {
+            let writes = project.take_writes().into_iter().filter(|it| it.method == "DELETE");
+            writes.map(|it| it.path.rsplit('/').next().unwrap().to_owned()).collect::<Vec<_>>()
+        };
+
+        project.edit("name: box,", "name: crate,");
+        project.run(&["apply", "--yes", "--replace", "box"]).failure().says("would delete `note`");
+        project.cut_block("Pulumi.yaml", "box");
+        project.run(APPLY).failure().says("would delete `note`");
+        project.cut_block("Pulumi.yaml", "note");
+        project.apply();
+        assert_eq!(deletes(), ["note", "box"]);
+
+        project.set_stack(before);
+        project.apply();
+        project.set_stack(&stack);
+        project.apply();
+        project.run(&["apply", "--yes", "--replace", "box"]).success();
+        assert_eq!(deletes(), ["note", "box"]);
+        project.run(&["plan", "--refresh", "--detailed-exitcode"]).success();
+    }
+}
+
+#[test]
+fn consent_to_replace_an_account_is_needed_for_its_queue_and_covers_it() {
+    let account = STORAGE.split("  box:").next().unwrap();
+    let project = hosting(Project::new(account));
+    project.apply();
+    let queue = "  jobs:\n    type: azure:storage:Queue\n    properties: {name: jobs, storageAccountName: labfiles}\n";
+    project.set_stack(&account.replace("resources:\n", &format!("resources:\n{queue}")));
+    project.apply();
+    project.edit("accountTier: Standard", "accountTier: Standard, isHnsEnabled: true");
+    assert_eq!(project.steps(), ["replace account", "replace jobs"]);
+    project.run(APPLY).failure().says("jobs: replacing it deletes its data");
+    project.run(&["apply", "--yes", "--replace", "account"]).success();
+    project.run(&["plan", "--refresh", "--detailed-exitcode"]).success();
+}
+
+#[test]
 fn a_retained_resource_is_not_replaced_under_its_own_name() {
     let project = hosting(Project::new(STORAGE));
     let identity = "  identity:\n    type: azure:authorization:UserAssignedIdentity\n    properties: {name: web, resourceGroupName: '${group.name}'}\n    options: {retainOnDelete: true}\n";
