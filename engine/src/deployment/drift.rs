@@ -43,8 +43,10 @@ pub(super) async fn read_touched(
         let wanted = |record: &Record| {
             unread.contains(&record.instance) && record.status.pending().is_none()
         };
-        let found =
-            read(session, &session.ledger.state(), &wanted, Purpose::Write(&listed)).await?;
+        // The writes will use the providers' present settings, and the recorded ones may be void.
+        let state =
+            State { providers: planned.work.state.providers.clone(), ..session.ledger.state() };
+        let found = read(session, &state, &wanted, Purpose::Write(&listed)).await?;
         if found.edits.is_empty() {
             break;
         }
