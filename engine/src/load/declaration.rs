@@ -73,6 +73,8 @@ impl Loader<'_> {
         }
         match declared {
             Declared::Provider(package) => match self.packages.of(package) {
+                // With no schema, each of its properties would seem to be a slip.
+                Ok(_) if self.unusable.contains(&package.to_ascii_lowercase()) => NodeKind::Invalid,
                 Ok(_) => NodeKind::Provider { package: package.to_ascii_lowercase(), properties },
                 Err(error) => {
                     self.token_error((package, token_yaml.span), error);

@@ -5,12 +5,12 @@ use std::sync::{Arc, OnceLock};
 
 use cairn_engine::error::EngineError;
 use cairn_engine::files::Files;
-use cairn_engine::provider::{DeclaredPackage, Host, Package};
+use cairn_engine::provider::{DeclaredPackage, Function, Host, Package, ResourceType};
 
 use crate::children::Children;
 use crate::error::{Error, Result};
 use crate::package::HostedPackage;
-use crate::sources::{Sources, Trust, Wanted, is_classic};
+use crate::sources::{Sources, Trust, Wanted, is_classic, is_reserved};
 
 /// The hosted packages of one project.
 pub struct Project {
@@ -63,18 +63,45 @@ impl Host for Project {
     ) -> Vec<std::result::Result<(), EngineError>> {
         self.sources.admit(files, folder, declared);
         self.declared.get_or_init(|| {
-            let own = self.sources.wanted().iter().filter(|(name, _)| !is_classic(name));
+            let is_own = |name: &str| !is_classic(name) && !is_reserved(name);
             let package = |(name, wanted): &(String, Result<Wanted>)| {
-                let package =
-                    HostedPackage::new(self.sources.clone(), name, Some(wanted.clone().ok()?));
-                Some((name.clone(), Arc::new(package) as Arc<dyn Package>))
+                let package: Arc<dyn Package> = match wanted.clone() {
+                    Ok(it) => Arc::new(HostedPackage::new(self.sources.clone(), name, Some(it))),
+                    Err(fault) => Arc::new(Faulty(fault.into())),
+                };
+                (name.clone(), package)
             };
-            own.filter_map(package).collect()
+            self.sources.wanted().iter().filter(|(name, _)| is_own(name)).map(package).collect()
         });
         declared.iter().map(|it| Ok(self.verdict(it)?)).collect()
     }
 
     fn packages(&self) -> &[(String, Arc<dyn Package>)] {
         self.declared.get().map_or(&[], Vec::as_slice)
+    }
+}
+
+/// The package of an entry that names no provider. Whatever is asked of it gets the reason.
+struct Faulty(EngineError);
+
+impl Package for Faulty {
+    fn resource(
+        &self,
+        _: &str,
+        _: Option<&str>,
+    ) -> std::result::Result<Arc<dyn ResourceType>, EngineError> {
+        Err(self.0.clone())
+    }
+
+    fn function(&self, _: &str) -> std::result::Result<Arc<dyn Function>, EngineError> {
+        Err(self.0.clone())
+    }
+
+    fn resource_tokens(&self) -> Vec<String> {
+        Vec::new()
+    }
+
+    fn function_tokens(&self) -> Vec<String> {
+        Vec::new()
     }
 }

@@ -144,9 +144,7 @@ impl Wanted {
         trust: Trust,
     ) -> Result<Self> {
         let wanted = match &parameters.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-            _ if names::RESERVED.contains(&name.to_lowercase().as_str())
-                || name.contains([':', '/']) =>
-            {
+            _ if is_reserved(name) => {
                 return Err(Error::unusable(
                     format!("a package cannot be named `{name}`"),
                     "cairn has its own, or the name cannot start a token; give this one another key",
@@ -206,4 +204,9 @@ impl Wanted {
 
 pub(crate) fn is_classic(package: &str) -> bool {
     CLASSIC.iter().any(|(name, ..)| *name == package)
+}
+
+/// Whether no declared package can have this name.
+pub(crate) fn is_reserved(package: &str) -> bool {
+    names::RESERVED.contains(&package.to_lowercase().as_str()) || package.contains([':', '/'])
 }

@@ -153,6 +153,9 @@ fn a_package_that_cannot_be_used_is_reported_once() {
         fails_once(&project, &["plan"], cause);
         fails_once(&project, &["destroy", "--yes"], cause);
     }
+    let own = "resources:\n  own: {type: 'pulumi:providers:restapi', properties: {uri: here}}\n  thing: {type: 'restapi:Object', options: {provider: '${own}'}}\n";
+    project.set_stack(&(declaring("restapi", "hashicorp/restapi, 9.9.9") + own));
+    fails_once(&project, &["plan"], "cannot get");
     project.unset_variable("CAIRN_PLUGIN_DIR");
     project.set_stack(super::NETWORK);
     fails_once(&project, &["plan"], "cannot get the provider hashicorp/azurerm");
