@@ -114,14 +114,15 @@ fn somebody_elses_resource_is_neither_written_nor_adopted() {
 
 #[test]
 fn one_resource_under_two_keys_is_created_once() {
+    // No plan can tell that the two names are the same.
     let twin = |key| {
         format!(
-            "  {key}:\n    type: azure:authorization:UserAssignedIdentity\n    properties: {{name: twin, resourceGroupName: '${{group.name}}'}}\n"
+            "  {key}:\n    type: azure:authorization:UserAssignedIdentity\n    properties: {{name: 'twin-${{network.guid}}', resourceGroupName: '${{group.name}}'}}\n"
         )
     };
     let project = hosting(Project::new(&format!("{NETWORK}{}{}", twin("one"), twin("other"))));
     project.run(APPLY).failure().says("already exists");
-    assert_eq!(writes(&project).iter().filter(|it| *it == "PUT twin").count(), 1);
+    assert_eq!(writes(&project).iter().filter(|it| it.starts_with("PUT twin")).count(), 1);
 }
 
 #[test]

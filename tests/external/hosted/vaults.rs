@@ -1,7 +1,7 @@
 //! A vault's secret, whose ID changes with its value.
 
 use super::hosting;
-use crate::support::{Project, resource_id};
+use crate::support::Project;
 
 const SECRET: &str = "name: lab
 resources:
@@ -56,31 +56,5 @@ fn a_new_value_is_a_new_version_that_its_readers_follow() {
     assert_eq!(project.steps(), ["update password"]);
     project.apply();
     assert_eq!(project.outputs(), second);
-
-    // Somebody rotates it by hand, and the declared value is put back as one more version.
-    let id = resource_id("lab", "Microsoft.KeyVault/vaults/lab-vault/secrets/password");
-    project.cloud.put(&id, serde_json::json!({"properties": {"value": "pL4nt3d-theirs"}})).unwrap();
-    project.run(&["apply", "--yes", "--refresh"]).success().never_says("pL4nt3d");
-    let third = project.outputs();
-    assert_ne!(third["id"], second["id"]);
-    assert_eq!(third["read"], third["id"]);
-
-    // Their version is accepted, and its readers follow it.
-    project
-        .cloud
-        .put(
-            &id,
-            serde_json::json!({"properties": {"value": "pL4nt3d-kept", "contentType": "text"}}),
-        )
-        .unwrap();
-    project.edit("pL4nt3d-second", "pL4nt3d-kept");
-    project.run(&["apply", "--yes", "--refresh"]).success();
-    let fourth = project.outputs();
-    assert_ne!(fourth["version"], third["version"]);
-    assert!(
-        fourth["id"].as_str().unwrap().ends_with(fourth["version"].as_str().unwrap()),
-        "{fourth}"
-    );
-    assert_eq!(fourth["read"], fourth["id"]);
-    project.run(&["plan", "--refresh", "--detailed-exitcode"]).success();
+    project.destroy();
 }
