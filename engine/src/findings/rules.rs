@@ -350,6 +350,10 @@ fn obstacle(obstacle: &Obstacle, step: &Step) -> (Rule, String) {
         Obstacle::AlsoListedBy(other) => {
             (Rule::IdTaken, format!("`{other}` declares it too, as a part of itself; declare it in one place"))
         }
+        Obstacle::AlsoDeclaredBy(other) => (
+            Rule::IdTaken,
+            format!("it begins to declare what `{other}` declares; declare that in one place"),
+        ),
         Obstacle::ClaimHeldBy(other) => (
             Rule::IdTaken,
             format!(

@@ -87,6 +87,13 @@ impl<'a> Holdings<'a> {
         self.listers.get(id)?.first().copied()
     }
 
+    /// The declaration of this ID, unless its resource is new.
+    pub(super) fn continued_by(&self, id: &ResourceId) -> Option<NodeId> {
+        let is_continued =
+            |node: &NodeId| self.decisions[*node].as_ref().is_some_and(|it| !it.creates());
+        self.owners.get(id).copied().filter(is_continued)
+    }
+
     /// What a declaration's list says of one child.
     pub(super) fn listed_child(&self, node: NodeId, child: &ResourceId) -> Option<Map> {
         let Decision { resource_type, desired, .. } = &**self.decisions[node].as_ref()?;

@@ -105,6 +105,8 @@ pub(crate) enum Obstacle {
     Erases(PropertyPath),
     /// The resource with this key lists the same child.
     AlsoListedBy(String),
+    /// The resource with this key is one that the write begins to hold as a part of its own.
+    AlsoDeclaredBy(String),
     /// The resource with this key stays, and holds a name or a range that the new one needs.
     ClaimHeldBy(String),
     /// Another stack has the resource too, under this key.

@@ -63,6 +63,11 @@ impl<'a> Builder<'a> {
             if let Some(record) = own.record.clone() {
                 let before =
                     self.inputs.recorded_parts(&*own.resource_type, &record, Some(decision));
+                let gained = self.holdings.parts_of(node).known.iter();
+                let gained =
+                    gained.filter(|(id, it)| !it.is_child && !before.known.contains_key(*id));
+                let owners = gained.filter_map(|(id, _)| self.holdings.continued_by(id));
+                own.obstacles.extend(owners.map(|other| Obstacle::AlsoDeclaredBy(self.key(other))));
                 self.remove_parts(&mut own, &record, before, self.holdings.parts_of(node));
             }
         }

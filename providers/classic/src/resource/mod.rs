@@ -88,7 +88,7 @@ impl ResourceType for ClassicResource {
     fn plan(&self, proposal: &Proposal<'_>) -> Forecast {
         Forecast {
             outputs: self.mirror(proposal.id, proposal.inputs),
-            notes: [self.definition.hooks.notes(proposal), self.takeover_notes(proposal)].concat(),
+            notes: self.definition.hooks.notes(proposal),
             erases: self.erased(proposal),
             ..Forecast::default()
         }

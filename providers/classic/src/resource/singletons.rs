@@ -1,7 +1,7 @@
 //! Reads and writes of the children that hold some of a resource's inputs.
 
 use cairn_engine::diff::Change;
-use cairn_engine::provider::{Intent, Note, PriorState, Proposal, ProviderError};
+use cairn_engine::provider::{PriorState, ProviderError};
 use cairn_engine::value::{Map, Value};
 use serde_json::{Value as Json, json};
 
@@ -130,24 +130,6 @@ impl ClassicResource {
         let mut changes = self.definition.differences(&self.schema.signature, live, inputs);
         changes.retain(|change| change.path.root() == Some(singleton.input));
         changes
-    }
-
-    /// Says of an update that it begins to declare a singleton.
-    pub(super) fn takeover_notes(&self, proposal: &Proposal<'_>) -> Vec<Note> {
-        let is_new = |singleton: &&Singleton| {
-            let adds = |change: &Change| {
-                change.old.is_none()
-                    && change.path.0.len() == 1
-                    && change.path.root() == Some(singleton.input)
-            };
-            proposal.intent == Intent::Update && proposal.changes.iter().any(adds)
-        };
-        let note = |Singleton { input, collection, counterpart, .. }: &Singleton| {
-            Note::Info(format!(
-                "`{input}` takes over {collection}/default, which no {counterpart} may declare too"
-            ))
-        };
-        self.singletons_of(proposal.inputs).filter(is_new).map(note).collect()
     }
 }
 
