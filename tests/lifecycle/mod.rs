@@ -5,6 +5,7 @@ mod children;
 mod identity;
 mod killed;
 mod stale_state;
+mod strangers;
 mod success;
 mod unseen;
 

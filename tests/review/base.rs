@@ -196,3 +196,22 @@ fn an_override_may_name_a_key_that_the_base_lacks() {
     ));
     assert_eq!(project.steps_with(&["--base", "HEAD", "-c", "tier=gold"]), ["update fleet"]);
 }
+
+#[test]
+fn a_text_is_the_same_in_whatever_steps_it_is_put_together() {
+    let project = committed(
+        "variables:
+  client: {fn::invoke: {function: 'azure-native:authorization:getClientConfig'}}
+  scope: /subscriptions/${client.subscriptionId}
+resources:
+  group:
+    type: azure-native:resources:ResourceGroup
+    properties: {resourceGroupName: lab, location: westeurope, tags: {role: '${scope}/reader'}}
+",
+    );
+    let compare = ["plan", "--base", "HEAD", "--detailed-exitcode"];
+    project.edit("${scope}/reader", "/subscriptions/${client.subscriptionId}/reader");
+    project.run(&compare).success();
+    project.edit("subscriptionId}/reader", "tenantId}/reader");
+    project.run(&compare).exits(2);
+}

@@ -68,6 +68,8 @@ fn a_slip_in_a_rule_is_an_error_with_its_line() {
         project.write("policy/rules.yaml", RULE.replace(from, to));
         project.run(&PLAN).failure().says(cause);
     }
+    project.write("policy/rules.yaml", "\n");
+    project.run(&PLAN).failure().says("rules.yaml is empty");
     project
         .run(&["plan", "--policy", "polcy"])
         .failure()

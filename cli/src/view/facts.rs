@@ -206,6 +206,7 @@ pub(super) fn of_drift(drift: &Drift, step: Option<&Step>) -> Vec<Fact> {
     let whole = match op {
         Some(Op::Create | Op::Replace) if drift.vanished => "It is gone. Apply creates it again.",
         _ if drift.vanished => "It is gone. Apply drops it from state.",
+        Some(Op::Delete) if step.is_some_and(|it| it.retained) => "Apply drops it from state.",
         Some(Op::Delete) => "Apply deletes it.",
         Some(Op::Replace) => "Apply replaces it.",
         _ => {

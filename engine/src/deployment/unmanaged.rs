@@ -7,15 +7,15 @@ use std::sync::Arc;
 use futures::StreamExt;
 
 use super::{Session, Stop};
-use crate::diff::{self, Basis};
+use crate::diff;
 use crate::error::EngineError;
 use crate::findings::blocked;
 use crate::id::{self, ResourceId};
 use crate::mask::SecretTexts;
 use crate::plan::{Operation, OperationKind, Planned, Removal, RemovalKind, summarize};
 use crate::provider::{AtStake, Call, Observed, ProviderError, ReadHint};
-use crate::resource::{Part, Parts, inline_children, listed_child};
-use crate::schema::{ChildList, Existence};
+use crate::resource::{Part, Parts, inline_children, without_children};
+use crate::schema::{ChildList, Existence, ResourceSchema};
 use crate::state::{Origin, Record, State};
 use crate::value::{Map, Value};
 
@@ -89,11 +89,15 @@ async fn add_overwritten_children(
         let (schema, desired) = (decision.resource_type.schema(), &decision.desired.inputs);
         let is_new = |list: &ChildList| {
             let mut earlier = record.attempts.iter().chain([&record.inputs]);
-            list.is_written && earlier.all(|it| list.path.find(it).is_none_or(Value::is_blank))
+            list.is_written
+                && list.path.to(1).find(desired).is_some()
+                && earlier.all(|it| list.path.find(it).is_none_or(Value::is_blank))
         };
-        let mut new = inline_children(schema, &record.id, desired).known;
-        new.retain(|id, _| schema.list_of(id.as_str()).is_some_and(is_new) && !held.contains(id));
-        if new.is_empty() {
+        let is_at_stake =
+            |id: &ResourceId| schema.list_of(id.as_str()).is_some_and(is_new) && !held.contains(id);
+        let listed = inline_children(schema, &record.id, desired);
+        let may_list_any = listed.is_open && schema.child_lists.iter().any(is_new);
+        if !may_list_any && !listed.known.keys().any(is_at_stake) {
             return Ok(());
         }
         let (call, hint) = (Call::to_read(&decision.settings), ReadHint::Declared(desired));
@@ -102,11 +106,12 @@ async fn add_overwritten_children(
         else {
             return Ok(());
         };
-        let actual = diff::reconcile(&schema.signature, desired, Basis::Unsent, &live);
-        let existing = inline_children(schema, &record.id, &live).known;
-        for (id, Part { name, .. }) in new.into_iter().filter(|(id, _)| existing.contains_key(id)) {
-            let item = |inputs| listed_child(schema, &record.id, inputs, &id);
-            if item(desired) != item(&actual) {
+        for (id, Part { name, .. }) in inline_children(schema, &record.id, &live).known {
+            let is_overwritten = || match listed.known.contains_key(&id) {
+                true => changes_child(schema, &record.id, &id, [&live, desired]),
+                false => may_list_any,
+            };
+            if is_at_stake(&id) && is_overwritten() {
                 operation.removes.push(Removal { id, name, kind: RemovalKind::Unmanaged });
             }
         }
@@ -117,6 +122,22 @@ async fn add_overwritten_children(
     let found: Vec<_> = looks.buffered(session.controls.parallel.max(1)).collect().await;
     summarize(operations, &mut plan.steps);
     found.into_iter().collect()
+}
+
+/// Whether a write of `desired` changes or drops anything that one listed child has in `live`.
+fn changes_child(
+    schema: &ResourceSchema,
+    parent: &str,
+    child: &ResourceId,
+    [live, desired]: [&Map; 2],
+) -> bool {
+    let [live, desired] =
+        [live, desired].map(|it| without_children(schema, parent, it.clone(), |it| it != child));
+    let list = schema.list_of(child.as_str());
+    diff::between_answers(&schema.signature, &live, &desired).iter().any(|change| {
+        list.is_some_and(|list| list.path.overlaps(&change.path))
+            && change.old.as_ref().is_some_and(|old| !old.is_blank())
+    })
 }
 
 fn unseen(operation: &Operation, state: &State, error: ProviderError) -> EngineError {
@@ -173,12 +194,12 @@ async fn add_children(planned: &mut Planned, session: Session<'_>) -> Result<(),
         let record = operation.record.as_deref();
         let (settings, id, at_stake) = if let Some(scope) = &operation.clears {
             let decision = operation.node.and_then(|node| work.decisions[node].as_deref());
-            let found = decision.and_then(|it| Some((it, it.desired.id()?)));
+            let found = decision.and_then(|it| Some((it, it.desired.clears.as_deref()?)));
             let Some((decision, id)) = found.filter(|_| !created.contains(scope)) else {
                 return Ok(());
             };
-            let prior = record.filter(|it| id::same(&it.id, id)).map(Record::prior);
-            (Map::clone(&decision.settings), id, AtStake::Cleared(&decision.desired.inputs, prior))
+            let at_stake = AtStake::Cleared(&decision.desired.inputs, record.map(Record::prior));
+            (Map::clone(&decision.settings), id, at_stake)
         } else {
             let Some(record) = record.filter(|it| !it.id.is_empty()) else { return Ok(()) };
             let settings = Map::clone(&environment.settings_of(record, state));

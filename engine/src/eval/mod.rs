@@ -119,10 +119,12 @@ impl Evaluator<'_> {
                         .try_for_each(|v| embed(v, &mut text))?;
                     within_limit(text.len()).map(|()| text.into())
                 })?;
-                if let (Value::Unknown(symbol), Some(outline)) = (&text, outline) {
-                    self.stack.outlines.note(*symbol, outline);
-                }
-                Ok(text)
+                Ok(match (text, outline) {
+                    (Value::Unknown(symbol), Some(outline)) if symbol != Symbol::OPAQUE => {
+                        Value::Unknown(self.stack.outlines.symbol_of(&outline))
+                    }
+                    (text, _) => text,
+                })
             }
             ExprKind::List(items) => Ok(self
                 .nested(|this| Value::List(items.iter().map(|item| this.value(item)).collect()))),

@@ -28,6 +28,7 @@ impl Job<'_, '_> {
     ) -> Result<Arc<Record>, ProviderError> {
         self.check_complete(&desired.inputs)?;
         self.check_allowed(&desired, Some(old))?;
+        self.check_cleared(&desired, Some(old)).await?;
         let old = match old.origin {
             Origin::Imported => &declared_import(self.resource.schema(), old, &desired.inputs),
             Origin::Declared => old,

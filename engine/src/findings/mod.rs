@@ -153,9 +153,9 @@ pub fn refuse_blocked(findings: &[Finding]) -> Result<(), EngineError> {
             let resources = if ids.len() == 1 { "resource" } else { "resources" };
             let (count, ids) = (ids.len(), bulleted(ids));
             Err(blocked(format!(
-                "nothing was changed: the plan would delete {count} {resources} that cairn does not manage\n{ids}"
+                "nothing was changed: the plan would delete or overwrite {count} {resources} that cairn does not manage\n{ids}"
             ))
-            .hint("move them away, import them, or pass --delete-unmanaged to delete them too"))
+            .hint("move them away, import them, or consent with --delete-unmanaged"))
         }
     }
 }

@@ -76,6 +76,12 @@ impl Loader<'_> {
                 documents.push(document);
                 texts.push((path, text));
             } else if let Ok(root) = self.read_yaml(&path, &bytes, false) {
+                if root.is_null() {
+                    let message =
+                        format!("{} is empty, as a failed write leaves a file", path.display());
+                    let error = Diagnostic::error(None, message);
+                    self.report(error.hint("if that is meant, write `rules: []` in it"));
+                }
                 self.read_rules(&root, &mut rulebook);
             }
         }

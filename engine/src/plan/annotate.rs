@@ -75,7 +75,6 @@ impl Pass<'_> {
         self.report(&resource.declaration.properties, problems);
         step.notes = forecast.notes;
         decision.erases = forecast.erases;
-        decision.clears = forecast.clears;
         if let Some(old) = record.filter(|_| step.op == Op::Replace && !step.retained)
             && let Ok(old_type) = self.inputs.type_of(old)
         {

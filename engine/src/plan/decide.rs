@@ -93,7 +93,6 @@ impl<'a> Pass<'a> {
             name_omitted: resource.omitted_name().is_some(),
             uncompared: Vec::new(),
             erases: Vec::new(),
-            clears: None,
         };
         let Some(record) = record else {
             let reason = self.inputs.vanished.contains(key.as_str()).then_some(Reason::Vanished);

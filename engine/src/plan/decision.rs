@@ -30,8 +30,6 @@ pub(crate) struct Decision {
     pub(crate) uncompared: Vec<PropertyPath>,
     /// The unreadable inputs that its write would lose.
     pub(super) erases: Vec<PropertyPath>,
-    /// See [`crate::provider::Forecast::clears`].
-    pub(super) clears: Option<ResourceId>,
 }
 
 impl Decision {

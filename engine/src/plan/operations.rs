@@ -51,7 +51,7 @@ impl<'a> Builder<'a> {
         if own.is_write() {
             own.writes = decision.id();
             own.claim.clone_from(&decision.desired.claim);
-            own.clears.clone_from(&decision.clears);
+            own.clears = decision.desired.clears.as_deref().map(ResourceId::path);
             own.inputs = decision.desired.inputs.clone();
             own.obstacles.extend(decision.erases.iter().cloned().map(Obstacle::Erases));
             let is_new = step.op == Op::Create
@@ -264,10 +264,13 @@ impl<'a> Builder<'a> {
             return;
         }
         let mut staying = self.inventory();
-        staying.retain(|(_, _, kind, _)| matches!(kind, RemovalKind::Kept(_)));
+        staying.retain(|(_, _, kind, _)| {
+            matches!(kind, RemovalKind::Kept(_) | RemovalKind::Unmanaged)
+        });
         for operation in &mut self.operations {
             let Some(scope) = &operation.clears else { continue };
-            let collection = operation.writes.as_ref().and_then(|id| id.ancestors().next());
+            let own = operation.writes.clone().or_else(|| operation.recorded_id());
+            let collection = own.as_ref().and_then(|id| id.ancestors().next());
             let is_cleared = |id: &ResourceId| {
                 id.ancestors().any(|above| above == scope.as_str())
                     && id.ancestors().next() != collection

@@ -18,6 +18,8 @@ pub struct Description {
     /// Whatever holds it is deleted before its next holder is created. For a type that plans
     /// itself, it stands in for the ID: whatever has the same claim is the same resource.
     pub claim: Option<String>,
+    /// The path of the resource whose other children a write deletes, unless it names them itself.
+    pub clears: Option<String>,
     /// What it keeps in a place that other declarations may use too, such as files in a container.
     pub entries: Vec<Entry>,
     /// What it keeps in a map of another resource, which is its parent.
@@ -52,6 +54,7 @@ impl Description {
             identity,
             problems: Vec::new(),
             claim: None,
+            clears: None,
             entries: Vec::new(),
             share: None,
             location_source: None,
@@ -187,8 +190,6 @@ pub struct Forecast {
     pub replaces: Vec<PropertyPath>,
     /// Those of [`Proposal::unreadable`] that the write would lose.
     pub erases: Vec<PropertyPath>,
-    /// The resource whose other children the write deletes, unless it names them itself.
-    pub clears: Option<ResourceId>,
     /// The private state to journal before the write, if a killed run would need it to clean up.
     pub private: Option<Value>,
     /// Faults in the inputs, from a type that plans itself.

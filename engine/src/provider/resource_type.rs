@@ -101,8 +101,8 @@ pub enum AtStake<'a> {
     /// Those of these names of [`Description::entries`] that exist already, with other content
     /// than these inputs give them.
     Entries(&'a [&'a str], &'a Map),
-    /// The paths of the resources in [`Forecast::clears`] that a write of these inputs may delete,
-    /// less those that the resource itself made.
+    /// The paths of the resources that a write of these inputs may delete, less those that the
+    /// resource itself made. The ID that is asked about is its [`Description::clears`].
     Cleared(&'a Map, Option<PriorState<'a>>),
 }
 

@@ -48,6 +48,8 @@ pub(crate) struct Desired {
     pub(crate) inputs: Map,
     pub(crate) identity: Identity,
     pub(crate) claim: Option<String>,
+    /// See [`Description::clears`].
+    pub(crate) clears: Option<String>,
     /// See [`Description::exists_with_parent`].
     pub(crate) exists_with_parent: bool,
     pub(crate) generation: u32,
@@ -257,15 +259,16 @@ impl<'a> EvaluatedResource<'a> {
     }
 
     fn desired(&self, inputs: Map, generation: u32) -> Result<Desired, Problem> {
-        let Description { identity, claim, exists_with_parent, .. } = match inputs == self.declared
-        {
-            true => self.description.clone(),
-            false => self.resource_type.describe(&self.settings, &inputs, &Value::Null),
-        };
+        let Description { identity, claim, clears, exists_with_parent, .. } =
+            match inputs == self.declared {
+                true => self.description.clone(),
+                false => self.resource_type.describe(&self.settings, &inputs, &Value::Null),
+            };
         Ok(Desired {
             inputs,
             identity: identity?,
             claim,
+            clears,
             exists_with_parent,
             generation,
             name_varies: false,

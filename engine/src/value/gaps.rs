@@ -55,6 +55,14 @@ impl Outlines {
         }
     }
 
+    /// The symbol of a text with gaps: the same in whatever steps the text was put together.
+    pub(crate) fn symbol_of(&self, outline: &str) -> Symbol {
+        let whole = self.filled(outline);
+        let symbol = Symbol::derive("outline", [&whole.as_str().into()]);
+        self.note(symbol, whole);
+        symbol
+    }
+
     pub(crate) fn take_in(&self, other: &Self) {
         let theirs = other.table().clone();
         self.table().extend(theirs);

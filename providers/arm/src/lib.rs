@@ -42,6 +42,7 @@ pub use reply::Reply;
 pub use request::Request;
 pub use reqwest::Method;
 pub use session::Session;
+pub use session::complete_mode::group_cleared_by;
 pub use session::relay::{Answer, Relayed};
 pub use session::signed_in::ClientConfig;
 pub use settings::{classic_settings_signature, settings_signature};

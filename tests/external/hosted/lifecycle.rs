@@ -4,6 +4,7 @@ use serde_json::json;
 
 use super::{NETWORK, children_of, hosting};
 use crate::support::git::committed;
+use crate::support::stacks::writes;
 use crate::support::{Project, Rule, resource_id};
 
 const APPLY: &[&str] = &["apply", "--yes"];
@@ -17,14 +18,6 @@ fn applied() -> Project {
     project.apply();
     project.take_writes();
     project
-}
-
-fn writes(project: &Project) -> Vec<String> {
-    project
-        .take_writes()
-        .iter()
-        .map(|it| format!("{} {}", it.method, it.path.rsplit('/').next().unwrap()))
-        .collect()
 }
 
 #[test]

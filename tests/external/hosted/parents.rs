@@ -4,6 +4,7 @@ use serde_json::json;
 
 use super::{NETWORK, declaring, hosting};
 use crate::support::git::committed;
+use crate::support::stacks::writes;
 use crate::support::{Project, resource_id};
 
 const APPLY: &[&str] = &["apply", "--yes"];
@@ -179,4 +180,23 @@ fn an_application_that_may_have_been_renamed_is_not_deleted() {
     assert_eq!(project.steps(), ["move new"]);
     project.edit("displayName: lab", "displayName: lab, description: ours");
     project.run(APPLY).failure().says("aliases");
+}
+
+#[test]
+fn a_deployment_in_complete_mode_takes_a_strangers_resource_only_with_consent() {
+    let owner = crate::support::stacks::applied(crate::support::stacks::STORAGE);
+    let project = hosting(Project::on(owner.cloud.clone()));
+    project.set_stack(
+        "resources:
+  run:
+    type: azure:core:ResourceGroupTemplateDeployment
+    properties:
+      name: run
+      resourceGroupName: lab
+      deploymentMode: Complete
+      templateContent: '{\"resources\": []}'
+",
+    );
+    project.run(&["apply", "--yes"]).failure().says("/storageAccounts/acme");
+    assert_eq!(writes(&project), [""; 0]);
 }

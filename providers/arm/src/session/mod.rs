@@ -3,6 +3,7 @@
 mod account;
 mod blob;
 mod children;
+pub(crate) mod complete_mode;
 mod contents;
 mod download;
 mod exchange;

@@ -118,6 +118,7 @@ impl Resource {
             description.location_source =
                 (!inputs.contains_key(LOCATION)).then(|| (GROUP_TOKEN, group.clone()));
             description.part_of.push(group.clone());
+            description.clears = self.clears_its_group(inputs).then(|| group.clone());
             description.identity = Ok(self
                 .foreseen_id(&group, inputs)
                 .map_or(Identity::Under(group), Identity::Known));

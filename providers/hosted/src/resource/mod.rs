@@ -1,5 +1,6 @@
 //! A provider's resource type, behind cairn's trait.
 
+mod complete_mode;
 mod create;
 mod describe;
 mod home;
@@ -155,6 +156,9 @@ impl ResourceType for Resource {
         id: &str,
         at_stake: AtStake<'_>,
     ) -> std::result::Result<Vec<String>, ProviderError> {
+        if let AtStake::Cleared(inputs, prior) = at_stake {
+            return self.cleared(call, id, inputs, prior).await;
+        }
         let (AtStake::Children(inputs), true) =
             (at_stake, self.is_owner && cairn_arm::id::is_id(id))
         else {

@@ -1,11 +1,8 @@
 //! Template deployments, at any scope.
 
-use std::collections::HashSet;
-
 use async_trait::async_trait;
 use cairn_arm::Request;
 use cairn_engine::diagnostic::Problem;
-use cairn_engine::id::ResourceId;
 use cairn_engine::path::PropertyPath;
 use cairn_engine::provider::{Description, Observed, PriorState, ProviderError, ReadHint};
 use cairn_engine::value::{Map, Value};
@@ -54,30 +51,6 @@ fn respelled(mut observed: Observed, inputs: Option<&Map>) -> Observed {
     observed
 }
 
-/// A template's `resources` are a list or, from language version 2, a map.
-fn items<'a>(holder: Option<&'a Value>, name: &str) -> impl Iterator<Item = &'a Value> + use<'a> {
-    let found = holder.and_then(|it| it.get(name));
-    let listed = found.and_then(Value::as_list).into_iter().flatten();
-    listed.chain(found.and_then(Value::as_object).into_iter().flat_map(Map::values))
-}
-
-/// The ID of a template's resource, if it is sure to be deployed under a name that is written out
-/// or is one parameter. Only Azure can evaluate any other.
-fn id_in(group: &str, resource: &Value, deployment: &Value) -> Option<String> {
-    let name = resource.get("name")?.as_str()?;
-    let name = match name.strip_prefix("[parameters('").and_then(|it| it.strip_suffix("')]")) {
-        Some(parameter) => {
-            let given = || deployment.get("parameters")?.get(parameter)?.get("value");
-            let declared = deployment.get("template")?.get("parameters")?.get(parameter);
-            given().or_else(|| declared?.get("defaultValue"))?.as_str()?
-        }
-        None => name,
-    };
-    let is_sure = ["condition", "existing"].iter().all(|it| resource.get(it).is_none());
-    let arm_type = resource.get("type")?.as_str()?;
-    is_sure.then(|| format!("{group}/providers/{arm_type}/{name}"))
-}
-
 #[async_trait]
 impl Hooks for Deployment {
     fn describe(&self, inputs: &Map, description: &mut Description) {
@@ -112,24 +85,6 @@ impl Hooks for Deployment {
                 (has_run, _) => has_run,
             };
         Ok(is_pruned.then(|| Observed { is_forgotten: true, ..Observed::default() }))
-    }
-
-    async fn cleared(
-        &self,
-        target: &Target<'_>,
-        inputs: &Map,
-        prior: Option<PriorState<'_>>,
-    ) -> Result<Vec<String>, ProviderError> {
-        let Some(group) = group_of(&target.id) else { return Ok(Vec::new()) };
-        let mut contents = target.session.contents(group).await?;
-        let named = items(inputs[PROPERTIES].get("template"), "resources");
-        let named = named.filter_map(|it| id_in(group, it, &inputs[PROPERTIES]));
-        let made = items(prior.map(|it| &it.outputs[PROPERTIES]), "outputResources");
-        let made = made.filter_map(|it| Some(it.get("id")?.as_str()?.to_owned()));
-        let own: HashSet<_> = named.chain(made).map(|id| ResourceId::path(&id)).collect();
-        // Complete mode leaves the children of what it keeps.
-        contents.retain(|id| !ResourceId::path(id).and_ancestors().any(|it| own.contains(it)));
-        Ok(contents)
     }
 
     async fn write(

@@ -39,7 +39,7 @@ impl Generic {
         notes
     }
 
-    pub(super) fn is_complete_deployment(&self, inputs: &Map) -> bool {
+    fn is_complete_deployment(&self, inputs: &Map) -> bool {
         let mode = inputs["properties"].get("mode").and_then(Value::as_str);
         self.facts.is_deployment && mode.is_some_and(|mode| mode.eq_ignore_ascii_case("Complete"))
     }

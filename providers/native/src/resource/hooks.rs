@@ -64,16 +64,6 @@ pub(crate) trait Hooks: Send + Sync {
         Ok(Vec::new())
     }
 
-    /// See [`cairn_engine::provider::AtStake::Cleared`].
-    async fn cleared(
-        &self,
-        _target: &Target<'_>,
-        _inputs: &Map,
-        _prior: Option<PriorState<'_>>,
-    ) -> Result<Vec<String>, ProviderError> {
-        Ok(Vec::new())
-    }
-
     async fn write(
         &self,
         target: &Target<'_>,

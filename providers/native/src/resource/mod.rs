@@ -14,10 +14,10 @@ mod target;
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use cairn_arm::group_cleared_by;
 use cairn_arm::{Request, Session};
 use cairn_catalog::facts::{self, Facts};
 use cairn_catalog::{Method, Resource};
-use cairn_engine::id::ResourceId;
 use cairn_engine::provider::{
     self, Action, AtStake, Call, Description, Forecast, Intent, Listed, Observed, PriorState,
     Proposal, ProviderError, ReadHint, ResourceType, Settings,
@@ -113,6 +113,7 @@ impl ResourceType for Generic {
             problems: self.hooks.check(inputs).into_iter().collect(),
             needs_location: self.is_group(),
             guards: description.id().filter(|_| self.facts.is_lock).and_then(scope),
+            clears: description.id().and_then(|id| group_cleared_by(id, &inputs["properties"])),
             claim: self.claim(description.id(), inputs),
             share: self.hooks.share(inputs),
             location_source: group.map(|group| (GROUP_TOKEN, group)),
@@ -128,10 +129,6 @@ impl ResourceType for Generic {
             notes: self.notes(proposal),
             ..Forecast::of(proposal)
         };
-        if self.is_complete_deployment(proposal.inputs) {
-            let scope = proposal.id.and_then(|id| id.rsplit_once("/providers/"));
-            forecast.clears = scope.map(|(scope, _)| ResourceId::path(scope));
-        }
         if proposal.intent == Intent::Update {
             let is_put = self.entry.write == Method::Put;
             forecast.erases.retain(|path| is_put && self.is_lost_if_omitted(path));
@@ -229,7 +226,8 @@ impl ResourceType for Generic {
                 self.hooks.overwritten(&Target::open(self, call, id)?, names, inputs).await
             }
             (AtStake::Cleared(inputs, prior), _) => {
-                self.hooks.cleared(&Target::open(self, call, id)?, inputs, prior).await
+                let last_run = prior.map(|it| &it.outputs["properties"]);
+                Ok(self.open(call)?.cleared(id, &inputs["properties"], last_run).await?)
             }
             (AtStake::Children(_), Deletion::Removes) => Ok(self.open(call)?.contents(id).await?),
             (AtStake::Children(_), Deletion::Resets | Deletion::Leaves) => Ok(Vec::new()),

@@ -7,7 +7,7 @@ mod version;
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use cairn_arm::{Request, id};
+use cairn_arm::{Request, group_cleared_by, id};
 use cairn_catalog::Template;
 use cairn_engine::diagnostic::Problem;
 use cairn_engine::path::PropertyPath;
@@ -122,6 +122,7 @@ impl ResourceType for AnyResource {
         let arm_type = description.id().and_then(cairn_catalog::arm_type_of);
         Description {
             location_source: group.map(|group| (GROUP_TOKEN, group)),
+            clears: description.id().and_then(|id| group_cleared_by(id, &inputs["properties"])),
             holds_data: arm_type.is_some_and(|it| cairn_catalog::facts::of(&it).holds_data),
             ..description
         }
@@ -179,8 +180,13 @@ impl ResourceType for AnyResource {
         &self,
         call: Call<'_>,
         id: &str,
-        _: AtStake<'_>,
+        at_stake: AtStake<'_>,
     ) -> Result<Vec<String>, ProviderError> {
-        Ok(self.0.shared.connections.open(call)?.contents(id).await?)
+        let session = self.0.shared.connections.open(call)?;
+        let AtStake::Cleared(inputs, prior) = at_stake else {
+            return Ok(session.contents(id).await?);
+        };
+        let last_run = prior.map(|it| &it.outputs["properties"]);
+        Ok(session.cleared(id, &inputs["properties"], last_run).await?)
     }
 }
