@@ -43,9 +43,7 @@ pub(super) async fn read_touched(
         let wanted = |record: &Record| {
             unread.contains(&record.instance) && record.status.pending().is_none()
         };
-        // The writes will use the providers' present settings, and the recorded ones may be void.
-        let state =
-            State { providers: planned.work.state.providers.clone(), ..session.ledger.state() };
+        let state = as_last_read(&planned, session);
         let found = read(session, &state, &wanted, Purpose::Write(&listed)).await?;
         if found.edits.is_empty() {
             break;
@@ -83,14 +81,19 @@ pub(super) async fn plan_refreshed(
         if erasing.is_empty() {
             return Ok((planned, refreshed));
         }
-        let (state, purpose) =
-            (session.ledger.state(), Purpose::DriftBeforeWrite(session.neighbours));
+        let state = as_last_read(&planned, session);
+        let purpose = Purpose::DriftBeforeWrite(session.neighbours);
         let found = read(session, &state, &|it| erasing.contains(&it.instance), purpose).await?;
         refreshed.edits.extend(found.edits);
         refreshed.drift.retain(|old| found.drift.iter().all(|new| new.key != old.key));
         refreshed.drift.extend(found.drift);
         refreshed.drift.sort_by(|one, other| one.key.cmp(&other.key));
     }
+}
+
+/// The recorded state, with the providers' present settings: the recorded ones may be void.
+fn as_last_read(planned: &Planned, session: Session<'_>) -> State {
+    State { providers: planned.work.state.providers.clone(), ..session.ledger.state() }
 }
 
 fn listed_children(update: &Operation) -> impl Iterator<Item = ResourceId> + use<> {

@@ -276,7 +276,11 @@ impl Deployment {
             true => {
                 read(
                     session,
-                    &session.ledger.state(),
+                    &plan::with_present_providers(
+                        &self.stack,
+                        &session.ledger.state(),
+                        session.environment,
+                    ),
                     &|it| !unrecovered.contains_key(&it.instance),
                     Purpose::Drift(session.neighbours),
                 )

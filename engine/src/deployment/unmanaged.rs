@@ -11,7 +11,6 @@ use crate::diff;
 use crate::error::EngineError;
 use crate::findings::blocked;
 use crate::id::{self, ResourceId};
-use crate::mask::SecretTexts;
 use crate::plan::{Operation, OperationKind, Planned, Removal, RemovalKind, summarize};
 use crate::provider::{AtStake, Call, Observed, ProviderError, ReadHint};
 use crate::resource::{Part, Parts, inline_children, without_children};
@@ -141,7 +140,7 @@ fn changes_child(
 }
 
 fn unseen(operation: &Operation, state: &State, error: ProviderError) -> EngineError {
-    let error = SecretTexts::of(state.values()).redact_error(error);
+    let error = state.secret_texts().redact_error(error);
     let message = format!("cannot tell what else is in `{}`: {error}", operation.key);
     EngineError { hint: error.hint, ..blocked(message) }
 }

@@ -30,7 +30,7 @@ impl<'a> Context<'a> {
         environment: &'a Environment,
         controls: &'a Controls<'a>,
     ) -> Self {
-        let secrets = Mutex::new(SecretTexts::of(state.values()));
+        let secrets = Mutex::new(state.secret_texts());
         Self {
             state: WorkingState::open(ledger, state, environment),
             environment,

@@ -79,14 +79,11 @@ pub(super) fn solve(inputs: &Inputs<'_>, facts: &Facts) -> (Outcome, Dag) {
     (Outcome { diagnostics: vec![error], ..Outcome::default() }, dag)
 }
 
-/// The values of `roots` and of all that they need, with no read. Every other node's is unknown.
-pub(super) fn values_for(
-    inputs: &Inputs<'_>,
-    roots: impl Iterator<Item = NodeId>,
-) -> Vec<crate::value::Value> {
+/// One pass over `roots` and all that they need, with no read. Every other node's value is unknown.
+pub(super) fn pass_over(inputs: &Inputs<'_>, roots: impl Iterator<Item = NodeId>) -> Outcome {
     let (Dag { graph, .. }, _) = Dag::new(inputs.stack, &[]);
     let dag = Dag { order: graph.closure(roots), graph };
-    Pass::run(inputs, &Facts::default(), &dag, &Constraints::default()).values
+    Pass::run(inputs, &Facts::default(), &dag, &Constraints::default())
 }
 
 /// The old halves that would go last, though a new resource needs what they or their

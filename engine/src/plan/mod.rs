@@ -60,7 +60,7 @@ use crate::diagnostic::in_file_order;
 use crate::diff::Drift;
 use crate::privacy;
 use crate::provider::Environment;
-use crate::stack::Stack;
+use crate::stack::{NodeKind, Stack};
 use crate::state::State;
 use crate::value::Value;
 
@@ -124,6 +124,21 @@ pub(crate) async fn plan(
     }
     let planned = assemble(&inputs, (found, dag));
     planned.map_err(|diagnostics| privacy::redacted(stack, diagnostics))
+}
+
+/// `state` with the settings that the stack now gives its explicit providers, since the recorded
+/// credentials may be void.
+pub fn with_present_providers(stack: &Stack, state: &State, environment: &Environment) -> State {
+    if state.providers.is_empty() {
+        return state.clone();
+    }
+    let is_provider = |node: &usize| matches!(stack.nodes[*node].kind, NodeKind::Provider { .. });
+    let options = PlanOptions::default();
+    let inputs = Inputs::new(stack, state, environment, &options);
+    let found = fixpoint::pass_over(&inputs, (0..stack.nodes.len()).filter(is_provider));
+    let is_sound = !stack.diagnostics.iter().chain(&found.diagnostics).any(Diagnostic::is_error);
+    let declared = found.providers.into_iter().filter(|_| is_sound);
+    State { providers: environment.providers_to_record(state, declared), ..state.clone() }
 }
 
 /// Every error and warning that can be found without the cloud.

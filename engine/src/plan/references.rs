@@ -23,10 +23,11 @@ pub(crate) fn references(stack: &Stack, environment: &Environment) -> BTreeSet<S
         return BTreeSet::new();
     }
     let (state, options) = (State::default(), PlanOptions::default());
-    let values = fixpoint::values_for(
+    let values = fixpoint::pass_over(
         &Inputs::new(stack, &state, environment, &options),
         calls.iter().map(|(node, _)| *node),
-    );
+    )
+    .values;
     let name =
         |(_, arguments)| match evaluate(arguments, stack, &values, &mut Vec::new()).get("name")? {
             crate::value::Value::Spelled(name) => Some(name.text().to_owned()),

@@ -83,7 +83,7 @@ pub async fn refresh(
     if chosen.is_empty() {
         return Ok(Refreshed::default());
     }
-    let secrets = SecretTexts::of(state.values());
+    let secrets = state.secret_texts();
     let failure = |(record, error): (&Record, ProviderError)| {
         let ProviderError { message, hint, .. } = secrets.redact_error(error);
         Failure { key: record.key.clone(), message, hint }

@@ -1,12 +1,16 @@
 //! What a record stands for when it cannot be taken at its word: after an import, or after a
 //! write that did not finish.
 
+use std::collections::HashSet;
+
 use super::inline_children;
 use crate::diff::Change;
 use crate::diff::{self, Basis};
+use crate::mask::SecretTexts;
 use crate::path::PropertyPath;
 use crate::schema::ResourceSchema;
 use crate::schema::Signature;
+use crate::state::State;
 use crate::state::{Origin, Record};
 use crate::value::{Map, Value};
 
@@ -144,5 +148,39 @@ impl Record {
             self.private = Value::secret(self.private);
         }
         self
+    }
+}
+
+impl State {
+    /// The texts of its secrets. A provider's private state is secret as a whole if any of it is,
+    /// so what its record also holds in the clear does not count.
+    pub(crate) fn secret_texts(&self) -> SecretTexts {
+        let own = self.providers.values().chain([&self.outputs]).flat_map(Map::values);
+        let mut texts = SecretTexts::of(own);
+        for record in self.records.values() {
+            let others = || record.values().filter(|it| !std::ptr::eq(*it, &record.private));
+            texts.learn(others());
+            let Value::Secret(private) = &record.private else {
+                texts.learn([&record.private]);
+                continue;
+            };
+            let mut clear = HashSet::from([record.id.as_str()]);
+            others().for_each(|value| add_clear_texts(value, &mut clear));
+            let unless_clear = |leaf: &Value| match leaf.as_str() {
+                Some(text) if clear.contains(text) => Value::Null,
+                _ => leaf.clone(),
+            };
+            texts.learn([&Value::secret(private.map_leaves(&unless_clear))]);
+        }
+        texts
+    }
+}
+
+fn add_clear_texts<'a>(value: &'a Value, texts: &mut HashSet<&'a str>) {
+    match value {
+        Value::String(text) => drop(texts.insert(text)),
+        Value::List(items) => items.iter().for_each(|it| add_clear_texts(it, texts)),
+        Value::Object(members) => members.values().for_each(|it| add_clear_texts(it, texts)),
+        _ => {}
     }
 }

@@ -130,9 +130,10 @@ fn a_resource_passes_to_a_provider_at_another_address_only_by_a_replacement() {
     api.objects.lock().unwrap().append(&mut other.objects.lock().unwrap());
     project.edit("{uri:", &format!("{{movedAddresses: {{'{}': '{}'}}, uri:", other.url, api.url));
     drop(other);
+    project.run(&["plan", "--refresh"]).success();
+    project.run(&["refresh", "--yes"]).success();
     project.edit("\"size\":1", "\"size\":2");
     project.apply();
-    project.run(&["refresh", "--yes"]).success();
     project.destroy();
     assert!(api.objects.lock().unwrap().is_empty());
 }

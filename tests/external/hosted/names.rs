@@ -65,3 +65,31 @@ fn two_that_swap_names_are_two_moves() {
     assert!(project.take_writes().iter().all(|it| !it.path.ends_with("/web")));
     project.run(&["plan", "--refresh", "--detailed-exitcode"]).success();
 }
+
+#[test]
+fn one_name_under_two_system_topics_is_two_resources() {
+    let subscription = |topic: &str| {
+        format!(
+            "  {topic}:\n    type: azure:eventgrid:SystemTopicEventSubscription\n    properties: {{name: audit, resourceGroupName: lab, systemTopic: {topic}, webhookEndpoint: {{url: 'https://example.org'}}}}\n"
+        )
+    };
+    let project =
+        hosting(Project::new(&(GROUPS.to_owned() + &subscription("one") + &subscription("two"))));
+    project.run(&["plan"]).success();
+}
+
+#[test]
+fn an_error_names_a_resource_that_holds_a_secret() {
+    let insights = |key: &str, name: &str| {
+        format!(
+            "  {key}:\n    type: azure:appinsights:Insights\n    properties: {{name: {name}, resourceGroupName: '${{group.name}}', applicationType: web}}\n"
+        )
+    };
+    let stack = GROUPS.to_owned() + &insights("first", "telemetry");
+    let project = hosting(Project::new(&stack));
+    project.apply();
+    let draw = "  draw: {type: 'random:RandomInteger', properties: {min: 1, max: 2}}\n";
+    let late = insights("second", "'${draw.result > 0 ? \"telemetry\" : \"no\"}'");
+    project.set_stack(&(stack + draw + &late));
+    project.run(&["apply", "--yes"]).failure().says("/components/telemetry already exists");
+}

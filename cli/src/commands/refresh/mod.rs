@@ -112,6 +112,11 @@ impl Args {
         // What is written into the stack must be sure to be nobody else's.
         let purpose = Purpose::Drift(if self.write { &known } else { workspace });
         let only = self.only(state)?;
+        let state = &cairn_engine::plan::with_present_providers(
+            &workspace.deployment.stack,
+            state,
+            environment,
+        );
         let wanted = |record: &Record| only.is_empty() || only.contains(&record.key);
         let read = async |controls: &Controls<'_>| {
             refresh::refresh(state, environment, &wanted, purpose, controls).await

@@ -11,7 +11,7 @@ use crate::protocol::Type;
 /// resources are the same, and one too few would take two for one.
 const PLACING_ENDS: [&str; 3] = ["_name", "_id", "_url"];
 /// The others that are part of some type's ID.
-const PLACING: [&str; 6] = ["name", "scope", "key", "label", "path", "revision"];
+const PLACING: [&str; 7] = ["name", "scope", "key", "label", "path", "revision", "system_topic"];
 /// Those that end so, and are part of no ID.
 #[rustfmt::skip]
 const NOT_PLACING: [&str; 15] = [
