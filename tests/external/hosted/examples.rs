@@ -19,7 +19,7 @@ fn plan(project: &Project, stand_ins: &mut usize) -> Run {
     if !names.is_empty() {
         let object = json!({"id": GUID, "objectId": GUID, "clientId": GUID});
         let config: Value = names.into_iter().map(|name| (name, object.clone())).collect();
-        project.write("Pulumi.dev.yaml", &json!({"config": config}).to_string());
+        project.write("Pulumi.dev.yaml", json!({"config": config}).to_string());
         *stand_ins += 1;
         return project.run(&["plan", "--base", "HEAD"]);
     }
