@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::accounts::{STORAGE, storage_id};
 use super::{applied, step, tamper, writes, written};
+use crate::support::stacks::kill_at;
 use crate::support::{Project, Rule, group_id, resource_id};
 
 const APPLY: &[&str] = &["apply", "--yes"];
@@ -31,15 +32,6 @@ fn settings(project: &Project, service: &str) -> Value {
 #[track_caller]
 fn assert_settled(project: &Project) {
     project.run(&["plan", "--refresh", "--detailed-exitcode"]).success();
-}
-
-/// Kills an apply while it waits for the reply to one write.
-fn kill_at(project: &Project, write: Rule) {
-    let held = project.cloud.script(write.hold());
-    let running = project.start(APPLY);
-    assert!(held.wait_for(1), "{}", running.kill());
-    running.kill();
-    held.release();
 }
 
 #[test]

@@ -11,19 +11,11 @@ mod unseen;
 
 use serde_json::Value;
 
+use crate::support::Project;
+use crate::support::stacks::kill_at;
 use crate::support::stacks::{STORAGE, blob, folder};
-use crate::support::{Project, Rule};
 
 const APPLY: &[&str] = &["apply", "--yes"];
-
-/// Kills an apply while it waits for the reply to one write.
-fn kill_at(project: &Project, write: Rule) {
-    let held = project.cloud.script(write.hold());
-    let running = project.start(APPLY);
-    assert!(held.wait_for(1), "{}", running.kill());
-    running.kill();
-    held.release();
-}
 
 fn tamper(project: &Project, id: &str, change: impl FnOnce(&mut Value)) {
     let mut body = project.cloud.get(id).unwrap().unwrap();

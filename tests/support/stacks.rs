@@ -83,3 +83,12 @@ pub fn folder(name: &str) -> String {
 "
     )
 }
+
+/// Kills an apply while it waits for the reply to one write.
+pub fn kill_at(project: &Project, write: super::Rule) {
+    let held = project.cloud.script(write.hold());
+    let running = project.start(&["apply", "--yes"]);
+    assert!(held.wait_for(1), "{}", running.kill());
+    running.kill();
+    held.release();
+}

@@ -22,7 +22,7 @@ use crate::value::{Map, Value};
 pub(super) async fn find(planned: &mut Planned, session: Session<'_>) -> Result<(), EngineError> {
     add_overwritten(planned, session).await;
     let listed = add_overwritten_children(planned, session).await;
-    add_children(planned, session).await.and(listed)
+    add_contents(planned, session).await.and(listed)
 }
 
 /// Adds to each write the entries, such as blobs, that it is the first to declare and would
@@ -37,7 +37,7 @@ async fn add_overwritten(planned: &mut Planned, session: Session<'_>) {
     if !operations.iter().any(is_shared) {
         return;
     }
-    let created = created(operations);
+    let created = created_ids(operations);
     let held = recorded_entries(&work.state, session);
     let look = async |operation: &mut Operation| {
         let decision = work.decisions[operation.node?].as_ref()?;
@@ -101,7 +101,8 @@ async fn add_overwritten_children(
         }
         let (call, hint) = (Call::to_read(&decision.settings), ReadHint::Declared(desired));
         let read = decision.resource_type.read(call, &record.id, hint).await;
-        let Some(Observed { live, .. }) = read.map_err(|it| unseen(operation, &work.state, it))?
+        let Some(Observed { live, .. }) =
+            read.map_err(|it| cannot_look_inside(operation, &work.state, it))?
         else {
             return Ok(());
         };
@@ -139,13 +140,13 @@ fn changes_child(
     })
 }
 
-fn unseen(operation: &Operation, state: &State, error: ProviderError) -> EngineError {
+fn cannot_look_inside(operation: &Operation, state: &State, error: ProviderError) -> EngineError {
     let error = state.secret_texts().redact_error(error);
     let message = format!("cannot tell what else is in `{}`: {error}", operation.key);
     EngineError { hint: error.hint, ..blocked(message) }
 }
 
-fn created(operations: &[Operation]) -> HashSet<ResourceId> {
+fn created_ids(operations: &[Operation]) -> HashSet<ResourceId> {
     let creates = operations.iter().filter(|it| it.kind == OperationKind::Create);
     creates.filter_map(|it| it.writes.clone()).collect()
 }
@@ -172,13 +173,13 @@ fn recorded_entries(state: &State, session: Session<'_>) -> HashSet<ResourceId> 
 
 /// Adds to each delete what is inside its resource and is not in state, and the same to each write
 /// that clears a scope which exists already.
-async fn add_children(planned: &mut Planned, session: Session<'_>) -> Result<(), EngineError> {
+async fn add_contents(planned: &mut Planned, session: Session<'_>) -> Result<(), EngineError> {
     let Planned { plan, operations, work } = planned;
-    let is_container = |it: &Operation| match it.kind {
+    let takes_contents = |it: &Operation| match it.kind {
         OperationKind::Delete => it.resource_type.schema().is_container(),
         _ => it.is_write() && it.clears.is_some(),
     };
-    if !operations.iter().any(is_container) {
+    if !operations.iter().any(takes_contents) {
         return Ok(());
     }
     let (state, environment) = (&work.state, session.environment);
@@ -188,7 +189,7 @@ async fn add_children(planned: &mut Planned, session: Session<'_>) -> Result<(),
     };
     let recorded = state.records.values().flat_map(|it| [environment.id_of(it), other_path(it)]);
     let recorded: HashSet<_> = recorded.flatten().collect();
-    let created = created(operations);
+    let created = created_ids(operations);
     let list = async |operation: &mut Operation| {
         let record = operation.record.as_deref();
         let (settings, id, at_stake) = if let Some(scope) = &operation.clears {
@@ -206,7 +207,7 @@ async fn add_children(planned: &mut Planned, session: Session<'_>) -> Result<(),
         };
         let call = Call::to_read(&settings);
         let contents = operation.resource_type.contents(call, id, at_stake).await;
-        let contents = contents.map_err(|error| unseen(operation, state, error))?;
+        let contents = contents.map_err(|error| cannot_look_inside(operation, state, error))?;
         let mut known: HashSet<_> = operation.removes.iter().map(|it| it.id.clone()).collect();
         for name in contents {
             let id = ResourceId::path(&name);
@@ -220,7 +221,7 @@ async fn add_children(planned: &mut Planned, session: Session<'_>) -> Result<(),
         }
         Ok(())
     };
-    let containers = futures::stream::iter(operations.iter_mut().filter(|it| is_container(it)));
+    let containers = futures::stream::iter(operations.iter_mut().filter(|it| takes_contents(it)));
     let listed: Vec<_> =
         containers.map(list).buffered(session.controls.parallel.max(1)).collect().await;
     summarize(operations, &mut plan.steps);
