@@ -64,6 +64,22 @@ fn a_synced_folder_never_reads_the_hidden_files_that_it_leaves_out() {
 }
 
 #[test]
+fn a_gate_on_deletes_stops_a_synced_folder_that_drops_a_file() {
+    let project = Project::new(&format!("{STORAGE}{}", folder("www")));
+    project.write("www/index.html", "hello");
+    project.write("www/old.html", "hello");
+    project.apply();
+    let gated = ["apply", "--yes", "--deny", "delete"];
+    project.write("www/index.html", "edited");
+    project.run(&gated).success();
+
+    fs_err::remove_file(project.path("www/old.html")).unwrap();
+    project.take_writes();
+    project.run(&gated).failure().says("deletes 1 of its files");
+    assert_eq!(writes(&project), [""; 0]);
+}
+
+#[test]
 fn a_remote_asset_is_not_called_unchanged_until_it_was_fetched() {
     let host = Echo::start();
     host.hold("/latest", json!("first"));

@@ -6,6 +6,7 @@ use crate::support::git::{commit, committed};
 use crate::support::stacks::{FLEET, fleet_id};
 use crate::support::{Project, Rule};
 
+const STATE: &str = ".cairn/dev.state.json";
 const TEXT: &str = "m4de-up-t0ken";
 
 fn project() -> Project {
@@ -55,8 +56,53 @@ fn no_view_shows_it_however_it_gets_there() {
 }
 
 #[test]
-fn it_is_sent_with_no_key_and_stays_hidden_as_an_old_value() {
+fn a_state_that_git_may_commit_holds_it_only_encrypted() {
     let mut project = project();
+    project.edit(
+        "bronze}",
+        "{fn::readFile: .env}}\noutputs: {it: {fn::readFile: .env}, echo: '${fleet.tags}'}",
+    );
+    project.set_variable("CI", "true");
+    project.run(&["apply", "--yes"]).failure().says("CAIRN_PASSPHRASE");
+    assert!(project.cloud.get(&fleet_id("edge")).unwrap().is_none());
+
+    project.set_variable("CAIRN_PASSPHRASE", "any");
+    project.apply().never_says(TEXT);
+    assert_eq!(project.cloud.get(&fleet_id("edge")).unwrap().unwrap()["tags"]["tier"], TEXT);
+    project.run(&["refresh", "--yes"]).success();
+    assert!(!project.read(STATE).contains(TEXT));
+    project.run(&["output", "it", "--show-secrets"]).success().says(TEXT);
+    project.assert_empty_plan();
+}
+
+#[test]
+fn a_state_that_held_it_in_the_clear_is_encrypted_by_the_next_apply() {
+    let project = project();
+    project.edit("bronze", "{fn::unsecret: {fn::readFile: .env}}");
+    project.apply().never_says(TEXT);
+    assert!(project.read(STATE).contains(TEXT));
+    project.edit("{fn::unsecret: {fn::readFile: .env}}", "{fn::readFile: .env}");
+    project.take_writes();
+    project.apply();
+    assert!(!project.read(STATE).contains(TEXT) && project.take_writes().is_empty());
+}
+
+#[test]
+fn a_public_key_and_a_name_need_no_key() {
+    let mut project = project();
+    project.set_variable("CI", "true");
+    project.write(".gitignore", ".env\n*.pub\n");
+    project.write("id.pub", "ssh-ed25519 AAAA");
+    project.edit("bronze}", "{fn::readFile: id.pub}}\noutputs: {name: '${fleet.name}'}");
+    project.edit("fleetName: edge", "fleetName: {fn::readFile: .env}");
+    project.apply();
+    assert_eq!(project.outputs()["name"], TEXT);
+}
+
+#[test]
+fn with_a_state_that_git_ignores_it_needs_no_key_and_stays_hidden_as_an_old_value() {
+    let mut project = project();
+    project.write(".gitignore", ".env\n.cairn\n");
     project.set_variable("CI", "true");
     project.edit("bronze}", "{fn::readFile: .env}}\noutputs: {it: {fn::readFile: .env}}");
     project.apply().never_says(TEXT);

@@ -70,16 +70,23 @@ pub(crate) fn as_secret_as(arguments: &Map, result: Value) -> Value {
 /// The stack's outputs, less the null ones. One that is still unknown keeps its `earlier` value,
 /// if those are given.
 pub(crate) fn outputs(stack: &Stack, values: &[Value], earlier: Option<&Map>) -> Map {
-    let outputs =
-        stack.nodes.iter().zip(values).filter(|(node, _)| matches!(node.kind, NodeKind::Output(_)));
-    let entry = |(node, value): (&Node, &Value)| {
+    let outputs = stack
+        .nodes
+        .iter()
+        .enumerate()
+        .zip(values)
+        .filter(|((_, node), _)| matches!(node.kind, NodeKind::Output(_)));
+    let entry = |((id, node), value): ((NodeId, &Node), &Value)| {
         let mut is_revealed = false;
         node.expressions().for_each(|it| {
             it.visit(&mut |part| {
                 is_revealed |= matches!(part.kind, ExprKind::Builtin(Builtin::Unsecret, _))
             })
         });
-        let value = value.clone().settled();
+        let mut value = value.clone().settled();
+        if value != Value::Null {
+            stack.file_reads.encrypted(id).iter().for_each(|path| value.mark_secret_at(&path.0));
+        }
         let value = if is_revealed { value } else { evidence::marked_output(&node.key, value) };
         let value = match earlier {
             Some(earlier) if value.has_unknown() => earlier.get(&node.key)?.clone(),

@@ -217,6 +217,8 @@ pub struct ResourceSchema {
     pub existence: Existence,
     /// Deleting it deletes users' data.
     pub holds_data: bool,
+    /// Its entries are files, so a write that drops one deletes data.
+    pub entries_are_files: bool,
     /// The cloud keeps a deleted one, and its name, for a while.
     pub soft_deletes: bool,
     /// Its outputs always hold secrets, so a key is needed before it is written.

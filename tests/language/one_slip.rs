@@ -1,5 +1,5 @@
-//! One slip in each key of the examples. The plan is then the same, is refused, or changes only
-//! the free-form data in which the slip was made.
+//! One slip in each key of the examples. The plan is then the same, is refused, only moves a
+//! record, or changes only the free-form data in which the slip was made.
 
 use std::ops::Range;
 
@@ -62,6 +62,24 @@ fn slips(text: &str, key: &Key, random: &mut Rng) -> [String; 3] {
 /// Whether a plan holds no more than a slip in `key` asks for.
 fn is_asked_for(plan: &Value, key: &Key) -> bool {
     let steps = plan["steps"].as_array().unwrap();
+    let is_under = |step: &Value, name: &str| step["key"].as_str().unwrap().contains(name);
+    match key.path[..] {
+        [.., "resources", _] if !steps.is_empty() => {
+            return steps.iter().all(|it| it["op"] == "move");
+        }
+        // A team's key is its name, so this asks for one team in place of another.
+        ["config", "teams", team] | ["config", "teams", "default", team] if !steps.is_empty() => {
+            let own = format!("[{team}]");
+            let count = |op: &str| {
+                steps
+                    .iter()
+                    .filter(|it| it["op"] == op && is_under(it, &own) == (op == "delete"))
+                    .count()
+            };
+            return count("delete") == count("create") && 2 * count("delete") == steps.len();
+        }
+        _ => {}
+    }
     let area = key.path.iter().position(|name| FREE_FORM.contains(name));
     let (["resources", resource, "properties", ..], Some(area)) = (&key.path[..], area) else {
         let outputs = plan["outputs"].as_array().unwrap();
@@ -78,38 +96,54 @@ fn is_asked_for(plan: &Value, key: &Key) -> bool {
     })
 }
 
-/// `CAIRN_SLIP_SEED` draws other slips.
-fn check(example: &str) {
+/// Slips in one file of an example. `CAIRN_SLIP_SEED` draws others.
+fn check(example: &str, file: &str, instance: &str) {
     let seed = std::env::var("CAIRN_SLIP_SEED").map_or(1, |seed| seed.parse().unwrap());
     let mut random = Rng::with_seed(seed);
     let project = Project::copy_of(repository("examples").join(example)).without_azure();
-    project.run(&["apply", "--sandbox", "--yes"]).success();
-    let text = project.read("Pulumi.yaml");
+    project.run(&["apply", "--sandbox", "--yes", "-s", instance]).success();
+    let text = project.read(file);
     let (mut tried, mut refused, mut unasked) = (0, 0, Vec::new());
     for key in keys(&text) {
         for slipped in slips(&text, &key, &mut random) {
-            project.set_stack(&slipped);
-            let run = project.run(&["plan", "--sandbox", "--format", "json"]);
+            project.write(file, &slipped);
+            let run = project.run(&["plan", "--sandbox", "--format", "json", "-s", instance]);
             tried += 1;
             if run.code != Some(0) {
-                run.failure().says("Pulumi.yaml:");
+                run.failure().says(".yaml:");
                 refused += 1;
             } else if !is_asked_for(&run.json(), &key) {
                 let line = slipped[key.line_start..].lines().next().unwrap();
-                unasked.push(format!("{} as `{line}`", key.path.join(".")));
+                let plan = run.json();
+                unasked.push(format!("{} as `{line}`: {}", key.path.join("."), plan["summary"]));
             }
         }
     }
-    assert!(refused > 150 && tried > refused, "{refused} of {tried} slips were refused");
+    assert!(refused > tried / 2, "{refused} of {tried} slips were refused");
     assert_eq!(unasked, Vec::<String>::new(), "with the seed {seed}");
 }
 
 #[test]
 fn in_the_quickstart() {
-    check("quickstart");
+    check("quickstart", "Pulumi.yaml", "dev");
 }
 
 #[test]
 fn in_the_batch_example() {
-    check("batch");
+    check("batch", "Pulumi.yaml", "dev");
+}
+
+#[test]
+fn in_the_estate() {
+    check("estate", "Pulumi.yaml", "dev");
+}
+
+#[test]
+fn in_the_estates_component() {
+    check("estate", "team.yaml", "prod");
+}
+
+#[test]
+fn in_the_estates_config() {
+    check("estate", "Pulumi.prod.yaml", "prod");
 }

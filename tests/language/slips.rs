@@ -28,7 +28,7 @@ fn what_has_no_text_is_refused_in_a_string_that_reaches_an_input() {
             .says("inside a longer string");
         let shown =
             Project::new(&format!("variables: {{{variables}}}\noutputs: {{a: '${{text}}'}}"));
-        shown.run(&["validate"]).success().says("warning: this is");
+        shown.run(&["validate"]).exits(i32::from(value == "{a: b}"));
     }
     let shared = sending("odd: null, text: &text 'x${odd}'", "*text") + "outputs: {a: '${text}'}";
     refused(&shared).says("inside a longer string");

@@ -131,10 +131,19 @@ resources:
 }
 
 #[test]
-fn a_structure_inside_a_string_is_written_as_pulumi_does_with_a_warning() {
-    let project = Project::new("variables: {v: [a, {k: null}]}\noutputs:\n  o: is ${v}\n");
-    project.apply().says("this is a list, inside a longer string");
-    assert_eq!(project.outputs()["o"], "is [a map[k:<nil>]]");
+fn an_outputs_string_takes_a_flat_list_and_has_no_value_with_a_null() {
+    let project = Project::new(
+        "variables: {v: [a, 1], none: null}\noutputs:\n  list: is ${v}\n  url: https://${none}/api\n",
+    );
+    project.apply().says("the string around it has no value");
+    assert_eq!(project.outputs(), serde_json::json!({"list": "is [a 1]"}));
+    project.run(&["output", "url"]).failure();
+    project.assert_empty_plan();
+
+    for structure in ["{k: a}", "[a, {k: b}]", "[a, null]"] {
+        project.set_stack(&format!("variables: {{v: {structure}}}\noutputs:\n  o: is ${{v}}\n"));
+        project.run(&["plan"]).failure().says("inside a longer string");
+    }
 }
 
 #[test]

@@ -234,6 +234,16 @@ fn a_malformed_document_is_an_error_with_its_file() {
 }
 
 #[test]
+fn a_folder_that_would_check_nothing_is_refused_unless_it_says_so() {
+    let project = Project::new(STACK);
+    project.write("policy/rule.jsn", every_network().to_string());
+    project.run(&PLAN).failure().says("no .json or .yaml file");
+    project.write("policy/all.json", every_network().to_string());
+    project.run(&PLAN).failure().says("has no assignment");
+    assert_eq!(verdict(&project, &json!([])), "allow");
+}
+
+#[test]
 fn a_misspelled_mode_does_not_switch_a_policy_off() {
     let project = Project::new(STACK);
     let plan_in = |mode: &str| {

@@ -1,16 +1,30 @@
-//! Masks private text in a plan, for its views.
+//! Keeps private text out of a plan's views, and out of a state that git may commit.
 
 use std::sync::Arc;
 
+use super::Deployment;
 use crate::diff::Change;
 use crate::path::{PropertyPath, Segment};
 use crate::plan::{Plan, Planned, Reason};
+use crate::privacy;
 use crate::provider::{Note, Packages, ResourceType};
-use crate::state::PrivatePlaces;
+use crate::state::{Ledger, PrivatePlaces};
 
 const HIDDEN: &str = "[hidden]";
 const NOTE: &str =
     "text from a file that git ignores, or from outside the repository, is not shown";
+
+impl Deployment {
+    /// Has the stack treat its private text as secret if a commit could take the state in, and
+    /// tells whether that changes anything.
+    pub(super) fn encrypt_private_text(&self, ledger: &Ledger) -> bool {
+        let Some(file) = ledger.file() else { return false };
+        let places = privacy::places_to_encrypt(&self.stack);
+        !places.is_empty()
+            && privacy::may_be_committed(self.stack.files.root(), file)
+            && self.stack.file_reads.encrypt(places)
+    }
+}
 
 /// The IDs that were taken out of a plan's steps, which the executor needs back.
 #[derive(Default)]

@@ -300,9 +300,13 @@ impl Deployment {
         let mut state = session.ledger.state();
         refreshed.edits.iter().for_each(|edit| state.apply(edit.clone()));
         (session.on_stage)(Stage::Planning);
-        let planned =
-            plan::plan(&self.stack, &state, session.environment, &scope.options(refreshed)).await;
-        let planned = planned.map_err(Stop::Invalid)?;
+        let options = scope.options(refreshed);
+        let plan = || plan::plan(&self.stack, &state, session.environment, &options);
+        let mut planned = plan().await.map_err(Stop::Invalid)?;
+        // Only a plan tells which files the stack reads.
+        if self.encrypt_private_text(session.ledger) {
+            planned = plan().await.map_err(Stop::Invalid)?;
+        }
         (session.on_stage)(Stage::Planned(&planned));
         Ok(planned)
     }

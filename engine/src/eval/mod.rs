@@ -109,6 +109,9 @@ impl Evaluator<'_> {
             ExprKind::Text(parts) => {
                 let is_sent = !self.stack.unsent_texts.contains(&expr.span);
                 let values: Vec<_> = parts.iter().map(|part| self.piece(part, is_sent)).collect();
+                if values.iter().any(|it| *it.exposed() == Value::Null) {
+                    return Ok(Value::Null);
+                }
                 let outline = outline_of(&values);
                 let text = operate("text", values.into(), |values| {
                     let mut text = String::new();
@@ -177,26 +180,30 @@ impl Evaluator<'_> {
         Box::new(Diagnostic::error(span, "this key comes out the same as an earlier one"))
     }
 
-    /// One part of a longer string. Pulumi writes `<nil>` or `map[a:b]` for what has no text, and
-    /// that is tolerated only in a string that reaches no input.
+    /// One part of a longer string. One that reaches no input may hold a list of scalars, as in
+    /// Pulumi, or a null, which leaves the whole string with no value.
     fn piece(&mut self, part: &Expr, is_sent: bool) -> Value {
         let value = self.value(part);
+        let is_scalar =
+            |it: &Value| !matches!(it.exposed(), Value::Null | Value::List(_) | Value::Object(_));
         let hint = match value.exposed() {
             Value::Null => {
                 "it has no value, or the cloud did not return one; give it one, or leave it out"
             }
+            Value::List(items) if !is_sent && items.iter().all(is_scalar) => return value,
             Value::List(_) | Value::Object(_) => {
                 "name one of its parts, or choose its form with `fn::join` or `fn::toJSON`"
             }
             _ => return value,
         };
-        let message = format!("this is {}, inside a longer string", kind_of(&value));
-        if is_sent {
-            self.diagnostics.push(Diagnostic::error(part.span, message).hint(hint));
-            return Value::UNKNOWN;
+        if !is_sent && *value.exposed() == Value::Null {
+            let message = "this is null, so the string around it has no value";
+            self.diagnostics.push(Diagnostic::warning(part.span, message).hint(hint));
+            return value;
         }
-        self.diagnostics.push(Diagnostic::warning(part.span, message).hint(hint));
-        value
+        let message = format!("this is {}, inside a longer string", kind_of(&value));
+        self.diagnostics.push(Diagnostic::error(part.span, message).hint(hint));
+        Value::UNKNOWN
     }
 }
 
@@ -235,20 +242,11 @@ fn operate(
 /// Writes a value into a longer string, in the form that Pulumi gives it.
 fn embed(value: &Value, text: &mut String) -> Result<(), Fault> {
     match value {
-        Value::Null => text.push_str("<nil>"),
         Value::List(items) => {
             text.push('[');
             for (index, item) in items.iter().enumerate() {
                 text.extend((index > 0).then_some(' '));
                 embed(item, text)?;
-            }
-            text.push(']');
-        }
-        Value::Object(members) => {
-            text.push_str("map[");
-            for (index, (key, member)) in members.iter().enumerate() {
-                text.extend([if index > 0 { " " } else { "" }, key, ":"]);
-                embed(member, text)?;
             }
             text.push(']');
         }

@@ -32,8 +32,12 @@ impl<'a> Run<'a> {
         let settings =
             self.providers.borrow().settings(&declaration.token, declaration.options.provider);
         let mut diagnostics = Vec::new();
-        let expressions =
-            Expressions::evaluate(self.stack, declaration, &self.values.borrow(), &mut diagnostics);
+        let expressions = Expressions::evaluate(
+            self.stack,
+            (node, declaration),
+            &self.values.borrow(),
+            &mut diagnostics,
+        );
         let provider = (decision.resource_type.clone(), settings);
         let mut resource = EvaluatedResource::check(
             self.stack,

@@ -129,11 +129,15 @@ impl<'a> Checker<'a> {
         Some(&self.stack.declaration(operation.node?)?.options)
     }
 
-    /// An update that deletes a child is a delete too, and so is any step that deletes what the
-    /// stack will not make again.
+    /// An update that deletes a child or a file is a delete too, and so is any step that deletes
+    /// what the stack will not make again.
     fn denied(&self, operation: &Operation, step: &Step) -> Option<String> {
-        let is_lost = |kind: &RemovalKind| {
-            *kind == RemovalKind::Unmanaged || (*kind == RemovalKind::Child && operation.is_write())
+        let has_files = operation.resource_type.schema().entries_are_files;
+        let is_lost = |kind: &RemovalKind| match kind {
+            RemovalKind::Unmanaged => true,
+            RemovalKind::Child => operation.is_write(),
+            RemovalKind::Entry => operation.is_write() && has_files,
+            _ => false,
         };
         let is_handed_on = matches!(step.reason, Some(Reason::PassedTo(_)));
         if self.policy.deny.contains(&step.op) && !is_handed_on {
@@ -142,12 +146,10 @@ impl<'a> Checker<'a> {
             && operation.removes.iter().any(|it| is_lost(&it.kind))
         {
             let names = step.removes.iter().chain(&step.unmanaged).map(|id| crate::id::name(id));
-            Some(format!(
-                "{} {}, which deletes {}",
-                step.op.name(),
-                step.key,
-                names.collect::<Vec<_>>().join(", ")
-            ))
+            let files = step.removes_entries.len();
+            let files = (has_files && files > 0).then(|| format!("{files} of its files"));
+            let lost: Vec<_> = names.chain(files.as_deref()).collect();
+            Some(format!("{} {}, which deletes {}", step.op.name(), step.key, lost.join(", ")))
         } else {
             None
         }

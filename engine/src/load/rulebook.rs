@@ -1,5 +1,6 @@
 //! Reads the policy folders: JSON for the cloud's policies, and YAML for the team's rules.
 
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -99,12 +100,14 @@ impl Loader<'_> {
             .filter(|_| is_sound && !documents.is_empty())
             .map(|it| it.policies(&documents))
         {
-            Some(Ok(policies)) if policies.is_empty() => {
-                let warning = Diagnostic::warning(
+            Some(Ok(policies)) if policies.lacks_assignments() => {
+                let error = Diagnostic::error(
                     None,
-                    "the policy folder has no assignment, so its definitions check nothing",
+                    "the policy folder has no assignment, so its definitions would check nothing",
                 );
-                self.report(warning.hint("`cairn policy pull` saves those of the subscription"));
+                self.report(error.hint(
+                    "`cairn policy pull` saves those of the subscription; if there are none, remove the definitions",
+                ));
             }
             Some(Ok(policies)) => rulebook.policies = Some(policies),
             Some(Err(faults)) => {
@@ -127,6 +130,7 @@ impl Loader<'_> {
     fn policy_files(&mut self, folders: &[PathBuf]) -> Vec<(PathBuf, bool, Vec<u8>)> {
         let (files, mut found) = (Arc::clone(&self.stack.files), Vec::new());
         for folder in folders {
+            let before = found.len();
             let read = files.walk(folder, Hidden::Skipped).and_then(|names| {
                 for path in names.iter().map(|name| folder.join(name)) {
                     let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
@@ -135,7 +139,10 @@ impl Loader<'_> {
                         found.push((path, extension == "json", bytes));
                     }
                 }
-                Ok(())
+                match found.len() == before {
+                    true => Err(io::Error::other("it has no .json or .yaml file")),
+                    false => Ok(()),
+                }
             });
             if let Err(error) = read {
                 let error = Diagnostic::error(

@@ -28,8 +28,12 @@ impl<'a> Pass<'a> {
         declaration: &'a Declaration,
     ) -> Option<(Decision, Value)> {
         let (stack, found) = (self.inputs.stack, &mut self.found);
-        let expressions =
-            Expressions::evaluate(stack, declaration, &found.values, &mut found.diagnostics);
+        let expressions = Expressions::evaluate(
+            stack,
+            (node, declaration),
+            &found.values,
+            &mut found.diagnostics,
+        );
         let mut continuation = self.continuation(node, declaration, &expressions);
         let adopted = self.adopt(node, &continuation);
         if let Ok(Some(adoption)) = &adopted {

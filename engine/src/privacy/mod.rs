@@ -1,7 +1,8 @@
 //! Keeps the text of private files, such as `.env`, out of plans and errors.
 //!
 //! Such text is not treated as a secret, since a secret needs a key and cannot be in a name: a
-//! public key from a home folder is private too. It is only kept from being shown.
+//! public key from a home folder is private too. It is kept from being shown, and is encrypted only
+//! in a state that git may commit.
 
 mod repository;
 
@@ -12,8 +13,8 @@ use std::path::PathBuf;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
-pub(crate) use self::repository::private_among;
-pub(crate) use self::taint::{places, private_keys};
+pub(crate) use self::repository::{may_be_committed, private_among};
+pub(crate) use self::taint::{places, places_to_encrypt, private_keys};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::files::Files;
 use crate::mask::SecretTexts;
@@ -26,6 +27,9 @@ const SHORTEST_PIECE: usize = 6;
 
 /// Where a stack may cut a line to take a piece of it.
 const SEPARATORS: [char; 10] = ['=', '"', '\'', ' ', '\t', ':', ';', ',', '@', '|'];
+
+/// Public keys and certificates. The rule for secrets still finds a private key in one.
+const PUBLIC_EXTENSIONS: [&str; 3] = ["pub", "crt", "cer"];
 
 /// The reads of a private file's text that a stack has made so far.
 pub(crate) struct PrivateReads<'a> {
@@ -46,6 +50,18 @@ impl<'a> PrivateReads<'a> {
         });
         let sites = reads.iter().filter(|(_, path)| files.contains(path)).map(|it| it.0).collect();
         Self { stack, sites, files, usage: FileUse::Text }
+    }
+
+    /// The reads whose text may be confidential. A path that is not known yet may lead anywhere.
+    fn to_encrypt(stack: &'a Stack) -> Self {
+        let mut own = Self::of(stack);
+        own.files.retain(|path| {
+            path.extension().is_none_or(|it| !PUBLIC_EXTENSIONS.iter().any(|public| it == *public))
+        });
+        let reads = stack.file_reads.telling(FileUse::Text).into_iter();
+        let known = reads.filter(|(_, path)| own.files.contains(path)).map(|(site, _)| site);
+        own.sites = known.chain(stack.file_reads.undecided()).collect();
+        own
     }
 
     /// The reads by `stack` of the files that `revision` lacks, and took from the disk instead.

@@ -47,6 +47,24 @@ pub(crate) fn private_among<'a>(
     private
 }
 
+/// Whether a commit could take `file` in. With no repository around it, `folder` may become one.
+pub(crate) fn may_be_committed(folder: &Path, file: &Path) -> bool {
+    let [folder, file] = [folder, file].map(|it| {
+        let path = std::path::absolute(Path::new(".").join(it)).unwrap_or_default();
+        // The file need not exist yet, and a link may lead to its folder.
+        match path.parent().zip(path.file_name()) {
+            Some((parent, name)) if !path.exists() => resolved(parent).join(name),
+            _ => resolved(&path),
+        }
+    });
+    match repository_of(&file) {
+        Some(repository) => {
+            !ignored(repository, [&file].into_iter()).is_ok_and(|it| !it.is_empty())
+        }
+        None => file.starts_with(folder),
+    }
+}
+
 fn repository_of(path: &Path) -> Option<&Path> {
     path.ancestors().find(|folder| folder.join(".git").exists())
 }
@@ -78,9 +96,10 @@ fn ignored<'a>(
         git.current_dir(repository).args(["check-ignore", "-z", "--stdin"]).stdin(list).output()?;
     match answer.status.code() {
         // 1 means that none is ignored.
-        Some(0 | 1) => {
-            Ok(String::from_utf8_lossy(&answer.stdout).split('\0').map(str::to_owned).collect())
-        }
+        Some(0 | 1) => Ok(String::from_utf8_lossy(&answer.stdout)
+            .split_terminator('\0')
+            .map(str::to_owned)
+            .collect()),
         _ => Err(io::Error::other("git could not check the files")),
     }
 }

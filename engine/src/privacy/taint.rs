@@ -1,5 +1,7 @@
 //! Follows the text of private files through a stack's expressions.
 
+use std::collections::BTreeMap;
+
 use super::PrivateReads;
 use crate::diagnostic::Diagnostic;
 use crate::path::{PropertyPath, Segment};
@@ -15,7 +17,31 @@ const BODY: &str = "properties";
 
 /// The inputs and the outputs that hold such text.
 pub(crate) fn places(reads: &PrivateReads<'_>) -> PrivatePlaces {
-    trace(reads).0
+    let mut places = PrivatePlaces::default();
+    for (node, paths) in reads.stack.nodes.iter().zip(trace(reads, Audience::Plan)) {
+        match node.kind {
+            NodeKind::Output(_) => {
+                let under = |path: PropertyPath| {
+                    PropertyPath([PropertyPath::of(&node.key).0, path.0].concat())
+                };
+                places.outputs.extend(paths.into_iter().map(under));
+            }
+            NodeKind::Resource(_) if !paths.is_empty() => {
+                places.inputs.insert(node.key.clone(), paths);
+            }
+            _ => {}
+        }
+    }
+    places.tidy()
+}
+
+/// By node: the places that a state which git may commit has to encrypt.
+pub(crate) fn places_to_encrypt(stack: &Stack) -> BTreeMap<NodeId, Vec<PropertyPath>> {
+    let traced = trace(&PrivateReads::to_encrypt(stack), Audience::State).into_iter().enumerate();
+    let is_stored = |node: NodeId| {
+        matches!(stack.nodes[node].kind, NodeKind::Resource(_) | NodeKind::Output(_))
+    };
+    traced.filter(|(node, paths)| !paths.is_empty() && is_stored(*node)).collect()
 }
 
 /// An error for each loop whose keys may be such text, since every plan shows keys.
@@ -24,7 +50,7 @@ pub(crate) fn private_keys(stack: &Stack) -> Vec<Diagnostic> {
     if loops().next().is_none() {
         return Vec::new();
     }
-    let (_, paths) = trace(&PrivateReads::of(stack));
+    let paths = trace(&PrivateReads::of(stack), Audience::Plan);
     let is_in_keys = |path: &PropertyPath| !matches!(path.0.first(), Some(Segment::Key(_)));
     let private =
         loops().find(|it| paths.get(it.node).is_some_and(|paths| paths.iter().any(is_in_keys)));
@@ -35,14 +61,21 @@ pub(crate) fn private_keys(stack: &Stack) -> Vec<Diagnostic> {
     }))
 }
 
-/// Those places, and for each node the paths in its value that hold such text.
-fn trace(reads: &PrivateReads<'_>) -> (PrivatePlaces, Vec<Vec<PropertyPath>>) {
-    let mut places = PrivatePlaces::default();
+/// What the text is to be kept out of.
+#[derive(Clone, Copy, PartialEq)]
+enum Audience {
+    Plan,
+    /// It shows IDs in any case, and whatever `fn::unsecret` asks it to.
+    State,
+}
+
+/// For each node, the paths in its value or its inputs that hold such text.
+fn trace(reads: &PrivateReads<'_>, audience: Audience) -> Vec<Vec<PropertyPath>> {
     if reads.is_empty() {
-        return (places, Vec::new());
+        return Vec::new();
     }
     let nodes = &reads.stack.nodes;
-    let mut taint = Taint { reads, paths: vec![Vec::new(); nodes.len()] };
+    let mut taint = Taint { reads, audience, paths: vec![Vec::new(); nodes.len()] };
     // The node past the last gives every node an edge, and so a place in the graph.
     let edges = nodes.iter().zip(0..).flat_map(|(node, at)| {
         node.references.iter().map(move |(need, _)| (*need, at)).chain([(at, nodes.len())])
@@ -54,26 +87,29 @@ fn trace(reads: &PrivateReads<'_>) -> (PrivatePlaces, Vec<Vec<PropertyPath>>) {
         let Some(node) = nodes.get(at) else { continue };
         let mut paths = Vec::new();
         match &node.kind {
-            NodeKind::Output(expr) => {
-                taint.collect(expr, PropertyPath::of(&node.key), &mut places.outputs)
+            NodeKind::Value(expr) | NodeKind::Output(expr) => {
+                taint.collect(expr, PropertyPath::default(), &mut paths)
             }
-            NodeKind::Value(expr) => taint.collect(expr, PropertyPath::default(), &mut paths),
             NodeKind::Resource(own) => {
                 taint.collect(&own.properties, PropertyPath::default(), &mut paths);
-                places
-                    .inputs
-                    .extend((!paths.is_empty()).then(|| (node.key.clone(), paths.clone())));
+                if audience == Audience::State {
+                    let signature = &own.resource_type.schema().signature;
+                    paths.retain(|it| {
+                        it.0.is_empty() || !signature.is_in_id(std::slice::from_ref(it))
+                    });
+                }
             }
             _ => paths
                 .extend(node.expressions().any(|it| taint.holds(it)).then(PropertyPath::default)),
         }
         taint.paths[at] = paths;
     }
-    (places.tidy(), taint.paths)
+    taint.paths
 }
 
 struct Taint<'a> {
     reads: &'a PrivateReads<'a>,
+    audience: Audience,
     /// By node: where in its value, or in its inputs.
     paths: Vec<Vec<PropertyPath>>,
 }
@@ -93,6 +129,7 @@ impl Taint<'_> {
             }
             // A plan shows only the hash of an asset.
             ExprKind::Builtin(Builtin::StringAsset, _) if self.reads.usage == FileUse::Text => {}
+            ExprKind::Builtin(Builtin::Unsecret, _) if self.audience == Audience::State => {}
             _ => found.extend(self.holds(expr).then_some(at)),
         }
     }
@@ -113,7 +150,8 @@ impl Taint<'_> {
         };
         match named.root() {
             Some(output) if IDENTITY.contains(&output) => {
-                resource.resource_type.schema().signature.is_in_id(paths)
+                self.audience == Audience::Plan
+                    && resource.resource_type.schema().signature.is_in_id(paths)
             }
             Some(BODY) => !paths.is_empty(),
             _ => paths.iter().any(|path| path.to(path.0.len().min(1)).overlaps(&named)),

@@ -93,8 +93,8 @@ pub trait Policies: Send + Sync {
     /// Each that refuses a step, or may.
     fn check(&self, subject: &Subject<'_>) -> Vec<Remark>;
 
-    /// Whether nothing is assigned.
-    fn is_empty(&self) -> bool;
+    /// Whether there are definitions, and none is assigned.
+    fn lacks_assignments(&self) -> bool;
 }
 
 /// What is wrong with a document.

@@ -15,8 +15,8 @@ use crate::provider::ProposalContext;
 use crate::provider::SUBSCRIPTION;
 use crate::provider::package_name;
 use crate::provider::{Description, Identity, LOCATION, ResourceType, Settings};
-use crate::schema::ResourceSchema;
-use crate::stack::{Declaration, Stack};
+use crate::schema::{ResourceSchema, Signature};
+use crate::stack::{Declaration, NodeId, Stack};
 use crate::state::Record;
 use crate::value::Symbol;
 use crate::value::scalar::reading_of;
@@ -60,11 +60,13 @@ pub(crate) struct Desired {
 impl Expressions {
     pub(crate) fn evaluate(
         stack: &Stack,
-        declaration: &Declaration,
+        (node, declaration): (NodeId, &Declaration),
         values: &[Value],
         diagnostics: &mut Vec<Diagnostic>,
     ) -> Self {
-        let properties = evaluate(&declaration.properties, stack, values, diagnostics);
+        let mut properties = evaluate(&declaration.properties, stack, values, diagnostics);
+        let signature = &declaration.resource_type.schema().signature;
+        mark_private(&mut properties, &stack.file_reads.encrypted(node), signature);
         let trigger = declaration.options.replacement_trigger.as_ref();
         let trigger = trigger.map(|expr| evaluate(expr, stack, values, diagnostics).settled());
         Self { properties, trigger: trigger.unwrap_or_default() }
@@ -284,6 +286,20 @@ impl<'a> EvaluatedResource<'a> {
 impl Desired {
     pub(crate) fn id(&self) -> Option<&str> {
         self.identity.known()
+    }
+}
+
+/// Makes the inputs at `paths` secret, except those that the ID shows anyway.
+fn mark_private(properties: &mut Value, paths: &[PropertyPath], signature: &Signature) {
+    for path in paths {
+        let Value::Object(inputs) = properties else { return };
+        for (name, input) in inputs.iter_mut() {
+            let is_chosen = path.root().is_none_or(|root| root == &name[..]);
+            if is_chosen && *input != Value::Null && !signature.is_in_id(&[PropertyPath::of(name)])
+            {
+                input.mark_secret_at(path.0.get(1..).unwrap_or_default());
+            }
+        }
     }
 }
 

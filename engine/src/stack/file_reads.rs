@@ -1,11 +1,12 @@
 //! The files that have become values.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 
-use super::{Invoke, Stack};
+use super::{Invoke, NodeId, Stack};
 use crate::diagnostic::Span;
+use crate::path::PropertyPath;
 use crate::provider::ProviderError;
 use crate::schema::FileUse;
 use crate::value::{Map, Value};
@@ -16,6 +17,10 @@ pub(crate) struct FileReads {
     reads: Mutex<BTreeSet<(FileUse, Span, PathBuf)>>,
     /// The private files, and how many reads there were when they were found.
     private: Mutex<(usize, HashSet<PathBuf>)>,
+    /// The expressions that have met a path which was not known yet.
+    undecided: Mutex<BTreeSet<Span>>,
+    /// By node: the places in its inputs, or in its value as an output, that state must encrypt.
+    encrypted: Mutex<BTreeMap<NodeId, Vec<PropertyPath>>>,
 }
 
 impl FileReads {
@@ -38,11 +43,33 @@ impl FileReads {
         }
         private.1.clone()
     }
+
+    /// The expressions that will read the text of a file whose path only an apply can tell.
+    pub(crate) fn undecided(&self) -> BTreeSet<Span> {
+        let mut sites = self.undecided.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        self.telling(FileUse::Text).iter().for_each(|(site, _)| _ = sites.remove(site));
+        sites
+    }
+
+    /// Sets the places that state must encrypt, and tells whether they are new.
+    pub(crate) fn encrypt(&self, places: BTreeMap<NodeId, Vec<PropertyPath>>) -> bool {
+        let mut known = self.encrypted.lock().unwrap_or_else(PoisonError::into_inner);
+        std::mem::replace(&mut *known, places) != *known
+    }
+
+    /// Those of one node.
+    pub(crate) fn encrypted(&self, node: NodeId) -> Vec<PropertyPath> {
+        let known = self.encrypted.lock().unwrap_or_else(PoisonError::into_inner);
+        known.get(&node).cloned().unwrap_or_default()
+    }
 }
 
 impl Stack {
     /// Notes that the expression at `site` reads the file or the folder at `path`.
     pub(crate) fn note_file_read(&self, usage: FileUse, site: Span, path: &Value) {
+        if usage == FileUse::Text && path.has_unknown() {
+            self.file_reads.undecided.lock().unwrap_or_else(PoisonError::into_inner).insert(site);
+        }
         let read = path.as_str().map(|path| (usage, site, self.folder.join(path)));
         self.file_reads.reads.lock().unwrap_or_else(PoisonError::into_inner).extend(read);
     }

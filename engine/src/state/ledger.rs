@@ -1,5 +1,6 @@
 //! Open state: the last saved file with its journal replayed over it.
 
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -36,6 +37,7 @@ pub enum Access {
 pub struct Ledger {
     state: Mutex<State>,
     as_opened: Stored,
+    file: Option<PathBuf>,
     keyring: Arc<Keyring>,
     writer: Option<WriterTask>,
 }
@@ -101,7 +103,14 @@ impl Ledger {
 
     fn reading(store: &dyn Store, stored: Stored, keys: KeySource) -> Result<Self, EngineError> {
         let (keyring, state) = load::unseal(store, &stored, keys)?;
-        Ok(Self { state: state.into(), as_opened: stored, keyring: keyring.into(), writer: None })
+        let file = store.file().map(Path::to_owned);
+        Ok(Self {
+            state: state.into(),
+            as_opened: stored,
+            file,
+            keyring: keyring.into(),
+            writer: None,
+        })
     }
 
     fn locked_state(&self) -> MutexGuard<'_, State> {
@@ -122,6 +131,11 @@ impl Ledger {
     /// Makes sure that secrets can be written. Without a key, a secret is stored as withheld.
     pub fn require_key(&self) -> Result<(), EngineError> {
         Ok(self.keyring.require().map(drop)?)
+    }
+
+    /// See [`Store::file`].
+    pub(crate) fn file(&self) -> Option<&Path> {
+        self.file.as_deref()
     }
 
     pub(crate) fn has_key(&self) -> bool {

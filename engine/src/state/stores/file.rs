@@ -67,6 +67,10 @@ impl Store for FileStore {
         self.path(part).display().to_string()
     }
 
+    fn file(&self) -> Option<&Path> {
+        Some(&self.state)
+    }
+
     async fn read(&self, part: Part<'_>) -> Result<Option<Vec<u8>>, EngineError> {
         disk::read_if_present(&self.path(part)).map_err(failure)
     }

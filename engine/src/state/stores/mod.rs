@@ -40,6 +40,11 @@ pub trait Store: Send + Sync {
     /// Where a part is, for messages. It holds no credential.
     fn describe(&self, part: Part<'_>) -> String;
 
+    /// The state's path, if it is a file on this machine.
+    fn file(&self) -> Option<&std::path::Path> {
+        None
+    }
+
     /// A part's bytes, if it exists.
     async fn read(&self, part: Part<'_>) -> Result<Option<Vec<u8>>, EngineError>;
 

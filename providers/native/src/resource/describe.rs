@@ -31,6 +31,7 @@ pub(super) fn schema(entry: &Resource, version: &Version, facts: &Facts) -> Reso
     amend_properties(&mut signature, facts);
     let usual = if entry.long_running { LONG_RUNNING_WRITE } else { PLAIN_WRITE };
     ResourceSchema {
+        entries_are_files: false,
         plans_itself: false,
         token: entry.token.clone(),
         version: Some(version.name.clone()),

@@ -32,7 +32,7 @@ use crate::path;
 
 pub(crate) struct Assigned {
     policies: Vec<Policy>,
-    has_assignments: bool,
+    lacks_assignments: bool,
     /// The one subscription that the assignments name, which an offline plan is taken to be for.
     subscription: Option<String>,
     /// For each type, the indexes of the policies that can match it. Most are for another.
@@ -51,7 +51,7 @@ impl Assigned {
         let subscription = subscriptions.first().filter(|_| subscriptions.len() == 1).cloned();
         Ok(Self {
             policies,
-            has_assignments: !library.assignments.is_empty(),
+            lacks_assignments: library.assignments.is_empty() && !library.definitions.is_empty(),
             subscription,
             by_type: Mutex::default(),
         })
@@ -123,7 +123,7 @@ impl Policies for Assigned {
         remarks
     }
 
-    fn is_empty(&self) -> bool {
-        !self.has_assignments
+    fn lacks_assignments(&self) -> bool {
+        self.lacks_assignments
     }
 }

@@ -60,6 +60,7 @@ pub fn synced_folder_package(connections: Arc<Connections>) -> Arc<dyn Package> 
         token: TOKEN.to_owned(),
         signature: Signature { inputs, ..Signature::default() },
         existence: Existence::Shared,
+        entries_are_files: true,
         ..ResourceSchema::default()
     };
     let base = Base { schema, path: path_in_group(PATH), shared: Shared::new(connections) };
