@@ -140,6 +140,20 @@ fn no_name_and_no_error_shows_it() {
 }
 
 #[test]
+fn a_name_stays_hidden_in_what_is_under_it_and_after_its_declaration_has_gone() {
+    let project = project();
+    project.edit("fleetName: edge", "fleetName: {fn::readFile: .env}");
+    project.apply();
+    let member = format!("{}/members/theirs", fleet_id(TEXT));
+    project.cloud.put(&member, serde_json::json!({})).unwrap();
+    project.run(&["plan", "--unmanaged"]).says("theirs").never_says(TEXT);
+    project.run(&["destroy", "--yes"]).failure().never_says(TEXT);
+    project.set_stack(FLEET.split("  fleet:").next().unwrap());
+    assert_no_plan_shows_it(&project, &["--refresh", "--verbose"]);
+    project.run(&["apply", "--yes", "--delete-unmanaged", "--verbose"]).success().never_says(TEXT);
+}
+
+#[test]
 fn a_saved_plan_holds_it_only_sealed() {
     let mut project = project();
     project.set_variable("CAIRN_PASSPHRASE", "any");

@@ -180,7 +180,7 @@ fn blob_settings_pass_to_a_declaration_of_their_own_and_back_but_are_not_shared(
 fn a_first_declaration_does_not_turn_off_what_somebody_else_has_set() {
     let project = applied(&format!("{STORAGE}{NATIVE}"));
     project.edit("LRS\n", "GRS\n      blobProperties: {changeFeedEnabled: true}\n");
-    project.run(APPLY).failure().says("begins to declare what `blobs` declares");
+    project.run(APPLY).failure().says("`blobs` declares `the settings in");
     project.run(&["state", "rm", "blobs", "--yes"]).success();
     project.edit(NATIVE, "");
     project

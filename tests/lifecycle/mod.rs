@@ -4,6 +4,8 @@
 mod children;
 mod identity;
 mod killed;
+mod old_halves;
+mod shared_parts;
 mod stale_state;
 mod strangers;
 mod success;

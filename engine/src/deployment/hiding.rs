@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::Deployment;
+use super::{Deployment, Session};
 use crate::diff::Change;
 use crate::path::{PropertyPath, Segment};
 use crate::plan::{Plan, Planned, Reason};
@@ -15,6 +15,22 @@ const NOTE: &str =
     "text from a file that git ignores, or from outside the repository, is not shown";
 
 impl Deployment {
+    /// Has the stack keep out of messages the private text that is part of the IDs in state.
+    pub(super) fn learn_private_ids(&self, session: Session<'_>) {
+        let (state, mut texts) = (session.ledger.as_opened(), Vec::new());
+        for record in state.records.values() {
+            let Some(paths) = state.private_places.inputs.get(&record.key) else { continue };
+            let Ok(found) = session.environment.type_of(record) else { continue };
+            let is_private = |name: &str| {
+                paths.iter().any(|it| it.root().is_none_or(|root| root == name))
+                    && found.schema().signature.is_in_id(&[PropertyPath::of(name)])
+            };
+            let private = record.inputs.iter().filter(|(name, _)| is_private(name));
+            texts.extend(private.filter_map(|(_, value)| Some(value.as_str()?.to_owned())));
+        }
+        self.stack.file_reads.set_recorded(texts);
+    }
+
     /// Has the stack treat its private text as secret if a commit could take the state in, and
     /// tells whether that changes anything.
     pub(super) fn encrypt_private_text(&self, ledger: &Ledger) -> bool {
@@ -69,6 +85,8 @@ pub(super) fn hide_in(
             let hidden = |id: &mut Option<String>| {
                 id.as_mut().map(|id| std::mem::replace(id, HIDDEN.to_owned()))
             };
+            let inside = step.unmanaged.iter_mut().chain(&mut step.removes);
+            inside.for_each(|it| HIDDEN.clone_into(it));
             ids.0.push((operation.step, [hidden(&mut step.id), hidden(&mut step.old_id)]));
         }
     }

@@ -161,6 +161,7 @@ impl Deployment {
     /// [`Self::plan`], short of its checks.
     pub async fn draft(&self, session: Session<'_>, scope: &Scope) -> Result<Draft, Stop> {
         let scope = &self.widened(scope);
+        self.learn_private_ids(session);
         let (mut planned, mut refreshed) =
             self.refresh_and_plan(session, scope, &Unrecovered::new()).await?;
         homes::check(&planned, (&self.stack, session.environment), false).await?;
@@ -221,6 +222,7 @@ impl Deployment {
         later: Option<LaterState>,
     ) -> Result<Draft<Preflight>, Stop> {
         let scope = &self.widened(scope);
+        self.learn_private_ids(session);
         let unrecovered = try_to_recover(session).await?;
         let prepare = async {
             if !scope.refresh {

@@ -71,7 +71,7 @@ impl Deployment {
         };
         let mut remarks: HashMap<_, _> = read.edits.iter().filter_map(remarks).collect();
         let stray = |it: &Wanted| Stray {
-            id: it.id.clone(),
+            id: self.redact(it.id.clone()),
             token: it.token.clone(),
             remarks: remarks.remove(&id::fold(&it.id)).unwrap_or_default(),
         };

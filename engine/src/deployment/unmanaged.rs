@@ -1,7 +1,7 @@
 //! What a plan would destroy that the cloud holds and state does not.
 
 use std::cell::LazyCell;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use futures::StreamExt;
@@ -10,10 +10,12 @@ use super::{Session, Stop};
 use crate::diff;
 use crate::error::EngineError;
 use crate::findings::blocked;
-use crate::id::{self, ResourceId};
+use crate::id::ResourceId;
 use crate::plan::{Operation, OperationKind, Planned, Removal, RemovalKind, summarize};
 use crate::provider::{AtStake, Call, Observed, ProviderError, ReadHint};
-use crate::resource::{Part, Parts, inline_children, without_children};
+use crate::resource::{
+    Part, inline_children, overwritten_entries, recorded_entries, without_children,
+};
 use crate::schema::{ChildList, Existence, ResourceSchema};
 use crate::state::{Origin, Record, State};
 use crate::value::{Map, Value};
@@ -26,7 +28,7 @@ pub(super) async fn find(planned: &mut Planned, session: Session<'_>) -> Result<
 }
 
 /// Adds to each write the entries, such as blobs, that it is the first to declare and would
-/// overwrite. A read that fails proves nothing: an earlier step may grant the right to make it.
+/// overwrite.
 async fn add_overwritten(planned: &mut Planned, session: Session<'_>) {
     let Planned { plan, operations, work } = planned;
     let is_shared = |it: &Operation| {
@@ -38,32 +40,15 @@ async fn add_overwritten(planned: &mut Planned, session: Session<'_>) {
         return;
     }
     let created = created_ids(operations);
-    let held = recorded_entries(&work.state, session);
+    let held = recorded_entries(&work.state, session.environment);
     let look = async |operation: &mut Operation| {
         let decision = work.decisions[operation.node?].as_ref()?;
-        let (id, inputs) = (decision.desired.id()?, &decision.desired.inputs);
-        let description = decision.resource_type.describe(&decision.settings, inputs, &Value::Null);
-        let mut parts = Parts::default();
-        parts.add(decision.resource_type.schema(), id, inputs, &description);
-        // The scope's own declaration may be what has the tag so far.
-        let owner = description.share.as_ref().and_then(|share| {
-            let is_owner = |it: &&Arc<Record>| id::same(&it.id, &share.owner);
-            work.state.records.values().find(is_owner)?.inputs.get(&share.input)
-        });
-        let new = parts.known.into_iter().filter(|(id, _)| {
-            !held.contains(id) && !id.ancestors().any(|above| created.contains(above))
-        });
-        let new: BTreeMap<_, _> = new.filter_map(|(id, part)| Some((part.name?, id))).collect();
-        let names = new
-            .keys()
-            .map(String::as_str)
-            .filter(|name| owner.and_then(|it| it.get(name)).is_none());
-        let names = Some(names.collect::<Vec<_>>()).filter(|names| !names.is_empty())?;
-        let (call, at_stake) =
-            (Call::to_read(&decision.settings), AtStake::Entries(&names, inputs));
-        for name in decision.resource_type.contents(call, id, at_stake).await.ok()? {
-            let id = new.get(&name)?.clone();
-            operation.removes.push(Removal { id, name: Some(name), kind: RemovalKind::Unmanaged });
+        let is_exempt = |id: &ResourceId| {
+            held.contains(id) || id.ancestors().any(|above| created.contains(above))
+        };
+        let write = (&*decision.resource_type, &*decision.settings, &decision.desired);
+        for (id, name) in overwritten_entries(write, &work.state, is_exempt).await {
+            operation.removes.push(Removal { id, name, kind: RemovalKind::Unmanaged });
         }
         Some(())
     };
@@ -72,14 +57,14 @@ async fn add_overwritten(planned: &mut Planned, session: Session<'_>) {
     summarize(operations, &mut plan.steps);
 }
 
-/// Adds to each update the children in a list that it is the first to declare, where they exist
-/// with other content. Once a list is declared, such a child is drift instead.
+/// Adds to each update the children that it is the first to list, where they exist with other
+/// content and are no drift: their list is new, or the last answer has them already.
 async fn add_overwritten_children(
     planned: &mut Planned,
     session: Session<'_>,
 ) -> Result<(), EngineError> {
     let Planned { plan, operations, work } = planned;
-    let held = LazyCell::new(|| recorded_entries(&work.state, session));
+    let held = LazyCell::new(|| recorded_entries(&work.state, session.environment));
     let look = async |operation: &mut Operation| {
         let decision = operation.node.and_then(|node| work.decisions[node].as_deref());
         let Some((decision, record)) = decision.zip(operation.record.clone()) else {
@@ -92,10 +77,18 @@ async fn add_overwritten_children(
                 && list.path.to(1).find(desired).is_some()
                 && earlier.all(|it| list.path.find(it).is_none_or(Value::is_blank))
         };
-        let is_at_stake =
-            |id: &ResourceId| schema.list_of(id.as_str()).is_some_and(is_new) && !held.contains(id);
+        let mut passed_over = inline_children(schema, &record.id, &record.live).known;
+        for inputs in record.attempts.iter().chain([&record.inputs]) {
+            let own = inline_children(schema, &record.id, inputs).known;
+            passed_over.retain(|id, part| part.is_removed_if_omitted && !own.contains_key(id));
+        }
+        let is_at_stake = |id: &ResourceId| {
+            (schema.list_of(id.as_str()).is_some_and(is_new) || passed_over.contains_key(id))
+                && !held.contains(id)
+        };
         let listed = inline_children(schema, &record.id, desired);
-        let may_list_any = listed.is_open && schema.child_lists.iter().any(is_new);
+        let may_list_any = listed.is_open
+            && (schema.child_lists.iter().any(is_new) || passed_over.keys().any(is_at_stake));
         if !may_list_any && !listed.known.keys().any(is_at_stake) {
             return Ok(());
         }
@@ -149,26 +142,6 @@ fn cannot_look_inside(operation: &Operation, state: &State, error: ProviderError
 fn created_ids(operations: &[Operation]) -> HashSet<ResourceId> {
     let creates = operations.iter().filter(|it| it.kind == OperationKind::Create);
     creates.filter_map(|it| it.writes.clone()).collect()
-}
-
-/// The ID of each record, and of each entry that one holds.
-fn recorded_entries(state: &State, session: Session<'_>) -> HashSet<ResourceId> {
-    let (environment, mut parts) = (session.environment, Parts::default());
-    for record in state.records.values() {
-        let found = environment.type_of(record).ok();
-        if let Some(shared) = found.filter(|it| it.schema().existence == Existence::Shared) {
-            for inputs in record.attempts.iter().chain([&record.inputs]) {
-                let description = shared.describe(
-                    &environment.settings_of(record, state),
-                    inputs,
-                    &record.private,
-                );
-                parts.add(shared.schema(), &record.id, inputs, &description);
-            }
-        }
-    }
-    let own = state.records.values().filter_map(|record| environment.id_of(record));
-    parts.known.into_keys().chain(own).collect()
 }
 
 /// Adds to each delete what is inside its resource and is not in state, and the same to each write

@@ -42,7 +42,7 @@ pub(crate) fn require_key(planned: &Planned, ledger: &Ledger) -> Result<(), Engi
     Ok(())
 }
 
-/// Records, in one piece: the cloud, the owner, the seed, imports and moves.
+/// Records, in one piece: the cloud, the owner, the seed, imports, moves and new guards.
 pub(super) fn record_what_needs_no_call(run: &Run<'_>, recorded_providers: &BTreeMap<String, Map>) {
     let Run { work, stack, context, .. } = run;
     let environment = context.environment;
@@ -64,6 +64,7 @@ pub(super) fn record_what_needs_no_call(run: &Run<'_>, recorded_providers: &BTre
     let records = rekeyed(work, |node| &stack.nodes[node].key).into_iter();
     let mut records = records.map(|record| (record.instance, record)).collect();
     doubt_givers(run, &mut records);
+    add_guards(run, &mut records);
     edits.extend(records.into_values().map(put));
     context.state.apply(edits);
 }
@@ -91,6 +92,23 @@ fn doubt_givers(run: &Run<'_>, records: &mut BTreeMap<Instance, Record>) {
         // With no earlier answer, what the other declaration wrote is not taken for drift.
         if operation.resource_type.schema().has_own_id() {
             record.live = Map::new();
+        }
+    }
+}
+
+/// A new `protect` or `retainOnDelete` holds even if its step fails, or is never reached.
+fn add_guards(Run { work, stack, .. }: &Run<'_>, records: &mut BTreeMap<Instance, Record>) {
+    for (node, decision) in work.declared().filter(|(_, it)| !it.held && it.replacement().is_none())
+    {
+        let Some((old, declaration)) = decision.record.as_ref().zip(stack.declaration(node)) else {
+            continue;
+        };
+        let (protect, retain) =
+            (declaration.options.protect == Some(true), declaration.options.retain_on_delete);
+        if (protect && !old.protect) || (retain && !old.retain_on_delete) {
+            let record = records.entry(old.instance).or_insert_with(|| Record::clone(old));
+            record.protect |= protect;
+            record.retain_on_delete |= retain;
         }
     }
 }

@@ -41,7 +41,7 @@ impl Job<'_, '_> {
     ) -> Result<Arc<Record>, ProviderError> {
         self.check_complete(&desired.inputs)?;
         self.check_allowed(&desired, None)?;
-        self.check_cleared(&desired, None).await?;
+        self.check_unforeseen(&desired, None).await?;
         let context = &self.run.context;
         let (resumed, predecessor) = match before {
             Before::Nothing => (None, None),

@@ -12,6 +12,7 @@ mod recover;
 mod resource;
 mod review;
 mod run;
+mod unforeseen;
 mod update;
 mod verify;
 mod working_state;

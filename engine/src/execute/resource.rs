@@ -14,8 +14,7 @@ use crate::nodes;
 use crate::path::PropertyPath;
 use crate::plan::{Decision, Op, OperationKind, Reason, Step};
 use crate::provider::{
-    Action, AtStake, Call, Effect, LOCATION, Observed, PriorState, ProviderError, ReadHint,
-    SUBSCRIPTION,
+    Action, Call, Effect, LOCATION, Observed, PriorState, ProviderError, ReadHint, SUBSCRIPTION,
 };
 use crate::resource::{Desired, EvaluatedResource, Expressions};
 use crate::stack::{Declaration, NodeId};
@@ -278,22 +277,6 @@ impl Job<'_, '_> {
         record.trusted = None;
         nodes::mark_additional(self.resource.declaration, &mut record.outputs);
         record.with_private_marked(self.resource.schema())
-    }
-
-    /// Refuses a write that turns out to delete others' resources, where the plan could not tell.
-    pub(super) async fn check_cleared(
-        &self,
-        desired: &Desired,
-        continued: Option<&Record>,
-    ) -> Result<(), ProviderError> {
-        let is_unforeseen = |_: &&str| self.decision.desired.clears.is_none();
-        let Some(scope) = desired.clears.as_deref().filter(is_unforeseen) else { return Ok(()) };
-        let at_stake = AtStake::Cleared(&desired.inputs, continued.map(Record::prior));
-        let call = Call::to_read(&self.resource.settings);
-        match self.resource.resource_type.contents(call, scope, at_stake).await?.first() {
-            Some(other) => Err(off_plan(format!("it turned out to delete {other}"))),
-            None => Ok(()),
-        }
     }
 
     /// Refuses inputs that cannot be sent.

@@ -1,6 +1,6 @@
 //! One run of a plan: the values found so far, and the work of each kind of task.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
@@ -58,6 +58,8 @@ pub(super) struct Run<'a> {
     pub(super) doomed: HashSet<ResourceId>,
     /// The children whose own delete was refused, and that are to go with their parent.
     pub(super) left_to_parents: RefCell<Vec<Arc<Record>>>,
+    /// What state held when the run began, once a write needs to know.
+    pub(super) recorded_entries: OnceCell<HashSet<ResourceId>>,
     pub(super) shortfalls: RefCell<Vec<Failure>>,
 }
 
@@ -103,6 +105,7 @@ impl<'a> Run<'a> {
             replaced: RefCell::default(),
             deleted: RefCell::default(),
             deleted_keys: RefCell::default(),
+            recorded_entries: OnceCell::new(),
             shortfalls: RefCell::default(),
             left_to_parents: RefCell::default(),
             doomed: dropping()

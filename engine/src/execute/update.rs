@@ -13,9 +13,9 @@ use crate::events::Activity;
 use crate::id::ResourceId;
 use crate::provider::{Effect, Intent, PriorState, Proposal, ProviderError, ReadHint};
 use crate::resource::{
-    Desired, Parts, Shares, covering, declared_import, has_parts, without_children,
+    Desired, Parts, Shares, covering, declared_import, has_parts, inline_children, without_children,
 };
-use crate::schema::Existence;
+use crate::schema::{ChildList, Existence, ResourceSchema};
 use crate::state::{Origin, Record, Status};
 use crate::value::{Map, Value};
 
@@ -28,7 +28,7 @@ impl Job<'_, '_> {
     ) -> Result<Arc<Record>, ProviderError> {
         self.check_complete(&desired.inputs)?;
         self.check_allowed(&desired, Some(old))?;
-        self.check_cleared(&desired, Some(old)).await?;
+        self.check_unforeseen(&desired, Some(old)).await?;
         let old = match old.origin {
             Origin::Imported => &declared_import(self.resource.schema(), old, &desired.inputs),
             Origin::Declared => old,
@@ -103,6 +103,7 @@ impl Job<'_, '_> {
         let live = without_children(schema, &old.id, old.live.clone(), is_spared);
         shares
             .ignore_in(&Record { inputs: inputs.clone(), live, ..old.clone() }, &mut observed.live);
+        observed.live = without_strangers(schema, old, &inputs, observed.live);
         let id = if schema.existence == Existence::Local { String::new() } else { old.id.clone() };
         let written = Record { id, inputs, attempts: Vec::new(), ..old.clone() };
         let mut record = self.declared(context.with_answer(schema, written, observed));
@@ -226,4 +227,21 @@ impl Job<'_, '_> {
         }
         Ok(())
     }
+}
+
+/// An answer less the children that somebody else has added to a declared list. The update kept
+/// them unseen, so they must stay drift.
+fn without_strangers(schema: &ResourceSchema, old: &Record, inputs: &Map, live: Map) -> Map {
+    if schema.child_lists.is_empty() || old.live.is_empty() {
+        return live;
+    }
+    let known =
+        [inputs, &old.inputs, &old.live].map(|it| inline_children(schema, &old.id, it).known);
+    let is_declared = |list: &ChildList| {
+        list.is_written && [inputs, &old.inputs].iter().all(|it| list.path.find(it).is_some())
+    };
+    without_children(schema, &old.id, live, |child| {
+        schema.list_of(child.as_str()).is_some_and(is_declared)
+            && known.iter().all(|it| !it.contains_key(child))
+    })
 }

@@ -32,8 +32,9 @@ impl<'a> Checker<'a> {
             named: policy.replace.iter().collect(),
         };
         for operation in planned.operations.iter().filter(|it| it.loses_data) {
-            let is_unprotected =
-                checker.options(operation).is_some_and(|it| it.protect == Some(false));
+            let node = operation.node.or(operation.key_holder.map(|it| it.node));
+            let declaration = node.and_then(|node| stack.declaration(node));
+            let is_unprotected = declaration.is_some_and(|it| it.options.protect == Some(false));
             if (is_unprotected && !follows_drift(planned, operation))
                 || checker.named.contains(&operation.key)
             {
@@ -126,7 +127,8 @@ impl<'a> Checker<'a> {
     }
 
     fn options(&self, operation: &Operation) -> Option<&'a Options> {
-        Some(&self.stack.declaration(operation.node?)?.options)
+        let successor = operation.key_holder.filter(|it| it.is_successor).map(|it| it.node);
+        Some(&self.stack.declaration(operation.node.or(successor)?)?.options)
     }
 
     /// An update that deletes a child or a file is a delete too, and so is any step that deletes
@@ -194,6 +196,9 @@ impl<'a> Checker<'a> {
                 forget()
             )),
             (Op::Replace | Op::Forget, _) => None,
+            _ if is_protected_in_file && operation.key_holder.is_some() && !step.retained => Some(
+                "its key is protected; set `protect: false` to let this earlier resource go, or `retainOnDelete: true` to keep it".to_owned(),
+            ),
             _ if record.protect || (is_protected_in_file && self.planned.work.options.destroy) => {
                 Some(format!(
                     "it is protected; apply its declaration with `protect: false` first, or keep the \
@@ -277,12 +282,19 @@ impl<'a> Checker<'a> {
     /// Removing a block is consent to lose its data. Editing a value is not.
     fn data_loss(&self, operation: &Operation, step: &Step) -> Option<(Severity, String)> {
         let has_served = operation.record.as_ref()?.status == crate::state::Status::Ready;
-        let is_edit =
-            step.op == Op::Replace || (step.reason == Some(Reason::Reverted) && has_served);
+        let is_displaced =
+            operation.key_holder.is_some() && step.reason == Some(Reason::Undeclared);
+        let is_edit = step.op == Op::Replace
+            || is_displaced
+            || (step.reason == Some(Reason::Reverted) && has_served);
         if !operation.loses_data || !is_edit || self.consented.contains(operation.key.as_str()) {
             return None;
         }
 
+        if is_displaced {
+            let message = "its key now stands for another resource, so this edit deletes its data; if that is meant, give the key `protect: false`, or first apply the removal of its block by itself";
+            return Some((Severity::Block, message.to_owned()));
+        }
         if follows_drift(self.planned, operation) {
             let message = format!(
                 "a change outside cairn would replace it, which deletes its data; put that change in the stack or under `ignoreChanges`, or pass `--replace {}`",
@@ -352,10 +364,10 @@ fn obstacle(obstacle: &Obstacle, step: &Step) -> (Rule, String) {
         Obstacle::AlsoListedBy(other) => {
             (Rule::IdTaken, format!("`{other}` declares it too, as a part of itself; declare it in one place"))
         }
-        Obstacle::AlsoDeclaredBy(other) => (
-            Rule::IdTaken,
-            format!("it begins to declare what `{other}` declares; declare that in one place"),
-        ),
+        Obstacle::AlsoDeclaredBy { other, part } => {
+            let part = part.as_ref().map_or("a part of it".to_owned(), |it| format!("`{it}`"));
+            (Rule::IdTaken, format!("`{other}` declares {part} too; declare that in one place"))
+        }
         Obstacle::ClaimHeldBy(other) => (
             Rule::IdTaken,
             format!(

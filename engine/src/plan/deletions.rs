@@ -4,7 +4,9 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::annotate::delete_notes;
+use super::decision::Decision;
 use super::inputs::Inputs;
+use super::operation::KeyHolder;
 use super::pass::Outcome;
 use super::{Op, Reason, Step, renames};
 use crate::diagnostic::Diagnostic;
@@ -16,7 +18,7 @@ use crate::id::key_and_groups;
 use crate::provider::ResourceType;
 use crate::schema::Existence;
 use crate::stack::{NodeId, NodeKind};
-use crate::state::Record;
+use crate::state::{Record, Status};
 
 /// A record that no declaration continues.
 pub(super) struct Deletion {
@@ -26,6 +28,8 @@ pub(super) struct Deletion {
     /// For a destroy, its declaration. Otherwise one that has gone back to the original which
     /// this was to replace.
     pub(super) declared_as: Option<NodeId>,
+    /// The declaration that has its key now.
+    pub(super) key_holder: Option<KeyHolder>,
     /// A new declaration that may be its own, under another key.
     pub(super) maybe_renamed_to: Option<NodeId>,
 }
@@ -43,6 +47,20 @@ pub(super) fn find(inputs: &Inputs<'_>, found: &mut Outcome) -> Vec<Deletion> {
         let id = inputs.environment.id_of(record).filter(|id| found.held_parts.contains(id));
         id.is_none_or(|id| id.ancestors().any(|above| replaced.contains(above)))
     });
+    // An old half stays until its successor is there, and `--target` may leave that unfinished.
+    let held = found.decisions.iter().flatten().filter(|it| it.held);
+    let unfinished =
+        held.filter_map(|it| it.record.as_ref()).filter(|it| it.status != Status::Ready);
+    let unfinished: HashSet<_> = unfinished.map(|record| &record.key).collect();
+    unclaimed.retain(|record| {
+        let id = inputs.environment.id_of(record);
+        !(record.retired && unfinished.contains(&record.key))
+            || id.is_some_and(|id| id.ancestors().any(|above| replaced.contains(above)))
+    });
+    if unclaimed.is_empty() {
+        return Vec::new();
+    }
+    let by_key = declarations_by_key(inputs, found);
     let given_up = read_only(inputs, found);
     let reverted = reverted_keys(found);
     let doomed: Vec<_> =
@@ -60,12 +78,15 @@ pub(super) fn find(inputs: &Inputs<'_>, found: &mut Outcome) -> Vec<Deletion> {
                 let is_retained = |node: NodeId| {
                     inputs.stack.declaration(node).is_some_and(|it| it.options.retain_on_delete)
                 };
+                let key_holder = by_key.get(record.key.as_str()).filter(|_| reverter.is_none());
+                let key_holder = key_holder.map(|(node, has_moved)| KeyHolder {
+                    node: *node,
+                    is_successor: record.retired || !has_moved,
+                });
                 let id = resource_type.schema().id(&record.id);
                 let reason = match record {
                     _ if id.is_some_and(|id| given_up.contains(&id)) => Some(Reason::ReadOnly),
-                    _ if inputs.stack.lets_go_of(&record.key) && !record.retired => {
-                        Some(Reason::Removed)
-                    }
+                    _ if inputs.stack.lets_go_of(&record.key) => Some(Reason::Removed),
                     _ if reverter.is_some() => Some(Reason::Reverted),
                     _ if record.status.pending().is_some() => Some(Reason::Unfinished),
                     _ if record.retired => Some(Reason::Leftover),
@@ -73,7 +94,8 @@ pub(super) fn find(inputs: &Inputs<'_>, found: &mut Outcome) -> Vec<Deletion> {
                 };
                 let retained = record.retain_on_delete
                     || matches!(reason, Some(Reason::ReadOnly | Reason::Removed))
-                    || declared_as.is_some_and(is_retained);
+                    || declared_as.is_some_and(is_retained)
+                    || key_holder.is_some_and(|it| it.is_successor && is_retained(it.node));
                 let step = step(record, &*resource_type, reason, retained);
                 let declared_as = declared_as.or(reverter);
                 deletions.push(Deletion {
@@ -81,6 +103,7 @@ pub(super) fn find(inputs: &Inputs<'_>, found: &mut Outcome) -> Vec<Deletion> {
                     resource_type,
                     step,
                     declared_as,
+                    key_holder,
                     maybe_renamed_to: doubts.get(&record.instance).copied(),
                 });
             }
@@ -96,6 +119,19 @@ pub(super) fn find(inputs: &Inputs<'_>, found: &mut Outcome) -> Vec<Deletion> {
     }
 
     deletions
+}
+
+/// The node of each declared key, and whether its record comes from under another key.
+fn declarations_by_key<'a>(
+    inputs: &Inputs<'a>,
+    found: &Outcome,
+) -> HashMap<&'a str, (NodeId, bool)> {
+    let entry = |(node, decision): (NodeId, &Option<Box<Decision>>)| {
+        let key = inputs.stack.nodes[node].key.as_str();
+        let has_moved = decision.as_ref()?.record.as_ref().is_some_and(|it| it.key != key);
+        Some((key, (node, has_moved)))
+    };
+    found.decisions.iter().enumerate().filter_map(entry).collect()
 }
 
 /// A key that state lacks may stay in `cairn.removed`, but not one slip from a key that is deleted.

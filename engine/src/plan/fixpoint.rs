@@ -134,7 +134,14 @@ pub(super) fn for_destroy(inputs: &Inputs<'_>) -> Outcome {
         let decided = found.decisions.get(node).and_then(|it| it.as_ref()?.record.as_ref());
         Some((decided.or(named)?.instance, node))
     });
-    Outcome { declared_as: declared_as.collect(), providers: found.providers, ..Outcome::default() }
+    let mut declared_as: foldhash::HashMap<_, _> = declared_as.collect();
+    let by_key: HashMap<_, _> = declared_as
+        .iter()
+        .filter_map(|(it, node)| Some((&inputs.state.records.get(it)?.key, *node)))
+        .collect();
+    let old_halves = inputs.state.records.values().filter(|record| record.retired);
+    declared_as.extend(old_halves.filter_map(|it| Some((it.instance, *by_key.get(&it.key)?))));
+    Outcome { declared_as, providers: found.providers, ..Outcome::default() }
 }
 
 /// Whether a record that one declaration found by ID was found by another by name.

@@ -24,6 +24,8 @@ pub(super) struct Holdings<'a> {
     owners: HashMap<ResourceId, NodeId>,
     /// The declaration that has, in a map of its own, each entry that a record keeps there.
     map_owners: HashMap<ResourceId, NodeId>,
+    /// For each declaration, another that gives one of its entries other content, and that entry.
+    disputes: HashMap<NodeId, (NodeId, Option<String>)>,
 }
 
 impl<'a> Holdings<'a> {
@@ -33,11 +35,13 @@ impl<'a> Holdings<'a> {
         decisions: &'a [Option<Box<Decision>>],
         has_steps: bool,
     ) -> Self {
-        let (parts, no_parts, listers, owners, map_owners) = Default::default();
-        let mut holdings = Self { inputs, decisions, parts, no_parts, listers, owners, map_owners };
+        let (parts, no_parts, listers, owners, map_owners, disputes) = Default::default();
+        let mut holdings =
+            Self { inputs, decisions, parts, no_parts, listers, owners, map_owners, disputes };
         if has_steps {
             holdings.add_declarations();
             holdings.add_map_owners();
+            holdings.add_disputes();
         }
         holdings
     }
@@ -78,6 +82,57 @@ impl<'a> Holdings<'a> {
         )
     }
 
+    fn add_disputes(&mut self) {
+        let mut found = Vec::new();
+        for (id, listers) in self.listers.iter().filter(|(_, listers)| listers.len() > 1) {
+            let part = |node: &NodeId| self.parts_of(*node).known.get(id);
+            let differ = |pair: &&[NodeId]| {
+                let both = part(&pair[0]).zip(part(&pair[1]));
+                both.is_some_and(|(one, other)| disagree(&one.content, &other.content))
+            };
+            if let Some(&[one, other]) = listers.windows(2).find(differ) {
+                found.push((one, other, part(&one).and_then(|it| it.name.clone())));
+            }
+        }
+        for (node, decision) in self.declared() {
+            found.extend(self.dispute_with_owner(node, decision));
+        }
+        found.sort();
+        for (one, other, name) in found {
+            self.disputes.entry(one).or_insert((other, name.clone()));
+            self.disputes.entry(other).or_insert((one, name));
+        }
+    }
+
+    /// An entry that a declaration keeps in a map whose own declaration gives it another value.
+    fn dispute_with_owner(
+        &self,
+        node: NodeId,
+        decision: &Decision,
+    ) -> Option<(NodeId, NodeId, Option<String>)> {
+        let Decision { resource_type, settings, desired, .. } = decision;
+        if resource_type.schema().existence != Existence::Shared {
+            return None;
+        }
+        let share = resource_type.describe(settings, &desired.inputs, &Value::Null).share?;
+        let owner = *self.owners.get(&ResourceId::path(&share.owner))?;
+        let map = self.decisions[owner].as_ref()?.desired.inputs.get(&share.input)?.as_object()?;
+        map.iter().find_map(|(key, value)| {
+            let part = self.parts_of(node).known.get(&share.entry_id(key))?;
+            disagree(&part.content, value).then(|| (node, owner, part.name.clone()))
+        })
+    }
+
+    /// Another declaration that a write of `node` would undo, and the part that they both have.
+    /// `before` are the parts that it had already.
+    pub(super) fn rival(&self, node: NodeId, before: &Parts) -> Option<(NodeId, Option<String>)> {
+        let own = self.parts_of(node).known.iter();
+        let mut gained =
+            own.filter(|(id, it)| it.is_removed_if_omitted && !before.known.contains_key(*id));
+        let owned = gained.find_map(|(id, part)| Some((self.continued_by(id)?, part.name.clone())));
+        owned.or_else(|| self.disputes.get(&node).cloned())
+    }
+
     pub(super) fn parts_of(&self, node: NodeId) -> &Parts {
         self.parts.get(&node).unwrap_or(&self.no_parts)
     }
@@ -88,7 +143,7 @@ impl<'a> Holdings<'a> {
     }
 
     /// The declaration of this ID, unless its resource is new.
-    pub(super) fn continued_by(&self, id: &ResourceId) -> Option<NodeId> {
+    fn continued_by(&self, id: &ResourceId) -> Option<NodeId> {
         let is_continued =
             |node: &NodeId| self.decisions[*node].as_ref().is_some_and(|it| !it.creates());
         self.owners.get(id).copied().filter(is_continued)
@@ -141,4 +196,10 @@ impl<'a> Holdings<'a> {
         all.sort_by_key(|(key, record)| (*key, record.instance));
         all.into_iter()
     }
+}
+
+/// Whether two declarations ask for different content of one entry.
+fn disagree(one: &Value, other: &Value) -> bool {
+    let is_told = |it: &Value| *it != Value::Null && !it.has_sealed();
+    is_told(one) && is_told(other) && one.revealed() != other.revealed()
 }

@@ -30,6 +30,8 @@ pub struct Operation {
     pub(crate) resource_type: Arc<dyn ResourceType>,
     /// The declaration of the resource, if there is one.
     pub(crate) node: Option<NodeId>,
+    /// For the delete of a record that no declaration continues.
+    pub(crate) key_holder: Option<KeyHolder>,
     /// The record that it changes or drops.
     pub(crate) record: Option<Arc<Record>>,
     /// What a write declares.
@@ -53,6 +55,14 @@ pub struct Operation {
     /// A delete that loses users' data.
     pub(crate) loses_data: bool,
     pub(crate) obstacles: Vec<Obstacle>,
+}
+
+/// The declaration that has the key of a deleted record, and stands for another resource.
+#[derive(Clone, Copy)]
+pub(crate) struct KeyHolder {
+    pub(crate) node: NodeId,
+    /// It takes that record's place, and has not just moved to the key. So its guards hold for both.
+    pub(crate) is_successor: bool,
 }
 
 /// The kind of an [`Operation`].
@@ -105,8 +115,8 @@ pub(crate) enum Obstacle {
     Erases(PropertyPath),
     /// The resource with this key lists the same child.
     AlsoListedBy(String),
-    /// The resource with this key is one that the write begins to hold as a part of its own.
-    AlsoDeclaredBy(String),
+    /// The resource with this key is, or has, a part that the write would set too.
+    AlsoDeclaredBy { other: String, part: Option<String> },
     /// The resource with this key stays, and holds a name or a range that the new one needs.
     ClaimHeldBy(String),
     /// Another stack has the resource too, under this key.
@@ -143,6 +153,7 @@ impl Operation {
             certain: true,
             resource_type: resource_type.clone(),
             node: None,
+            key_holder: None,
             record: None,
             inputs: Map::new(),
             spared: Vec::new(),

@@ -60,14 +60,16 @@ impl<'a> Builder<'a> {
             let lister =
                 own.writes.as_ref().filter(|_| is_new).and_then(|id| self.holdings.lister(id));
             own.obstacles.extend(lister.map(|other| Obstacle::AlsoListedBy(self.key(other))));
+            let before = decision.record.as_ref().map(|record| {
+                self.inputs.recorded_parts(&*own.resource_type, record, Some(decision))
+            });
+            let before = before.unwrap_or_default();
+            own.obstacles.extend(
+                self.holdings
+                    .rival(node, &before)
+                    .map(|(other, part)| Obstacle::AlsoDeclaredBy { other: self.key(other), part }),
+            );
             if let Some(record) = own.record.clone() {
-                let before =
-                    self.inputs.recorded_parts(&*own.resource_type, &record, Some(decision));
-                let gained = self.holdings.parts_of(node).known.iter();
-                let gained =
-                    gained.filter(|(id, it)| !it.is_child && !before.known.contains_key(*id));
-                let owners = gained.filter_map(|(id, _)| self.holdings.continued_by(id));
-                own.obstacles.extend(owners.map(|other| Obstacle::AlsoDeclaredBy(self.key(other))));
                 self.remove_parts(&mut own, &record, before, self.holdings.parts_of(node));
             }
         }
@@ -102,7 +104,11 @@ impl<'a> Builder<'a> {
         if operation.kind == OperationKind::Delete {
             operation.maybe_renamed_to = deletion.maybe_renamed_to.map(|node| self.key(node));
         }
-        self.operations.push(Operation { node: deletion.declared_as, ..operation });
+        self.operations.push(Operation {
+            node: deletion.declared_as,
+            key_holder: deletion.key_holder,
+            ..operation
+        });
     }
 
     fn key(&self, node: NodeId) -> String {

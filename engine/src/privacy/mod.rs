@@ -79,12 +79,14 @@ impl<'a> PrivateReads<'a> {
     /// Takes the files' text out of messages.
     pub(crate) fn redact<'m>(&self, messages: impl IntoIterator<Item = &'m mut String>) {
         let mut messages = messages.into_iter().peekable();
-        if self.is_empty() || messages.peek().is_none() {
+        let recorded = self.stack.file_reads.recorded();
+        if (self.is_empty() && recorded.is_empty()) || messages.peek().is_none() {
             return;
         }
         let contents = self.files.iter().filter_map(|path| self.stack.files.read(path).ok());
         let texts: Vec<_> = contents
             .flat_map(|it| [BASE64_STANDARD.encode(&it), String::from_utf8_lossy(&it).into_owned()])
+            .chain(recorded)
             .collect();
         let lines = texts.iter().flat_map(|text| text.lines()).map(str::trim);
         let pieces = lines.flat_map(|line| line.split(SEPARATORS).chain([line]));

@@ -48,6 +48,18 @@ pub struct Description {
 }
 
 impl Description {
+    /// Its entries, those of its share included.
+    pub(crate) fn all_entries(&self) -> impl Iterator<Item = Entry> {
+        let shared = self.share.iter().flat_map(|share| {
+            share.entries.iter().map(|(key, value)| Entry {
+                id: share.entry_id(key),
+                name: key.clone(),
+                content: value.clone(),
+            })
+        });
+        self.entries.iter().cloned().chain(shared)
+    }
+
     /// The description of a resource that has an ID and nothing else to tell.
     pub fn new(identity: Result<Identity, Problem>) -> Self {
         Self {
@@ -102,6 +114,8 @@ pub struct Entry {
     pub id: ResourceId,
     /// How a plan names it.
     pub name: String,
+    /// Its value, or a digest of that. Two declarations may share an entry on which they agree.
+    pub content: Value,
 }
 
 /// Entries of a map, such as tags, that belong to another declaration than the map does.

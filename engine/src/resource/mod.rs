@@ -5,12 +5,14 @@
 mod diff;
 mod evaluate;
 mod field_ownership;
+mod overwrites;
 mod parts;
 mod prior;
 
 pub(crate) use self::diff::{Certainty, ForcedBy, ResourceDiff};
 pub(crate) use self::evaluate::{Desired, EvaluatedResource, Expressions};
 pub(crate) use self::field_ownership::Shares;
+pub(crate) use self::overwrites::{overwritten_entries, recorded_entries};
 pub(crate) use self::parts::{
     Part, Parts, has_parts, inline_children, listed_child, without_children,
 };

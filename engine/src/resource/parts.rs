@@ -19,6 +19,8 @@ pub(crate) struct Part {
     pub(crate) is_child: bool,
     /// A write that no longer has it removes it.
     pub(crate) is_removed_if_omitted: bool,
+    /// See [`Entry::content`].
+    pub(crate) content: Value,
 }
 
 /// The parts of one resource.
@@ -46,14 +48,11 @@ impl Parts {
         let children = inline_children(schema, id, inputs);
         self.known.extend(children.known);
         self.is_open |= children.is_open;
-        let shared = description.share.iter().flat_map(|share| {
-            let entry = |key: &String| Entry { id: share.entry_id(key), name: key.clone() };
-            share.entries.keys().map(entry)
-        });
         let is_secret = inputs.values().any(Value::has_secret);
-        for Entry { id, name } in description.entries.iter().cloned().chain(shared) {
+        for Entry { id, name, content } in description.all_entries() {
             let name = (!is_secret).then_some(name);
-            self.known.insert(id, Part { name, is_child: false, is_removed_if_omitted: true });
+            self.known
+                .insert(id, Part { name, is_child: false, is_removed_if_omitted: true, content });
         }
     }
 }
@@ -76,9 +75,15 @@ pub(crate) fn inline_children(schema: &ResourceSchema, id: &str, inputs: &Map) -
             let is_shown = !is_secret && !has_secret_key && !matches!(item, Value::Secret(_));
             let id = ResourceId::path(&child);
             let name = is_shown.then_some(child);
-            parts
-                .known
-                .insert(id, Part { name, is_child: true, is_removed_if_omitted: list.is_written });
+            parts.known.insert(
+                id,
+                Part {
+                    name,
+                    is_child: true,
+                    is_removed_if_omitted: list.is_written,
+                    content: Value::Null,
+                },
+            );
         }
     }
     parts

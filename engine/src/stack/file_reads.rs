@@ -19,6 +19,8 @@ pub(crate) struct FileReads {
     private: Mutex<(usize, HashSet<PathBuf>)>,
     /// The expressions that have met a path which was not known yet.
     undecided: Mutex<BTreeSet<Span>>,
+    /// The private texts that form IDs in state. Their files may be read no more, or have changed.
+    recorded: Mutex<Vec<String>>,
     /// By node: the places in its inputs, or in its value as an output, that state must encrypt.
     encrypted: Mutex<BTreeMap<NodeId, Vec<PropertyPath>>>,
 }
@@ -49,6 +51,14 @@ impl FileReads {
         let mut sites = self.undecided.lock().unwrap_or_else(PoisonError::into_inner).clone();
         self.telling(FileUse::Text).iter().for_each(|(site, _)| _ = sites.remove(site));
         sites
+    }
+
+    pub(crate) fn set_recorded(&self, texts: Vec<String>) {
+        *self.recorded.lock().unwrap_or_else(PoisonError::into_inner) = texts;
+    }
+
+    pub(crate) fn recorded(&self) -> Vec<String> {
+        self.recorded.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
     /// Sets the places that state must encrypt, and tells whether they are new.

@@ -240,8 +240,11 @@ impl ResourceType for Type {
     fn describe(&self, _: &Settings, inputs: &Map, _: &Value) -> Description {
         let plain = Description::new(Ok(self.identify(inputs)));
         let files = plain.id().filter(|_| self.kind == Kind::Folder).map(|id| listed(id, inputs));
-        let entry =
-            |(id, _): (String, _)| Entry { id: file_id(&id), name: id::name(&id).to_owned() };
+        let entry = |(id, _): (String, _)| Entry {
+            id: file_id(&id),
+            name: id::name(&id).to_owned(),
+            content: Value::Null,
+        };
         let group = inputs["group"].as_str().map(|name| format!("/subscriptions/s/groups/{name}"));
         Description {
             claim: inputs["name"].as_str().filter(|_| self.kind == Kind::Item).map(str::to_owned),

@@ -207,3 +207,18 @@ async fn a_rename_in_doubt_is_blocked_only_where_data_would_go() {
     let aliased = format!("{item} | aliases: [{{name: i}}]");
     assert_eq!(planned(&site, &[GROUP, &aliased]).await, ["Update store", "Delete h"]);
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_key_that_comes_to_stand_for_another_resource_is_no_consent_to_lose_data() {
+    let site = applied(&[GROUP, ITEM, "j: Item group: lab, name: crate"]).await;
+    let shifted = ITEM.replace("box", "crate");
+    assert_eq!(planned(&site, &[GROUP, &shifted]).await, ["Record i", "Delete i", "! DataLoss i"]);
+    let consenting = format!("{shifted} | protect: false");
+    assert_eq!(planned(&site, &[GROUP, &consenting]).await, ["Record i", "Delete i"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_list_may_not_begin_to_have_a_child_that_stays_declared() {
+    let found = edit(&[GROUP, ITEM, PART], &[GROUP, LISTING, PART]).await;
+    assert_eq!(found, ["Update i", "! IdTaken i"]);
+}

@@ -51,6 +51,7 @@ impl Singleton {
         Entry {
             id: ResourceId::path(&format!("{parent}/{path}")),
             name: format!("the settings in {path}"),
+            content: cairn_engine::value::Value::Null,
         }
     }
 }

@@ -236,9 +236,19 @@ impl ResourceType for Folder {
         }
         if let Some(id) = description.id() {
             let uploaded = private.as_object().into_iter().flat_map(Map::keys).map(String::as_str);
-            let names: BTreeSet<_> =
-                files(inputs).unwrap_or_default().into_keys().chain(uploaded).collect();
-            let entry = |name: &str| Entry { id: blob_id(id, name), name: name.to_owned() };
+            let files = files(inputs).unwrap_or_default();
+            let names: BTreeSet<_> = files.keys().copied().chain(uploaded).collect();
+            let digest = |name: &str| {
+                files
+                    .get(name)
+                    .map(|file| file.sha256())
+                    .or_else(|| hash(private.get(name)?, "sha256"))
+            };
+            let entry = |name: &str| Entry {
+                id: blob_id(id, name),
+                name: name.to_owned(),
+                content: digest(name).map_or(Value::Null, Value::from),
+            };
             description.entries = names.into_iter().map(entry).collect();
         }
         description

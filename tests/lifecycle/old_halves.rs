@@ -1,0 +1,57 @@
+//! The original of a replacement that did not finish, and the guards that are set afterwards.
+
+use super::{APPLY, kill_at};
+use crate::support::stacks::{FLEET, applied, fleet_id, writes};
+use crate::support::{Project, Rule};
+
+/// `edge` was to be replaced by `core`, whose create was never seen to end.
+fn half_replaced() -> Project {
+    let project = applied(FLEET);
+    project.edit("fleetName: edge", "fleetName: core");
+    kill_at(&project, Rule::on("PUT", "/core").landing());
+    project.take_writes();
+    project
+}
+
+fn guard(project: &Project, option: &str) {
+    project.edit("bronze}\n", &format!("bronze}}\n    options: {{{option}: true}}\n"));
+}
+
+fn has_original(project: &Project) -> bool {
+    project.cloud.get(&fleet_id("edge")).unwrap().is_some()
+}
+
+#[test]
+fn letting_the_key_go_forgets_both_halves() {
+    let project = half_replaced();
+    let group = FLEET.split("  fleet:").next().unwrap();
+    project.set_stack(&format!("{group}cairn: {{removed: [fleet]}}\n"));
+    project.apply();
+    assert_eq!(writes(&project), [""; 0]);
+}
+
+#[test]
+fn a_guard_in_the_file_holds_for_the_original() {
+    let protected = half_replaced();
+    guard(&protected, "protect");
+    protected.run(APPLY).failure().says("its key is protected");
+    assert!(has_original(&protected));
+
+    for command in [APPLY, &["destroy", "--yes", "--target", "fleet"]] {
+        let retained = half_replaced();
+        guard(&retained, "retainOnDelete");
+        retained.run(command).success();
+        assert!(has_original(&retained));
+    }
+}
+
+#[test]
+fn a_new_guard_outlives_the_update_that_came_with_it() {
+    let project = applied(FLEET);
+    guard(&project, "protect");
+    project.edit("bronze", "gold");
+    project.cloud.script(Rule::on("PUT", "/edge").fail(400, "Bad", "refused"));
+    project.run(APPLY).failure();
+    project.set_stack(FLEET.split("  fleet:").next().unwrap());
+    project.run(APPLY).failure().says("it is protected");
+}
