@@ -97,7 +97,13 @@ pub fn name(path: &str) -> &str {
 
 /// Every ancestor of `path`, nearest first.
 pub fn ancestors(path: &str) -> impl Iterator<Item = &str> {
-    path.rmatch_indices('/').filter(|(at, _)| *at > 0).map(|(at, _)| &path[..at])
+    // Segments are short, so a plain scan beats a search.
+    path.bytes()
+        .enumerate()
+        .skip(1)
+        .rev()
+        .filter(|(_, byte)| *byte == b'/')
+        .filter_map(|(at, _)| path.get(..at))
 }
 
 /// `path` itself, then its [`ancestors`].

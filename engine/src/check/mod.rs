@@ -102,20 +102,21 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn object(&mut self, members: Map, shape: &ObjectShape) -> Map {
-        let mut inputs = Map::new();
+    fn object(&mut self, mut inputs: Map, shape: &ObjectShape) -> Map {
         let mut misspelt = Vec::new();
-        for (name, member) in members {
-            match shape.properties.get(&name) {
-                Some(property) if *member.exposed() == Value::Null && !property.keeps_nulls => {}
-                Some(property) => {
-                    let (name, member) = self.under(name, |this| this.property(member, property));
-                    inputs.insert(name, member);
-                }
-                None if *member.exposed() == Value::Null && shape.refused.contains_key(&name) => {}
-                None => misspelt.extend(self.reject(&name, shape)),
+        inputs.retain(|name, member| match shape.properties.get(name) {
+            Some(property) if *member.exposed() == Value::Null && !property.keeps_nulls => false,
+            Some(property) => {
+                let given = std::mem::take(member);
+                *member = self.under(name.clone(), |this| this.property(given, property)).1;
+                true
             }
-        }
+            None if *member.exposed() == Value::Null && shape.refused.contains_key(name) => false,
+            None => {
+                misspelt.extend(self.reject(name, shape));
+                false
+            }
+        });
         let expected = shape.properties.iter().filter(|(_, p)| p.required || p.default.is_some());
         for (name, property) in expected {
             if inputs.contains_key(name) {

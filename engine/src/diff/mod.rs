@@ -35,6 +35,9 @@ pub(crate) struct Diff {
 
 /// The differences between two sets of inputs of one type.
 pub(crate) fn diff(signature: &Signature, old: &Map, new: &Map, sides: Sides) -> Diff {
+    if old == new && !new.values().any(is_undecided) {
+        return Diff::default();
+    }
     let mut walk = Walk::new(sides);
     let rule = Rule::root(signature);
     walk.members(rule, rule.inputs(), old, new);

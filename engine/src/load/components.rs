@@ -221,7 +221,7 @@ impl Loader<'_> {
             .iter()
             .chain(&component.resources)
             .map(|it| (Rc::clone(&it.key), it.span));
-        let mut names = HashMap::from([(Rc::from("pulumi"), 0)]);
+        let mut names = foldhash::HashMap::from_iter([(Rc::from("pulumi"), 0)]);
         let mut parts = Vec::new();
         for (name, span) in inputs.chain(others) {
             let part = add(self, &format!("/{name}"), span);

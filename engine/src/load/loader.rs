@@ -31,7 +31,7 @@ pub(super) struct Loader<'a> {
     /// The settings that each package takes.
     pub(super) settings: BTreeMap<&'a str, BTreeMap<String, Property>>,
     /// Config values, variables and resources.
-    pub(super) names: HashMap<Rc<str>, NodeId>,
+    pub(super) names: foldhash::HashMap<Rc<str>, NodeId>,
     /// The node that is being compiled, and what it has named so far.
     pub(super) current: NodeId,
     pub(super) references: Vec<(NodeId, Span)>,
@@ -139,7 +139,7 @@ impl<'a> Loader<'a> {
                 .iter()
                 .map(|(name, it)| (name, it.settings().inputs.properties))
                 .collect(),
-            names: HashMap::new(),
+            names: Default::default(),
             unusable: HashSet::new(),
             current: 0,
             references: Vec::new(),

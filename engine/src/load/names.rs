@@ -1,6 +1,5 @@
 //! What a name means where it is written: in the program, in a component, or in a loop.
 
-use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -17,7 +16,7 @@ use crate::value::Value;
 const EACH: &str = "each";
 
 impl Loader<'_> {
-    pub(super) fn visible_names(&self) -> &HashMap<Rc<str>, NodeId> {
+    pub(super) fn visible_names(&self) -> &foldhash::HashMap<Rc<str>, NodeId> {
         self.scope.instance.as_ref().map_or(&self.names, |it| &it.names)
     }
 

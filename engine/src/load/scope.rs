@@ -1,6 +1,5 @@
 //! Where something is written: in the program, in a component's instance, or in a turn of a loop.
 
-use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -20,7 +19,7 @@ pub(super) struct Scope {
 pub(super) struct Instance {
     /// Its logical name, which those of its children start with.
     pub(super) name: String,
-    pub(super) names: HashMap<Rc<str>, NodeId>,
+    pub(super) names: foldhash::HashMap<Rc<str>, NodeId>,
     pub(super) library: Option<Rc<Library>>,
     /// The node that has its options. Its children wait for that one.
     pub(super) gate: NodeId,

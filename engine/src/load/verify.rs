@@ -1,6 +1,8 @@
 //! Checks that need the whole stack.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
+
+use foldhash::{HashMap, HashMapExt};
 
 use super::loader::Loader;
 use super::project::Project;
@@ -31,7 +33,7 @@ impl Loader<'_> {
             NodeKind::Resource(declaration) => Some(&declaration.resource_type.schema().token),
             _ => None,
         };
-        let mut seen = HashMap::new();
+        let mut seen = HashMap::with_capacity(self.stack.nodes.len());
         let (mut faults, mut keys) = (Vec::new(), HashMap::new());
         for (id, node) in self.stack.nodes.iter().enumerate() {
             let is_recorded =

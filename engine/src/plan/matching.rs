@@ -1,5 +1,6 @@
 //! Which record a declaration continues.
 
+use std::cell::LazyCell;
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
@@ -17,9 +18,13 @@ pub(crate) fn by_id<'a, M>(state: &'a State, environment: &Environment) -> M
 where
     M: FromIterator<(ResourceId, &'a Arc<Record>)>,
 {
-    let own_id = |record: &Record| match environment.type_of(record) {
-        Ok(found) => found.schema().id(&record.id).filter(|_| found.schema().has_own_id()),
-        Err(_) => environment.id_of(record),
+    let mut types = HashMap::default();
+    let mut own_id = |record: &'a Record| {
+        let key = (&record.token, &record.version);
+        match types.entry(key).or_insert_with(|| environment.type_of(record)) {
+            Ok(found) => found.schema().id(&record.id).filter(|_| found.schema().has_own_id()),
+            Err(_) => environment.id_of(record),
+        }
     };
     // A list tells the table its size, so no long ID is hashed again as it grows.
     let found = state.records.values().filter_map(|record| Some((own_id(record)?, record)));
@@ -34,9 +39,11 @@ pub(super) fn by_name<'a>(
     claims: &Claims,
 ) -> Vec<Option<&'a Arc<Record>>> {
     let current = || state.records.values().filter(|record| !record.retired);
-    let keyed: HashMap<&str, _> = current().map(|record| (record.key.as_str(), record)).collect();
-    let named: HashMap<(&str, &str), _> =
-        current().map(|record| ((record.token.as_str(), record.name.as_str()), record)).collect();
+    let mut keyed = HashMap::with_capacity_and_hasher(state.records.len(), Default::default());
+    keyed.extend(current().map(|record| (record.key.as_str(), record)));
+    let named = LazyCell::new(|| -> HashMap<(&str, &str), _> {
+        current().map(|record| ((record.token.as_str(), record.name.as_str()), record)).collect()
+    });
     let declarations: Vec<(NodeId, &str, &Declaration)> = (stack.nodes.iter().enumerate())
         .filter_map(|(node, found)| match &found.kind {
             NodeKind::Resource(declaration) if declaration.get.is_none() => {
@@ -64,6 +71,7 @@ pub(super) fn by_name<'a>(
                 (declaration.resource_type.schema().token.as_str(), declaration.name.as_str());
             let is_free = |record: &&&Arc<Record>| !taken.contains(&record.instance);
             let found = match rank {
+                Rank::Alias if declaration.options.aliases.is_empty() => None,
                 // An alias that has done its work must not take a newcomer with the old name.
                 Rank::Alias if named.contains_key(&own) && !aliased.contains(&own) => None,
                 Rank::Alias => (declaration.options.aliases.iter())

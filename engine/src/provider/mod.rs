@@ -153,8 +153,8 @@ impl Packages {
 pub(crate) fn without_local_package(token: &str) -> Cow<'_, str> {
     let pinned = || {
         let (local, rest) = token.split_once(':')?;
-        let (module, name) = rest.split_once(':')?;
         let (start, version) = local.rsplit_once('_').filter(|(_, it)| it.starts_with('v'))?;
+        let (module, name) = rest.split_once(':')?;
         let (package, _) =
             start.split_once('_').filter(|(_, it)| it.eq_ignore_ascii_case(module))?;
         Some(format!("{package}:{module}/{version}:{name}"))

@@ -1,7 +1,9 @@
 //! The entries of a mapping: each key once, with merge keys resolved.
 
-use std::collections::{HashMap, HashSet, hash_map};
+use std::collections::hash_map;
 use std::rc::Rc;
+
+use foldhash::{HashMap, HashMapExt, HashSet};
 
 use super::{Entry, Kind, Parsed, Yaml};
 use crate::diagnostic::{Diagnostic, Span};

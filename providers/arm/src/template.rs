@@ -52,7 +52,7 @@ pub fn group(path: &Template, settings: &Settings, inputs: &Map) -> Option<Strin
     let own = inputs.get(SUBSCRIPTION).filter(|_| path.names(SUBSCRIPTION));
     let subscription = own.or(settings.get(SUBSCRIPTION))?.as_str()?;
     let group = inputs.get(GROUP_NAME).filter(|_| path.names(GROUP_NAME))?.as_str()?;
-    Some(format!("/subscriptions/{subscription}/resourceGroups/{group}"))
+    Some(["/subscriptions/", subscription, "/resourceGroups/", group].concat())
 }
 
 fn subscription(settings: &Settings) -> Result<&Value, Problem> {
