@@ -88,6 +88,92 @@ fn a_state_that_held_it_in_the_clear_is_encrypted_by_the_next_apply() {
 }
 
 #[test]
+fn a_trigger_and_an_import_are_encrypted_too_and_a_region_is_not() {
+    let project = project();
+    project.write(".gitignore", ".env\nregion\n");
+    project.write("region", "northeurope");
+    project.edit("location: northeurope", "location: {fn::readFile: region}");
+    project.edit("bronze}", "bronze}\n    options: {replacementTrigger: {fn::readFile: .env}}");
+    project.edit("fleetName: edge", "fleetName: 'in-${group.location}'");
+    project.apply();
+    assert!(!project.read(STATE).contains(TEXT));
+
+    let other = Project::on(project.cloud.clone());
+    let body = serde_json::json!({"location": "westeurope", "tags": {"tier": TEXT}});
+    other.cloud.put(&fleet_id("old"), body).unwrap();
+    other.set_stack(&format!(
+        "resources:\n  old:\n    type: azure-native:containerservice:Fleet\n    properties: {{fleetName: old, resourceGroupName: lab, tags: {{tier: {{fn::readFile: '{}'}}}}}}\n",
+        project.path(".env").display()
+    ));
+    other.run(&["import", &fleet_id("old"), "--yes"]).success();
+    assert!(!other.read(STATE).contains(TEXT));
+}
+
+/// A project whose state git ignores, and so holds the text in the clear.
+fn with_ignored_state() -> Project {
+    let project = project();
+    project.write(".gitignore", ".env\n.cairn\n");
+    project
+}
+
+#[test]
+fn it_stays_hidden_through_a_stash_and_through_another_stack() {
+    let project = with_ignored_state();
+    project.set_stack("resources:\n  kept: {type: 'pulumi:Stash', properties: {input: {fn::readFile: .env}}}\noutputs: {it: '${kept.output}', open: hello}\n");
+    project.apply().never_says(TEXT);
+
+    let reader = Project::new(&FLEET.replace("bronze}", "'${other.outputs.it}', open: '${other.outputs.open}'}\n  other: {type: 'pulumi:pulumi:StackReference', properties: {name: a/b/dev}}"));
+    reader.write(
+        "Pulumi.dev.yaml",
+        format!("config: {{cairn:stacks: {{a/b/dev: '{}'}}}}", project.path(STATE).display()),
+    );
+    assert_no_plan_shows_it(&reader, &[]);
+    reader.apply().says("hello").never_says(TEXT);
+    assert!(!reader.read(STATE).contains(TEXT));
+}
+
+#[test]
+fn state_that_holds_it_in_the_clear_does_not_move_to_where_git_may_commit_it() {
+    let project = with_ignored_state();
+    project.edit("bronze", "{fn::readFile: .env}");
+    project.apply();
+    let migrate = ["state", "migrate", "shared.json", "--yes"];
+    project.run(&migrate).failure().says("git could commit the new place");
+    project.edit("{fn::readFile: .env}", "{fn::secret: {fn::readFile: .env}}");
+    project.apply();
+    project.run(&migrate).success();
+    assert!(!project.read("shared.json").contains(TEXT));
+}
+
+#[test]
+fn a_rule_is_held_against_it_before_the_write() {
+    for project in [project(), with_ignored_state()] {
+        project.edit("bronze", "{fn::readFile: .env}");
+        project.write("policy/rules.yaml", "rules:\n- {name: tiers, types: 'azure-native:containerservice:Fleet', message: Wrong tier, condition: '${properties.tags.tier == \"gold\"}'}");
+        project
+            .run(&["apply", "--yes", "--policy", "policy"])
+            .failure()
+            .says("break `tiers`")
+            .never_says(TEXT);
+        assert!(project.cloud.get(&fleet_id("edge")).unwrap().is_none());
+    }
+}
+
+#[test]
+fn a_job_with_no_key_saves_an_ignored_asset_only_if_it_shows_no_credential() {
+    let mut project = project();
+    project.set_variable("CI", "true");
+    project.write(".gitignore", "dist\n");
+    project.set_stack("outputs: {it: {fn::fileArchive: dist}}");
+    project.write("dist/app.js", "user.password=input");
+    project.write("dist/app.json", "{\n  \"title\": \"Shop\"\n}");
+    let save = ["plan", "--out", "saved.plan"];
+    project.run(&save).success();
+    project.write("dist/app.json", format!("{{\n  \"DB_PASSWORD\": \"{TEXT}\"\n}}"));
+    project.run(&save).failure().says("CAIRN_PASSPHRASE");
+}
+
+#[test]
 fn a_public_key_and_a_name_need_no_key() {
     let mut project = project();
     project.set_variable("CI", "true");

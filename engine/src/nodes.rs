@@ -85,7 +85,12 @@ pub(crate) fn outputs(stack: &Stack, values: &[Value], earlier: Option<&Map>) ->
         });
         let mut value = value.clone().settled();
         if value != Value::Null {
-            stack.file_reads.encrypted(id).iter().for_each(|path| value.mark_secret_at(&path.0));
+            stack
+                .file_reads
+                .encrypted(id)
+                .paths
+                .iter()
+                .for_each(|path| value.mark_secret_at(&path.0));
         }
         let value = if is_revealed { value } else { evidence::marked_output(&node.key, value) };
         let value = match earlier {

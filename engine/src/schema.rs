@@ -355,6 +355,11 @@ impl Signature {
         self.is_id.is_some_and(|is_id| is_id(text))
     }
 
+    /// Whether an input is shown in any case, as an ID and a region are.
+    pub(crate) fn is_public(&self, input: &str) -> bool {
+        input == "location" || self.inputs.properties.get(input).is_some_and(|it| it.in_id)
+    }
+
     /// Adds an object shape.
     pub fn add(&mut self, object: ObjectShape) -> ObjectRef {
         self.objects.push(object);

@@ -181,6 +181,10 @@ fn a_config_key_that_looks_like_a_slip_is_refused() {
         ("config: {azure_native:location: a}", "did you mean `azure-native:location`?"),
         ("config: {azure-native: {location: a}}", "`azure-native:NAME`"),
         ("config: {azure-native:subscriptionId: [a]}", "must be a string"),
+        ("config: {azure-native:subId: a}", "did you mean `azure-native:subscriptionId`?"),
+        ("config: {azure:region: a}", "did you mean `azure:location`?"),
+        ("config: {policy: rules}", "did you mean `cairn:policy`?"),
+        ("config: {azure:defaultTags: {a: b}}", "did you mean `cairn:defaultTags`?"),
         ("config: {cairn:backend: a}", "cairn's own keys"),
         ("config: {pulumi:autonamng: {}}", "did you mean `pulumi:autonaming`?"),
         ("config: {pulumi:autonaming: {providers: {azure-natve: {}}}}", "`azure-native`?"),
@@ -221,6 +225,38 @@ config:
     validate("regoin=east").failure().says("did you mean `region`?");
     validate("azure-native:locaton=westus").failure().says("`azure-native:location`?");
     validate("colour=red").failure().says("sets `colour`, which the stack never uses");
+}
+
+#[test]
+fn a_subscription_that_only_the_other_package_reads_starts_no_stack_elsewhere() {
+    let project = Project::new(crate::support::stacks::FLEET);
+    let with = |id: &str| {
+        project.write("Pulumi.dev.yaml", format!("config: {{azure:subscriptionId: {id}}}"));
+        project.run(&["apply", "--yes"])
+    };
+    with("11111111-1111-1111-1111-111111111111").failure().says("`azure-native:subscriptionId`");
+    assert!(project.take_writes().is_empty());
+    with(crate::support::SUBSCRIPTION).success();
+}
+
+#[test]
+fn metadata_may_not_hold_a_guard_or_stand_for_a_components_input() {
+    refused(&format!("resources:\n  a: {{{STASH}, metadata: {{protect: true}}}}"))
+        .says("`protect` belongs under `options`");
+    let component = format!(
+        "components:\n  C:\n    inputs: {{metadata: {{default: x}}}}\n    resources: {{a: {{{STASH}}}}}\n"
+    );
+    refused(&format!("{component}resources:\n  c: {{type: C, metadata: y}}"))
+        .says("belongs under `properties`");
+}
+
+#[test]
+fn a_null_that_only_the_apply_sees_is_told_of() {
+    let project = Project::new(&format!(
+        "{}outputs: {{url: 'https://${{fleet.hubProfile.agentProfile}}/'}}",
+        crate::support::stacks::FLEET
+    ));
+    project.run(&["apply", "--yes"]).success().says("the string around it has no value");
 }
 
 #[test]

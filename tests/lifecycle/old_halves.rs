@@ -46,6 +46,22 @@ fn a_guard_in_the_file_holds_for_the_original() {
 }
 
 #[test]
+fn nothing_is_deleted_first_for_a_replacement_that_is_forecast_to_be_refused() {
+    let address = "  address:
+    type: azure-native:network:PublicIPAddress
+    properties: {resourceGroupName: lab, publicIpAddressName: front, location: westeurope, publicIPAllocationMethod: Static}
+";
+    let project = applied(&format!("{FLEET}{address}"));
+    project.edit(
+        "westeurope, publicIPAllocationMethod: Static",
+        "northeurope, publicIPAllocationMethod: Statci",
+    );
+    project.run(APPLY).failure().says("its replacement may be refused");
+    assert_eq!(writes(&project), [""; 0]);
+    project.run(&["apply", "--yes", "--replace", "address"]).success();
+}
+
+#[test]
 fn a_new_guard_outlives_the_update_that_came_with_it() {
     let project = applied(FLEET);
     guard(&project, "protect");

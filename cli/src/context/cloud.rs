@@ -195,6 +195,7 @@ impl Workspace<'_> {
             };
             own.extend(subscription.map(|id| (SUBSCRIPTION.to_owned(), id.into())));
         }
+        self.refuse_unread_subscription(&settings, state)?;
         let native = settings.get(AZURE[0]).cloned().unwrap_or_default();
         settings.insert(SYNCED_FOLDER.to_owned(), native);
         let cloud = self.cloud_name(&settings)?;
@@ -210,6 +211,35 @@ impl Workspace<'_> {
             subscription_variable,
             earlier_writes: Vec::new(),
         })
+    }
+
+    /// Each package has its own subscription, so one that is set for the other package alone would
+    /// send a new stack elsewhere.
+    fn refuse_unread_subscription(
+        &self,
+        settings: &BTreeMap<String, Settings>,
+        state: &State,
+    ) -> Result<()> {
+        let of = |all: &BTreeMap<String, Settings>, package: &str| {
+            Some(all.get(package)?.get(SUBSCRIPTION)?.as_str()?.to_lowercase())
+        };
+        let [native, classic] = AZURE;
+        for (used, other) in [(native, classic), (classic, native)] {
+            let both = of(&self.stack.settings, other).zip(of(settings, used));
+            let Some((written, real)) = both.filter(|(written, real)| {
+                written != real && !real.eq_ignore_ascii_case(ANY_SUBSCRIPTION)
+            }) else {
+                continue;
+            };
+            let is_unread = self.stack.uses(used)
+                && !self.stack.uses(other)
+                && of(&self.stack.settings, used).is_none();
+            if is_unread && self.cloud.sandbox.is_none() && state.records.is_empty() {
+                return Err(Error::new(format!("`{other}:{SUBSCRIPTION}` is {written}, but the stack's types are of `{used}`, and would go to {real}"))
+                    .hint(format!("rename the key to `{used}:{SUBSCRIPTION}`, or remove it")));
+            }
+        }
+        Ok(())
     }
 
     /// A stack that does not may still be about to, by an import.

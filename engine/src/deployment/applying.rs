@@ -25,6 +25,12 @@ impl Deployment {
         prepared: &mut PreparedPlan,
         turn: Option<&Turn<'_>>,
     ) -> Result<Report, EngineError> {
+        if self.stack.file_reads.encrypts_any() && !prepared.checked.planned.work.options.destroy {
+            session.ledger.require_key().map_err(|mut error| {
+                error.message += " (a file that the stack reads is ignored by git or outside the repository, or git cannot be run to tell)";
+                error
+            })?;
+        }
         prepared.admit(session.ledger)?;
         let PreparedPlan { checked, vacancies, unrecovered } = prepared;
         let CheckedPlan { planned, findings, refreshed, private_places, hidden_ids, .. } = checked;

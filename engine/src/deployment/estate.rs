@@ -73,17 +73,20 @@ impl Deployment {
         Plan { steps: self.stack.nodes.iter().filter_map(step).collect(), ..Plan::default() }
     }
 
+    /// The names of the outputs that hold the text of a private file, before or after a plan.
+    pub fn private_outputs(&self, planned: &Planned) -> Vec<String> {
+        let places = privacy::places(&PrivateReads::of(&self.stack));
+        places.and(&planned.work.state.private_places).output_names()
+    }
+
     /// The outputs of a comparison's base and of its head, as another stack's comparison may see
     /// them. `name` sets their symbols apart from that stack's own.
     pub fn compared_outputs(&self, planned: &Planned, name: &str) -> [Map; 2] {
-        let work = &planned.work;
-        let places =
-            privacy::places(&PrivateReads::of(&self.stack)).and(&work.state.private_places);
+        let (work, private) = (&planned.work, self.private_outputs(planned));
         [&work.state.outputs, &work.outputs].map(|outputs| {
-            let is_private = |key: &str| places.outputs.iter().any(|path| path.root() == Some(key));
             let passed_on = |(key, output): (&String, &Value)| {
                 let symbol = |value: &Value| Value::Unknown(Symbol::derive(name, [value]));
-                let is_hidden = is_private(key);
+                let is_hidden = private.contains(key);
                 (
                     key.clone(),
                     output.map_leaves(&|leaf| {

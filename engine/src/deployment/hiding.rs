@@ -1,46 +1,16 @@
-//! Keeps private text out of a plan's views, and out of a state that git may commit.
+//! Masks private text in a plan, for its views.
 
 use std::sync::Arc;
 
-use super::{Deployment, Session};
 use crate::diff::Change;
 use crate::path::{PropertyPath, Segment};
 use crate::plan::{Plan, Planned, Reason};
-use crate::privacy;
 use crate::provider::{Note, Packages, ResourceType};
-use crate::state::{Ledger, PrivatePlaces};
+use crate::state::PrivatePlaces;
 
 const HIDDEN: &str = "[hidden]";
 const NOTE: &str =
     "text from a file that git ignores, or from outside the repository, is not shown";
-
-impl Deployment {
-    /// Has the stack keep out of messages the private text that is part of the IDs in state.
-    pub(super) fn learn_private_ids(&self, session: Session<'_>) {
-        let (state, mut texts) = (session.ledger.as_opened(), Vec::new());
-        for record in state.records.values() {
-            let Some(paths) = state.private_places.inputs.get(&record.key) else { continue };
-            let Ok(found) = session.environment.type_of(record) else { continue };
-            let is_private = |name: &str| {
-                paths.iter().any(|it| it.root().is_none_or(|root| root == name))
-                    && found.schema().signature.is_in_id(&[PropertyPath::of(name)])
-            };
-            let private = record.inputs.iter().filter(|(name, _)| is_private(name));
-            texts.extend(private.filter_map(|(_, value)| Some(value.as_str()?.to_owned())));
-        }
-        self.stack.file_reads.set_recorded(texts);
-    }
-
-    /// Has the stack treat its private text as secret if a commit could take the state in, and
-    /// tells whether that changes anything.
-    pub(super) fn encrypt_private_text(&self, ledger: &Ledger) -> bool {
-        let Some(file) = ledger.file() else { return false };
-        let places = privacy::places_to_encrypt(&self.stack);
-        !places.is_empty()
-            && privacy::may_be_committed(self.stack.files.root(), file)
-            && self.stack.file_reads.encrypt(places)
-    }
-}
 
 /// The IDs that were taken out of a plan's steps, which the executor needs back.
 #[derive(Default)]

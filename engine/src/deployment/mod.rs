@@ -16,6 +16,7 @@ mod homes;
 mod passing;
 mod peer;
 mod preflight;
+mod private_state;
 mod remote;
 mod replay;
 mod saved_plan;

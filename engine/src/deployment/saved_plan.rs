@@ -116,8 +116,8 @@ impl Deployment {
             .ok_or_else(|| file_error("its files were not recorded"))?;
         let unmanaged = || plan.steps.iter().flat_map(|step| step.unmanaged.clone()).collect();
         let snapshot = recorder.snapshot();
-        // An ignored asset is usually a build's output, which is no reason to demand a key.
-        let is_sealed = (snapshot.has_private_files() && ledger.has_key())
+        // An ignored asset is usually a build's output, which is no reason to demand a passphrase.
+        let is_sealed = (snapshot.has_private_files() && ledger.require_key().is_ok())
             || snapshot.has_private_credentials()
             || self.involves_secrets(planned, &state, environment);
         let attachments = snapshot.attachments.clone();

@@ -1,7 +1,7 @@
 //! A record of every file that a stack read, from which it can be loaded again.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io;
+use std::io::{self, Read};
 use std::ops::Range;
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -12,7 +12,29 @@ use serde::{Deserialize, Serialize};
 use super::attachments::Attachments;
 use crate::files::Files;
 use crate::files::{Hidden, Reader};
+use crate::mask::evidence;
 use crate::privacy;
+
+/// Code and pages are left out, since they speak of passwords without holding any.
+const SETTINGS_EXTENSIONS: [&str; 15] = [
+    "",
+    "cfg",
+    "conf",
+    "config",
+    "env",
+    "ini",
+    "json",
+    "key",
+    "pem",
+    "properties",
+    "tfvars",
+    "toml",
+    "txt",
+    "yaml",
+    "yml",
+];
+/// How much of such a file is looked at.
+const SETTINGS_BYTES: u64 = 1 << 20;
 
 /// Files and folder listings, by their path from the deployment's folder.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -125,12 +147,23 @@ impl Snapshot {
         !self.private.is_empty()
     }
 
-    /// Whether a private file has a name that tools keep credentials under.
+    /// Whether a private file has a name that tools keep credentials under, or settings with one.
     pub(super) fn has_private_credentials(&self) -> bool {
         let starts =
             [".env", ".git-credentials", ".netrc", ".npmrc", ".pypirc", "local.settings.json"];
-        let mut names = self.private.iter().filter_map(|path| path.rsplit('/').next());
-        names.any(|name| starts.iter().any(|start| name.starts_with(start)))
+        let has_line = |path: &str| {
+            let mut start = Vec::new();
+            self.open(path)
+                .and_then(|file| file.take(SETTINGS_BYTES).read_to_end(&mut start))
+                .is_ok()
+                && evidence::has_credential_line(&String::from_utf8_lossy(&start))
+        };
+        self.private.iter().any(|path| {
+            let name = path.rsplit('/').next().unwrap_or(path);
+            let extension = name.rsplit_once('.').map_or("", |(_, it)| it).to_ascii_lowercase();
+            starts.iter().any(|start| name.starts_with(start))
+                || (SETTINGS_EXTENSIONS.contains(&extension.as_str()) && has_line(path))
+        })
     }
 
     fn read(&self, name: &str) -> io::Result<Vec<u8>> {

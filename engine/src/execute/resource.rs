@@ -31,12 +31,9 @@ impl<'a> Run<'a> {
         let settings =
             self.providers.borrow().settings(&declaration.token, declaration.options.provider);
         let mut diagnostics = Vec::new();
-        let expressions = Expressions::evaluate(
-            self.stack,
-            (node, declaration),
-            &self.values.borrow(),
-            &mut diagnostics,
-        );
+        let expressions =
+            Expressions::evaluate(self.stack, declaration, &self.values.borrow(), &mut diagnostics)
+                .with_secrets(&self.stack.file_reads.encrypted(node), declaration);
         let provider = (decision.resource_type.clone(), settings);
         let mut resource = EvaluatedResource::check(
             self.stack,

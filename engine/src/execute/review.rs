@@ -6,9 +6,10 @@ use super::job::Job;
 use crate::id::ResourceId;
 use crate::plan::Op;
 use crate::provider::{ProviderError, SUBSCRIPTION};
-use crate::resource::Desired;
+use crate::resource::{Desired, EvaluatedResource, Expressions};
 use crate::review::{Change, Reviewer, Source, Version};
 use crate::state::Record;
+use crate::value::Map;
 
 impl Job<'_, '_> {
     /// Refuses a write that turns out to be denied. `continued` is the record of an update.
@@ -23,13 +24,9 @@ impl Job<'_, '_> {
             return Ok(());
         };
         let (stack, context) = (self.run.stack, &self.run.context);
-        let (environment, places) =
-            (context.environment, crate::privacy::places(&crate::privacy::PrivateReads::of(stack)));
-        let private =
-            |key: &str| Vec::from_iter(places.inputs.get(key).into_iter().flatten().cloned());
-        let recorded = |it: &Record| {
-            Some(Version::recorded(&*environment.type_of(it).ok()?, it, &private(&it.key), stack))
-        };
+        let environment = context.environment;
+        let recorded =
+            |it: &Record| Some(Version::recorded(&*environment.type_of(it).ok()?, it, &[], stack));
         let declared = |id: &str| {
             recorded(context.state.at(&ResourceId::path(id)).first()?)?.into_side().map(Arc::new)
         };
@@ -38,9 +35,9 @@ impl Job<'_, '_> {
             resource_type,
             identity: &desired.identity,
             subscription: self.resource.settings[SUBSCRIPTION].as_str(),
-            inputs: &desired.inputs,
+            inputs: &self.with_private_text(&desired.inputs),
             record: continued,
-            private: &private(self.key),
+            private: &[],
         };
         let change = Change {
             key: self.key,
@@ -79,5 +76,30 @@ impl Job<'_, '_> {
             ))),
             None => Ok(()),
         }
+    }
+
+    /// `inputs`, with what is secret only for the sake of state as plain text.
+    fn with_private_text(&self, inputs: &Map) -> Map {
+        let (Job { run, resource, .. }, mut inputs) = (self, inputs.clone());
+        if !run.stack.file_reads.encrypted(self.node).paths.is_empty() {
+            let plain = EvaluatedResource::check(
+                run.stack,
+                resource.declaration,
+                (resource.resource_type.clone(), resource.settings.clone()),
+                self.decision.record.as_deref(),
+                Expressions::evaluate(
+                    run.stack,
+                    resource.declaration,
+                    &run.values.borrow(),
+                    &mut Vec::new(),
+                ),
+            );
+            for (name, value) in &plain.declared {
+                if inputs.get(name).is_some_and(|it| it.revealed() == value.revealed()) {
+                    inputs.insert(name.clone(), value.clone());
+                }
+            }
+        }
+        inputs
     }
 }

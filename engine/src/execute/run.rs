@@ -178,7 +178,22 @@ impl<'a> Run<'a> {
             (NodeKind::Resource(declaration), Some(decision)) => {
                 return self.resource(node, declaration, decision).await;
             }
-            (NodeKind::Value(expr) | NodeKind::Output(expr), _) => self.evaluate(expr)?,
+            (NodeKind::Value(expr) | NodeKind::Output(expr), _) => {
+                let mut diagnostics = Vec::new();
+                let value = evaluate(expr, self.stack, &self.values.borrow(), &mut diagnostics);
+                // The plan has told of those that it could see.
+                let is_new = |it: &&Diagnostic| {
+                    !it.is_error()
+                        && !self.planned.plan.warnings.iter().any(|told| told.span == it.span)
+                };
+                for warning in diagnostics.iter().filter(is_new) {
+                    self.context.notice(
+                        &self.stack.nodes[node].key,
+                        &self.as_error(warning.clone()).message,
+                    );
+                }
+                self.refuse(expr, Vec::new(), diagnostics).map(|()| value)?
+            }
             (NodeKind::Provider { package, properties }, _) => {
                 let evaluated = self.evaluate(properties)?;
                 let (own, problems) = self.providers.borrow_mut().define(node, package, evaluated);
@@ -189,7 +204,11 @@ impl<'a> Run<'a> {
             }
             _ if self.work.answered.contains(&node) => planned(),
             _ if self.lacks_need[node] => Value::UNKNOWN,
-            (NodeKind::Call(invoke), _) => self.call(invoke).await?,
+            (NodeKind::Call(invoke), _) => {
+                let result = self.call(invoke).await?;
+                self.stack.file_reads.note_result(node, &result);
+                result
+            }
             (NodeKind::Resource(declaration), None) => self.get(node, declaration).await?,
             (NodeKind::Invalid, _) => Value::UNKNOWN,
         };

@@ -76,7 +76,11 @@ impl<'a> Checker<'a> {
                 .for_each(|it| add(Rule::Denied, Severity::Deny, it));
             let moved_away = self.moved_away(step);
             // That its ID is taken follows, and an import is not the way on.
-            let is_told = |it: &&Obstacle| moved_away.is_none() || **it != Obstacle::IdTaken;
+            let is_told = |it: &&Obstacle| match it {
+                Obstacle::IdTaken => moved_away.is_none(),
+                Obstacle::MayBeRefused => !self.named.contains(&step.key),
+                _ => true,
+            };
             let obstacles: Vec<_> = operation.obstacles.iter().filter(is_told).collect();
             let blocks = [
                 (Rule::MovedAway, moved_away),
@@ -382,6 +386,10 @@ fn obstacle(obstacle: &Obstacle, step: &Step) -> (Rule, String) {
                 "if it has moved to `{to}`, pass its record on with `{command}`; if it is to be \
                  lost with all that it holds, apply this project by itself"
             ),
+        ),
+        Obstacle::MayBeRefused => (
+            Rule::DataLoss,
+            format!("it is deleted first, and a warning says that its replacement may be refused; correct that or, if it is right, pass `--replace {}`", shell_word(&step.key)),
         ),
         Obstacle::IdTaken => (
             Rule::IdTaken,

@@ -144,7 +144,10 @@ impl Loader<'_> {
         entry: &'y Entry,
         component: &Component,
     ) -> Option<&'y [Entry]> {
-        self.check_fields(&entry.value);
+        self.check_fields(
+            &entry.value,
+            &Vec::from_iter(component.inputs.iter().map(|it| it.input.name.as_str())),
+        );
         for refused in
             ["get", "defaultProvider"].into_iter().filter_map(|word| entry.value.entry(word))
         {

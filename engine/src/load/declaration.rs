@@ -46,7 +46,7 @@ fn classify(token: &str) -> Declared<'_> {
 impl Loader<'_> {
     pub(super) fn declaration(&mut self, entry: &Entry) -> NodeKind {
         let Entry { key, span, value: body } = entry;
-        self.check_fields(body);
+        self.check_fields(body, &[]);
         self.join_instance();
         body.entry("properties").inspect(|inputs| self.refuse_inner_declarations(inputs));
         let properties = self.compile_inputs(body.get("properties"), *span);
@@ -118,7 +118,8 @@ impl Loader<'_> {
         name
     }
 
-    pub(super) fn check_fields(&mut self, body: &Yaml) {
+    /// `inputs` are those of the component that it is an instance of, if it is one.
+    pub(super) fn check_fields(&mut self, body: &Yaml, inputs: &[&str]) {
         let packages = self.packages;
         let is_input = |key: &str| {
             let token = body.get("type").and_then(Yaml::text).unwrap_or_default();
@@ -128,7 +129,7 @@ impl Loader<'_> {
         let misplaced = |key: &str| {
             if RESOURCE_OPTIONS.iter().any(|option| option.eq_ignore_ascii_case(key)) {
                 Some("it belongs under `options`".to_owned())
-            } else if is_input(key) {
+            } else if inputs.contains(&key) || is_input(key) {
                 Some("it belongs under `properties`".to_owned())
             } else {
                 let hint = "Pulumi ignores this; cairn's word for it is `when`";
@@ -144,10 +145,16 @@ impl Loader<'_> {
             return;
         };
         // Pulumi lets a resource carry notes here, but some types have an input of that name.
-        self.report(match misplaced(word) {
-            Some(hint) => Diagnostic::error(entry.span, "`metadata` has no effect here").hint(hint),
-            None => Diagnostic::warning(entry.span, "`metadata` has no effect"),
-        });
+        let guard =
+            ["protect", "retainOnDelete"].into_iter().find(|it| entry.value.entry(it).is_some());
+        self.report(
+            match misplaced(word).or(guard.map(|it| format!("`{it}` belongs under `options`"))) {
+                Some(hint) => {
+                    Diagnostic::error(entry.span, "`metadata` has no effect here").hint(hint)
+                }
+                None => Diagnostic::warning(entry.span, "`metadata` has no effect"),
+            },
+        );
     }
 
     fn mark_default_provider(&mut self, marker: &Yaml, declared: &Declared) {

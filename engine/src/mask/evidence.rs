@@ -57,6 +57,16 @@ pub(crate) fn mark(signature: &Signature, members: &mut Map) {
     members.extend(marked.filter(|(name, _)| !signature.is_derived && !is_public(name)));
 }
 
+/// Whether a file of settings has a line that gives a credential.
+pub(crate) fn has_credential_line(text: &str) -> bool {
+    let bare = |it: &str| it.trim_matches([' ', '\t', '"', '\'', ',', '{', '}']).to_owned();
+    text.lines().any(|line| {
+        let setting = line.split_once(['=', ':']);
+        holds_credential(line)
+            || setting.is_some_and(|(name, value)| is_credential(&bare(name), &bare(value).into()))
+    })
+}
+
 /// A stack's output, with its evident secrets marked.
 pub(crate) fn marked_output(name: &str, value: Value) -> Value {
     // Authors name outputs freely, and `secret` in such a name is as often the subject as the content.

@@ -75,6 +75,7 @@ impl Pass<'_> {
         self.report(&resource.declaration.properties, problems);
         step.notes = forecast.notes;
         decision.erases = forecast.erases;
+        decision.may_be_refused |= forecast.may_be_refused;
         if let Some(old) = record.filter(|_| step.op == Op::Replace && !step.retained)
             && let Ok(old_type) = self.inputs.type_of(old)
         {

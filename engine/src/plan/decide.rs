@@ -28,12 +28,9 @@ impl<'a> Pass<'a> {
         declaration: &'a Declaration,
     ) -> Option<(Decision, Value)> {
         let (stack, found) = (self.inputs.stack, &mut self.found);
-        let expressions = Expressions::evaluate(
-            stack,
-            (node, declaration),
-            &found.values,
-            &mut found.diagnostics,
-        );
+        let expressions =
+            Expressions::evaluate(stack, declaration, &found.values, &mut found.diagnostics)
+                .with_secrets(&stack.file_reads.encrypted(node), declaration);
         let mut continuation = self.continuation(node, declaration, &expressions);
         let adopted = self.adopt(node, &continuation);
         if let Ok(Some(adoption)) = &adopted {
@@ -46,6 +43,12 @@ impl<'a> Pass<'a> {
 
         let problems = std::mem::take(&mut resource.problems);
         let is_faulty = problems.iter().any(Problem::is_error);
+        // The cloud has taken what the record holds, whatever a warning says of it.
+        let is_new = |it: &Problem| {
+            it.path.find(&resource.declared)
+                != record.as_ref().and_then(|old| it.path.find(&old.inputs))
+        };
+        let is_in_doubt = self.inputs.mode == Mode::Live && problems.iter().any(is_new);
         if adopted.is_ok() {
             self.report(&declaration.properties, problems);
         }
@@ -65,6 +68,7 @@ impl<'a> Pass<'a> {
                 return None;
             }
         };
+        decision.may_be_refused = is_in_doubt;
         if let Some(adoption) = adopted.ok()? {
             adoption.finish(&mut decision);
         }
@@ -97,6 +101,7 @@ impl<'a> Pass<'a> {
             name_omitted: resource.omitted_name().is_some(),
             uncompared: Vec::new(),
             erases: Vec::new(),
+            may_be_refused: false,
         };
         let Some(record) = record else {
             let reason = self.inputs.vanished.contains(key.as_str()).then_some(Reason::Vanished);

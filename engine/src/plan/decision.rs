@@ -30,6 +30,8 @@ pub(crate) struct Decision {
     pub(crate) uncompared: Vec<PropertyPath>,
     /// The unreadable inputs that its write would lose.
     pub(super) erases: Vec<PropertyPath>,
+    /// A warning forecasts that the cloud will not take its inputs.
+    pub(super) may_be_refused: bool,
 }
 
 impl Decision {

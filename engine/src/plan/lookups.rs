@@ -54,7 +54,10 @@ impl Pass<'_> {
             }
         };
         match result {
-            Ok(result) => nodes::call_result(schema, &arguments, result, &mut self.found.secrets),
+            Ok(result) => {
+                stack.file_reads.note_result(node, &result);
+                nodes::call_result(schema, &arguments, result, &mut self.found.secrets)
+            }
             Err(error) => {
                 self.fail(stack.nodes[node].span, error);
                 Value::UNKNOWN

@@ -123,6 +123,8 @@ pub(crate) enum Obstacle {
     HeldByStack(String),
     /// Another stack makes a new one like it under this key. The command would keep the old one.
     MayHaveMoved { to: String, command: String },
+    /// The old half goes first, and the cloud is forecast to refuse the new one.
+    MayBeRefused,
     /// A resource that state does not hold has the ID.
     IdTaken,
     /// The resource was changed outside cairn at these places, and the step would undo that.

@@ -52,6 +52,10 @@ impl<'a> Builder<'a> {
             own.writes = decision.id();
             own.claim.clone_from(&decision.desired.claim);
             own.clears = decision.desired.clears.as_deref().map(ResourceId::path);
+            if decision.may_be_refused && step.op == Op::Replace && step.delete_first && own.certain
+            {
+                own.obstacles.push(Obstacle::MayBeRefused);
+            }
             own.inputs = decision.desired.inputs.clone();
             own.obstacles.extend(decision.erases.iter().cloned().map(Obstacle::Erases));
             let is_new = step.op == Op::Create

@@ -8,7 +8,7 @@ mod repository;
 
 mod taint;
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -19,8 +19,8 @@ use crate::diagnostic::{Diagnostic, Span};
 use crate::files::Files;
 use crate::mask::SecretTexts;
 use crate::schema::FileUse;
-use crate::stack::Stack;
-use crate::value::Value;
+use crate::stack::{NodeId, Stack};
+use crate::value::{Map, Value};
 
 /// A shorter piece of a file tells nothing, and would be found in any message.
 const SHORTEST_PIECE: usize = 6;
@@ -37,6 +37,8 @@ pub(crate) struct PrivateReads<'a> {
     /// The expressions that made them.
     sites: HashSet<Span>,
     files: HashSet<PathBuf>,
+    /// By stack reference, the outputs that hold such text.
+    passed_on: BTreeMap<NodeId, Map>,
     /// The least that a place has to tell of a file, to count.
     usage: FileUse,
 }
@@ -49,7 +51,7 @@ impl<'a> PrivateReads<'a> {
             known.chain(private_among(stack.files.root(), paths.iter())).collect()
         });
         let sites = reads.iter().filter(|(_, path)| files.contains(path)).map(|it| it.0).collect();
-        Self { stack, sites, files, usage: FileUse::Text }
+        Self { stack, sites, files, passed_on: stack.file_reads.passed_on(), usage: FileUse::Text }
     }
 
     /// The reads whose text may be confidential. A path that is not known yet may lead anywhere.
@@ -69,7 +71,7 @@ impl<'a> PrivateReads<'a> {
         let mut reads = stack.file_reads.telling(FileUse::Digest);
         reads.retain(|(_, path)| revision.is_known_private(path));
         let (sites, files) = reads.into_iter().unzip();
-        Self { stack, sites, files, usage: FileUse::Digest }
+        Self { stack, sites, files, passed_on: BTreeMap::new(), usage: FileUse::Digest }
     }
 
     pub(crate) fn is_empty(&self) -> bool {
@@ -79,7 +81,13 @@ impl<'a> PrivateReads<'a> {
     /// Takes the files' text out of messages.
     pub(crate) fn redact<'m>(&self, messages: impl IntoIterator<Item = &'m mut String>) {
         let mut messages = messages.into_iter().peekable();
-        let recorded = self.stack.file_reads.recorded();
+        let mut recorded = self.stack.file_reads.recorded();
+        for output in self.passed_on.values().flat_map(Map::values) {
+            output.any(&mut |leaf| {
+                recorded.extend(leaf.as_str().map(str::to_owned));
+                false
+            });
+        }
         if (self.is_empty() && recorded.is_empty()) || messages.peek().is_none() {
             return;
         }

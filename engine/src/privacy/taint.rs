@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use super::PrivateReads;
 use crate::diagnostic::Diagnostic;
 use crate::path::{PropertyPath, Segment};
-use crate::schema::FileUse;
+use crate::schema::{FileUse, Shape};
+use crate::stack::Encrypted;
 use crate::stack::Stack;
 use crate::stack::{Builtin, Expr, ExprKind, NodeId, NodeKind, Reference};
 use crate::state::PrivatePlaces;
@@ -36,12 +37,22 @@ pub(crate) fn places(reads: &PrivateReads<'_>) -> PrivatePlaces {
 }
 
 /// By node: the places that a state which git may commit has to encrypt.
-pub(crate) fn places_to_encrypt(stack: &Stack) -> BTreeMap<NodeId, Vec<PropertyPath>> {
-    let traced = trace(&PrivateReads::to_encrypt(stack), Audience::State).into_iter().enumerate();
+pub(crate) fn places_to_encrypt(stack: &Stack) -> BTreeMap<NodeId, Encrypted> {
+    let reads = PrivateReads::to_encrypt(stack);
+    let taint =
+        Taint { reads: &reads, audience: Audience::State, paths: trace(&reads, Audience::State) };
+    let of_node = |(node, paths): (NodeId, &Vec<PropertyPath>)| {
+        let trigger =
+            stack.declaration(node).and_then(|it| it.options.replacement_trigger.as_ref());
+        let mut in_trigger = Vec::new();
+        trigger.inspect(|it| taint.collect(it, PropertyPath::default(), &mut in_trigger));
+        (node, Encrypted { paths: paths.clone(), trigger: !in_trigger.is_empty() })
+    };
+    let traced = taint.paths.iter().enumerate().map(of_node);
     let is_stored = |node: NodeId| {
         matches!(stack.nodes[node].kind, NodeKind::Resource(_) | NodeKind::Output(_))
     };
-    traced.filter(|(node, paths)| !paths.is_empty() && is_stored(*node)).collect()
+    traced.filter(|(node, it)| *it != Encrypted::default() && is_stored(*node)).collect()
 }
 
 /// An error for each loop whose keys may be such text, since every plan shows keys.
@@ -71,7 +82,7 @@ enum Audience {
 
 /// For each node, the paths in its value or its inputs that hold such text.
 fn trace(reads: &PrivateReads<'_>, audience: Audience) -> Vec<Vec<PropertyPath>> {
-    if reads.is_empty() {
+    if reads.is_empty() && reads.passed_on.is_empty() {
         return Vec::new();
     }
     let nodes = &reads.stack.nodes;
@@ -94,14 +105,14 @@ fn trace(reads: &PrivateReads<'_>, audience: Audience) -> Vec<Vec<PropertyPath>>
                 taint.collect(&own.properties, PropertyPath::default(), &mut paths);
                 if audience == Audience::State {
                     let signature = &own.resource_type.schema().signature;
-                    paths.retain(|it| {
-                        it.0.is_empty() || !signature.is_in_id(std::slice::from_ref(it))
-                    });
+                    paths.retain(|it| it.root().is_none_or(|name| !signature.is_public(name)));
                 }
             }
             _ => paths
                 .extend(node.expressions().any(|it| taint.holds(it)).then(PropertyPath::default)),
         }
+        let passed_on = reads.passed_on.get(&at).into_iter().flat_map(|it| it.keys());
+        paths.extend(passed_on.map(|name| PropertyPath::of("outputs").key(name)));
         taint.paths[at] = paths;
     }
     taint.paths
@@ -148,12 +159,16 @@ impl Taint<'_> {
         let Some(resource) = self.reads.stack.declaration(reference.node) else {
             return paths.iter().any(|path| path.overlaps(&named));
         };
+        // An output of any shape, as a stash's is, may be any of the inputs.
+        let outputs = &resource.resource_type.schema().signature.outputs.properties;
+        let is_free_form =
+            |name: &str| outputs.get(name).is_some_and(|it| matches!(it.shape, Shape::Any));
         match named.root() {
             Some(output) if IDENTITY.contains(&output) => {
                 self.audience == Audience::Plan
                     && resource.resource_type.schema().signature.is_in_id(paths)
             }
-            Some(BODY) => !paths.is_empty(),
+            Some(output) if output == BODY || is_free_form(output) => !paths.is_empty(),
             _ => paths.iter().any(|path| path.to(path.0.len().min(1)).overlaps(&named)),
         }
     }

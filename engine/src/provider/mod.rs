@@ -35,6 +35,8 @@ use crate::value::{Map, Value};
 /// [`SUBSCRIPTION`] and [`LOCATION`].
 pub type Settings = Map;
 
+/// The member of a stack reference that names the `outputs` which hold the text of a private file.
+pub const PRIVATE_OUTPUT_NAMES: &str = "privateOutputNames";
 /// The setting that state records for each resource.
 pub const SUBSCRIPTION: &str = "subscriptionId";
 /// Stands for the subscription in a run that is given none and needs none.

@@ -200,6 +200,8 @@ pub struct Forecast {
     pub outputs: Map,
     /// What a reviewer should know.
     pub notes: Vec<Note>,
+    /// One of the notes says that the cloud will probably refuse the write.
+    pub may_be_refused: bool,
     /// The changes that cannot be made in place, beyond those that the schema marks.
     pub replaces: Vec<PropertyPath>,
     /// Those of [`Proposal::unreadable`] that the write would lose.

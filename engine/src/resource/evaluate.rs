@@ -15,8 +15,8 @@ use crate::provider::ProposalContext;
 use crate::provider::SUBSCRIPTION;
 use crate::provider::package_name;
 use crate::provider::{Description, Identity, LOCATION, ResourceType, Settings};
-use crate::schema::{ResourceSchema, Signature};
-use crate::stack::{Declaration, NodeId, Stack};
+use crate::schema::ResourceSchema;
+use crate::stack::{Declaration, Encrypted, Stack};
 use crate::state::Record;
 use crate::value::Symbol;
 use crate::value::scalar::reading_of;
@@ -60,16 +60,32 @@ pub(crate) struct Desired {
 impl Expressions {
     pub(crate) fn evaluate(
         stack: &Stack,
-        (node, declaration): (NodeId, &Declaration),
+        declaration: &Declaration,
         values: &[Value],
         diagnostics: &mut Vec<Diagnostic>,
     ) -> Self {
-        let mut properties = evaluate(&declaration.properties, stack, values, diagnostics);
-        let signature = &declaration.resource_type.schema().signature;
-        mark_private(&mut properties, &stack.file_reads.encrypted(node), signature);
+        let properties = evaluate(&declaration.properties, stack, values, diagnostics);
         let trigger = declaration.options.replacement_trigger.as_ref();
         let trigger = trigger.map(|expr| evaluate(expr, stack, values, diagnostics).settled());
         Self { properties, trigger: trigger.unwrap_or_default() }
+    }
+
+    /// The same, with what state must encrypt made secret.
+    pub(crate) fn with_secrets(mut self, encrypted: &Encrypted, declaration: &Declaration) -> Self {
+        if encrypted.trigger && self.trigger != Value::Null {
+            self.trigger = Value::secret(self.trigger);
+        }
+        let signature = &declaration.resource_type.schema().signature;
+        for path in &encrypted.paths {
+            let Value::Object(inputs) = &mut self.properties else { break };
+            for (name, input) in inputs.iter_mut() {
+                let is_chosen = path.root().is_none_or(|root| root == name);
+                if is_chosen && *input != Value::Null && !signature.is_public(name) {
+                    input.mark_secret_at(path.0.get(1..).unwrap_or_default());
+                }
+            }
+        }
+        self
     }
 }
 
@@ -286,20 +302,6 @@ impl<'a> EvaluatedResource<'a> {
 impl Desired {
     pub(crate) fn id(&self) -> Option<&str> {
         self.identity.known()
-    }
-}
-
-/// Makes the inputs at `paths` secret, except those that the ID shows anyway.
-fn mark_private(properties: &mut Value, paths: &[PropertyPath], signature: &Signature) {
-    for path in paths {
-        let Value::Object(inputs) = properties else { return };
-        for (name, input) in inputs.iter_mut() {
-            let is_chosen = path.root().is_none_or(|root| root == &name[..]);
-            if is_chosen && *input != Value::Null && !signature.is_in_id(&[PropertyPath::of(name)])
-            {
-                input.mark_secret_at(path.0.get(1..).unwrap_or_default());
-            }
-        }
     }
 }
 

@@ -76,12 +76,6 @@ impl Keyring {
         Ok(cipher.clone())
     }
 
-    /// Whether there is a key, without making one.
-    pub(crate) fn has_key(&self) -> bool {
-        let is_open = self.cipher.lock().unwrap_or_else(PoisonError::into_inner).is_some();
-        is_open || self.source.passphrase.is_some()
-    }
-
     pub(crate) fn require(&self) -> Result<Arc<Cipher>, KeyError> {
         self.cipher()?.ok_or_else(|| self.existing.as_ref().map_or(KeyError::NotChosen, missing))
     }

@@ -7,7 +7,7 @@ use std::sync::{Mutex, PoisonError};
 use super::{Invoke, NodeId, Stack};
 use crate::diagnostic::Span;
 use crate::path::PropertyPath;
-use crate::provider::ProviderError;
+use crate::provider::{PRIVATE_OUTPUT_NAMES, ProviderError};
 use crate::schema::FileUse;
 use crate::value::{Map, Value};
 
@@ -21,11 +21,24 @@ pub(crate) struct FileReads {
     undecided: Mutex<BTreeSet<Span>>,
     /// The private texts that form IDs in state. Their files may be read no more, or have changed.
     recorded: Mutex<Vec<String>>,
-    /// By node: the places in its inputs, or in its value as an output, that state must encrypt.
-    encrypted: Mutex<BTreeMap<NodeId, Vec<PropertyPath>>>,
+    /// By stack reference: the outputs that the other stack has from a private file, and their values.
+    passed_on: Mutex<BTreeMap<NodeId, Map>>,
+    encrypted: Mutex<BTreeMap<NodeId, Encrypted>>,
+}
+
+/// What state must encrypt of one node, since it holds the text of a private file.
+#[derive(Clone, Default, PartialEq)]
+pub(crate) struct Encrypted {
+    /// Among a resource's inputs, or in an output's value.
+    pub(crate) paths: Vec<PropertyPath>,
+    pub(crate) trigger: bool,
 }
 
 impl FileReads {
+    pub(crate) fn encrypts_any(&self) -> bool {
+        !self.encrypted.lock().unwrap_or_else(PoisonError::into_inner).is_empty()
+    }
+
     /// The reads that tell at least as much as `least` does.
     pub(crate) fn telling(&self, least: FileUse) -> Vec<(Span, PathBuf)> {
         let reads = self.reads.lock().unwrap_or_else(PoisonError::into_inner);
@@ -53,6 +66,22 @@ impl FileReads {
         sites
     }
 
+    /// Notes the private outputs in the result of a call, if it is a stack reference.
+    pub(crate) fn note_result(&self, node: NodeId, result: &Value) {
+        let names = result.get(PRIVATE_OUTPUT_NAMES).and_then(Value::as_list).unwrap_or_default();
+        let output = |name: &Value| {
+            Some((name.as_str()?.to_owned(), result.get("outputs")?.get(name.as_str()?)?.clone()))
+        };
+        let private: Map = names.iter().filter_map(output).collect();
+        if !private.is_empty() {
+            self.passed_on.lock().unwrap_or_else(PoisonError::into_inner).insert(node, private);
+        }
+    }
+
+    pub(crate) fn passed_on(&self) -> BTreeMap<NodeId, Map> {
+        self.passed_on.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
     pub(crate) fn set_recorded(&self, texts: Vec<String>) {
         *self.recorded.lock().unwrap_or_else(PoisonError::into_inner) = texts;
     }
@@ -62,13 +91,13 @@ impl FileReads {
     }
 
     /// Sets the places that state must encrypt, and tells whether they are new.
-    pub(crate) fn encrypt(&self, places: BTreeMap<NodeId, Vec<PropertyPath>>) -> bool {
+    pub(crate) fn encrypt(&self, places: BTreeMap<NodeId, Encrypted>) -> bool {
         let mut known = self.encrypted.lock().unwrap_or_else(PoisonError::into_inner);
         std::mem::replace(&mut *known, places) != *known
     }
 
     /// Those of one node.
-    pub(crate) fn encrypted(&self, node: NodeId) -> Vec<PropertyPath> {
+    pub(crate) fn encrypted(&self, node: NodeId) -> Encrypted {
         let known = self.encrypted.lock().unwrap_or_else(PoisonError::into_inner);
         known.get(&node).cloned().unwrap_or_default()
     }

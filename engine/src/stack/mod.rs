@@ -17,6 +17,7 @@ use std::sync::Arc;
 pub(crate) use budget::{Budget, Metered, VALUE_OVERHEAD, size_in_memory, within_limit};
 pub(crate) use expansion::{Basis, Choice, Expansion, outline};
 pub(crate) use expr::{Builtin, Expr, ExprKind, Reference};
+pub(crate) use file_reads::Encrypted;
 pub(crate) use form::{Form, Input, Makes, Over};
 pub(crate) use place::Place;
 pub use source::Source;

@@ -138,10 +138,6 @@ impl Ledger {
         self.file.as_deref()
     }
 
-    pub(crate) fn has_key(&self) -> bool {
-        self.keyring.has_key()
-    }
-
     /// Makes this state the newest in its history, even if the run does not change it.
     pub(crate) fn affirm(&self) {
         self.writer.iter().for_each(|writer| drop(writer.requests.send(Request::Affirm)));

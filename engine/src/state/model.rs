@@ -67,6 +67,14 @@ impl PrivatePlaces {
         whole.as_object().cloned().unwrap_or_default()
     }
 
+    /// The names of the outputs that have one.
+    pub fn output_names(&self) -> Vec<String> {
+        let mut names: Vec<_> =
+            self.outputs.iter().filter_map(|it| Some(it.root()?.to_owned())).collect();
+        names.dedup();
+        names
+    }
+
     /// These and the `others`.
     pub(crate) fn and(mut self, others: &Self) -> Self {
         for (key, paths) in &others.inputs {

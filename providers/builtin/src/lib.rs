@@ -17,7 +17,7 @@ use std::sync::Arc;
 use cairn_engine::provider::Packages;
 
 use crate::package::Builtins;
-pub use crate::pulumi::StackReader;
+pub use crate::pulumi::{StackOutputs, StackReader};
 
 /// Adds `std`, `random`, `tls` and `pulumi` to `packages`. Stack references read through `stacks`.
 pub fn register(packages: Packages, stacks: Arc<dyn StackReader>) -> Packages {

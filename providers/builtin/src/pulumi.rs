@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use cairn_engine::provider::{Call, Function, ProviderError};
+use cairn_engine::provider::{Call, Function, PRIVATE_OUTPUT_NAMES, ProviderError};
 use cairn_engine::schema::{ForceNew, FunctionSchema, Property, Shape, Signature};
 use cairn_engine::value::{Map, Value};
 
@@ -12,14 +12,23 @@ use crate::local::{Local, Made};
 use crate::package::{Functions, Resources};
 use crate::properties::{object, required, string};
 
+/// What a stack reference sees of another stack.
+#[derive(Clone, Default)]
+pub struct StackOutputs {
+    /// By name.
+    pub values: Map,
+    /// The names of those that hold the text of a private file.
+    pub private: Vec<String>,
+}
+
 /// Finds the state of other stacks.
 #[async_trait]
 pub trait StackReader: Send + Sync {
     /// The outputs of the stack `name`: `STACK`, `PROJECT/STACK` or `ORGANIZATION/PROJECT/STACK`.
-    async fn outputs(&self, name: &str) -> Result<Map, ProviderError>;
+    async fn outputs(&self, name: &str) -> Result<StackOutputs, ProviderError>;
 
     /// The same, of a stack that is in this run too, and so needs no read. They may be unknown.
-    fn planned(&self, _name: &str) -> Option<Map> {
+    fn planned(&self, _name: &str) -> Option<StackOutputs> {
         None
     }
 }
@@ -47,6 +56,7 @@ pub(crate) fn functions(stacks: &Arc<dyn StackReader>) -> Functions {
         ("id", string()),
         ("name", string()),
         ("outputs", Property::new(Shape::Map(Box::new(Shape::Any)))),
+        (PRIVATE_OUTPUT_NAMES, Property::new(Shape::List(Box::new(Shape::String)))),
         ("secretOutputNames", Property::new(Shape::List(Box::new(Shape::String)))),
     ];
     let (inputs, outputs) = (object([("name", required(string()))]), object(outputs));
@@ -86,13 +96,14 @@ impl Function for StackReference {
     }
 }
 
-fn reference(name: &str, outputs: Map) -> Value {
+fn reference(name: &str, StackOutputs { values: outputs, private }: StackOutputs) -> Value {
     let secret = outputs.iter().filter(|(_, output)| output.has_secret());
     let secret = Value::List(secret.map(|(name, _)| name.as_str().into()).collect());
     let members = [
         ("id", name.into()),
         ("name", name.into()),
         ("outputs", outputs.into()),
+        (PRIVATE_OUTPUT_NAMES, Value::List(private.into_iter().map(Value::from).collect())),
         ("secretOutputNames", secret),
     ];
     Map::from(members.map(|(key, member)| (key.to_owned(), member))).into()

@@ -44,6 +44,11 @@ pub(crate) trait Hooks: Send + Sync {
         Vec::new()
     }
 
+    /// See [`cairn_engine::provider::Forecast::may_be_refused`].
+    fn may_be_refused(&self, _proposal: &Proposal<'_>) -> bool {
+        false
+    }
+
     /// See [`cairn_engine::provider::Description::claim`].
     fn claim(&self, _inputs: &Map) -> Option<String> {
         None

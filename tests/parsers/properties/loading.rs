@@ -24,8 +24,8 @@ struct NoStacks;
 
 #[async_trait::async_trait]
 impl StackReader for NoStacks {
-    async fn outputs(&self, _: &str) -> Result<Map, ProviderError> {
-        Ok(Map::new())
+    async fn outputs(&self, _: &str) -> Result<cairn_builtin::StackOutputs, ProviderError> {
+        Ok(Default::default())
     }
 }
 

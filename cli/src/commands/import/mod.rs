@@ -136,6 +136,7 @@ impl Job<'_> {
     async fn perform(mut self, locked: &Locked<'_>) -> Result<Import> {
         let environment = self.environment(&locked.ledger.state()).await?;
         locked.recover(&environment, self.args.reading.parallel).await?;
+        self.workspace.deployment.guard_private_text(locked.ledger, &environment);
         let state = locked.ledger.state();
         let gather = async |controls: &Controls<'_>| {
             self.source.gather(self.workspace, &state, &environment, controls).await

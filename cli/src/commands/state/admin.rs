@@ -3,6 +3,7 @@
 use cairn_engine::state::Part;
 use cairn_engine::state::maintenance::{self, LockOptions};
 
+use crate::context::Reach;
 use crate::context::{Workspace, Writing, is_shared, variable};
 use crate::error::{Error, Result};
 use crate::text::counted;
@@ -68,6 +69,11 @@ pub(super) async fn migrate(
     let console = &workspace.context.console;
     let (from, to) = (workspace.store()?, workspace.store_at(&args.destination)?);
     let (origin, destination) = (from.describe(Part::State), to.describe(Part::State));
+    if to.file().is_some() {
+        let ledger = workspace.read_state().await?;
+        let environment = workspace.environment(&ledger.state(), Reach::Offline).await?;
+        workspace.deployment.admit_move(&ledger, &*to, &environment)?;
+    }
     console.confirm(&format!("Move {origin} to {destination}?"), args.writing.yes).await?;
     let count = maintenance::transfer(from, to, is_shared(&args.destination), locking).await?;
     console.print(format!(

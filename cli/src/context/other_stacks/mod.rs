@@ -7,9 +7,11 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use async_trait::async_trait;
-use cairn_builtin::StackReader;
+use cairn_builtin::{StackOutputs, StackReader};
+use cairn_engine::deployment::Deployment;
 use cairn_engine::files::{Disk, Folder};
 use cairn_engine::load::{self, LoadOptions};
+use cairn_engine::plan::Planned;
 use cairn_engine::provider::ProviderError;
 use cairn_engine::secrets::KeySource;
 use cairn_engine::stack::Stack;
@@ -41,7 +43,7 @@ pub(crate) struct OtherStacks {
 
 /// A stack's outputs as they are planned and, once it is applied, as they are.
 #[derive(Clone, Default)]
-pub(crate) struct SharedOutputs(Arc<Mutex<Map>>);
+pub(crate) struct SharedOutputs(Arc<Mutex<StackOutputs>>);
 
 /// Where a stack that is referred to is found.
 pub(super) enum Whereabouts {
@@ -53,7 +55,13 @@ pub(super) enum Whereabouts {
 
 impl SharedOutputs {
     pub(crate) fn set(&self, outputs: Map) {
-        *self.0.lock().unwrap_or_else(PoisonError::into_inner) = outputs;
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).values = outputs;
+    }
+
+    /// Sets them as a plan has them.
+    pub(crate) fn plan(&self, deployment: &Deployment, planned: &Planned) {
+        let (values, private) = (planned.outputs().clone(), deployment.private_outputs(planned));
+        *self.0.lock().unwrap_or_else(PoisonError::into_inner) = StackOutputs { values, private };
     }
 }
 
@@ -81,7 +89,7 @@ impl OtherStacks {
         self.peers.get_or_init(|| peers.clone());
     }
 
-    async fn read(&self, name: &str) -> Result<Map> {
+    async fn read(&self, name: &str) -> Result<StackOutputs> {
         let own = config_in(&self.folder, &self.options);
         let place = self.place(name, &own)?;
         let state = self.state_at(&place, &own).await?;
@@ -96,7 +104,7 @@ impl OtherStacks {
                 .hint("add --sandbox, or give the place of its real state in `cairn:stacks`"));
         }
         self.seen.lock().unwrap_or_else(PoisonError::into_inner).push(state.clone());
-        Ok(state.outputs)
+        Ok(StackOutputs { private: state.private_places.output_names(), values: state.outputs })
     }
 
     /// The states that stack references have read, and those that `cairn:stacks` lists.
@@ -202,7 +210,7 @@ fn listed(stack: &Stack) -> Option<&Map> {
 
 #[async_trait]
 impl StackReader for OtherStacks {
-    async fn outputs(&self, name: &str) -> Result<Map, ProviderError> {
+    async fn outputs(&self, name: &str) -> Result<StackOutputs, ProviderError> {
         self.read(name).await.map_err(|error| match error {
             Error::Failed { message, hint } => {
                 ProviderError { hint, ..ProviderError::refused(message) }
@@ -211,7 +219,7 @@ impl StackReader for OtherStacks {
         })
     }
 
-    fn planned(&self, name: &str) -> Option<Map> {
+    fn planned(&self, name: &str) -> Option<StackOutputs> {
         Some(self.linked.get()?.get(name)?.0.lock().unwrap_or_else(PoisonError::into_inner).clone())
     }
 }

@@ -11,6 +11,7 @@ use crate::load::LoadOptions;
 use crate::load::config_key::ConfigKey;
 use crate::load::loader::Loader;
 use crate::load::placement::SECTIONS;
+use crate::provider::{LOCATION, SUBSCRIPTION};
 use crate::stack::short_key;
 
 /// Providers whose settings, such as `region`, are often named like a project's own keys.
@@ -142,6 +143,16 @@ impl Loader<'_> {
             settings.and_then(|it| closest(name, it.keys().map(String::as_str)))
         {
             Some(meant(&format!("{namespace}:{near}")))
+        } else if let Some(own) = OWN_KEYS
+            .iter()
+            .find(|it| it.strip_prefix("cairn:") == Some(name))
+            .filter(|_| namespace.is_empty() || settings.is_some())
+        {
+            Some(meant(own))
+        } else if let Some(near) =
+            settings.and_then(|it| other_word_for(name).filter(|near| it.contains_key(*near)))
+        {
+            Some(meant(&format!("{namespace}:{near}")))
         } else if own.get(name) == Some(&true) && !OTHER_PROVIDERS.contains(&namespace) {
             Some(format!(
                 "this project is named `{project}`, so the key is `{name}` or `{project}:{name}`"
@@ -180,4 +191,20 @@ impl Loader<'_> {
             self.settings.contains_key(key) || ["cairn", &self.stack.project].contains(&key);
         is_name && self.stack.config.get(key).is_some_and(|value| value.as_object().is_some())
     }
+}
+
+/// The setting that says where resources go, and that `name` is another word for.
+fn other_word_for(name: &str) -> Option<&'static str> {
+    let name = name.to_lowercase();
+    let words = [
+        ("sub", SUBSCRIPTION),
+        ("region", LOCATION),
+        ("location", LOCATION),
+        ("tenant", "tenantId"),
+        ("cloud", "environment"),
+    ];
+    words
+        .into_iter()
+        .find(|(word, _)| name.starts_with(word) || name.ends_with(word))
+        .map(|(_, setting)| setting)
 }

@@ -89,6 +89,7 @@ impl ResourceType for ClassicResource {
         Forecast {
             outputs: self.mirror(proposal.id, proposal.inputs),
             notes: self.definition.hooks.notes(proposal),
+            may_be_refused: self.definition.hooks.may_be_refused(proposal),
             erases: self.erased(proposal),
             ..Forecast::default()
         }

@@ -33,6 +33,10 @@ impl Hooks for Pool {
             .collect()
     }
 
+    fn may_be_refused(&self, proposal: &Proposal<'_>) -> bool {
+        too_many_tasks(proposal).is_some()
+    }
+
     async fn prepare_update(
         &self,
         target: &Target<'_>,
