@@ -135,10 +135,13 @@ fn it_stays_hidden_through_a_stash_and_through_another_stack() {
 #[test]
 fn state_that_holds_it_in_the_clear_does_not_move_to_where_git_may_commit_it() {
     let project = with_ignored_state();
-    project.edit("bronze", "{fn::readFile: .env}");
+    project.edit("bronze", "{fn::readFile: .env}, other: {fn::secret: hush}");
     project.apply();
     let migrate = ["state", "migrate", "shared.json", "--yes"];
+    let (key, away) = (project.path(".cairn/dev.key"), project.path(".cairn/away"));
+    fs_err::rename(&key, &away).unwrap();
     project.run(&migrate).failure().says("git could commit the new place");
+    fs_err::rename(&away, &key).unwrap();
     project.edit("{fn::readFile: .env}", "{fn::secret: {fn::readFile: .env}}");
     project.apply();
     project.run(&migrate).success();

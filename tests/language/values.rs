@@ -133,7 +133,7 @@ resources:
 #[test]
 fn an_outputs_string_takes_a_flat_list_and_has_no_value_with_a_null() {
     let project = Project::new(
-        "variables: {v: [a, 1], none: null}\noutputs:\n  list: is ${v}\n  url: https://${none}/api\n",
+        "variables: {v: [a, 1], none: null, text: 'a${none}'}\noutputs:\n  list: is ${v}\n  url: https://${none}/api\n  made: {fn::toBase64: 'a${none}'}\n  passed: {fn::split: [/, '${text}']}\n",
     );
     project.apply().says("the string around it has no value");
     assert_eq!(project.outputs(), serde_json::json!({"list": "is [a 1]"}));

@@ -35,6 +35,8 @@ fn a_guard_in_the_file_holds_for_the_original() {
     let protected = half_replaced();
     guard(&protected, "protect");
     protected.run(APPLY).failure().says("its key is protected");
+    protected.edit("  fleet:", "  renamed:");
+    protected.run(APPLY).failure().says("its key is protected");
     assert!(has_original(&protected));
 
     for command in [APPLY, &["destroy", "--yes", "--target", "fleet"]] {
@@ -59,6 +61,18 @@ fn nothing_is_deleted_first_for_a_replacement_that_is_forecast_to_be_refused() {
     project.run(APPLY).failure().says("its replacement may be refused");
     assert_eq!(writes(&project), [""; 0]);
     project.run(&["apply", "--yes", "--replace", "address"]).success();
+}
+
+#[test]
+fn a_key_that_comes_to_read_another_resource_is_no_consent_to_lose_data() {
+    let project = applied(super::STORAGE);
+    let rest = super::STORAGE.split("  web:").next().unwrap();
+    let get = format!(
+        "{{type: 'azure-native:resources:ResourceGroup', get: {{id: '{}'}}}}",
+        crate::support::group_id("lab")
+    );
+    project.set_stack(&format!("{rest}  web: {get}\n"));
+    project.run(APPLY).failure().says("its key now stands for another resource");
 }
 
 #[test]

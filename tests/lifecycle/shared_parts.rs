@@ -2,9 +2,9 @@
 
 use serde_json::json;
 
-use super::{APPLY, STORAGE, blob, folder};
+use super::{APPLY, STORAGE, blob, folder, kill_at};
 use crate::support::stacks::{FLEET, applied, writes};
-use crate::support::{Project, group_id, resource_id};
+use crate::support::{Project, Rule, group_id, resource_id};
 
 fn tags(key: &str, scope: &str, tags: &str) -> String {
     format!(
@@ -89,4 +89,46 @@ fn a_strangers_child_that_an_update_kept_stays_a_strangers() {
         project.run(APPLY).failure();
         assert_eq!(writes(&project), [""; 0]);
     }
+}
+
+#[test]
+fn a_file_whose_move_was_cut_short_and_taken_back_stays() {
+    let project = Project::new(&format!("{STORAGE}{}{}", folder("one"), folder("two")));
+    ["one/a", "one/kept", "two/b"].iter().for_each(|file| project.write(file, file));
+    project.apply();
+    fs_err::rename(project.path("one/a"), project.path("two/a")).unwrap();
+    kill_at(&project, Rule::on("PUT", "/web/a").landing());
+    fs_err::rename(project.path("two/a"), project.path("one/a")).unwrap();
+    project.take_writes();
+    project.run(&["apply", "--yes", "--deny", "delete"]).success().never_says("Removes");
+    assert!(!writes(&project).iter().any(|it| it.starts_with("DELETE")));
+    assert!(project.steps_with(&["--refresh"]).is_empty());
+}
+
+#[test]
+fn a_target_that_takes_a_resource_over_answers_for_its_record() {
+    let page = blob("index.html", "{fn::stringAsset: mine}");
+    let project = applied(&format!("{STORAGE}{page}    options: {{protect: true}}\n"));
+    project.set_stack(&format!("{STORAGE}{}", folder("site")));
+    project.write("site/index.html", "the folder's");
+    project.run(&["apply", "--yes", "--target", "site"]).failure().says("it is protected");
+    assert_eq!(writes(&project), [""; 0]);
+}
+
+#[test]
+fn a_tag_passes_from_its_scopes_declaration_to_one_of_its_own() {
+    let group = |rest: &str| FLEET.replace("northeurope}", &format!("northeurope, {rest}"));
+    let own = |tag: &str| tags("own", "${group.id}", tag);
+    let project = applied(&(group("tags: {a: x, b: y}}") + &own("{b: y}")));
+    project.set_stack(&(group("tags: {a: x}}") + &own("{b: y}")));
+    project.apply();
+    project.assert_empty_plan();
+
+    let project = applied(&group("tags: {Owner: x}}"));
+    project.set_stack(&(group("tags: {}}") + &own("{owner: y}")));
+    project.run(&["apply", "--yes", "--target", "own"]).failure().says("target that too");
+    project.apply();
+
+    let ignoring = group("tags: {a: x}}\n    options: {ignoreChanges: [tags]}");
+    applied(&(ignoring + &own("{a: y}"))).assert_empty_plan();
 }

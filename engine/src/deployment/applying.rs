@@ -27,7 +27,7 @@ impl Deployment {
     ) -> Result<Report, EngineError> {
         if self.stack.file_reads.encrypts_any() && !prepared.checked.planned.work.options.destroy {
             session.ledger.require_key().map_err(|mut error| {
-                error.message += " (a file that the stack reads is ignored by git or outside the repository, or git cannot be run to tell)";
+                error.message += " (a file that the stack reads is ignored by git or outside the repository, or that cannot be told: git is missing, or the path is not known yet)";
                 error
             })?;
         }

@@ -64,7 +64,7 @@ impl Deployment {
             };
             let before = whole.clone();
             encrypted.paths.iter().for_each(|path| whole.mark_secret_at(&path.0));
-            before != Value::Null && !before.has_sealed() && before != whole
+            before != Value::Null && before != whole
         };
         match places.iter().find(|it| is_clear(*it)) {
             Some((node, _)) => Err(EngineError::state(format!(

@@ -32,6 +32,7 @@ pub(crate) fn evaluate(
         locals: Vec::new(),
         iterations: 0,
         has_read_secret: None,
+        texts_lost: 0,
     }
     .value(expr)
 }
@@ -62,11 +63,18 @@ struct Evaluator<'a> {
     iterations: usize,
     /// Inside a `try` or a `can`, whether a secret has been read.
     has_read_secret: Option<bool>,
+    /// How many strings that reach no input have turned out to have no value.
+    texts_lost: usize,
 }
 
 impl Evaluator<'_> {
     fn value(&mut self, expr: &Expr) -> Value {
+        let texts_lost = self.texts_lost;
         self.try_value(expr).unwrap_or_else(|fault| {
+            // What is made from such a string has no value either.
+            if self.texts_lost > texts_lost {
+                return Value::Null;
+            }
             let diagnostic = Diagnostic { span: fault.span.or(Some(expr.span)), ..*fault };
             if self.diagnostics.last() != Some(&diagnostic) {
                 self.diagnostics.push(diagnostic);
@@ -86,6 +94,12 @@ impl Evaluator<'_> {
                 budget.check()?;
                 let (found, secret) = access::follow(reference, self.stack, self.values)?;
                 budget.charge(expr, &found, self.depth)?;
+                let is_unsent = |it: &Expr| self.stack.unsent_texts.contains(&it.span);
+                if *found == Value::Null
+                    && self.stack.nodes[reference.node].expressions().any(is_unsent)
+                {
+                    self.texts_lost += 1;
+                }
                 self.has_read_secret =
                     self.has_read_secret.map(|it| it || secret || found.has_secret());
                 Ok(secret_if(secret, found.into_owned()))
@@ -110,6 +124,7 @@ impl Evaluator<'_> {
                 let is_sent = !self.stack.unsent_texts.contains(&expr.span);
                 let values: Vec<_> = parts.iter().map(|part| self.piece(part, is_sent)).collect();
                 if values.iter().any(|it| *it.exposed() == Value::Null) {
+                    self.texts_lost += 1;
                     return Ok(Value::Null);
                 }
                 let outline = outline_of(&values);

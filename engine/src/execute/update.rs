@@ -107,8 +107,16 @@ impl Job<'_, '_> {
         let id = if schema.existence == Existence::Local { String::new() } else { old.id.clone() };
         let written = Record { id, inputs, attempts: Vec::new(), ..old.clone() };
         let mut record = self.declared(context.with_answer(schema, written, observed));
+        // An entry that it gives up stays if another declaration has it.
+        let is_carried = |it: &&Change| {
+            it.new.is_none()
+                && it.path.find(&sent).is_some()
+                && shares.has_entries_in(&old.id)
+                && it.path.find(&preserved).is_none()
+        };
+        let changes: Vec<_> = changes.iter().filter(|it| !is_carried(it)).cloned().collect();
         record.preserve(schema, preserved);
-        self.keep_what_is_left(old, &baseline, &mut record, changes);
+        self.keep_what_is_left(old, &baseline, &mut record, &changes);
         Ok(context.state.put(record))
     }
 

@@ -368,9 +368,12 @@ fn obstacle(obstacle: &Obstacle, step: &Step) -> (Rule, String) {
         Obstacle::AlsoListedBy(other) => {
             (Rule::IdTaken, format!("`{other}` declares it too, as a part of itself; declare it in one place"))
         }
-        Obstacle::AlsoDeclaredBy { other, part } => {
+        Obstacle::AlsoDeclaredBy { other, part, is_held } => {
             let part = part.as_ref().map_or("a part of it".to_owned(), |it| format!("`{it}`"));
-            (Rule::IdTaken, format!("`{other}` declares {part} too; declare that in one place"))
+            (Rule::IdTaken, match is_held {
+true => format!("`{other}` has {part}, and --target leaves it alone; target that too"),
+false => format!("`{other}` declares {part} too; declare that in one place"),
+})
         }
         Obstacle::ClaimHeldBy(other) => (
             Rule::IdTaken,

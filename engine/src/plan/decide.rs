@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::continuation::Continuation;
-use super::decision::{Decision, creation, is_remote};
+use super::decision::{Decision, creation};
 use super::inputs::Mode;
 use super::pass::Pass;
 use super::{Op, Reason, Step};
@@ -109,8 +109,9 @@ impl<'a> Pass<'a> {
             return Ok(decision);
         };
 
-        // State has only the hash of a remote asset, and its URL is needed to compare it.
-        if !decision.desired.inputs.values().any(is_remote) {
+        // State has only the hash of an asset, and not its files or its URL.
+        let has_asset = |input: &Value| input.any(&mut |it| matches!(it, Value::Asset(_)));
+        if !decision.desired.inputs.values().any(has_asset) {
             decision.desired.inputs.share(&record.inputs);
         }
         let mut diff = resource.diff(&record, &decision.desired);

@@ -77,7 +77,7 @@ impl Decision {
     }
 }
 
-pub(super) fn is_remote(value: &Value) -> bool {
+fn is_remote(value: &Value) -> bool {
     matches!(value.exposed(), Value::Asset(asset) if asset.url().is_some())
 }
 

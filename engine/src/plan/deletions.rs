@@ -4,7 +4,6 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::annotate::delete_notes;
-use super::decision::Decision;
 use super::inputs::Inputs;
 use super::operation::KeyHolder;
 use super::pass::Outcome;
@@ -16,6 +15,7 @@ use crate::graph::{Edge, Graph};
 use crate::id::ResourceId;
 use crate::id::key_and_groups;
 use crate::provider::ResourceType;
+use crate::resource::has_parts;
 use crate::schema::Existence;
 use crate::stack::{NodeId, NodeKind};
 use crate::state::{Record, Status};
@@ -60,7 +60,7 @@ pub(super) fn find(inputs: &Inputs<'_>, found: &mut Outcome) -> Vec<Deletion> {
     if unclaimed.is_empty() {
         return Vec::new();
     }
-    let by_key = declarations_by_key(inputs, found);
+    let keys = DeclaredKeys::new(inputs, found);
     let given_up = read_only(inputs, found);
     let reverted = reverted_keys(found);
     let doomed: Vec<_> =
@@ -68,7 +68,7 @@ pub(super) fn find(inputs: &Inputs<'_>, found: &mut Outcome) -> Vec<Deletion> {
     found.diagnostics.extend(misspelt_removals(inputs, &doomed));
     let doubts = renames::doubtful(inputs, &found.decisions, &doomed);
     let mut deletions = Vec::new();
-    for record in in_order(inputs, &unclaimed, &replaced) {
+    for record in in_order(inputs, &unclaimed, &replaced, &taken_parts(inputs, found)) {
         let found_type =
             inputs.environment.packages.resource(&record.token, record.version.as_deref());
         match found_type.map(|it| inputs.asked(it)) {
@@ -78,11 +78,7 @@ pub(super) fn find(inputs: &Inputs<'_>, found: &mut Outcome) -> Vec<Deletion> {
                 let is_retained = |node: NodeId| {
                     inputs.stack.declaration(node).is_some_and(|it| it.options.retain_on_delete)
                 };
-                let key_holder = by_key.get(record.key.as_str()).filter(|_| reverter.is_none());
-                let key_holder = key_holder.map(|(node, has_moved)| KeyHolder {
-                    node: *node,
-                    is_successor: record.retired || !has_moved,
-                });
+                let key_holder = keys.holder(record).filter(|_| reverter.is_none());
                 let id = resource_type.schema().id(&record.id);
                 let reason = match record {
                     _ if id.is_some_and(|id| given_up.contains(&id)) => Some(Reason::ReadOnly),
@@ -121,17 +117,44 @@ pub(super) fn find(inputs: &Inputs<'_>, found: &mut Outcome) -> Vec<Deletion> {
     deletions
 }
 
-/// The node of each declared key, and whether its record comes from under another key.
-fn declarations_by_key<'a>(
-    inputs: &Inputs<'a>,
-    found: &Outcome,
-) -> HashMap<&'a str, (NodeId, bool)> {
-    let entry = |(node, decision): (NodeId, &Option<Box<Decision>>)| {
-        let key = inputs.stack.nodes[node].key.as_str();
-        let has_moved = decision.as_ref()?.record.as_ref().is_some_and(|it| it.key != key);
-        Some((key, (node, has_moved)))
-    };
-    found.decisions.iter().enumerate().filter_map(entry).collect()
+/// The declarations, by the keys that they have and that they had.
+struct DeclaredKeys<'a> {
+    present: HashMap<&'a str, KeyHolder>,
+    former: HashMap<String, NodeId>,
+}
+
+impl<'a> DeclaredKeys<'a> {
+    fn new(inputs: &Inputs<'a>, found: &Outcome) -> Self {
+        let (mut present, mut former) = (HashMap::new(), HashMap::new());
+        for (node, decision) in found.decisions.iter().enumerate() {
+            if inputs.stack.declaration(node).is_some() {
+                let key = inputs.stack.nodes[node].key.as_str();
+                let record = decision.as_ref().and_then(|it| it.record.as_ref());
+                let moved = record.filter(|it| it.key != key);
+                present.insert(key, KeyHolder { node, is_successor: moved.is_none() });
+                former.extend(moved.filter(|it| !it.retired).map(|it| (it.key.clone(), node)));
+            }
+        }
+        Self { present, former }
+    }
+
+    /// An old half stays with its successor, under whatever key.
+    fn holder(&self, record: &Record) -> Option<KeyHolder> {
+        let present = self.present.get(record.key.as_str()).copied();
+        if !record.retired {
+            return present;
+        }
+        let node = self.former.get(&record.key).copied().or(present.map(|it| it.node))?;
+        Some(KeyHolder { node, is_successor: true })
+    }
+}
+
+/// The parts that the writes under `--target` have. A record of one is handed over with them.
+fn taken_parts(inputs: &Inputs<'_>, found: &Outcome) -> HashSet<ResourceId> {
+    let writes =
+        found.decisions.iter().flatten().filter(|it| !inputs.targets.is_empty() && it.writes());
+    let holders = writes.filter(|it| has_parts(it.resource_type.schema()));
+    holders.flat_map(|it| inputs.declared_parts(it).known.into_keys()).collect()
 }
 
 /// A key that state lacks may stay in `cairn.removed`, but not one slip from a key that is deleted.
@@ -173,11 +196,12 @@ fn replaced_ids(inputs: &Inputs<'_>, found: &Outcome) -> HashSet<ResourceId> {
 }
 
 /// The records to delete, dependents first. With `--target`, that is the targets, whatever goes
-/// with a replacement, and all that needs any of those.
+/// with a replacement or is `taken` over, and all that needs any of those.
 fn in_order<'a>(
     inputs: &Inputs<'_>,
     records: &[&'a Arc<Record>],
     replaced: &HashSet<ResourceId>,
+    taken: &HashSet<ResourceId>,
 ) -> Vec<&'a Arc<Record>> {
     let lists = &inputs.state.dependency_lists;
     let names = records.iter().map(|it| &it.key).chain(lists.keys());
@@ -201,6 +225,7 @@ fn in_order<'a>(
     let is_wanted = |at: &usize| {
         inputs.targets.is_empty()
             || inputs.targets.contains(records[*at].key.as_str())
+            || ids[*at].as_ref().is_some_and(|id| taken.contains(id))
             || ancestors(*at).any(|above| replaced.contains(above))
     };
     graph

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::decision::Decision;
 use super::inputs::Inputs;
 use crate::id::ResourceId;
+use crate::path::PropertyPath;
 use crate::provider::Share;
 use crate::resource::{Parts, has_parts, listed_child};
 use crate::schema::Existence;
@@ -117,7 +118,11 @@ impl<'a> Holdings<'a> {
         let share = resource_type.describe(settings, &desired.inputs, &Value::Null).share?;
         let owner = *self.owners.get(&ResourceId::path(&share.owner))?;
         let map = self.decisions[owner].as_ref()?.desired.inputs.get(&share.input)?.as_object()?;
-        map.iter().find_map(|(key, value)| {
+        let ignored = &self.inputs.stack.declaration(owner)?.options.ignore_changes;
+        let is_ignored = |key: &str| {
+            ignored.iter().any(|it| it.covers(&PropertyPath::of(&share.input).key(key)))
+        };
+        map.iter().filter(|(key, _)| !is_ignored(key)).find_map(|(key, value)| {
             let part = self.parts_of(node).known.get(&share.entry_id(key))?;
             disagree(&part.content, value).then(|| (node, owner, part.name.clone()))
         })
@@ -131,6 +136,11 @@ impl<'a> Holdings<'a> {
             own.filter(|(id, it)| it.is_removed_if_omitted && !before.known.contains_key(*id));
         let owned = gained.find_map(|(id, part)| Some((self.continued_by(id)?, part.name.clone())));
         owned.or_else(|| self.disputes.get(&node).cloned())
+    }
+
+    /// Whether `--target` leaves a declaration as it was.
+    pub(super) fn is_held(&self, node: NodeId) -> bool {
+        self.decisions[node].as_ref().is_some_and(|it| it.held)
     }
 
     pub(super) fn parts_of(&self, node: NodeId) -> &Parts {

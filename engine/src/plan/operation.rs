@@ -116,7 +116,7 @@ pub(crate) enum Obstacle {
     /// The resource with this key lists the same child.
     AlsoListedBy(String),
     /// The resource with this key is, or has, a part that the write would set too.
-    AlsoDeclaredBy { other: String, part: Option<String> },
+    AlsoDeclaredBy { other: String, part: Option<String>, is_held: bool },
     /// The resource with this key stays, and holds a name or a range that the new one needs.
     ClaimHeldBy(String),
     /// Another stack has the resource too, under this key.

@@ -68,11 +68,13 @@ impl<'a> Builder<'a> {
                 self.inputs.recorded_parts(&*own.resource_type, record, Some(decision))
             });
             let before = before.unwrap_or_default();
-            own.obstacles.extend(
-                self.holdings
-                    .rival(node, &before)
-                    .map(|(other, part)| Obstacle::AlsoDeclaredBy { other: self.key(other), part }),
-            );
+            own.obstacles.extend(self.holdings.rival(node, &before).map(|(other, part)| {
+                Obstacle::AlsoDeclaredBy {
+                    other: self.key(other),
+                    part,
+                    is_held: self.holdings.is_held(other),
+                }
+            }));
             if let Some(record) = own.record.clone() {
                 self.remove_parts(&mut own, &record, before, self.holdings.parts_of(node));
             }

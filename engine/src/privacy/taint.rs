@@ -159,14 +159,17 @@ impl Taint<'_> {
         let Some(resource) = self.reads.stack.declaration(reference.node) else {
             return paths.iter().any(|path| path.overlaps(&named));
         };
+        // What a resource gives back of a secret input is secret by itself.
+        if self.audience == Audience::State {
+            return false;
+        }
         // An output of any shape, as a stash's is, may be any of the inputs.
         let outputs = &resource.resource_type.schema().signature.outputs.properties;
         let is_free_form =
             |name: &str| outputs.get(name).is_some_and(|it| matches!(it.shape, Shape::Any));
         match named.root() {
             Some(output) if IDENTITY.contains(&output) => {
-                self.audience == Audience::Plan
-                    && resource.resource_type.schema().signature.is_in_id(paths)
+                resource.resource_type.schema().signature.is_in_id(paths)
             }
             Some(output) if output == BODY || is_free_form(output) => !paths.is_empty(),
             _ => paths.iter().any(|path| path.to(path.0.len().min(1)).overlaps(&named)),

@@ -41,6 +41,10 @@ impl<'e> Shares<'e> {
         Self { environment, entries, children }
     }
 
+    pub(crate) fn has_entries_in(&self, owner: &str) -> bool {
+        self.entries.contains_key(&id::fold(owner))
+    }
+
     /// The entries in `owner` that its own `inputs` do not declare: the input, the key, the value.
     fn foreign(&self, owner: &str, inputs: &Map) -> Vec<(&str, &String, &Value)> {
         let shares = self.entries.get(&id::fold(owner)).into_iter().flatten();

@@ -24,7 +24,9 @@ pub(crate) async fn overwritten_entries(
     if let Some(share) = description.share.as_ref().filter(|_| !new.is_empty()) {
         let is_owner = |it: &&Arc<Record>| id::same(&it.id, &share.owner);
         let own = state.records.values().find(is_owner).and_then(|it| it.inputs.get(&share.input));
-        new.retain(|name, _| own.and_then(|it| it.get(name)).is_none());
+        let own = own.and_then(Value::as_object).into_iter().flat_map(|it| it.keys());
+        let own: HashSet<_> = own.map(|key| share.entry_id(key)).collect();
+        new.retain(|_, id| !own.contains(id));
     }
     let Some(id) = desired.id().filter(|_| !new.is_empty()) else { return Vec::new() };
     let names: Vec<_> = new.keys().map(String::as_str).collect();
