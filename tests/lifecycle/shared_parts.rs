@@ -97,11 +97,13 @@ fn a_file_whose_move_was_cut_short_and_taken_back_stays() {
     ["one/a", "one/kept", "two/b"].iter().for_each(|file| project.write(file, file));
     project.apply();
     fs_err::rename(project.path("one/a"), project.path("two/a")).unwrap();
+    project.write("two/a", "edited");
     kill_at(&project, Rule::on("PUT", "/web/a").landing());
-    fs_err::rename(project.path("two/a"), project.path("one/a")).unwrap();
+    fs_err::remove_file(project.path("two/a")).unwrap();
+    project.write("one/a", "one/a");
     project.take_writes();
     project.run(&["apply", "--yes", "--deny", "delete"]).success().never_says("Removes");
-    assert!(!writes(&project).iter().any(|it| it.starts_with("DELETE")));
+    assert_eq!(writes(&project), ["PUT a"]);
     assert!(project.steps_with(&["--refresh"]).is_empty());
 }
 
@@ -131,4 +133,19 @@ fn a_tag_passes_from_its_scopes_declaration_to_one_of_its_own() {
 
     let ignoring = group("tags: {a: x}}\n    options: {ignoreChanges: [tags]}");
     applied(&(ignoring + &own("{a: y}"))).assert_empty_plan();
+}
+
+#[test]
+fn a_folder_whose_path_is_ignored_keeps_its_files_through_an_update() {
+    let project = Project::new(&format!(
+        "{STORAGE}{}    options: {{ignoreChanges: [path]}}\n",
+        folder("site")
+    ));
+    project.write("site/index.html", "hello");
+    project.apply();
+    project.write("site/index.html", "edited");
+    project.edit("path: ./site,", "path: ./site, managedObjects: false,");
+    project.take_writes();
+    project.run(&["apply", "--yes", "--deny", "delete"]).success();
+    assert_eq!(writes(&project), [""; 0]);
 }

@@ -7,6 +7,7 @@ use super::run::Run;
 use super::working_state::put;
 use crate::error::EngineError;
 use crate::plan::{Decision, Planned, Work};
+use crate::provider::{PriorState, Proposal, ProposalContext, Settings};
 use crate::resource::declared_import;
 use crate::state::{Edit, Instance, Ledger, Origin, Owner, Record, Status, generation_key};
 use crate::value::{Map, Value};
@@ -92,6 +93,15 @@ fn doubt_givers(run: &Run<'_>, records: &mut BTreeMap<Instance, Record>) {
         // With no earlier answer, what the other declaration wrote is not taken for drift.
         if operation.resource_type.schema().has_own_id() {
             record.live = Map::new();
+        } else if operation.resource_type.schema().entries_are_files && !operation.spared.is_empty()
+        {
+            let prior = Some(PriorState { spared: &operation.spared, ..giver.prior() });
+            let context = Some(ProposalContext { settings: &Settings::new(), prior });
+            let proposal = Proposal { context, ..Proposal::create(Some(&giver.id), &giver.inputs) };
+            if let Some(private) = operation.resource_type.plan(&proposal).private {
+                record.private =
+                    if giver.private.has_secret() { Value::secret(private) } else { private };
+            }
         }
     }
 }

@@ -13,7 +13,8 @@ use crate::events::Activity;
 use crate::id::ResourceId;
 use crate::provider::{Effect, Intent, PriorState, Proposal, ProviderError, ReadHint};
 use crate::resource::{
-    Desired, Parts, Shares, covering, declared_import, has_parts, inline_children, without_children,
+    Desired, Parts, Shares, covering, declared_import, has_parts, has_recorded_asset,
+    inline_children, without_children,
 };
 use crate::schema::{ChildList, Existence, ResourceSchema};
 use crate::state::{Origin, Record, Status};
@@ -157,7 +158,10 @@ impl Job<'_, '_> {
             }
             parts.known
         };
-        let after = parts(&[inputs], &Value::Null);
+        let after = parts(
+            &[inputs],
+            if has_recorded_asset(inputs, &old.inputs) { &old.private } else { &Value::Null },
+        );
         let before = parts(
             &[&old.inputs].into_iter().chain(&old.attempts).collect::<Vec<_>>(),
             &old.private,

@@ -12,7 +12,7 @@ use super::symbolic::Placeholders;
 use super::{PlanOptions, matching};
 use crate::id::ResourceId;
 use crate::provider::{Description, Environment, ProviderError, ResourceType, SUBSCRIPTION};
-use crate::resource::{Parts, declared_import, has_parts};
+use crate::resource::{Parts, declared_import, has_parts, has_recorded_asset};
 use crate::stack::Stack;
 use crate::state::Instance;
 use crate::state::{Origin, Record, State, Status};
@@ -113,7 +113,11 @@ impl<'a> Inputs<'a> {
     /// The parts that a declaration asks for.
     pub(super) fn declared_parts(&self, decision: &Decision) -> Parts {
         let (mut parts, inputs) = (Parts::default(), &decision.desired.inputs);
-        let private = decision.record.as_ref().filter(|_| !decision.writes()).map(|it| &it.private);
+        let private = decision
+            .record
+            .as_ref()
+            .filter(|it| !decision.writes() || has_recorded_asset(inputs, &it.inputs))
+            .map(|it| &it.private);
         let description = decision.resource_type.describe(
             &decision.settings,
             inputs,

@@ -153,6 +153,7 @@ pub struct Proposal<'a> {
     /// That of the resource's record, or null.
     pub private: &'a Value,
     /// What a type that plans itself needs besides. Without it, such a type is not asked.
+    /// A type whose entries are files gets it before another declaration writes some of them.
     pub context: Option<ProposalContext<'a>>,
 }
 

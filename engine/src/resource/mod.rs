@@ -14,6 +14,6 @@ pub(crate) use self::evaluate::{Desired, EvaluatedResource, Expressions};
 pub(crate) use self::field_ownership::Shares;
 pub(crate) use self::overwrites::{overwritten_entries, recorded_entries};
 pub(crate) use self::parts::{
-    Part, Parts, has_parts, inline_children, listed_child, without_children,
+    Part, Parts, has_parts, has_recorded_asset, inline_children, listed_child, without_children,
 };
 pub(crate) use self::prior::{covering, declared_import, unconfirmed};

@@ -4,6 +4,7 @@
 //! must not be removed by the declaration that it leaves.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use crate::id::{self, ResourceId};
 use crate::provider::{Description, Entry};
@@ -34,6 +35,15 @@ pub(crate) struct Parts {
 /// Whether a resource of this type can have parts. Most cannot, and need not be asked.
 pub(crate) fn has_parts(schema: &ResourceSchema) -> bool {
     !schema.child_lists.is_empty() || schema.existence == Existence::Shared
+}
+
+/// Whether `ignoreChanges` has taken an asset from `recorded`. That no longer knows its files, so
+/// only the record's private state can tell the parts.
+pub(crate) fn has_recorded_asset(inputs: &Map, recorded: &Map) -> bool {
+    inputs.iter().any(|(name, new)| match (new.exposed(), recorded[name.as_str()].exposed()) {
+        (Value::Asset(new), Value::Asset(old)) => Arc::ptr_eq(new, old),
+        _ => false,
+    })
 }
 
 impl Parts {

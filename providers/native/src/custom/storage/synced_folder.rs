@@ -256,6 +256,17 @@ impl ResourceType for Folder {
 
     /// Each file is journaled before it is sent, so that a killed run loses track of no blob.
     fn plan(&self, proposal: &Proposal<'_>) -> Forecast {
+        // Another declaration is about to write the blobs that are spared for it.
+        if let Some((id, prior)) = proposal
+            .id
+            .zip(proposal.context.and_then(|it| it.prior))
+            .filter(|(_, prior)| !prior.spared.is_empty())
+        {
+            let mut uploads = uploads(prior.private);
+            let spared = uploads.keys().filter(|name| prior.spares(&blob_id(id, name)));
+            uploads.extend(spared.map(|name| in_doubt(name)).collect::<Vec<_>>());
+            return Forecast { private: Some(uploads.into()), ..Forecast::of(proposal) };
+        }
         let is_write = matches!(proposal.intent, Intent::Create | Intent::Update);
         let private = files(proposal.inputs).filter(|_| is_write).map(|files| {
             let mut uploads = uploads(proposal.private);
@@ -298,8 +309,15 @@ impl ResourceType for Folder {
                 return remove(&container, &uploads(prior.private), prior).await.map(|()| None);
             }
         };
-        let files = files(inputs).ok_or_else(|| ProviderError::refused(no_files().message))?;
         let mut uploads = prior.map(|prior| uploads(prior.private)).unwrap_or_default();
+        let files = match (files(inputs), prior) {
+            (Some(files), _) => files,
+            // Under `ignoreChanges`, the path is the recorded one, of which only a hash is left.
+            (None, Some(prior)) if prior.inputs["path"] == inputs["path"] => {
+                return Ok(Some(observe(container, inputs, uploads)));
+            }
+            (None, _) => return Err(ProviderError::refused(no_files().message)),
+        };
         let outcome = sync(&container, &files, prior, &mut uploads).await;
         let observed = observe(container, inputs, uploads);
         match outcome {
