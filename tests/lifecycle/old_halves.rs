@@ -76,6 +76,16 @@ fn a_key_that_comes_to_read_another_resource_is_no_consent_to_lose_data() {
 }
 
 #[test]
+fn a_target_spares_the_original_while_its_successor_is_left_unfinished() {
+    let project = applied(FLEET);
+    project.edit("fleetName: edge", "fleetName: core");
+    kill_at(&project, Rule::on("PUT", "/core").fail(400, "Bad", "refused"));
+    project.edit("  fleet:", "  renamed:");
+    project.run(&["apply", "--yes", "--target", "fleet"]).success();
+    assert!(has_original(&project));
+}
+
+#[test]
 fn a_new_guard_outlives_the_update_that_came_with_it() {
     let project = applied(FLEET);
     guard(&project, "protect");

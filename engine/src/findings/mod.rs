@@ -1,5 +1,6 @@
 //! The one checker: from a plan's operations to what stands against applying it. It is pure.
 
+mod obstacles;
 mod rules;
 
 use std::collections::HashSet;
