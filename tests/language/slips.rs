@@ -185,6 +185,8 @@ fn a_config_key_that_looks_like_a_slip_is_refused() {
         ("config: {azure:region: a}", "did you mean `azure:location`?"),
         ("config: {policy: rules}", "did you mean `cairn:policy`?"),
         ("config: {azure:defaultTags: {a: b}}", "did you mean `cairn:defaultTags`?"),
+        ("config: {teams: {a: {size: 1}}, b: {size: 2}}", "a member of `teams`"),
+        ("config: {teams: {a: {size: 1}}}\nb: {size: 2}", "a member of `teams`"),
         ("config: {cairn:backend: a}", "cairn's own keys"),
         ("config: {pulumi:autonamng: {}}", "did you mean `pulumi:autonaming`?"),
         ("config: {pulumi:autonaming: {providers: {azure-natve: {}}}}", "`azure-native`?"),
@@ -257,6 +259,13 @@ fn a_null_that_only_the_apply_sees_is_told_of() {
         crate::support::stacks::FLEET
     ));
     project.run(&["apply", "--yes"]).success().says("the string around it has no value");
+}
+
+#[test]
+fn a_loop_at_the_top_level_is_refused_and_another_tools_template_is_not() {
+    refused("all: '${{for it in [1] : it => it}}'").says("looks like part of the program");
+    refused("one: '${{a = 1}}'").says("looks like part of the program");
+    assert_quiet(Project::new("ref: '${{ github.ref }}'\noutputs: {a: b}").run(&["validate"]));
 }
 
 #[test]

@@ -14,6 +14,8 @@ pub(super) struct ConfigKey {
     pub(super) is_declared: bool,
     /// It is declared by a value alone, with no type.
     pub(super) is_bare: bool,
+    /// The mapping above it whose members it looks like.
+    pub(super) fallen_out_of: Option<String>,
     /// Nothing sets it, so a default stands in.
     pub(super) falls_back: bool,
 }

@@ -1,6 +1,8 @@
 //! Finds what is written in the wrong place. A file may carry keys that cairn has no use for, such
 //! as metadata and homes for anchors, but a declaration that slipped among them would be deleted.
 
+use std::collections::HashSet;
+
 use super::loader::Loader;
 use super::{RESOURCE_OPTIONS, declaration};
 use crate::diagnostic::{Diagnostic, Span, closest, near_miss};
@@ -197,6 +199,20 @@ impl Loader<'_> {
     }
 }
 
+/// The mapping that `entry` would be the last member of with more indentation, if it has the
+/// shape of the member before it. `above` is the entry before it.
+pub(super) fn fallen_out_of<'y>(entry: &Entry, above: &'y Entry) -> Option<&'y str> {
+    let own = entry.value.entries().filter(|it| !it.is_empty())?;
+    let is_alike = |member: &Entry| {
+        let keys: HashSet<_> =
+            member.value.entries().unwrap_or_default().iter().map(|it| &it.key).collect();
+        2 * own.iter().filter(|it| keys.contains(&it.key)).count() > own.len()
+    };
+    let last = |around: &'y Entry| around.value.entries()?.last();
+    let mut open = std::iter::successors(Some(above), |it| last(it));
+    open.find(|it| last(it).is_some_and(is_alike)).map(|it| &*it.key)
+}
+
 fn is_config_declaration(yaml: &Yaml) -> bool {
     yaml.entry("secret").is_some()
         || (yaml.entry("type").is_some() && yaml.entry("default").is_some())
@@ -204,7 +220,19 @@ fn is_config_declaration(yaml: &Yaml) -> bool {
 
 fn has_expression(yaml: &Yaml) -> bool {
     match &yaml.kind {
-        Kind::Plain(text) | Kind::Quoted(text) => text.contains("${") && !text.contains("${{"),
+        Kind::Plain(text) | Kind::Quoted(text) => {
+            // Other tools' templates open with `${{` too, but never with a loop or an object's key.
+            let is_own = |rest: &str| match rest.strip_prefix('{').map(str::trim_start) {
+                Some(inside) => {
+                    let after_word = inside.trim_start_matches(char::is_alphanumeric).trim_start();
+                    inside.starts_with("for ")
+                        || after_word.starts_with(": ")
+                        || after_word.starts_with("= ")
+                }
+                None => true,
+            };
+            text.split("${").skip(1).any(is_own)
+        }
         Kind::List(items) => items.iter().any(has_expression),
         Kind::Map(entries) => {
             entries.iter().any(|entry| is_reserved(&entry.key) || has_expression(&entry.value))

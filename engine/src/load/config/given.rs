@@ -8,6 +8,7 @@ use crate::check;
 use crate::diagnostic::{Diagnostic, Span, is_near_miss};
 use crate::load::LoadOptions;
 use crate::load::loader::Loader;
+use crate::load::placement::fallen_out_of;
 use crate::load::project::Project;
 use crate::load::secure::{Keyring, ciphertext, is_run_together};
 use crate::schema::Shape;
@@ -24,6 +25,8 @@ pub(super) struct Given {
     pub(super) span: Option<Span>,
     /// Its key as the instance's file spells it, with its place, even if the command line wins.
     pub(super) written: Option<(Rc<str>, Span)>,
+    /// The mapping above it whose members it looks like.
+    pub(super) fallen_out_of: Option<String>,
     content: Content,
     secret: bool,
 }
@@ -53,10 +56,13 @@ impl Loader<'_> {
     ) -> BTreeMap<String, Given> {
         let mut given = BTreeMap::new();
         let entries = project.instance.as_ref().map(|file| self.section(file, "config"));
+        let mut above = None;
         for entry in entries.unwrap_or_default() {
             let key = short_key(&entry.key, &self.stack.project);
             let mut value = self.given(&entry.value, keyring);
             value.span = value.span.filter(|span| span.end > span.start).or(Some(entry.span));
+            value.fallen_out_of =
+                above.replace(entry).and_then(|it| fallen_out_of(entry, it)).map(str::to_owned);
             value.written = Some((Rc::clone(&entry.key), entry.span));
             if let Some(Given { span: Some(first), .. }) = given.insert(key.clone(), value) {
                 self.report(duplicate(&key, entry.span, first));
@@ -69,7 +75,13 @@ impl Loader<'_> {
             let written = given.get(&key).and_then(|replaced| replaced.written.clone());
             given.insert(
                 key,
-                Given { span: None, written, content: Content::Text(text.clone()), secret },
+                Given {
+                    span: None,
+                    written,
+                    fallen_out_of: None,
+                    content: Content::Text(text.clone()),
+                    secret,
+                },
             );
         }
         given
@@ -85,7 +97,13 @@ impl Loader<'_> {
             },
         };
         let span = if matches!(content, Content::Value(_)) { yaml.span } else { yaml.head() };
-        Given { span: Some(span), written: None, content, secret: ciphertext(yaml).is_some() }
+        Given {
+            span: Some(span),
+            written: None,
+            fallen_out_of: None,
+            content,
+            secret: ciphertext(yaml).is_some(),
+        }
     }
 
     /// YAML as plain data, with no references or builtins in it.

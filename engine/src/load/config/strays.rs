@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use super::declared::Declared;
 use crate::diagnostic::{Diagnostic, closest, near_miss};
 use crate::load::loader::Loader;
-use crate::load::placement::SECTIONS;
+use crate::load::placement::{SECTIONS, fallen_out_of};
 use crate::load::secure::ciphertext;
 use crate::stack::short_key;
 use crate::yaml::{Entry, Yaml};
@@ -20,7 +20,8 @@ impl Loader<'_> {
         file: &Yaml,
         declared: &BTreeMap<String, Declared>,
     ) {
-        for entry in file.entries().unwrap_or_default() {
+        let entries = file.entries().unwrap_or_default();
+        for (at, entry) in entries.iter().enumerate() {
             let Entry { key, span, value } = entry;
             if let Some(word) = KEYS.iter().find(|word| word.eq_ignore_ascii_case(key)) {
                 self.check_once(file, word, entry);
@@ -35,6 +36,10 @@ impl Loader<'_> {
                 continue;
             } else if is_value(entry) {
                 "indent it under `config:`".to_owned()
+            } else if let Some(around) =
+                at.checked_sub(1).and_then(|above| fallen_out_of(entry, entries.get(above)?))
+            {
+                format!("it looks like a member of `{around}`; indent it under that")
             } else if let Some(meant) = closest(key, KEYS) {
                 format!("did you mean `{meant}`?")
             } else if value.entries().unwrap_or_default().iter().any(is_value) {

@@ -62,6 +62,7 @@ impl Loader<'_> {
                 is_read: renamed.contains(key) || self.is_setting(key),
                 is_declared: declared.contains_key(key) && !key.contains(':'),
                 is_bare: declared.get(key).is_some_and(|it| it.shape.is_none() && !it.secret),
+                fallen_out_of: given.get(key).and_then(|it| it.fallen_out_of.clone()),
                 falls_back: !given.contains_key(key)
                     && declared.get(key).is_none_or(|it| it.default.is_some()),
             }
@@ -157,6 +158,9 @@ impl Loader<'_> {
             Some(format!(
                 "this project is named `{project}`, so the key is `{name}` or `{project}:{name}`"
             ))
+        } else if let Some(around) = unused.fallen_out_of.as_ref().filter(|_| namespace.is_empty())
+        {
+            Some(format!("it looks like a member of `{around}`; indent it under that"))
         } else if key == "subscriptionId" {
             known().rfind(|it| it.ends_with(":subscriptionId")).map(meant)
         } else if self.is_namespace(key) {
