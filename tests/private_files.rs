@@ -243,6 +243,24 @@ fn a_name_stays_hidden_in_what_is_under_it_and_after_its_declaration_has_gone() 
 }
 
 #[test]
+fn a_saved_plan_knows_what_is_under_a_hidden_name_and_does_not_show_it() {
+    let project = project();
+    project.edit("fleetName: edge", "fleetName: {fn::readFile: .env}");
+    project.apply();
+    let member = |name: &str| format!("{}/members/{name}", fleet_id(TEXT));
+    project.cloud.put(&member("seen"), serde_json::json!({})).unwrap();
+    project.set_stack(FLEET.split("  fleet:").next().unwrap());
+    project.run(&["plan", "--refresh", "--out", "saved.plan"]).success();
+    assert!(!project.read("saved.plan").contains(TEXT));
+
+    let apply = ["apply", "saved.plan", "--yes", "--delete-unmanaged"];
+    project.cloud.put(&member("late"), serde_json::json!({})).unwrap();
+    project.run(&apply).failure().says("now holds more").never_says(TEXT);
+    project.cloud.remove(&member("late")).unwrap();
+    project.run(&apply).success().never_says(TEXT);
+}
+
+#[test]
 fn a_saved_plan_holds_it_only_sealed() {
     let mut project = project();
     project.set_variable("CAIRN_PASSPHRASE", "any");

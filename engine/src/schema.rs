@@ -355,8 +355,8 @@ impl Signature {
         self.is_id.is_some_and(|is_id| is_id(text))
     }
 
-    /// Whether an input is shown in any case, as an ID and a region are.
-    pub(crate) fn is_public(&self, input: &str) -> bool {
+    /// Whether an input says where a resource is: it is part of the ID, or the region.
+    pub(crate) fn locates_resource(&self, input: &str) -> bool {
         input == "location" || self.inputs.properties.get(input).is_some_and(|it| it.in_id)
     }
 

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{APPLY, STORAGE, blob, folder, kill_at, tamper};
+use super::{APPLY, STORAGE, blob, folder, half_replaced, kill_at, tamper};
 use crate::support::stacks::{FLEET, applied, fleet_id, writes};
 use crate::support::{Project, Rule, resource_id};
 
@@ -60,18 +60,9 @@ fn the_original_is_kept_when_a_failed_replacement_is_taken_back() {
     project.assert_empty_plan();
 }
 
-/// The fleet `edge` is being replaced by `next`, whose create never arrived.
-fn half_replaced() -> Project {
-    let project = applied(FLEET);
-    project.edit("fleetName: edge", "fleetName: next");
-    kill_at(&project, Rule::on("PUT", "/fleets/next").hang_up());
-    project.take_writes();
-    project
-}
-
 #[test]
 fn an_old_half_stays_until_its_successor_exists_under_any_key() {
-    let project = half_replaced();
+    let project = half_replaced(Rule::hang_up);
     project.edit("  fleet:", "  renamed:");
     project.cloud.script(Rule::on("PUT", "/fleets/next").fail(400, "Refused", "no"));
     project.run(APPLY).failure();
@@ -80,14 +71,14 @@ fn an_old_half_stays_until_its_successor_exists_under_any_key() {
 
 #[test]
 fn state_rm_forgets_both_halves() {
-    let project = half_replaced();
+    let project = half_replaced(Rule::hang_up);
     project.run(&["state", "rm", "fleet", "--yes"]).success().says("Forgot 2");
     assert_eq!(project.listed("key"), ["group"]);
 }
 
 #[test]
 fn a_create_that_never_arrived_does_not_own_what_another_makes_there() {
-    let project = half_replaced();
+    let project = half_replaced(Rule::hang_up);
     let theirs = json!({"location": "eastus", "tags": {"team": "other"}});
     project.cloud.put(&fleet_id("next"), theirs).unwrap();
     project.run(APPLY).failure().says("already exists");

@@ -1,17 +1,8 @@
 //! The original of a replacement that did not finish, and the guards that are set afterwards.
 
-use super::{APPLY, kill_at};
+use super::{APPLY, half_replaced};
 use crate::support::stacks::{FLEET, applied, fleet_id, writes};
 use crate::support::{Project, Rule};
-
-/// `edge` was to be replaced by `core`, whose create was never seen to end.
-fn half_replaced() -> Project {
-    let project = applied(FLEET);
-    project.edit("fleetName: edge", "fleetName: core");
-    kill_at(&project, Rule::on("PUT", "/core").landing());
-    project.take_writes();
-    project
-}
 
 fn guard(project: &Project, option: &str) {
     project.edit("bronze}\n", &format!("bronze}}\n    options: {{{option}: true}}\n"));
@@ -23,7 +14,7 @@ fn has_original(project: &Project) -> bool {
 
 #[test]
 fn letting_the_key_go_forgets_both_halves() {
-    let project = half_replaced();
+    let project = half_replaced(Rule::landing);
     let group = FLEET.split("  fleet:").next().unwrap();
     project.set_stack(&format!("{group}cairn: {{removed: [fleet]}}\n"));
     project.apply();
@@ -32,7 +23,7 @@ fn letting_the_key_go_forgets_both_halves() {
 
 #[test]
 fn a_guard_in_the_file_holds_for_the_original() {
-    let protected = half_replaced();
+    let protected = half_replaced(Rule::landing);
     guard(&protected, "protect");
     protected.run(APPLY).failure().says("its key is protected");
     protected.edit("  fleet:", "  renamed:");
@@ -40,7 +31,7 @@ fn a_guard_in_the_file_holds_for_the_original() {
     assert!(has_original(&protected));
 
     for command in [APPLY, &["destroy", "--yes", "--target", "fleet"]] {
-        let retained = half_replaced();
+        let retained = half_replaced(Rule::landing);
         guard(&retained, "retainOnDelete");
         retained.run(command).success();
         assert!(has_original(&retained));
@@ -77,9 +68,7 @@ fn a_key_that_comes_to_read_another_resource_is_no_consent_to_lose_data() {
 
 #[test]
 fn a_target_spares_the_original_while_its_successor_is_left_unfinished() {
-    let project = applied(FLEET);
-    project.edit("fleetName: edge", "fleetName: core");
-    kill_at(&project, Rule::on("PUT", "/core").fail(400, "Bad", "refused"));
+    let project = half_replaced(Rule::hang_up);
     project.edit("  fleet:", "  renamed:");
     project.run(&["apply", "--yes", "--target", "fleet"]).success();
     assert!(has_original(&project));

@@ -8,7 +8,7 @@ use crate::plan::{Plan, Planned, Reason};
 use crate::provider::{Note, Packages, ResourceType};
 use crate::state::PrivatePlaces;
 
-const HIDDEN: &str = "[hidden]";
+pub(super) const HIDDEN: &str = "[hidden]";
 const NOTE: &str =
     "text from a file that git ignores, or from outside the repository, is not shown";
 
@@ -17,6 +17,10 @@ const NOTE: &str =
 pub(super) struct HiddenIds(Vec<(usize, [Option<String>; 2])>);
 
 impl HiddenIds {
+    pub(super) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     pub(super) fn put_back(self, plan: &mut Plan) {
         for (at, [id, old_id]) in self.0 {
             (plan.steps[at].id, plan.steps[at].old_id) = (id, old_id);

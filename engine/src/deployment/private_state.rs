@@ -26,7 +26,7 @@ impl Deployment {
             let private = record.inputs.iter().filter(|(name, _)| is_private(name));
             texts.extend(private.filter_map(|(_, value)| Some(value.as_str()?.to_owned())));
         }
-        self.stack.file_reads.set_recorded(texts);
+        self.stack.file_reads.set_texts_in_ids(texts);
     }
 
     /// Prepares for a command that writes records with no plan, as an import does.
@@ -36,7 +36,7 @@ impl Deployment {
     }
 
     /// Refuses to move state that has private text in the clear to where git may commit it.
-    pub fn admit_move(
+    pub fn admit_migration(
         &self,
         ledger: &Ledger,
         to: &dyn Store,

@@ -42,6 +42,7 @@ impl Deployment {
             recover(session).await?;
         }
 
+        self.learn_private_ids(session);
         let prepare = async {
             if inputs.unmanaged.is_none() {
                 staleness::check(session, later).await?;
@@ -55,7 +56,8 @@ impl Deployment {
             let vacancies = preflight::look_for_taken_ids(&mut planned, session).await;
             check_vacancy(&planned)?;
             unmanaged::find(&mut planned, session).await?;
-            check_unmanaged(&planned, inputs)?;
+            check_unmanaged(&planned, inputs)
+                .map_err(|it| EngineError { message: self.redact(it.message), ..it })?;
             planned.plan.evidence =
                 if inputs.unmanaged.is_some() { Evidence::Refreshed } else { Evidence::Touched };
             Ok(PreparedPlan {

@@ -13,6 +13,7 @@ use serde_json::{Value as Json, json};
 use sha2::{Digest, Sha256};
 
 use super::attachments::{Attachments, Pieces};
+use super::hiding::HIDDEN;
 use super::snapshot::{Replay, Snapshot};
 use super::{CheckedPlan, Deployment};
 use crate::diff::{Change, Drift};
@@ -96,7 +97,7 @@ impl Deployment {
     /// [`super::Source::Recorded`]. `document` is the plan for people and their tools to read.
     pub fn save(
         &self,
-        CheckedPlan { planned, findings, refreshed, fingerprints, .. }: &CheckedPlan,
+        CheckedPlan { planned, findings, refreshed, fingerprints, hidden_ids, .. }: &CheckedPlan,
         document: Json,
         ledger: &Ledger,
         environment: &Environment,
@@ -114,11 +115,18 @@ impl Deployment {
             .as_ref()
             .zip(fingerprints.clone())
             .ok_or_else(|| file_error("its files were not recorded"))?;
-        let unmanaged = || plan.steps.iter().flat_map(|step| step.unmanaged.clone()).collect();
+        // The steps may hide these names, and the apply has to know them again.
+        let removals = planned
+            .operations
+            .iter()
+            .flat_map(|it| it.removed(|kind| *kind == RemovalKind::Unmanaged));
+        let unmanaged: Vec<_> =
+            removals.map(|it| it.name.as_deref().unwrap_or(HIDDEN).to_owned()).collect();
         let snapshot = recorder.snapshot();
         // An ignored asset is usually a build's output, which is no reason to demand a passphrase.
         let is_sealed = (snapshot.has_private_files() && ledger.require_key().is_ok())
             || snapshot.has_private_credentials()
+            || !(hidden_ids.is_empty() || unmanaged.is_empty())
             || self.involves_secrets(planned, &state, environment);
         let attachments = snapshot.attachments.clone();
         let no_cipher = || file_error("the system's cryptography failed");
@@ -143,7 +151,7 @@ impl Deployment {
             attachments_key: key.filter(|_| attachments.is_some()),
             steps,
             drift,
-            unmanaged: (plan.evidence == Evidence::Refreshed).then(unmanaged),
+            unmanaged: (plan.evidence == Evidence::Refreshed).then_some(unmanaged),
         };
         let inputs = match is_sealed {
             true => Stored::Sealed(ledger.seal(&serde_json::to_vec(&inputs).map_err(file_error)?)?),

@@ -7,6 +7,7 @@ use crate::events::Controls;
 use crate::id;
 use crate::import::{self, Wanted};
 use crate::plan::{Planned, Stray};
+use crate::privacy::PrivateReads;
 use crate::provider::Environment;
 use crate::resource::inline_children;
 use crate::review::{Subject, Version};
@@ -71,11 +72,12 @@ impl Deployment {
         };
         let mut remarks: HashMap<_, _> = read.edits.iter().filter_map(remarks).collect();
         let stray = |it: &Wanted| Stray {
-            id: self.redact(it.id.clone()),
+            id: it.id.clone(),
             token: it.token.clone(),
             remarks: remarks.remove(&id::fold(&it.id)).unwrap_or_default(),
         };
         let mut strays: Vec<_> = found.iter().map(stray).collect();
+        PrivateReads::of(&self.stack).redact(strays.iter_mut().map(|it| &mut it.id));
         strays.sort_by_key(|it| {
             (it.remarks.is_empty(), it.remarks.iter().map(|it| it.severity).min())
         });

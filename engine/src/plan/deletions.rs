@@ -42,10 +42,11 @@ pub(super) fn find(inputs: &Inputs<'_>, found: &mut Outcome) -> Vec<Deletion> {
     let mut unclaimed: Vec<_> = unclaimed.collect();
     unclaimed.sort_by_key(|record| (&record.key, record.instance));
     let replaced = replaced_ids(inputs, found);
+    let goes_with_parent = |id: &ResourceId| id.ancestors().any(|above| replaced.contains(above));
     // A resource that moves into a list stays until that list is applied, unless its parent goes.
     unclaimed.retain(|record| {
         let id = inputs.environment.id_of(record).filter(|id| found.held_parts.contains(id));
-        id.is_none_or(|id| id.ancestors().any(|above| replaced.contains(above)))
+        id.is_none_or(|id| goes_with_parent(&id))
     });
     // An old half stays until its successor is there, and `--target` may leave that unfinished.
     let held = found.decisions.iter().flatten().filter(|it| it.held);
@@ -53,9 +54,8 @@ pub(super) fn find(inputs: &Inputs<'_>, found: &mut Outcome) -> Vec<Deletion> {
         held.filter_map(|it| it.record.as_ref()).filter(|it| it.status != Status::Ready);
     let unfinished: HashSet<_> = unfinished.map(|record| &record.key).collect();
     unclaimed.retain(|record| {
-        let id = inputs.environment.id_of(record);
         !(record.retired && unfinished.contains(&record.key))
-            || id.is_some_and(|id| id.ancestors().any(|above| replaced.contains(above)))
+            || inputs.environment.id_of(record).is_some_and(|id| goes_with_parent(&id))
     });
     if unclaimed.is_empty() {
         return Vec::new();

@@ -1,8 +1,7 @@
 //! Keeps the text of private files, such as `.env`, out of plans and errors.
 //!
-//! Such text is not treated as a secret, since a secret needs a key and cannot be in a name: a
-//! public key from a home folder is private too. It is kept from being shown, and is encrypted only
-//! in a state that git may commit.
+//! Such text is not always a secret, since a secret needs a key and cannot be in a name. It is
+//! kept from being shown, and becomes a secret only where git may commit the state.
 
 mod repository;
 
@@ -81,14 +80,17 @@ impl<'a> PrivateReads<'a> {
     /// Takes the files' text out of messages.
     pub(crate) fn redact<'m>(&self, messages: impl IntoIterator<Item = &'m mut String>) {
         let mut messages = messages.into_iter().peekable();
-        let mut recorded = self.stack.file_reads.recorded();
+        if messages.peek().is_none() {
+            return;
+        }
+        let mut recorded = self.stack.file_reads.texts_in_ids();
         for output in self.passed_on.values().flat_map(Map::values) {
             output.any(&mut |leaf| {
                 recorded.extend(leaf.as_str().map(str::to_owned));
                 false
             });
         }
-        if (self.is_empty() && recorded.is_empty()) || messages.peek().is_none() {
+        if self.is_empty() && recorded.is_empty() {
             return;
         }
         let contents = self.files.iter().filter_map(|path| self.stack.files.read(path).ok());

@@ -105,7 +105,9 @@ fn trace(reads: &PrivateReads<'_>, audience: Audience) -> Vec<Vec<PropertyPath>>
                 taint.collect(&own.properties, PropertyPath::default(), &mut paths);
                 if audience == Audience::State {
                     let signature = &own.resource_type.schema().signature;
-                    paths.retain(|it| it.root().is_none_or(|name| !signature.is_public(name)));
+                    paths.retain(|it| {
+                        it.root().is_none_or(|name| !signature.locates_resource(name))
+                    });
                 }
             }
             _ => paths

@@ -80,7 +80,7 @@ impl Expressions {
             let Value::Object(inputs) = &mut self.properties else { break };
             for (name, input) in inputs.iter_mut() {
                 let is_chosen = path.root().is_none_or(|root| root == name);
-                if is_chosen && *input != Value::Null && !signature.is_public(name) {
+                if is_chosen && *input != Value::Null && !signature.locates_resource(name) {
                     input.mark_secret_at(path.0.get(1..).unwrap_or_default());
                 }
             }

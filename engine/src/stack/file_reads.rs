@@ -20,7 +20,7 @@ pub(crate) struct FileReads {
     /// The expressions that have met a path which was not known yet.
     undecided: Mutex<BTreeSet<Span>>,
     /// The private texts that form IDs in state. Their files may be read no more, or have changed.
-    recorded: Mutex<Vec<String>>,
+    texts_in_ids: Mutex<Vec<String>>,
     /// By stack reference: the outputs that the other stack has from a private file, and their values.
     passed_on: Mutex<BTreeMap<NodeId, Map>>,
     encrypted: Mutex<BTreeMap<NodeId, Encrypted>>,
@@ -82,12 +82,12 @@ impl FileReads {
         self.passed_on.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
-    pub(crate) fn set_recorded(&self, texts: Vec<String>) {
-        *self.recorded.lock().unwrap_or_else(PoisonError::into_inner) = texts;
+    pub(crate) fn set_texts_in_ids(&self, texts: Vec<String>) {
+        *self.texts_in_ids.lock().unwrap_or_else(PoisonError::into_inner) = texts;
     }
 
-    pub(crate) fn recorded(&self) -> Vec<String> {
-        self.recorded.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    pub(crate) fn texts_in_ids(&self) -> Vec<String> {
+        self.texts_in_ids.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
     /// Sets the places that state must encrypt, and tells whether they are new.

@@ -82,7 +82,7 @@ async fn prepare(
                 .watched(controls, async |controls| runner.run_under(controls, draft).await)
                 .await;
             let draft = draft.map_err(|stop| runner.explain(stop))?;
-            member.outputs.plan(workspace.deployment, &draft.planned);
+            member.outputs.set_planned(workspace.deployment, &draft.planned);
             Ok(Drafted { workspace, environment, draft })
         };
         draft_all(estate, context, draft).await

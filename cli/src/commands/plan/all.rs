@@ -99,7 +99,7 @@ async fn from_state(args: &Args, context: &Context) -> Result<(Estate, Plans)> {
             };
             let draft =
                 runner.run_under(controls, draft).await.map_err(|stop| runner.explain(stop))?;
-            member.outputs.plan(workspace.deployment, &draft.planned);
+            member.outputs.set_planned(workspace.deployment, &draft.planned);
             ledgers.borrow_mut().push((at, ledger));
             Ok(Drafted { workspace, environment, draft })
         };

@@ -72,7 +72,7 @@ pub(super) async fn migrate(
     if to.file().is_some() {
         let ledger = workspace.read_state().await?;
         let environment = workspace.environment(&ledger.state(), Reach::Offline).await?;
-        workspace.deployment.admit_move(&ledger, &*to, &environment)?;
+        workspace.deployment.admit_migration(&ledger, &*to, &environment)?;
     }
     console.confirm(&format!("Move {origin} to {destination}?"), args.writing.yes).await?;
     let count = maintenance::transfer(from, to, is_shared(&args.destination), locking).await?;

@@ -59,7 +59,7 @@ impl SharedOutputs {
     }
 
     /// Sets them as a plan has them.
-    pub(crate) fn plan(&self, deployment: &Deployment, planned: &Planned) {
+    pub(crate) fn set_planned(&self, deployment: &Deployment, planned: &Planned) {
         let (values, private) = (planned.outputs().clone(), deployment.private_outputs(planned));
         *self.0.lock().unwrap_or_else(PoisonError::into_inner) = StackOutputs { values, private };
     }
